@@ -1,0 +1,27 @@
+PYTHON ?= python3
+export PATH := $(CURDIR)/.venv/bin:$(PATH)
+export DO_NOT_TRACK := 1
+
+.PHONY: run test lint lock
+
+run: .venv/.installed
+	.venv/bin/dvc repro
+
+test: lint
+	.venv/bin/pytest -n 2 --dist loadfile
+
+lint: .venv/.installed
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+	.venv/bin/lint-imports
+
+.venv/.installed: requirements.lock pyproject.toml
+	$(PYTHON) -m venv .venv
+	.venv/bin/pip install --quiet --requirement requirements.lock
+	.venv/bin/pip install --quiet --no-deps --editable .
+	touch $@
+
+# Pins what is installed now. A local version suffix (+cpu) is dropped, so that the lock suits any machine.
+lock:
+	.venv/bin/pip freeze --all --exclude-editable | sed 's/+cpu$$//' > requirements.lock
