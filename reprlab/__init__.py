@@ -1,0 +1,34 @@
+"""Unsupervised representation learning on text, under one protocol.
+
+Names load on first use, so that importing the package costs neither torch nor scikit-learn.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from reprlab.errors import InputError, TrainingError
+
+if TYPE_CHECKING:
+    from reprlab.data.build import read_corpus
+    from reprlab.data.corpus import Corpus
+    from reprlab.evaluation import evaluate
+    from reprlab.fitting import fit
+    from reprlab.loading import load
+    from reprlab.models.base import Model
+
+__all__ = ["Corpus", "InputError", "Model", "TrainingError", "evaluate", "fit", "load", "read_corpus"]
+
+_HOMES = {
+    "Corpus": "data.corpus",
+    "Model": "models.base",
+    "evaluate": "evaluation",
+    "fit": "fitting",
+    "load": "loading",
+    "read_corpus": "data.build",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'reprlab' has no attribute {name!r}")
+    return getattr(import_module(f"reprlab.{_HOMES[name]}"), name)

@@ -1,0 +1,102 @@
+"""From a user's files to a packed corpus."""
+
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from reprlab import user_code
+from reprlab.data import report, stop_words, tokenizers
+from reprlab.data.corpus import Corpus, Split
+from reprlab.data.corpus_options import CorpusOptions
+from reprlab.data.download import fetch
+from reprlab.data.readers.layout import read_source
+from reprlab.data.readers.rows import Rows
+from reprlab.data.readers.streams import Input, read_words
+from reprlab.data.schema import Items, Schema
+from reprlab.data.sources import File
+from reprlab.data.splits import assign_splits
+from reprlab.data.vocabulary import Tokenised
+from reprlab.errors import InputError
+from reprlab.progress import progress
+
+
+def read_corpus(source: Any, **options: Any) -> Corpus:
+    """Read, split, tokenise and pack a corpus.
+
+    `source` is a path, a URL, or `{"train": ..., "validation": ..., "test": ...}`. The keywords are the keys
+    of a corpus entry in params.yaml; `tokenizer` may also be a function.
+    """
+    if callable(options.get("tokenizer")):
+        options["tokenizer"] = user_code.remember(options["tokenizer"])
+    parsed = CorpusOptions.parse({"source": source, **options}, "")
+    with tempfile.TemporaryDirectory() as scratch:
+        return build_corpus(parsed, {key: fetch(file, Path(scratch)) for key, file in parsed.files.items()})
+
+
+def build_corpus(options: CorpusOptions, paths: Mapping[str, Path]) -> Corpus:
+    """`paths` holds a local copy of each of `options.files`."""
+    inputs = {key: Input(path, path.absolute().name, options.encoding) for key, path in paths.items()}
+    rows = read_source(options, inputs)
+    if "train" not in rows.splits:
+        raise InputError(f"{next(iter(options.source.values()))} has no training rows with content.")
+    sizes = {"validation": options.validation_size, "test": options.test_size}
+    members = assign_splits(rows.splits, rows.columns["id"], sizes, options.split_seed)
+    schema, items, unknown_rates = _pack_texts(rows, members, options, inputs)
+    splits = {
+        name: Split(items[name], rows.table(chosen), rows.label_columns) for name, chosen in members.items()
+    }
+    return Corpus(schema, **splits, report=report.describe(splits, rows.dropped, unknown_rates))
+
+
+def _pack_texts(
+    rows: Rows, members: Mapping[str, np.ndarray], options: CorpusOptions, inputs: Mapping[str, Input]
+) -> tuple[Schema, dict[str, Items], dict[str, float]]:
+    # Files of word ids were tokenised by their authors, and bring their own vocabulary.
+    name = "whitespace" if rows.vocabulary else options.tokenizer
+    tokenize, texts = tokenizers.find_tokenizer(name, trusted=True), rows.columns["text"]
+    tokenised = {
+        split: Tokenised.from_texts((texts[row] for row in progress(chosen, f"tokenising {split}")), tokenize)
+        for split, chosen in members.items()
+    }
+    if name == "whitespace":
+        _refuse_unsegmented(tokenised["train"])
+    spell = tokenizers.normalise if name in ("unicode", "characters") else str
+
+    def word_list(key: str) -> list[str]:
+        given = getattr(options, key)
+        words = read_words(inputs[key]) if isinstance(given, File) else given or []
+        return list(dict.fromkeys(map(spell, words)))
+
+    vocabulary = rows.vocabulary or word_list("vocabulary")
+    stops: frozenset[str] = frozenset()
+    if options.stop_words == "english" or (
+        options.stop_words == "auto" and name == "unicode" and not vocabulary
+    ):
+        stops = stop_words.ENGLISH
+    elif options.stop_words != "auto":
+        stops = frozenset(word_list("stop_words"))
+    if not vocabulary:
+        limits = (options.vocabulary_size, options.min_count, options.max_document_share)
+        vocabulary = tokenised["train"].choose_vocabulary(stops, *limits)
+    vocabulary = [word for word in vocabulary if word not in stops]
+    schema = Schema("text", vocabulary, name, options.counts)
+    packed = {split: text.restrict(vocabulary) for split, text in tokenised.items()}
+    if not len(packed["train"].tokens):
+        raise InputError(
+            "No word of the training text is in the vocabulary. "
+            "Check min_count, max_document_share, stop_words, vocabulary and tokenizer."
+        )
+    rates = {split: text.unknown_rate(schema.word_ids, stops) for split, text in tokenised.items()}
+    return schema, dict(packed), rates
+
+
+def _refuse_unsegmented(text: Tokenised) -> None:
+    sentences = [word for word in text.words if not word.isascii() and tokenizers.looks_unsegmented(word)]
+    if len(sentences) > 0.25 * len(text.words):
+        raise InputError(
+            f"tokenizer: whitespace would make one word of {sentences[0][:30]!r}, and of much else. "
+            "For text without spaces use tokenizer: unicode, characters or your own function."
+        )

@@ -1,0 +1,156 @@
+"""A corpus in memory and on disk. The folder's format is described in docs/formats.md."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from reprlab.data.packed import Packed
+from reprlab.data.schema import Items, Schema
+from reprlab.errors import InputError
+from reprlab.files import read_versioned, replacing_folder, write_json
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMAT_VERSION = 1
+SPLITS = ("train", "validation", "test")
+LABEL_PREFIX = "label:"
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """Examples, and a table with one row for each: `id`, `text`, and a `label:<name>` per label column."""
+
+    items: Items
+    # A stored table is read a column at a time, so training never pays for the raw text.
+    table: Mapping[str, Sequence[Any]] | Path
+    label_columns: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    @property
+    def documents(self) -> Packed:
+        assert isinstance(self.items, Packed)
+        return self.items
+
+    @property
+    def ids(self) -> list[str]:
+        return self.column("id")
+
+    @property
+    def texts(self) -> list[str]:
+        return self.column("text")
+
+    def labels(self, column: str | None = None) -> list[list[str]]:
+        """Each example's labels, from the first label column unless one is named."""
+        if not self.label_columns:
+            return [[] for _ in range(len(self))]
+        return self.column(LABEL_PREFIX + (column or self.label_columns[0]))
+
+    def column(self, name: str) -> list[Any]:
+        if not isinstance(self.table, Path):
+            return list(self.table[name])
+        from pyarrow.parquet import ParquetFile
+
+        with ParquetFile(self.table) as file:
+            return file.read(columns=[name]).column(name).to_pylist()
+
+    def sample(self, limit: int, seed: int) -> Split:
+        """The split itself, or `limit` of its rows."""
+        if len(self) <= limit:
+            return self
+        rows = np.sort(np.random.default_rng(seed).choice(len(self), limit, replace=False))
+        table = self.to_frame().iloc[rows]
+        columns = {
+            str(name): [v.tolist() if isinstance(v, np.ndarray) else v for v in table[name]] for name in table
+        }
+        return Split(self.items[rows], columns, self.label_columns)
+
+    def to_frame(self) -> pd.DataFrame:
+        import pandas as pd
+
+        return pd.read_parquet(self.table) if isinstance(self.table, Path) else pd.DataFrame(dict(self.table))
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    """All that a model may see while it learns. The test split is not in it."""
+
+    train: Split
+    validation: Split
+
+
+@dataclass(frozen=True, eq=False)
+class Corpus:
+    schema: Schema
+    train: Split
+    validation: Split
+    test: Split
+    report: dict[str, Any] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        sizes = ", ".join(f"{name}={len(split)}" for name, split in self.splits.items())
+        return f"Corpus({self.schema.kind}, width={self.schema.width}, {sizes})"
+
+    @property
+    def splits(self) -> dict[str, Split]:
+        return {name: getattr(self, name) for name in SPLITS}
+
+    @property
+    def vocabulary(self) -> list[str]:
+        return self.schema.vocabulary
+
+    def for_training(self, *, labels: bool) -> TrainingData:
+        splits = (self.train, self.validation)
+        return TrainingData(*(split if labels else replace(split, label_columns=()) for split in splits))
+
+    def save(self, path: str | Path) -> None:
+        with replacing_folder(Path(path), "corpus.json") as folder:
+            header = {"schema": asdict(self.schema), "label_columns": self.train.label_columns}
+            write_json(folder / "corpus.json", {"format_version": FORMAT_VERSION, **header})
+            write_json(folder / "report.json", {"format_version": FORMAT_VERSION, **self.report})
+            for name, split in self.splits.items():
+                if isinstance(split.items, Packed):
+                    np.save(folder / f"{name}.tokens.npy", split.items.tokens)
+                    np.save(folder / f"{name}.offsets.npy", split.items.offsets)
+                else:
+                    np.save(folder / f"{name}.matrix.npy", split.items)
+                _save_table(split.table, folder / f"{name}.parquet")
+
+    @classmethod
+    def load(cls, path: str | Path) -> Corpus:
+        folder = Path(path).resolve()
+        header = read_versioned(folder / "corpus.json", "packed corpus", FORMAT_VERSION)
+        report = read_versioned(folder / "report.json", "packed corpus", FORMAT_VERSION)
+        del report["format_version"]
+        schema = Schema(**header["schema"])
+
+        def mapped(name: str) -> np.ndarray:
+            try:
+                return np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r"))
+            except (OSError, ValueError, EOFError) as error:
+                raise InputError(f"{folder / name}.npy is damaged: {error}") from None
+
+        def split(name: str) -> Split:
+            is_text = schema.kind == "text"
+            items = (
+                Packed(mapped(f"{name}.tokens"), mapped(f"{name}.offsets"))
+                if is_text
+                else mapped(f"{name}.matrix")
+            )
+            return Split(items, folder / f"{name}.parquet", tuple(header["label_columns"]))
+
+        return cls(schema, split("train"), split("validation"), split("test"), report)
+
+
+def _save_table(table: Mapping[str, Sequence[Any]] | Path, path: Path) -> None:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    pq.write_table(pq.read_table(table) if isinstance(table, Path) else pa.table(dict(table)), path)

@@ -1,0 +1,155 @@
+"""One file, in any format, as records of text, labels, id and split."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from reprlab.data.corpus_options import CorpusOptions, Format
+from reprlab.data.readers import delimited, tables
+from reprlab.data.readers.grids import Record, Wanted, is_blank
+from reprlab.data.readers.streams import Input
+from reprlab.data.tokenizers import check_size
+from reprlab.errors import InputError
+from reprlab.files import visible_files
+
+SUFFIXES: dict[str, Format] = {
+    ".csv": "csv",
+    ".tsv": "tsv",
+    ".tab": "tsv",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".json": "jsonl",
+    ".parquet": "parquet",
+    ".pq": "parquet",
+    ".xlsx": "xlsx",
+    ".xlsm": "xlsx",
+    ".txt": "lines",
+}
+# The label column of formats that have no header.
+LABEL = "label"
+
+
+@dataclass(slots=True)
+class Document:
+    where: str
+    text: Any
+    labels: dict[str, Any] = field(default_factory=dict)
+    id: Any = None
+    split: Any = None
+
+
+def format_of(file: Input, options: CorpusOptions) -> Format:
+    if options.format:
+        return options.format
+    if file.path.is_dir():
+        return "folders"
+    found = SUFFIXES.get(file.path.suffix.lower())
+    if found is None:
+        raise InputError(
+            f"{file}: the name does not tell the format. Use one of {', '.join(SUFFIXES)}, or set `format`."
+        )
+    # Spreadsheets export tables as .txt too, and only a table has columns to name.
+    return (
+        "csv"
+        if found == "lines" and (options.label or options.text != "text") and not options.label_file
+        else found
+    )
+
+
+def read_documents(file: Input, options: CorpusOptions, vocabulary: list[str]) -> Iterator[Document]:
+    match kind := format_of(file, options):
+        case "folders":
+            return _read_folders(file)
+        case "lines":
+            return (Document(f"{file}, line {n}", line) for n, line in enumerate(file.lines(), 1))
+        case "docnade" | "docnade_ids":
+            return _read_docnade(file, vocabulary if kind == "docnade_ids" else None)
+        case "octis":
+            return _read_octis(file)
+        case _:
+            return _read_table(file, kind, options)
+
+
+def _read_table(file: Input, kind: Format, options: CorpusOptions) -> Iterator[Document]:
+    named = {"id": options.id, "split": options.split}
+    required = [
+        options.text,
+        *options.label,
+        *(name for name in named.values() if name not in (None, "auto")),
+    ]
+    wanted = Wanted(tuple(map(str, required)), tuple(key for key, name in named.items() if name == "auto"))
+    id_column, split_column = (key if name == "auto" else name or "" for key, name in named.items())
+    for number, row in _records(file, kind, wanted, options):
+        labels = {name: row.get(name) for name in options.label}
+        split = (row[split_column] or "") if split_column in row else None
+        yield Document(f"{file}, row {number}", row.get(options.text), labels, row.get(id_column), split)
+
+
+def _records(file: Input, kind: Format, wanted: Wanted, options: CorpusOptions) -> Iterator[Record]:
+    if kind == "jsonl":
+        return tables.read_json_lines(file, wanted)
+    if kind == "parquet":
+        return tables.read_parquet(file, wanted)
+    if kind == "xlsx":
+        return tables.read_workbook(file, wanted, options.sheet)
+    records = delimited.read_delimited(file, wanted, options.separator)
+    # Orange's .tab files give the columns' types and roles on lines 2 and 3.
+    return (record for record in records if kind != "orange" or record[0] > 3)
+
+
+def _read_folders(folder: Input) -> Iterator[Document]:
+    """A file is a document, and the folder that it lies in is its class."""
+    files = [(path, path.relative_to(folder.path)) for path in visible_files(folder.path)]
+    has_classes = any(len(relative.parts) > 1 for _, relative in files)
+    for path, relative in files:
+        file = folder.below(path)
+        if has_classes and len(relative.parts) == 1:
+            continue  # a README or a licence beside the class folders
+        text = ""
+        lines = file.lines()
+        while block := "".join(islice(lines, 10_000)):
+            text += block
+            check_size(text, file.name)
+        yield Document(
+            file.name, text, {LABEL: [relative.parts[0]]} if has_classes else {}, relative.as_posix()
+        )
+
+
+def _read_docnade(file: Input, vocabulary: list[str] | None) -> Iterator[Document]:
+    """`label,text` or `label,ids`, with no header. Several labels are joined by colons."""
+    for number, cells in delimited.split_lines(file, ","):
+        where = f"{file}, row {number}"
+        if all(map(is_blank, cells)):
+            continue
+        if len(cells) != 2:
+            raise InputError(
+                f"{where} has {len(cells)} fields; the DocNADE formats have two, label and text."
+            )
+        label, text = cells
+        if vocabulary is not None:
+            for word in text.split():
+                if not (word.isdecimal() and len(word) < 10 and int(word) < len(vocabulary)):
+                    raise InputError(
+                        f"{where}: {word!r:.40} is not an id in a vocabulary of {len(vocabulary)} words."
+                    )
+            text = " ".join(vocabulary[int(word)] for word in text.split())
+        yield Document(where, text, {LABEL: label.split(":")})
+
+
+def _read_octis(file: Input) -> Iterator[Document]:
+    """Text, split and label between tabs, with no header. The last two are optional."""
+    for number, line in enumerate(file.lines(), 1):
+        text, *rest = line.rstrip("\n").split("\t")
+        if len(rest) > 2:
+            raise InputError(
+                f"{file}, line {number} has {len(rest) + 1} fields; OCTIS has text, split, label."
+            )
+        if line.strip():
+            split, label = [*rest, None, None][:2]
+            yield Document(f"{file}, line {number}", text, {LABEL: label}, split=split)
+
+
+def has_known_suffix(path: Path) -> bool:
+    return any(suffix.lower() in SUFFIXES for suffix in path.suffixes)

@@ -1,0 +1,81 @@
+"""Rows of cells under a header: what CSV, TSV and spreadsheets have in common."""
+
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from reprlab.errors import InputError, suggest
+
+HEADER_SEARCH_ROWS = 50
+
+# The row's number in its file, and its values by the column names that were asked for.
+Record = tuple[int, dict[str, Any]]
+GridRow = tuple[int, Sequence[Any]]
+
+
+def is_blank(cell: Any) -> bool:
+    return cell is None or (isinstance(cell, str) and not cell.strip())
+
+
+def _key(name: Any) -> str:
+    return " ".join(unicodedata.normalize("NFKC", str(name)).casefold().split())
+
+
+@dataclass(frozen=True)
+class Wanted:
+    required: tuple[str, ...]
+    optional: tuple[str, ...] = ()
+
+    def all_in(self, header: Sequence[Any]) -> bool:
+        return set(map(_key, self.required)) <= set(map(_key, header))
+
+    def locate(self, header: Sequence[Any], where: str) -> dict[str, int]:
+        """Each wanted column's place. Case and surrounding spaces count only to break a tie."""
+        places = {}
+        for name in self.required + self.optional:
+            found = [place for place, cell in enumerate(header) if _key(cell) == _key(name)]
+            if len(found) > 1:
+                found = [place for place in found if header[place] == name] or found
+            if len(found) > 1:
+                raise InputError(f"{where}: {len(found)} columns are called {name!r}. Rename all but one.")
+            if found:
+                places[name] = found[0]
+            elif name in self.required:
+                names = [str(cell).strip() for cell in header if not is_blank(cell)]
+                raise InputError(f"{where}: there is no column {name!r}. {suggest(name, names)}")
+        return places
+
+
+def under_header(
+    rows: Iterable[GridRow], wanted: Wanted, name: str, *, ragged: bool = False
+) -> Iterator[Record]:
+    """Skip titles and empty rows, find the header, and yield the rows below it.
+
+    Unless `ragged`, a row with more or fewer cells than the header is refused: its cells may have shifted.
+    """
+    filled = ((number, cells) for number, cells in rows if not all(map(is_blank, cells)))
+    above = []
+    for number, header in islice(filled, HEADER_SEARCH_ROWS):
+        if wanted.all_in(header):
+            break
+        above.append((number, header))
+    else:
+        if not above:
+            raise InputError(f"{name} is empty.")
+        number, header = max(above, key=lambda row: sum(not is_blank(cell) for cell in row[1]))
+    places = wanted.locate(header, f"{name}, row {number}")
+    last_required = max(places[column] for column in wanted.required)
+    for number, cells in filled:
+        if cells == header:  # files joined end to end repeat it
+            continue
+        if not ragged and (len(cells) <= last_required or not all(map(is_blank, cells[len(header) :]))):
+            raise InputError(
+                f"{name}, row {number} has {len(cells)} fields, but the header has {len(header)}. Put quotes "
+                "around text that holds the separator or a line break, and remove lines that are not data."
+            )
+        yield (
+            number,
+            {column: cells[place] if place < len(cells) else None for column, place in places.items()},
+        )

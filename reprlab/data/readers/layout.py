@@ -1,0 +1,131 @@
+"""Find the data in what the user pointed at: a file, a folder or an archive, for one split or for all."""
+
+import re
+import tempfile
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from reprlab.data.corpus_options import WHOLE, CorpusOptions
+from reprlab.data.readers import archives
+from reprlab.data.readers.formats import LABEL, Document, has_known_suffix, read_documents
+from reprlab.data.readers.rows import Rows, cell_text
+from reprlab.data.readers.streams import Input, read_words
+from reprlab.data.splits import SPLIT_NAMES
+from reprlab.errors import InputError
+from reprlab.files import visible_files
+
+DOCNADE_VOCABULARY = "vocab_docnade.vocab"
+_NOT_DATA = re.compile(r"(readme|licen[cs]e|copying)(\.|$)", re.IGNORECASE)
+
+
+def read_source(options: CorpusOptions, inputs: Mapping[str, Input]) -> Rows:
+    rows = Rows(options.label_separator)
+    for split, number, document in source_documents(options, inputs, rows):
+        if split == WHOLE:
+            name = "train" if document.split is None else cell_text(document.split, document.where)
+        else:
+            name = split
+        id_ = cell_text(document.id, document.where) or (
+            str(number) if split == WHOLE else f"{split}-{number}"
+        )
+        rows.add(document.where, id_, name, document.text, document.labels)
+    for name in rows.label_columns:
+        column = rows.columns[f"label:{name}"]
+        if len(column) != len(rows.splits):
+            raise InputError("Some of the source's files or folders have labels and others have none.")
+    return rows
+
+
+def source_documents(
+    options: CorpusOptions, inputs: Mapping[str, Input], rows: Rows
+) -> Iterator[tuple[str, int, Document]]:
+    """Each document, after its file's split (or WHOLE) and its number in that file."""
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        for key in options.source:
+            source = _descend(archives.unpacked(inputs[f"source.{key}"], scratch))
+            if options.format == "docnade_ids":
+                rows.vocabulary = _docnade_vocabulary(source, options, inputs)
+            for split, file in _parts(source, key, options).items():
+                documents = read_documents(archives.decompressed(file, scratch), options, rows.vocabulary)
+                if options.label_file:
+                    labels = archives.decompressed(inputs[f"label_file.{key}"], scratch)
+                    documents = _with_labels(list(documents), file, labels)
+                for number, document in enumerate(documents, 1):
+                    yield split, number, document
+
+
+def _children(folder: Input) -> list[Input]:
+    tops = dict.fromkeys(path.relative_to(folder.path).parts[0] for path in visible_files(folder.path))
+    return [folder.below(folder.path / top) for top in tops if not _NOT_DATA.match(top)]
+
+
+def _descend(source: Input) -> Input:
+    """Step through folders that only wrap one thing, as archives do."""
+    while source.path.is_dir() and len(children := _children(source)) == 1:
+        source = children[0]
+    return source
+
+
+def _parts(source: Input, split: str, options: CorpusOptions) -> dict[str, Input]:
+    """The files, or folders of class folders, that hold each split."""
+    if not source.path.is_dir():
+        return {split: source}
+    children = _children(source)
+    if options.format == "octis":
+        return {split: source.below(source.path / "corpus.tsv")}
+    if options.format in ("docnade", "docnade_ids"):
+        wants_ids = options.format == "docnade_ids"
+        children = [child for child in children if ("_docnade." in child.path.name) == wants_ids]
+    named = [(name, child) for child in children if (name := _split_in_name(child.path))]
+    by_split = dict(named)
+    if split == WHOLE and "train" in by_split:
+        if len(by_split) < len(named):
+            names = ", ".join(child.path.name for _, child in named)
+            raise InputError(f"{source} has several files for one split ({names}). Name each in `source`.")
+        return {name: by_split[name] for name in ("train", "validation", "test") if name in by_split}
+    tables = [
+        child for child in children if has_known_suffix(child.path) and child.path.suffix.lower() != ".txt"
+    ]
+    if options.format != "folders" and (options.format or tables):
+        names = ", ".join(child.path.name for child in children[:8]) or "nothing"
+        raise InputError(
+            f"{source} holds {names}. Name the files train, validation and test, point `source` at one of "
+            "them, or set `format: folders` for one document per file."
+        )
+    return {split: source}
+
+
+def _split_in_name(path: Path) -> str | None:
+    """`dev.tsv`, `SICK_train.txt` and `20news-test/` name splits; a class `test results/` does not."""
+    words = re.split(r"[^a-z]+", path.name.lower()) if path.is_file() else path.name.lower().split("-")[-1:]
+    found = {SPLIT_NAMES[word] for word in words if word in SPLIT_NAMES}
+    return found.pop() if len(found) == 1 else None
+
+
+def _docnade_vocabulary(source: Input, options: CorpusOptions, inputs: Mapping[str, Input]) -> list[str]:
+    if isinstance(options.vocabulary, list):
+        words = options.vocabulary
+    elif "vocabulary" in inputs:
+        words = read_words(inputs["vocabulary"])
+    elif (source.path / DOCNADE_VOCABULARY).exists():
+        words = read_words(source.below(source.path / DOCNADE_VOCABULARY))
+    else:
+        raise InputError("format: docnade_ids needs `vocabulary`, the file that the ids index.")
+    if len(set(words)) < len(words) or any(len(word.split()) != 1 for word in words):
+        raise InputError("vocabulary: for docnade_ids, each line must hold one word, and no word may repeat.")
+    return words
+
+
+def _with_labels(documents: list[Document], texts: Input, file: Input) -> Iterator[Document]:
+    labels = list(file.lines())
+    # Blank lines at the end of either file belong to no row.
+    while len(labels) > len(documents) and not labels[-1].strip():
+        labels.pop()
+    while len(documents) > len(labels) and not cell_text(documents[-1].text, texts.name):
+        documents.pop()
+    if len(labels) != len(documents):
+        raise InputError(f"{texts} has {len(documents)} documents, but {file} has {len(labels)} labels.")
+    for document, label in zip(documents, labels, strict=True):
+        document.labels = {LABEL: label}
+        yield document

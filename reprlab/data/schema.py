@@ -1,0 +1,78 @@
+"""What a model must know about its data to take new input: it travels with the corpus and the model."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from reprlab.data.packed import Counts, Packed
+from reprlab.data.tokenizers import check_size, find_tokenizer
+from reprlab.errors import InputError
+
+# `unit` is real values from 0 to 1, such as grey levels, which Bernoulli units can take as probabilities.
+Kind = Literal["text", "binary", "unit", "real"]
+# Documents, or a float32 matrix with one flat example per row. Both take `len` and `[rows]`.
+Items: TypeAlias = Packed | np.ndarray
+
+
+@dataclass
+class Schema:
+    kind: Kind = "text"
+    vocabulary: list[str] = field(default_factory=list)
+    tokenizer: str = "unicode"
+    counts: Counts = "raw"
+    # Of one example that is not text: [features] or [height, width].
+    shape: list[int] = field(default_factory=list)
+
+    @property
+    def width(self) -> int:
+        """The vocabulary size, or the number of features."""
+        return len(self.vocabulary) if self.kind == "text" else math.prod(self.shape)
+
+    @cached_property
+    def word_ids(self) -> dict[str, int]:
+        return {word: index for index, word in enumerate(self.vocabulary)}
+
+    def tokenize(self, text: str) -> list[str]:
+        return find_tokenizer(self.tokenizer, trusted=False)(text)
+
+    def prepare(self, inputs: Any) -> Items:
+        """Raw texts or rows, as the corpus would have stored them. Unknown words are left out."""
+        if self.kind != "text":
+            return self._prepare_matrix(inputs)
+        tokenize, ids = find_tokenizer(self.tokenizer, trusted=False), self.word_ids
+        return Packed.from_lists([ids[w] for w in tokenize(text) if w in ids] for text in as_texts(inputs))
+
+    def _prepare_matrix(self, inputs: Any) -> np.ndarray:
+        try:
+            matrix = np.asarray(inputs, np.float32)
+        except (TypeError, ValueError):
+            raise InputError(f"This model takes rows of {self.width} numbers, not text.") from None
+        if matrix.ndim < 2 or math.prod(matrix.shape[1:]) != self.width or not np.isfinite(matrix).all():
+            raise InputError(
+                f"This model takes rows of {self.width} finite numbers; got shape {matrix.shape}."
+            )
+        return matrix.reshape(len(matrix), self.width)
+
+
+def as_texts(inputs: Iterable[Any]) -> list[str]:
+    """A list of strings. One string is one text, and a missing value is an empty one."""
+    if getattr(inputs, "ndim", 1) != 1:
+        table = np.asarray(inputs, dtype=object)
+        if table.shape[1:] != (1,):
+            raise InputError(f"Expected one column of texts, but got a table of shape {table.shape}.")
+        inputs = table[:, 0]
+    texts = []
+    for number, text in enumerate([inputs] if isinstance(inputs, str) else inputs, 1):
+        if text is None or type(text).__name__ == "NAType" or (isinstance(text, float) and math.isnan(text)):
+            text = ""
+        if not isinstance(text, str):
+            raise InputError(f"Text {number} is of type {type(text).__name__}, not a string.")
+        check_size(text, f"Text {number}")
+        texts.append(text)
+    return texts

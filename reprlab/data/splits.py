@@ -1,0 +1,46 @@
+"""Split names, and seeded splits for corpora that come without."""
+
+import hashlib
+from collections.abc import Sequence
+
+import numpy as np
+
+from reprlab.errors import InputError, suggest
+
+SPLIT_NAMES = {
+    **dict.fromkeys(["train", "training"], "train"),
+    **dict.fromkeys(["validation", "valid", "val", "dev", "development"], "validation"),
+    **dict.fromkeys(["test", "testing"], "test"),
+}
+
+
+def split_named(name: str) -> str:
+    key = name.strip().lower()
+    if key not in SPLIT_NAMES:
+        raise InputError(f"{name!r} is not a split. {suggest(key, SPLIT_NAMES)}")
+    return SPLIT_NAMES[key]
+
+
+def assign_splits(
+    given: Sequence[str], ids: Sequence[str], sizes: dict[str, float], seed: int
+) -> dict[str, np.ndarray]:
+    """The row numbers of each split. A split that no row was given is drawn out of `train`.
+
+    Rows are drawn by a hash of their id, so adding a row to a corpus leaves nearly all others in place.
+    """
+    names = np.array(given, dtype=object)
+    rows = {split: np.flatnonzero(names == split) for split in ("train", "validation", "test")}
+    for split in ("test", "validation"):
+        pool, size = rows["train"], sizes[split]
+        if len(rows[split]) or not size:
+            continue
+        if size >= max(1, len(pool)):
+            raise InputError(f"{split}_size: {size} leaves none of the {len(pool)} rows to train on.")
+        count = int(size) if size >= 1 else max(int(size * len(pool)), int(len(pool) >= 3))
+        digests = (
+            hashlib.blake2b(f"{seed} {split} {ids[row]}".encode(), digest_size=8) for row in pool.tolist()
+        )
+        lots = np.frombuffer(b"".join(digest.digest() for digest in digests), "<u8")
+        order = pool[np.argsort(lots, kind="stable")]
+        rows[split], rows["train"] = np.sort(order[:count]), np.sort(order[count:])
+    return rows

@@ -1,0 +1,87 @@
+"""Text to words, in every script."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+
+import regex
+
+from reprlab import user_code
+from reprlab.errors import InputError, suggest
+
+MAX_DOCUMENT_CHARACTERS = 10_000_000
+
+_SCRIPTS_WITHOUT_SPACES = ("Han", "Hiragana", "Katakana", "Thai", "Lao", "Khmer", "Myanmar")
+_UNSPACED = "[[" + "".join(rf"\p{{{script}}}" for script in _SCRIPTS_WITHOUT_SPACES) + r"ー]&&\p{L}]"
+_SPACED = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}]"
+_PART = rf"{_SPACED}[{_SPACED}\p{{M}}\u200c\u200d]*+"
+_WORD_OR_RUN = regex.compile(rf"({_PART}(?:'{_PART})*+)|((?:{_UNSPACED}\p{{M}}*+)++)", regex.V1)
+_ASCII_WORD = re.compile(r"[a-z0-9]+(?:'[a-z0-9]+)*")
+_CHARACTER = regex.compile(r"[\p{L}\p{N}]\p{M}*")
+_SENTENCE_WITHOUT_SPACES = regex.compile(rf"(?:{_UNSPACED}\p{{M}}*){{7}}", regex.V1)
+_INVISIBLE = str.maketrans({"’": "'", "\u00ad": None, "\ufeff": None, "\u2060": None})
+
+
+def normalise(text: str) -> str:
+    """One spelling for what reads the same: composed, width-folded and case-folded."""
+    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text.translate(_INVISIBLE)).casefold())
+
+
+def unicode_words(text: str) -> list[str]:
+    """Runs of letters and digits. Scripts written without spaces give characters and their pairs."""
+    if text.isascii():
+        return _ASCII_WORD.findall(text.lower())
+    words = []
+    for word, run in _WORD_OR_RUN.findall(normalise(text)):
+        if word:
+            words.append(word)
+        previous = ""
+        for character in _CHARACTER.findall(run):
+            words += [previous + character, character] if previous else [character]
+            previous = character
+    return words
+
+
+def characters(text: str) -> list[str]:
+    return _CHARACTER.findall(normalise(text))
+
+
+def looks_unsegmented(text: str) -> bool:
+    return _SENTENCE_WITHOUT_SPACES.search(text) is not None
+
+
+BUILT_IN: dict[str, Callable[[str], list[str]]] = {
+    "unicode": unicode_words,
+    "whitespace": str.split,
+    "characters": characters,
+}
+
+
+def check_name(name: str) -> str:
+    if name not in BUILT_IN and not user_code.is_reference(name):
+        raise InputError(
+            f"no tokeniser {name!r}. {suggest(name, BUILT_IN)} Your own is named file.py:function."
+        )
+    return name
+
+
+def find_tokenizer(name: str, *, trusted: bool) -> Callable[[str], list[str]]:
+    if check_name(name) in BUILT_IN:
+        return BUILT_IN[name]
+    function = user_code.resolve(name, trusted=trusted)
+
+    def checked(text: str) -> list[str]:
+        result = function(text)
+        words = [] if result is None or isinstance(result, str) else list(result)
+        if result is None or isinstance(result, str) or not all(isinstance(word, str) for word in words):
+            raise InputError(f"tokenizer: {name} must return a list of strings, but returned {result!r:.80}.")
+        return words
+
+    return checked
+
+
+def check_size(text: str, where: str) -> None:
+    if len(text) > MAX_DOCUMENT_CHARACTERS:
+        raise InputError(
+            f"{where}: the document is over the limit of {MAX_DOCUMENT_CHARACTERS:,} characters. Split it."
+        )

@@ -1,0 +1,36 @@
+"""Coherence and diversity, beside what random words score."""
+
+import numpy as np
+
+from reprlab.evaluation.assessment import Assessment
+from reprlab.metrics import coherence
+from reprlab.models.capabilities import Topics
+
+RANDOM_TOPICS = 100
+
+
+def measure(assessment: Assessment) -> None:
+    """The reference text is the training split, so validation and test show the same figures."""
+    model, protocol = assessment.model, assessment.protocol
+    if not isinstance(model, Topics) or model.schema.kind != "text":
+        return
+    topics, reference = model.top_word_ids(protocol.top_words), assessment.splits["train"].documents
+    if topics.shape[1] < 2:
+        assessment.skipped["coherence"] = "the vocabulary has one word"
+        return
+    random = coherence.random_topics(RANDOM_TOPICS, topics.shape[1], model.schema.width, protocol.seed)
+    both = np.concatenate([topics, random])
+    npmi, c_v = coherence.npmi(both, reference), coherence.c_v(both, reference)
+    ours = len(topics)
+    figures = {
+        "npmi": npmi[:ours].mean(),
+        "npmi_random": npmi[ours:].mean(),
+        "c_v": c_v[:ours].mean(),
+        "c_v_random": c_v[ours:].mean(),
+        "topic_diversity": coherence.diversity(topics),
+        "topic_word_coverage": (reference.word_counts(model.schema.width)[topics] > 0).mean(),
+    }
+    for metrics in assessment.metrics.values():
+        metrics.update({name: float(value) for name, value in figures.items()})
+    words = [[model.schema.vocabulary[word] for word in topic] for topic in topics]
+    assessment.details["topics"] = [{"words": w, "npmi": float(s)} for w, s in zip(words, npmi, strict=False)]

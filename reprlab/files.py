@@ -1,0 +1,98 @@
+"""Atomic writes, hashes and format versions."""
+
+import hashlib
+import json
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from reprlab.errors import InputError
+
+
+@contextmanager
+def replacing(target: Path) -> Iterator[Path]:
+    """Yield a path to write a file or folder at. It takes the target's place only once it is whole."""
+    target = target.resolve()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    scratch = target.with_name(f".partial-{uuid.uuid4().hex[:12]}")
+    scratch.mkdir()
+    try:
+        fresh = scratch / target.name
+        yield fresh
+        if fresh.is_dir() and target.is_dir():
+            target.rename(scratch / f"{target.name}.old")
+        fresh.replace(target)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+@contextmanager
+def replacing_folder(target: Path, marker: str) -> Iterator[Path]:
+    """Like `replacing`, but only over a folder of ours, which is one that holds the file `marker`."""
+    if target.exists() and not (target / marker).exists() and (target.is_file() or any(target.iterdir())):
+        raise InputError(f"{target} exists and holds something else. Choose a new or empty folder.")
+    with replacing(target) as folder:
+        folder.mkdir()
+        yield folder
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as fresh:
+        fresh.write_text(text, encoding="utf-8", newline="\n")
+
+
+def write_json(path: Path, value: Any) -> None:
+    write_text(path, json.dumps(value, indent=1, ensure_ascii=False, allow_nan=False) + "\n")
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except FileNotFoundError:
+        raise InputError(f"{path} does not exist.") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is damaged: {error}") from None
+
+
+def read_versioned(path: Path, what: str, newest: int) -> dict[str, Any]:
+    """Read the JSON file that heads a stored format."""
+    if not path.is_file():
+        raise InputError(f"{path.parent} is not a {what}: it has no {path.name}.")
+    header = read_json(path)
+    version = header.get("format_version") if isinstance(header, dict) else None
+    if not isinstance(version, int):
+        raise InputError(f"{path} is damaged: it has no format_version.")
+    if version > newest:
+        raise InputError(
+            f"{path.parent} is a {what} in format {version}, but this release reads up to {newest}. "
+            "Upgrade reprlab."
+        )
+    return header
+
+
+def visible_files(folder: Path) -> list[Path]:
+    """The files below a folder, in a fixed order, without what desktops and editors leave there."""
+
+    def is_litter(part: str) -> bool:
+        return part.startswith((".", "~$")) or part in ("__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini")
+
+    found = []
+    for child in sorted(folder.iterdir()):
+        if not is_litter(child.name):
+            found += visible_files(child) if child.is_dir() else [child]
+    return found
+
+
+def hash_path(path: Path) -> str:
+    """The SHA-256 of a file, or of a folder's names and contents."""
+    if path.is_dir():
+        return hash_json({file.relative_to(path).as_posix(): hash_path(file) for file in visible_files(path)})
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def hash_json(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()

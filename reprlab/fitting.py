@@ -1,0 +1,82 @@
+"""Train a model by name. The stages and the Python interface both come through here."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from reprlab.data.corpus import Corpus
+from reprlab.data.schema import Kind
+from reprlab.errors import InputError, TrainingError
+from reprlab.loading import load
+from reprlab.models import registry
+from reprlab.models.base import Context, Model
+from reprlab.options import Options
+
+PARENT_KEYS = ("prior", "init_from")
+MAX_SEED = 2**32 - 1
+
+
+def fit(
+    model: str,
+    corpus: Corpus,
+    *,
+    seed: int = 0,
+    prior: Model | str | Path | None = None,
+    init_from: Model | str | Path | None = None,
+    **options: Any,
+) -> Model:
+    """Train on the corpus's training split, stopping early on its validation split.
+
+    The keywords are a run's options in params.yaml. `prior` and `init_from` are models, or saved ones.
+    """
+    if not isinstance(corpus, Corpus):
+        raise InputError(f"Expected a corpus from reprlab.read_corpus, but got a {type(corpus).__name__}.")
+    if not isinstance(seed, int | np.integer) or not 0 <= seed <= MAX_SEED:
+        raise InputError(f"seed: expected a whole number from 0 to {MAX_SEED}, not {seed!r}")
+    prior, init_from = (load(p) if isinstance(p, str | Path) else p for p in (prior, init_from))
+    return fit_in_context(model, corpus, options, Context(int(seed), prior, init_from))
+
+
+def fit_in_context(name: str, corpus: Corpus, given: Mapping[str, Any], context: Context) -> Model:
+    preset = registry.find(name)
+    options = preset.options(given, name)
+    check_data(preset, corpus.schema.kind, name)
+    parents = {key: type(parent) for key in PARENT_KEYS if (parent := getattr(context, key)) is not None}
+    check_parents(preset, options, parents, name)
+    source = context.init_from
+    if source is not None and (source.vocabulary, source.schema.shape) != (
+        corpus.vocabulary,
+        corpus.schema.shape,
+    ):
+        raise InputError(f"{name}.init_from: that model was trained on another vocabulary or shape.")
+    model = preset.model(name, options, replace(corpus.schema))
+    model.fit(corpus.for_training(labels=model.supervised), context)
+    if not all(np.isfinite(array).all() for array in model.state().values()):
+        raise TrainingError(f"{name} ended with weights that are not finite. Lower learning_rate.")
+    return model
+
+
+def check_data(preset: registry.Preset, kind: Kind, where: str) -> None:
+    if kind not in preset.model.accepts:
+        able = [other.name for other in registry.presets() if kind in other.model.accepts]
+        raise InputError(f"{where}: {preset.name} cannot take {kind} data. These can: {', '.join(able)}.")
+
+
+def check_parents(preset: registry.Preset, options: Options, given: Mapping[str, type], where: str) -> None:
+    """`given` holds the class of the model behind each parent key."""
+    wanted = preset.model.parents(options)
+    for key in PARENT_KEYS:
+        if key in given and key not in wanted:
+            able = [p.name for p in registry.presets() if key in p.model.parents(p.default_options())]
+            raise InputError(f"{where}.{key}: {preset.name} takes no {key}. These do: {', '.join(able)}.")
+        if key not in wanted or (key not in given and not wanted[key].required):
+            continue
+        capability = wanted[key].capability
+        if key not in given or not issubclass(given[key], capability):
+            able = [other.name for other in registry.presets() if issubclass(other.model, capability)]
+            raise InputError(
+                f"{where}.{key}: {preset.name} needs a trained model, one of: {', '.join(able)}."
+            )

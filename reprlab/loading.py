@@ -1,0 +1,39 @@
+"""Open a saved model."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from safetensors import SafetensorError
+from safetensors.numpy import load_file
+
+from reprlab import user_code
+from reprlab.data.schema import Schema
+from reprlab.errors import InputError
+from reprlab.files import read_json, read_versioned
+from reprlab.models import registry
+from reprlab.models.base import FORMAT_VERSION, Model
+
+
+def load(
+    path: str | Path, *, trust_code: bool = False, tokenizer: Callable[[str], list[str]] | None = None
+) -> Model:
+    """Open the folder that `Model.save` wrote.
+
+    A model that was trained with a user's own tokeniser or class names that code, and runs it only with
+    `trust_code`. A tokeniser that cannot be imported, such as a lambda, is passed again as `tokenizer`.
+    """
+    folder = Path(path)
+    header = read_versioned(folder / "model.json", "saved model", FORMAT_VERSION)
+    try:
+        preset = registry.find(header["model"], trusted=trust_code)
+        schema = Schema(**header["schema"], vocabulary=read_json(folder / "vocabulary.json"))
+        model = preset.model(preset.name, preset.options(header["options"], str(folder)), schema)
+        model.facts, model.history = header["facts"], read_json(folder / "history.json")
+        model.restore(load_file(folder / "weights.safetensors"))
+    except (KeyError, TypeError, RuntimeError, OSError, SafetensorError) as error:
+        raise InputError(f"{folder} is damaged: {error!r}") from None
+    if tokenizer is not None:
+        schema.tokenizer = user_code.remember(tokenizer)
+    elif trust_code and user_code.is_reference(schema.tokenizer):
+        user_code.resolve(schema.tokenizer, trusted=True)
+    return model

@@ -1,0 +1,1 @@
+"""Measures, as functions over arrays."""

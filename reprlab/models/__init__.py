@@ -1,0 +1,1 @@
+"""One model per file; see docs/architecture.md."""

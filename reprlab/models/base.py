@@ -1,0 +1,153 @@
+"""What every model is: options, a schema, arrays, and a vector for each document."""
+
+from __future__ import annotations
+
+import inspect
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+from safetensors.numpy import save_file
+
+from reprlab.data.packed import Packed
+from reprlab.data.schema import Items, Kind, Schema
+from reprlab.errors import InputError
+from reprlab.files import replacing_folder, write_json
+from reprlab.models.capabilities import ExactLikelihood, Prediction, Topics
+from reprlab.options import Options
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+    from reprlab.data.corpus import Split, TrainingData
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Parent:
+    """What a model asks of the run that its `prior` or `init_from` names."""
+
+    capability: type
+    required: bool = False
+
+
+@dataclass(frozen=True)
+class Context:
+    """Everything about a training run that is not an option or data."""
+
+    seed: int = 0
+    prior: Model | None = None
+    init_from: Model | None = None
+    cooccurrence: csr_array | None = None
+    checkpoints: Path | None = None
+    on_epoch: Callable[[dict[str, Any]], None] = field(default=lambda row: None)
+
+
+class Model(ABC):
+    # Subclasses annotate `options` with their own class, which is how it is found.
+    options: Options
+    accepts: ClassVar[tuple[Kind, ...]] = ("text",)
+    # Only a supervised model is shown labels.
+    supervised: ClassVar[bool] = False
+
+    def __init__(self, name: str, options: Options, schema: Schema) -> None:
+        super().__init__()
+        self.name, self.options, self.schema = name, options, schema
+        # JSON that is learned with the arrays, such as class names or the width of a prior.
+        self.facts: dict[str, Any] = {}
+        self.arrays: dict[str, np.ndarray] = {}
+        self.history: list[dict[str, Any]] = []
+
+    def __repr__(self) -> str:
+        return f"<reprlab model {self.name}: {self.options}>"
+
+    @classmethod
+    def options_type(cls) -> type[Options]:
+        owner = next(base for base in cls.__mro__ if "options" in inspect.get_annotations(base))
+        annotation = inspect.get_annotations(owner)["options"]
+        return getattr(inspect.getmodule(owner), annotation) if isinstance(annotation, str) else annotation
+
+    @classmethod
+    def parents(cls, options: Any) -> Mapping[str, Parent]:
+        """Which of `prior` and `init_from` it takes, under these options."""
+        return {}
+
+    @property
+    def ordered(self) -> bool:
+        """Whether it reads the running text. Otherwise it reads a bag, under the corpus's `counts`."""
+        return False
+
+    @abstractmethod
+    def fit(self, data: TrainingData, context: Context) -> None: ...
+
+    @abstractmethod
+    def document_vectors(self, items: Any) -> np.ndarray | csr_array:
+        """A row per example."""
+
+    def state(self) -> dict[str, np.ndarray]:
+        return self.arrays
+
+    def restore(self, state: dict[str, np.ndarray]) -> None:
+        self.arrays = state
+
+    def view(self, items: Items) -> Any:
+        """Stored examples as this model reads them."""
+        return items.capped(self.schema.counts) if isinstance(items, Packed) and not self.ordered else items
+
+    def encode_split(self, split: Split) -> np.ndarray | csr_array:
+        return self.document_vectors(self.view(split.items))
+
+    @property
+    def vocabulary(self) -> list[str]:
+        return list(self.schema.vocabulary)
+
+    def encode(self, texts: Any) -> np.ndarray:
+        """A float32 row for each text, also for one with no known word."""
+        vectors = self.document_vectors(self._read(texts))
+        return np.asarray(vectors if isinstance(vectors, np.ndarray) else vectors.toarray(), np.float32)
+
+    def log_likelihood(self, texts: Any) -> np.ndarray:
+        """Nats per text, for its known words in the order given."""
+        model: ExactLikelihood = self.require(ExactLikelihood)
+        return model.exact_log_likelihood(self._read(texts)).mean(axis=1)
+
+    def predict(self, texts: Any) -> dict[str, list[list[str]]]:
+        """For each label column, each text's labels."""
+        model: Prediction = self.require(Prediction)
+        return model.predictions(self._read(texts))
+
+    def topics(self, n: int = 10) -> list[list[str]]:
+        """Each topic's `n` heaviest words."""
+        return [[self.schema.vocabulary[word] for word in topic] for topic in self.top_word_ids(n)]
+
+    def top_word_ids(self, n: int) -> np.ndarray:
+        model: Topics = self.require(Topics)
+        if self.schema.kind != "text" or n < 1:
+            raise InputError("Topics need a model of text, and at least one word each.")
+        return np.argsort(-model.topic_weights(), axis=1, kind="stable")[:, :n]
+
+    def require(self, capability: type) -> Any:
+        if not isinstance(self, capability):
+            raise InputError(f"The model {self.name} does not {capability.__doc__}.")
+        return self
+
+    def save(self, path: str | Path) -> None:
+        """Write a folder of safetensors and JSON; see docs/formats.md."""
+        schema = asdict(self.schema)
+        with replacing_folder(Path(path), "model.json") as folder:
+            write_json(folder / "vocabulary.json", schema.pop("vocabulary"))
+            write_json(folder / "history.json", self.history)
+            header = {"model": self.name, "options": self.options.model_dump(mode="json"), "schema": schema}
+            write_json(
+                folder / "model.json", {"format_version": FORMAT_VERSION, **header, "facts": self.facts}
+            )
+            weights = folder / "weights.safetensors"
+            save_file({name: np.asarray(array, order="C") for name, array in self.state().items()}, weights)
+            weights.chmod((folder / "model.json").stat().st_mode)  # safetensors leaves it private
+
+    def _read(self, inputs: Any) -> Any:
+        return self.view(self.schema.prepare(inputs))

@@ -1,0 +1,34 @@
+"""Word frequencies: the likelihood that any model of documents has to beat."""
+
+import numpy as np
+from pydantic import PositiveFloat
+from scipy.sparse import csr_array
+
+from reprlab.data.corpus import TrainingData
+from reprlab.data.packed import Packed
+from reprlab.models.base import Context, Model
+from reprlab.models.registry import register
+from reprlab.options import Options
+
+
+class UnigramOptions(Options):
+    smoothing: PositiveFloat = 1.0
+
+
+@register("unigram")
+class Unigram(Model):
+    """Smoothed word frequencies; a document's vector is its own frequencies."""
+
+    options: UnigramOptions
+
+    def fit(self, data: TrainingData, context: Context) -> None:
+        counts = self.view(data.train.items).word_counts(self.schema.width) + self.options.smoothing
+        self.arrays["log_probability"] = np.log(counts / counts.sum())
+
+    def document_vectors(self, items: Packed) -> csr_array:
+        counts = items.to_sparse(self.schema.width)
+        counts.data /= np.repeat(items.lengths, np.diff(counts.indptr))
+        return counts
+
+    def exact_log_likelihood(self, items: Packed) -> np.ndarray:
+        return (items.to_sparse(self.schema.width) @ self.arrays["log_probability"])[:, None]

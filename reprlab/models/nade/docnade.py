@@ -1,0 +1,228 @@
+"""DocNADE (Larochelle and Lauly 2012), with both reading directions and a prior (Gupta et al. 2019),
+and with depth and the order-agnostic objective (Zheng, Zhang and Larochelle 2016).
+"""
+
+from collections.abc import Iterator, Mapping
+from itertools import pairwise
+from typing import Any, Literal, Self
+
+import numpy as np
+import torch
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+from torch import Tensor, nn
+
+from reprlab.data.corpus import TrainingData
+from reprlab.data.packed import Packed
+from reprlab.errors import InputError
+from reprlab.models.base import Context, Parent
+from reprlab.models.capabilities import WordVectors
+from reprlab.models.neural import NeuralModel, to_numpy
+from reprlab.models.registry import register
+from reprlab.nn.bags import bag_sums, prefix_sums
+from reprlab.nn.encoder import ACTIVATIONS, Activation, Encoder, drop
+from reprlab.nn.priors import aligned_vectors
+from reprlab.nn.softmax import Targets, softmax_loss, word_log_probabilities
+from reprlab.nn.statistics import log_unigram
+from reprlab.options import Fraction, Widths
+from reprlab.training.options import TrainingOptions
+from reprlab.training.trainer import Phase
+
+
+class DocNadeOptions(TrainingOptions):
+    hidden: Widths = [200]
+    # The last width is repeated until there are this many layers.
+    layers: PositiveInt = 1
+    activation: Activation = "tanh"
+    bidirectional: bool = False
+    objective: Literal["order_agnostic", "next_word"] = "order_agnostic"
+    # Cuts per document and step, under order_agnostic.
+    cuts: PositiveInt = 1
+    # `given` reads the running text instead of a shuffled bag.
+    word_order: Literal["shuffled", "given"] = "shuffled"
+    dropout: Fraction = 0.2
+    output_bias: Literal["unigram", "zero"] = "unigram"
+
+    use_prior: bool = False
+    prior_weight: NonNegativeFloat = 1.0
+    standardize_prior: bool = True
+    # Add a learned projection of the prior to the output weights too.
+    prior_in_output: bool = True
+
+    batch_size: PositiveInt = 256
+    learning_rate: PositiveFloat = 0.005
+    weight_decay: NonNegativeFloat = 0.1
+
+    @property
+    def widths(self) -> list[int]:
+        return self.hidden + self.hidden[-1:] * (self.layers - len(self.hidden))
+
+    @model_validator(mode="after")
+    def _order_needs_next_word(self) -> Self:
+        if self.word_order == "given" and self.objective != "next_word":
+            raise ValueError("word_order: given needs objective: next_word")
+        return self
+
+
+@register("docnade")
+@register("idocnade", bidirectional=True)
+@register("docnadee", use_prior=True)
+@register("idocnadee", bidirectional=True, use_prior=True)
+@register("deepdne", layers=2)
+@register("ideepdne", layers=2, bidirectional=True)
+@register("deepdnee", layers=2, use_prior=True)
+@register("ideepdnee", layers=2, bidirectional=True, use_prior=True)
+class DocNade(NeuralModel):
+    """Predicts each word of a document from the words before it."""
+
+    options: DocNadeOptions
+    prior: Tensor
+
+    @classmethod
+    def parents(cls, options: DocNadeOptions) -> Mapping[str, Parent]:
+        prior = {"prior": Parent(WordVectors, required=True)} if options.use_prior else {}
+        return {**prior, "init_from": Parent(DocNade)}
+
+    @property
+    def ordered(self) -> bool:
+        return self.options.word_order == "given"
+
+    @property
+    def directions(self) -> range:
+        return range(1 + self.options.bidirectional)
+
+    def survey(self, data: TrainingData, context: Context) -> dict[str, Any]:
+        if context.prior is None:
+            return {}
+        vectors = aligned_vectors(context.prior, self.schema.vocabulary)
+        return {"prior_width": vectors.shape[1], "prior_coverage": float(vectors.any(axis=1).mean())}
+
+    def build(self) -> None:
+        words, widths = self.schema.width, self.options.widths
+        self.W = nn.Parameter(nn.init.xavier_uniform_(torch.empty(words, widths[0])))
+        self.U = nn.Parameter(nn.init.xavier_uniform_(torch.empty(words, widths[-1])))
+        self.c = nn.ParameterList(torch.zeros(widths[0]) for _ in self.directions)
+        self.b = nn.ParameterList(torch.zeros(words) for _ in self.directions)
+        self.deep = nn.ModuleList(nn.Linear(inputs, outputs) for inputs, outputs in pairwise(widths))
+        self.into_W = self.into_U = None
+        if self.options.use_prior:
+            width = self.facts["prior_width"]
+            self.register_buffer("prior", torch.zeros(words, width))
+            if width != widths[0]:
+                self.into_W = nn.Parameter(torch.randn(width, widths[0]) / widths[0] ** 0.5)
+            if self.options.prior_in_output:
+                self.into_U = nn.Parameter(torch.zeros(width, widths[-1]))
+
+    def phases(
+        self, train: Packed, validation: Packed, data: TrainingData, context: Context
+    ) -> Iterator[Phase]:
+        with torch.no_grad():
+            if self.options.output_bias == "unigram":
+                for bias in self.b:
+                    bias.copy_(self.tensor(log_unigram(train, self.schema.width)))
+            if context.prior is not None:
+                standardize = self.options.standardize_prior
+                self.prior.copy_(
+                    self.tensor(aligned_vectors(context.prior, self.vocabulary, standardize=standardize))
+                )
+            if isinstance(context.init_from, DocNade):
+                if context.init_from.W.shape != self.W.shape:
+                    raise InputError(
+                        f"init_from: that model's first layer has {context.init_from.W.shape[1]} units."
+                    )
+                self.W.copy_(context.init_from.W)
+        yield Phase(
+            self.name, self.parameters(), self.loss, train, validation, self.options, self.log_perplexity
+        )
+
+    def input_table(self) -> Tensor:
+        if not self.options.use_prior:
+            return self.W
+        prior = self.prior if self.into_W is None else self.prior @ self.into_W
+        return self.W.add(prior, alpha=self.options.prior_weight)
+
+    def output_table(self) -> Tensor:
+        return self.U if self.into_U is None else self.U.addmm(self.prior, self.into_U)
+
+    def hidden(self, sums: Tensor, direction: int) -> Tensor:
+        activation = ACTIVATIONS[self.options.activation]
+        state = activation(sums + self.c[direction])
+        for layer in self.deep:
+            state = activation(layer(state))
+        return drop(state, self.options.dropout * self.training)
+
+    def loss(self, batch: Packed, rng: np.random.Generator) -> Tensor:
+        """Nats per word: exact under next_word, and an unbiased estimate of that under order_agnostic."""
+        inputs, outputs = self.input_table(), self.output_table()
+        weight = 1 / (len(batch.tokens) * len(self.directions))
+        losses = []
+        for direction, words in enumerate(self._readings(batch if self.ordered else batch.shuffled(rng))):
+            if self.options.objective == "next_word":
+                count = len(words.tokens)
+                sums, targets = (
+                    prefix_sums(inputs, words),
+                    Targets(np.arange(count), words.tokens, np.full(count, weight)),
+                )
+            else:
+                before, targets = cut(words, self.options.cuts, weight, rng)
+                sums = bag_sums(inputs, before)
+            losses.append(softmax_loss(self.hidden(sums, direction), outputs, self.b[direction], targets))
+        return torch.stack(losses).sum()
+
+    def log_perplexity(self, batch: Packed, rng: np.random.Generator) -> Tensor:
+        nats = self._log_likelihood(batch if self.ordered else batch.shuffled(rng))
+        return -(nats.mean(1) / self.tensor(batch.lengths)).mean()
+
+    def conditionals(self, words: Packed, direction: int = 0) -> Tensor:
+        """Each token's log-probability, given those before it in `words`."""
+        hidden = self.hidden(prefix_sums(self.input_table(), words), direction)
+        tokens = self.tensor(words.tokens, torch.long)
+        return word_log_probabilities(hidden, self.output_table(), self.b[direction], tokens)
+
+    def exact_log_likelihood(self, items: Packed) -> np.ndarray:
+        return self.in_batches(self._log_likelihood, items, rows=1 << 15)
+
+    def _log_likelihood(self, batch: Packed) -> Tensor:
+        nats = torch.stack([self.conditionals(words, d) for d, words in enumerate(self._readings(batch))], 1)
+        totals = torch.zeros(len(batch), nats.shape[1], dtype=torch.float64, device=self.device)
+        return totals.index_add(0, self.tensor(batch.owners), nats.double())
+
+    def _readings(self, words: Packed) -> list[Packed]:
+        return [words, words.reversed()] if self.options.bidirectional else [words]
+
+    def document_vectors(self, items: Any) -> np.ndarray:
+        return self.in_batches(self.embed, items, rows=1 << 15)
+
+    def embed(self, batch: Packed) -> Tensor:
+        sums = bag_sums(self.input_table(), batch)
+        return torch.stack([self.hidden(sums, direction) for direction in self.directions]).sum(0)
+
+    def word_vectors(self) -> np.ndarray:
+        return to_numpy(self.input_table())
+
+    def topic_weights(self) -> np.ndarray:
+        return self.word_vectors().T
+
+    def encoder(self) -> Encoder:
+        """The forward direction, with the prior folded into the first layer."""
+        layers: list[Any] = [
+            (self.input_table().T, self.c[0]),
+            *((layer.weight, layer.bias) for layer in self.deep),
+        ]
+        return Encoder.copying(layers, self.options.activation, "none")
+
+
+def cut(shuffled: Packed, cuts: int, weight: float, rng: np.random.Generator) -> tuple[Packed, Targets]:
+    """Cut each document at random: the words before each cut, and all words after it as targets.
+
+    In a random order, every word after the cut is equally likely to come next, and every cut is equally
+    likely. So weighting the targets by D / (D - cut) estimates the whole document's loss without bias.
+    """
+    words = shuffled if cuts == 1 else shuffled[np.repeat(np.arange(len(shuffled)), cuts)]
+    lengths, owners = words.lengths, words.owners
+    # A document's cuts fall in separate strata, which lowers the variance.
+    places = ((np.arange(len(words)) % cuts + rng.random(len(words))) / cuts * lengths).astype(np.int64)
+    places = np.minimum(places, lengths - 1)
+    before = words.positions < places[owners]
+    rows = owners[~before]
+    weights = lengths / (lengths - places) * (weight / cuts)
+    return words.keep(before), Targets(rows, words.tokens[~before], weights[rows])

@@ -1,0 +1,78 @@
+"""Model names. A file under models/ that says `@register("name")` is a model; nothing else lists it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from reprlab import user_code
+from reprlab.errors import InputError, suggest
+
+if TYPE_CHECKING:
+    from reprlab.models.base import Model
+    from reprlab.options import Options
+
+M = TypeVar("M", bound="type[Model]")
+_REGISTRATION = re.compile(r'^@register\(\s*"(\w+)"', re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Preset:
+    """A model class, and the option values that its name stands for."""
+
+    name: str
+    model: type[Model]
+    defaults: Mapping[str, Any]
+
+    def options(self, given: Mapping[str, Any], where: str) -> Options:
+        return self.model.options_type().parse({**self.defaults, **given}, where)
+
+    def default_options(self) -> Options:
+        """Unvalidated, since some options have no default."""
+        return self.model.options_type().model_construct(**self.defaults)
+
+
+_presets: dict[str, Preset] = {}
+
+
+def register(name: str, **defaults: Any) -> Callable[[M], M]:
+    def record(model: M) -> M:
+        _presets[name] = Preset(name, model, defaults)
+        return model
+
+    return record
+
+
+@cache
+def modules() -> dict[str, str]:
+    """Each name's module. The files are scanned, not imported, so that using one model loads no other."""
+    folder = Path(__file__).parent
+    return {
+        name: ".".join((__package__, *path.relative_to(folder).with_suffix("").parts))
+        for path in sorted(folder.rglob("*.py"))
+        for name in _REGISTRATION.findall(path.read_text(encoding="utf-8"))
+    }
+
+
+def find(name: str, *, trusted: bool = True) -> Preset:
+    """A built-in model by name, or a user's class as `file.py:Class`."""
+    if user_code.is_reference(name):
+        from reprlab.models.base import Model
+
+        model = user_code.resolve(name, trusted=trusted)
+        if not (isinstance(model, type) and issubclass(model, Model)):
+            raise InputError(f"{name} is not a subclass of reprlab.Model.")
+        return Preset(name, model, {})
+    if name not in modules():
+        raise InputError(f"no model is called {name!r}. {suggest(name, modules())}")
+    import_module(modules()[name])
+    return _presets[name]
+
+
+def presets() -> list[Preset]:
+    return [find(name) for name in modules()]

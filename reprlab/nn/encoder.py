@@ -1,0 +1,63 @@
+"""A feed-forward encoder: what pre-training hands to fine-tuning."""
+
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import Any, Literal
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+Activation = Literal["sigmoid", "tanh", "relu", "linear"]
+ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
+    "sigmoid": torch.sigmoid,
+    "tanh": torch.tanh,
+    "relu": torch.relu,
+    "linear": lambda values: values,
+}
+
+Scaling = Literal["none", "binary", "log", "unit_length"]
+SCALINGS: dict[str, Callable[[Tensor], Tensor]] = {
+    "none": lambda values: values,
+    "binary": lambda values: (values > 0).to(values.dtype),
+    "log": torch.log1p,
+    "unit_length": F.normalize,
+}
+
+
+class Encoder(nn.Module):
+    def __init__(self, widths: Sequence[int], activation: Activation, scaling: Scaling) -> None:
+        """`widths` starts with the input's."""
+        super().__init__()
+        self.blueprint: dict[str, Any] = {
+            "widths": list(widths),
+            "activation": activation,
+            "scaling": scaling,
+        }
+        self.activation, self.scale = ACTIVATIONS[activation], SCALINGS[scaling]
+        self.layers = nn.ModuleList(nn.Linear(inputs, outputs) for inputs, outputs in pairwise(widths))
+        for layer in self.layers:
+            assert isinstance(layer, nn.Linear)
+            nn.init.xavier_uniform_(layer.weight)
+            nn.init.zeros_(layer.bias)
+
+    @classmethod
+    def copying(
+        cls, layers: Sequence[tuple[Tensor, Tensor]], activation: Activation, scaling: Scaling
+    ) -> "Encoder":
+        """From each layer's weight (outputs by inputs) and bias."""
+        encoder = cls([layers[0][0].shape[1], *(len(bias) for _, bias in layers)], activation, scaling)
+        for layer, (weight, bias) in zip(encoder.layers, layers, strict=True):
+            layer.load_state_dict({"weight": weight, "bias": bias})
+        return encoder
+
+    def forward(self, inputs: Tensor, dropout: float = 0.0) -> Tensor:
+        values = self.scale(inputs)
+        for layer in self.layers:
+            values = drop(self.activation(layer(values)), dropout * self.training)
+        return values
+
+
+def drop(values: Tensor, share: float) -> Tensor:
+    """Inverted dropout. Comparing uniform draws is several times faster on a CPU than torch's own."""
+    return values * ((torch.rand_like(values) >= share) * (1 / (1 - share))) if share else values

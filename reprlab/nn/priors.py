@@ -1,0 +1,23 @@
+"""Another model's word vectors, lined up with this vocabulary."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from reprlab.errors import InputError
+from reprlab.models.base import Model
+from reprlab.models.capabilities import WordVectors
+
+
+def aligned_vectors(prior: Model, vocabulary: Sequence[str], *, standardize: bool = False) -> np.ndarray:
+    """A row per word, zero where the prior has none. Standardised: centred, mean square norm 1."""
+    theirs = prior.require(WordVectors).word_vectors()
+    rows = np.array([prior.schema.word_ids.get(word, -1) for word in vocabulary])
+    if not (rows >= 0).any():
+        raise InputError(f"prior: {prior.name} has a vector for no word of this vocabulary.")
+    vectors = np.where(rows[:, None] >= 0, theirs[rows], 0).astype(np.float32)
+    known = vectors.any(axis=1)
+    if standardize and known.any():
+        vectors[known] -= vectors[known].mean(axis=0)
+        vectors /= max(float(np.sqrt(np.square(vectors[known]).sum(axis=1).mean())), 1e-12)
+    return vectors

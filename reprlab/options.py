@@ -1,0 +1,67 @@
+"""Typed options. Unknown keys are refused, and every message names its key."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Self, get_args
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from reprlab.errors import InputError, suggest
+
+Fraction = Annotated[float, Field(ge=0, lt=1)]
+Widths = Annotated[
+    list[Annotated[int, Field(gt=0)]],
+    BeforeValidator(lambda value: [value] if isinstance(value, int) else value),
+    Field(min_length=1),
+]
+
+
+class Options(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, values: Any) -> Any:
+        if isinstance(values, Mapping):
+            for key, value in values.items():
+                if key not in cls.model_fields:
+                    raise _KeyProblem(key, f"unknown key. {suggest(key, cls.model_fields)}")
+                if isinstance(value, bool) and not _admits_bool(cls.model_fields[key].annotation):
+                    raise _KeyProblem(key, f"cannot be {str(value).lower()}")
+        return values
+
+    @classmethod
+    def parse(cls, values: Any, where: str) -> Self:
+        """Validate `values`; `where` is the path of keys that leads to them."""
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            raise InputError(_describe(error, where, values)) from None
+
+
+class _KeyProblem(ValueError):
+    def __init__(self, key: object, problem: str) -> None:
+        super().__init__(problem)
+        self.key = key
+
+
+def _admits_bool(annotation: Any) -> bool:
+    return annotation in (bool, Any) or bool in get_args(annotation)
+
+
+def _describe(error: ValidationError, where: str, values: Any) -> str:
+    problems: dict[str, list[str]] = {}
+    for problem in error.errors():
+        keys, inner = [where], values
+        for step in problem["loc"]:
+            # Pydantic's locations also name the branches of a union, which are not the user's keys.
+            if isinstance(inner, Mapping) and (step in inner or problem["type"] == "missing"):
+                keys.append(str(step))
+                inner = inner.get(step)
+        cause = problem.get("ctx", {}).get("error")
+        if isinstance(cause, _KeyProblem):
+            keys.append(str(cause.key))
+        message = str(cause) if cause else problem["msg"]
+        if not cause and problem["type"] != "missing":
+            message += f", not {problem['input']!r:.80}"
+        problems.setdefault(".".join(filter(None, keys)), []).append(message)
+    return "\n".join(f"{key}: {'; or: '.join(dict.fromkeys(found))}" for key, found in problems.items())

@@ -1,0 +1,56 @@
+"""AdamW and SGD, through torch's functional forms.
+
+The `torch.optim` classes import the compiler when first used, which costs every stage over a second, and
+their state is not a flat set of tensors that safetensors can hold.
+"""
+
+import torch
+from torch import Tensor
+from torch.optim.adam import adam
+from torch.optim.sgd import sgd
+
+from reprlab.training.options import TrainingOptions
+
+
+class Optimizer:
+    def __init__(self, parameters: list[Tensor], options: TrainingOptions) -> None:
+        self.parameters, self.options = parameters, options
+        self.means = [torch.zeros_like(parameter) for parameter in parameters]
+        self.squares = [
+            torch.zeros_like(parameter) for parameter in parameters if options.optimizer == "adam"
+        ]
+        self.steps = [torch.zeros((), device=parameter.device) for parameter in parameters]
+
+    def state(self) -> dict[str, Tensor]:
+        """The live tensors: copy into them to restore."""
+        groups = {"mean": self.means, "square": self.squares, "step": self.steps}
+        return {f"{name}.{i}": tensor for name, group in groups.items() for i, tensor in enumerate(group)}
+
+    def step(self, loss: Tensor, learning_rate: float) -> None:
+        found = torch.autograd.grad(loss, self.parameters, materialize_grads=True)
+        # The fused kernels read memory in order, whatever a tensor's strides.
+        gradients = [gradient.contiguous() for gradient in found]
+        with torch.no_grad():
+            if self.options.clip_norm:
+                norm = torch.stack([gradient.norm() for gradient in gradients]).norm()
+                scale = (self.options.clip_norm / (norm + 1e-6)).clamp(max=1)
+                gradients = [gradient * scale for gradient in gradients]
+            for is_matrix in (True, False):
+                chosen = [
+                    i for i, parameter in enumerate(self.parameters) if (parameter.ndim > 1) == is_matrix
+                ]
+                if chosen:
+                    self._update(chosen, gradients, learning_rate, self.options.weight_decay * is_matrix)
+
+    def _update(self, chosen: list[int], gradients: list[Tensor], rate: float, decay: float) -> None:
+        def pick(tensors: list) -> list:
+            return [tensors[i] for i in chosen]
+
+        tensors = (pick(self.parameters), pick(gradients), pick(self.means))
+        if self.options.optimizer == "sgd":
+            sgd(*tensors, fused=True, lr=rate, weight_decay=decay, momentum=0.9, dampening=0.0,
+                nesterov=False, maximize=False)  # fmt: skip
+        else:
+            adam(*tensors, pick(self.squares), [], pick(self.steps), fused=True, decoupled_weight_decay=True,
+                 lr=rate, weight_decay=decay, beta1=0.9, beta2=0.999, eps=1e-8, amsgrad=False,
+                 maximize=False)  # fmt: skip

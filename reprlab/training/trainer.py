@@ -1,0 +1,125 @@
+"""The one training loop."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from reprlab.errors import TrainingError
+from reprlab.progress import progress
+from reprlab.training.optimizer import Optimizer
+from reprlab.training.options import TrainingOptions
+from reprlab.training.runtime import reseed
+
+if TYPE_CHECKING:
+    from reprlab.models.base import Context
+
+# A batch's mean loss. Draw random numbers from torch, or from the generator that is passed.
+Loss = Callable[[Any, np.random.Generator], Tensor]
+
+
+@dataclass
+class Phase:
+    """One loss, minimised over some parameters. Examples are anything with `len` and `[row numbers]`."""
+
+    name: str
+    parameters: Iterable[Tensor]
+    loss: Loss
+    train: Any
+    validation: Any
+    options: TrainingOptions
+    # What early stopping watches, when that is not the loss. Lower is better.
+    validation_loss: Loss | None = None
+
+
+def train(network: nn.Module, phases: Iterable[Phase], context: Context) -> list[dict[str, Any]]:
+    """Train each phase in turn, and return a row per epoch."""
+    history = []
+    for phase in phases:
+        history += _PhaseRun(network, phase, context).run()
+        network.eval()
+        reseed(context.seed, phase.name, "after")
+    return history
+
+
+class _PhaseRun:
+    def __init__(self, network: nn.Module, phase: Phase, context: Context) -> None:
+        self.network, self.phase, self.context, self.options = network, phase, context, phase.options
+        self.optimizer = Optimizer(list(phase.parameters), phase.options)
+        self.history: list[dict[str, Any]] = []
+        self.best: dict[str, Tensor] = {}
+
+    def run(self) -> list[dict[str, Any]]:
+        with progress(None, self.phase.name, total=self.options.epochs, unit="epoch") as bar:
+            while len(self.history) < self.options.epochs and not self._out_of_patience():
+                row = self._epoch(len(self.history) + 1)
+                self.context.on_epoch(row)
+                bar.set_postfix({key: value for key, value in row.items() if "loss" in key}, refresh=False)
+                bar.update()
+        if self.best:
+            self.network.load_state_dict(self.best)
+        return self.history
+
+    def _epoch(self, epoch: int) -> dict[str, Any]:
+        row = {
+            "phase": self.phase.name,
+            "epoch": epoch,
+            "train_loss": self._finite(self._train(epoch), epoch),
+        }
+        self.history.append(row)
+        every = self.options.validate_every
+        if every and len(self.phase.validation) and (epoch % every == 0 or epoch == self.options.epochs):
+            row["validation_loss"] = self._finite(self._validate(), epoch)
+            if self.options.patience and self._validations_since_best() == 0:
+                self.best = {name: tensor.clone() for name, tensor in self.network.state_dict().items()}
+        return row
+
+    def _train(self, epoch: int) -> float:
+        self.network.train()
+        rng = reseed(self.context.seed, self.phase.name, epoch)
+        batches = self._batches(rng.permutation(len(self.phase.train)))
+        # Summed on the device: reading a loss at every step would make a GPU wait.
+        total: Any = 0.0
+        for step, rows in enumerate(progress(batches, "batches", delay=3)):
+            done = (epoch - 1 + step / len(batches)) / self.options.epochs
+            rate = self.options.learning_rate * (1 - done if self.options.schedule == "linear" else 1)
+            loss = self.phase.loss(self.phase.train[rows], rng)
+            self.optimizer.step(loss, rate)
+            total += loss.detach() * len(rows)
+        weights_are_finite = all(parameter.sum().isfinite() for parameter in self.optimizer.parameters)
+        return float(total) / len(self.phase.train) if weights_are_finite else math.nan
+
+    @torch.no_grad()
+    def _validate(self) -> float:
+        self.network.eval()
+        # The same draws at every epoch, so that two epochs differ only by their weights.
+        rng = reseed(self.context.seed, self.phase.name, "validation")
+        chosen = rng.permutation(len(self.phase.validation))[: self.options.validation_limit]
+        loss = self.phase.validation_loss or self.phase.loss
+        total = sum(loss(self.phase.validation[rows], rng) * len(rows) for rows in self._batches(chosen))
+        return float(total) / len(chosen)
+
+    def _batches(self, rows: np.ndarray) -> list[np.ndarray]:
+        # Equal sizes: a last batch of a few examples would take as large a step as the others.
+        return np.array_split(rows, math.ceil(len(rows) / self.options.batch_size))
+
+    def _validations_since_best(self) -> int:
+        losses = [row["validation_loss"] for row in self.history if "validation_loss" in row]
+        return len(losses) - 1 - int(np.argmin(losses)) if losses else 0
+
+    def _out_of_patience(self) -> bool:
+        return self.options.patience is not None and self._validations_since_best() >= self.options.patience
+
+    def _finite(self, loss: float, epoch: int) -> float:
+        if not math.isfinite(loss):
+            raise TrainingError(
+                f"The loss is not finite at epoch {epoch} of {self.phase.name}. "
+                f"Lower learning_rate, which is {self.options.learning_rate:g}."
+            )
+        return loss

@@ -1,0 +1,67 @@
+"""A user's own function or class, named `file.py:name` or `package.module:name`."""
+
+import importlib
+import importlib.util
+import sys
+from pathlib import Path
+from typing import Any
+
+from reprlab.errors import InputError
+from reprlab.files import hash_path
+
+# What the user handed over in this process. A saved model may name these, and nothing else, untrusted.
+_trusted: dict[str, Any] = {}
+
+
+def is_reference(name: str) -> bool:
+    return ":" in name
+
+
+def remember(function: Any) -> str:
+    """Trust a function that was passed as an object, and return the name to store for it."""
+    name = getattr(function, "__qualname__", type(function).__qualname__)
+    reference = f"{getattr(function, '__module__', None) or 'builtins'}:{name}"
+    if _trusted.setdefault(reference, function) != function:  # lambdas share one name
+        reference += f"#{id(function):x}"
+        _trusted[reference] = function
+    return reference
+
+
+def source_file(reference: str) -> Path:
+    where = reference.rpartition(":")[0]
+    for local in (Path(where), Path(*where.split(".")).with_suffix(".py") if where else Path()):
+        if local.is_file():
+            return local
+    try:
+        spec = None if where.endswith(".py") else importlib.util.find_spec(where)
+    except (ImportError, ValueError):
+        spec = None
+    if spec is None or spec.origin is None:
+        raise InputError(f"{reference}: there is no file or module {where!r}.")
+    return Path(spec.origin)
+
+
+def resolve(reference: str, *, trusted: bool) -> Any:
+    if reference in _trusted:
+        return _trusted[reference]
+    if not trusted:
+        raise InputError(
+            f"This model needs to run the code {reference!r}. If you trust it, load the model with "
+            "trust_code=True (on the command line: --trust-code)."
+        )
+    where, _, name = reference.rpartition(":")
+    path = source_file(reference)
+    found: Any
+    if path.is_absolute() and not where.endswith(".py"):
+        found = importlib.import_module(where)
+    else:
+        spec = importlib.util.spec_from_file_location(f"reprlab_user_{hash_path(path)[:12]}", path)
+        assert spec and spec.loader
+        found = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(found)
+    for part in name.split("."):
+        if not hasattr(found, part):
+            raise InputError(f"{reference}: {path} defines no {name!r}.")
+        found = getattr(found, part)
+    _trusted[reference] = found
+    return found
