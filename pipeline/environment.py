@@ -1,0 +1,42 @@
+"""Settings for the tools that we start. A value that the user has set wins."""
+
+import os
+import sys
+from pathlib import Path
+
+DEFAULTS = {
+    "DO_NOT_TRACK": "1",
+    "DVC_NO_ANALYTICS": "1",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+    "MLFLOW_MODEL_CATALOG_URI": "",
+    "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+    "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
+    # With MLflow's own defaults, a dead server blocks each call for four minutes.
+    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1",
+    "MLFLOW_HTTP_REQUEST_TIMEOUT": "10",
+    "MLFLOW_LOGGING_LEVEL": "WARNING",
+    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
+    "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
+    # The job runners of MLflow's server cost half a minute and gigabytes, and we use none.
+    "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
+    "PREFECT_SERVER_EPHEMERAL_ENABLED": "true",
+    "PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": "180",
+}
+
+
+def prepare() -> None:
+    for name, value in DEFAULTS.items():
+        os.environ.setdefault(name, value)
+    # dvc.yaml finds `reprlab` through PATH, and it must be this one even if no environment is activated.
+    scripts = str(Path(sys.executable).parent)
+    if not os.environ.get("PATH", "").startswith(scripts + os.pathsep):
+        os.environ["PATH"] = scripts + os.pathsep + os.environ.get("PATH", "")
+    # A temporary copy for `dvc exp run --temp` lacks the data files that git ignores.
+    if "DVC_ROOT" in os.environ:
+        os.environ["REPRLAB_WORKSPACE"] = os.environ["DVC_ROOT"]
+
+
+def tool(module: str, *arguments: str) -> list[str]:
+    """The command for a module of this environment. With -P, a user's own `pipeline.py` shadows nothing."""
+    return [sys.executable, "-P", "-m", module, *arguments]

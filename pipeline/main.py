@@ -1,0 +1,42 @@
+"""The `reprlab` command's entry point."""
+
+import gc
+import sys
+from importlib import import_module
+
+from pipeline import environment
+from reprlab.errors import InputError, suggest
+
+STAGES = {
+    **{name: f"stages.{name}" for name in ("plan", "download", "tokenize", "cooccur", "train", "evaluate")},
+    "report": "pipeline.leaderboard",
+    "publish": "pipeline.publish",
+}
+
+
+def main() -> None:
+    environment.prepare()
+    try:
+        if sys.argv[1:2] == ["stage"]:
+            run_stage(*sys.argv[2:])
+        else:
+            from pipeline.cli import app
+
+            app(prog_name="reprlab")
+    except (InputError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)
+
+
+def run_stage(stage: str = "", *arguments: str) -> None:
+    """What dvc.yaml calls. A pipeline starts dozens of these, so they skip the command-line framework."""
+    if stage not in STAGES:
+        raise InputError(f"No stage is called {stage!r}. {suggest(stage, STAGES)}")
+    # Importing torch and scikit-learn creates millions of objects and little garbage.
+    gc.set_threshold(200_000)
+    import_module(STAGES[stage]).run(*arguments)
+    gc.freeze()  # nor is there need to walk them all at exit
+
+
+if __name__ == "__main__":
+    main()

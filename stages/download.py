@@ -1,0 +1,25 @@
+"""Copy a corpus's files into the workspace, where DVC versions them."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+from reprlab.data.download import fetch
+from reprlab.data.sources import File
+from reprlab.files import read_json, replacing, visible_files
+from stages import paths
+from stages.planned import check_unchanged
+
+
+def run(corpus: str) -> None:
+    files = read_json(paths.plan("download", corpus))
+    with replacing(paths.RAW / corpus) as folder, tempfile.TemporaryDirectory() as scratch:
+        for key, planned in files.items():
+            source = fetch(File(**planned["source"]), Path(scratch)).absolute()
+            copy = folder / key / (source.name or "source")
+            (copy if source.is_dir() else copy.parent).mkdir(parents=True)
+            for file in visible_files(source) if source.is_dir() else [source]:
+                target = copy / file.relative_to(source)
+                target.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(file, target)
+        check_unchanged(files)

@@ -1,0 +1,63 @@
+"""Score one run, and write its metrics, plots and per-example scores."""
+
+from pathlib import Path
+from typing import Any
+
+from reprlab.data.corpus import Corpus
+from reprlab.evaluation import assess
+from reprlab.evaluation.assessment import Assessment, Protocol
+from reprlab.files import hash_json, read_json, replacing, write_json
+from reprlab.loading import load
+from stages import paths
+from stages.paths import Job
+from stages.planned import read_plan
+
+FORMAT_VERSION = 1
+
+
+def run(name: str) -> None:
+    job, plan = Job(name), read_plan("evaluate")
+    origin = read_json(job.lineage)
+    model = load(job.model, trust_code=True)
+    assessment = assess(
+        model, Corpus.load(paths.CORPORA / origin["plan"]["corpus"]), Protocol(**plan["protocol"])
+    )
+    summary = {
+        "format_version": FORMAT_VERSION,
+        "model_fingerprint": origin["fingerprint"],
+        "plan": hash_json(plan),
+        "uses_labels": model.supervised,
+        "skipped": assessment.skipped,
+        "retrieval_curve": assessment.curve,
+        **assessment.details,
+    }
+    with replacing(job.results) as folder:
+        write_json(folder / "metrics.json", assessment.metrics)
+        write_json(
+            folder / "retrieval.json", [point for point in assessment.curve if point["split"] == "test"]
+        )
+        write_json(folder / "learning.json", _learning_curve(model.history))
+        write_json(folder / "details/summary.json", summary)
+        _write_examples(assessment, folder / "details")
+    for what, reason in assessment.skipped.items():
+        print(f"Left out {what}: {reason}.")
+
+
+def _learning_curve(history: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The validation loss, or the training loss of a model that has none."""
+    key = "validation_loss" if any("validation_loss" in row for row in history) else "train_loss"
+    return [
+        {"step": step, "phase": row["phase"], "loss": row[key]}
+        for step, row in enumerate(history, 1)
+        if key in row
+    ]
+
+
+def _write_examples(assessment: Assessment, folder: Path) -> None:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    for name, split in assessment.held_out.items():
+        pq.write_table(
+            pa.table({"id": split.ids, **assessment.per_example[name]}), folder / f"{name}.parquet"
+        )

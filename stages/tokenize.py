@@ -1,0 +1,26 @@
+"""Pack a corpus, and print its data report."""
+
+from reprlab.data import report
+from reprlab.data.build import build_corpus
+from reprlab.data.corpus_options import CorpusOptions
+from reprlab.files import hash_json, hash_path, write_json
+from stages import paths
+from stages.planned import read_plan
+
+
+def run(name: str) -> None:
+    plan = read_plan("tokenize", name)
+    options = CorpusOptions.parse(plan["options"], f"corpora.{name}")
+    copies = {key: next((paths.RAW / name / key).iterdir()) for key in options.files}
+    corpus = build_corpus(options, copies)
+    corpus.save(paths.CORPORA / name)
+    # Apart from the corpus, so that a new recipe for the same bytes retrains nothing.
+    recipe = {
+        "plan": hash_json(plan),
+        "options": plan["options"],
+        "sources": {key: hash_path(path) for key, path in copies.items()},
+        "data_hash": hash_path(paths.CORPORA / name),
+        "width": corpus.schema.width,
+    }
+    write_json(paths.RECIPES / f"{name}.json", recipe)
+    print(report.render(corpus.report))
