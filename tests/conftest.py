@@ -1,0 +1,39 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import reprlab
+from pipeline import environment
+from tests.samples import write_csv
+
+# Test processes run side by side.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+for name in ("MLFLOW_TRACKING_URI", "PREFECT_API_URL", "REPRLAB_MIRROR", "DVC_ROOT"):
+    os.environ.pop(name, None)
+environment.prepare()
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=50,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_homes(tmp_path_factory):
+    """No test reads or writes the developer's own caches and servers."""
+    home = tmp_path_factory.mktemp("home")
+    os.environ["REPRLAB_CACHE"] = str(home / "cache")
+    os.environ["PREFECT_HOME"] = str(home / "prefect")
+    os.environ["DVC_SITE_CACHE_DIR"] = str(home / "dvc")
+
+
+@pytest.fixture(scope="session")
+def corpus(tmp_path_factory):
+    path = write_csv(tmp_path_factory.mktemp("corpus") / "themes.csv")
+    return reprlab.read_corpus(path, text="text", label="label")
