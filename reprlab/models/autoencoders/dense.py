@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from functools import partial
 from itertools import pairwise
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 import torch
-from pydantic import NonNegativeFloat, NonNegativeInt
+from pydantic import NonNegativeFloat, NonNegativeInt, model_validator
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -38,6 +38,12 @@ class AutoencoderOptions(TrainingOptions):
     noise_level: NonNegativeFloat = 0.0
     # For the unrolled stack; null is `epochs`.
     unrolled_epochs: NonNegativeInt | None = None
+
+    @model_validator(mode="after")
+    def _masking_leaves_something(self) -> Self:
+        if self.noise == "masking" and self.noise_level >= 1:
+            raise ValueError("noise_level is the share of inputs that are masked, so it must be below 1")
+        return self
 
 
 class AutoencoderLayer(nn.Module):

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveInt
 
 from reprlab.data.corpus import TrainingData
 from reprlab.data.packed import Packed
@@ -25,7 +25,8 @@ class Word2VecOptions(WordOptions):
     epochs: PositiveInt = 10
     negative: PositiveInt = 5
     subsample: NonNegativeFloat = 1e-3
-    learning_rate: PositiveFloat = 0.025
+    # Bounded, because gensim crashes the process once a weight overflows.
+    learning_rate: Annotated[float, Field(gt=0, le=1)] = 0.025
 
 
 @dataclass
