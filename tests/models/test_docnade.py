@@ -1,0 +1,146 @@
+from itertools import permutations, product
+
+import numpy as np
+import pytest
+import torch
+
+from reprlab.data.packed import Packed
+from reprlab.models import registry
+from reprlab.nn import softmax
+from reprlab.nn.bags import prefix_sums
+from reprlab.nn.priors import aligned_vectors
+from tests.models.support import fit_small, gradient, randomized, text_corpus
+
+NAMES = ["docnade", "idocnade", "docnadee", "idocnadee", "deepdne", "ideepdne", "deepdnee", "ideepdnee"]
+DOCUMENTS = [[0, 1, 1, 2], [2], [1, 0, 2], [0, 0]]
+CORPUS = text_corpus(["a b b c", "c", "b a c", "a a"])
+every_variant = pytest.mark.parametrize("name", NAMES)
+
+
+def tiny(name, prior_width=2, **options):
+    if registry.find(name).default_options().use_prior:
+        options |= {"prior": fit_small("lsa", CORPUS, hidden=prior_width), "prior_weight": 0.6}
+    return randomized(fit_small(name, CORPUS, hidden=3, epochs=1, **options))
+
+
+def plain_hidden(model, words, direction):
+    total = model.c[direction]
+    for word in words:
+        total = total + model.W[word]
+        if model.options.use_prior:
+            vector = model.prior[word]
+            total = total + 0.6 * (vector if len(vector) == len(total) else vector @ model.into_W)
+    state = total.tanh()
+    for layer in model.deep:
+        state = (layer.weight @ state + layer.bias).tanh()
+    return state
+
+
+def plain_log_likelihood(model, words):
+    """One value per direction, a word at a time."""
+    U = model.U + model.prior @ model.into_U if model.options.use_prior else model.U
+    totals = []
+    for direction in model.directions:
+        total = 0
+        for i, word in enumerate(words):
+            seen = words[i + 1 :] if direction else words[:i]
+            total += (model.b[direction] + U @ plain_hidden(model, seen, direction)).log_softmax(0)[word]
+        totals.append(total)
+    return torch.stack(totals)
+
+
+@every_variant
+def test_a_name_says_what_the_model_has(name):
+    model = tiny(name)
+    expected = (1 + name.startswith("i"), "deep" in name, name.endswith("ee"))
+    assert (len(model.b), len(model.deep), "prior" in model.state()) == expected
+
+
+@every_variant
+def test_probabilities_sum_to_one_in_each_direction(name):
+    nats = tiny(name).exact_log_likelihood(Packed.from_lists(product(range(3), repeat=4)))
+    np.testing.assert_allclose(np.exp(nats).sum(axis=0), 1)
+
+
+@every_variant
+def test_a_word_moves_only_later_conditionals_of_its_own_document(name):
+    model = tiny(name)
+    for direction in model.directions:
+        before, after = (
+            model.conditionals(Packed.from_lists([[0, 1, word, 1, 0], [2, 1]]), direction) for word in (2, 0)
+        )
+        assert ((before - after).abs() > 1e-12).tolist() == [False, False, True, True, True, False, False]
+
+
+@every_variant
+@pytest.mark.parametrize("prior_width", [2, 3])
+def test_likelihoods_and_vectors_equal_a_plain_loop(name, prior_width):
+    model, texts = tiny(name, prior_width), CORPUS.train.texts
+    with torch.no_grad():
+        nats = [plain_log_likelihood(model, words).mean() for words in DOCUMENTS]
+        vectors = [
+            sum(plain_hidden(model, words, d) for d in model.directions).numpy() for words in DOCUMENTS
+        ]
+    np.testing.assert_allclose(model.log_likelihood(texts), nats)
+    np.testing.assert_allclose(model.encode(texts), vectors, atol=1e-6)
+
+
+@every_variant
+def test_the_next_word_loss_equals_a_plain_loop_in_value_and_gradient(name):
+    model = tiny(name, objective="next_word", word_order="given")
+    fast = model.loss(Packed.from_lists(DOCUMENTS), None)
+    plain = -sum(plain_log_likelihood(model, words).mean() for words in DOCUMENTS) / 10
+    torch.testing.assert_close(fast, plain)
+    torch.testing.assert_close(gradient(fast, model), gradient(plain, model))
+
+
+@every_variant
+@pytest.mark.parametrize(
+    ("objective", "cuts"), [("order_agnostic", 1), ("order_agnostic", 3), ("next_word", 1)]
+)
+def test_the_shuffled_losses_are_unbiased(name, objective, cuts):
+    model = tiny(name, objective=objective, cuts=cuts)
+    orders = [[plain_log_likelihood(model, order).mean() for order in permutations(d)] for d in DOCUMENTS]
+    exact = -sum(sum(nats) / len(nats) for nats in orders) / 10
+    estimate = model.loss(Packed.from_lists(DOCUMENTS * 8000), np.random.default_rng(0))
+    torch.testing.assert_close(estimate, exact, atol=0, rtol=0.01)
+    expected = gradient(exact, model)
+    assert (gradient(estimate, model) - expected).norm() < 0.03 * expected.norm()
+
+
+def test_the_softmax_is_the_same_across_chunks():
+    words, rng = softmax.CHUNK_CELLS // softmax.MIN_ROWS, np.random.default_rng(0)
+    count = 2 * softmax.MIN_ROWS + 7
+    shapes = [(count, 3), (words, 3), (words,)]
+    hidden, weight, bias = inputs = torch.nn.ParameterList(torch.tensor(rng.normal(size=s)) for s in shapes)
+    # Rows have no target, one or several, and some targets repeat.
+    rows = np.sort(rng.integers(count, size=1500))
+    targets = softmax.Targets(rows, rng.choice([0, 1, 77, words - 1], 1500), rng.random(1500))
+    table = (hidden @ weight.T + bias).log_softmax(1)
+    plain = -table[rows, targets.words] @ torch.tensor(targets.weights)
+    fast = softmax.softmax_loss(hidden, weight, bias, targets)
+    torch.testing.assert_close(fast, plain)
+    torch.testing.assert_close(gradient(3 * fast, inputs), gradient(3 * plain, inputs))
+    chosen = torch.tensor(rng.integers(words, size=count))
+    found = softmax.word_log_probabilities(hidden, weight, bias, chosen)
+    torch.testing.assert_close(found, table[range(count), chosen])
+
+
+def test_the_end_of_a_long_batch_keeps_float32_precision():
+    rng = np.random.default_rng(0)
+    table = torch.tensor(1 + rng.random((50, 4)), dtype=torch.float32)
+    documents = Packed.from_lengths(rng.integers(50, size=300_000), [10] * 30_000)
+    vectors = table[documents.tokens[-10:].tolist()]
+    torch.testing.assert_close(prefix_sums(table, documents)[-10:], vectors.cumsum(0) - vectors)
+
+
+def test_a_prior_is_matched_by_word_and_never_trained():
+    prior = fit_small("lsa", text_corpus(["c z a", "z z c", "a"], vocabulary="zca"), hidden=2)
+    _, c, a = prior.word_vectors()
+    model = fit_small("docnadee", CORPUS, prior=prior, standardize_prior=False)
+    np.testing.assert_array_equal(model.state()["prior"], [a, [0, 0], c])
+    assert model.facts["prior_coverage"] == pytest.approx(2 / 3)
+    unit = (a - c) / np.linalg.norm(a - c)
+    np.testing.assert_allclose(
+        aligned_vectors(prior, "abc", standardize=True), [unit, [0, 0], -unit], atol=1e-6
+    )
