@@ -20,7 +20,8 @@ class TrainingOptions(Options):
     clip_norm: PositiveFloat | None = None
     # Stop after this many validations without a better loss, and keep the best weights.
     # With null, every epoch runs and the last weights are kept.
-    patience: PositiveInt | None = 10
+    # `auto` is 10, except that a run which is not cut short keeps its last weights.
+    patience: PositiveInt | Literal["auto"] | None = "auto"
     # In epochs; 0 is never.
     validate_every: NonNegativeInt = 1
     # Early stopping looks at no more validation examples than this.

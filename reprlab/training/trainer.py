@@ -20,6 +20,8 @@ from reprlab.training.runtime import reseed
 if TYPE_CHECKING:
     from reprlab.models.base import Context
 
+AUTO_PATIENCE = 10
+
 # A batch's mean loss. Draw random numbers from torch, or from the generator that is passed.
 Loss = Callable[[Any, np.random.Generator], Tensor]
 
@@ -62,7 +64,8 @@ class _PhaseRun:
                 self.context.on_epoch(row)
                 bar.set_postfix({key: value for key, value in row.items() if "loss" in key}, refresh=False)
                 bar.update()
-        if self.best:
+        # Unless patience was asked for, validating must not change a run that does all its epochs.
+        if self.best and (self.options.patience != "auto" or len(self.history) < self.options.epochs):
             self.network.load_state_dict(self.best)
         return self.history
 
@@ -114,7 +117,8 @@ class _PhaseRun:
         return len(losses) - 1 - int(np.argmin(losses)) if losses else 0
 
     def _out_of_patience(self) -> bool:
-        return self.options.patience is not None and self._validations_since_best() >= self.options.patience
+        patience = AUTO_PATIENCE if self.options.patience == "auto" else self.options.patience
+        return patience is not None and self._validations_since_best() >= patience
 
     def _finite(self, loss: float, epoch: int) -> float:
         if not math.isfinite(loss):
