@@ -69,8 +69,9 @@ def measure_retrieval(assessment: Assessment) -> None:
 
 def measure_classification(assessment: Assessment) -> None:
     for task in tasks(assessment, "classification"):
-        for split, predicted in _predictions(assessment, task):
-            gold, rows = task.gold[split], task.rows[split]
+        for split, classes, predicted in _predictions(assessment, task):
+            gold, rows = task.gold[split].copy(), task.rows[split]
+            gold.resize(predicted.shape)
             right = classification.accuracy_per_example(gold, predicted)
             assessment.metrics[split][f"accuracy{task.suffix}"] = float(right.mean())
             assessment.metrics[split][f"f1_macro{task.suffix}"] = float(
@@ -80,24 +81,23 @@ def measure_classification(assessment: Assessment) -> None:
             for name, matrix in (("labels", gold), ("predicted", predicted)):
                 column: list[list[str] | None] = [None] * len(assessment.splits[split])
                 for row, places in zip(rows, np.split(matrix.indices, matrix.indptr[1:-1]), strict=True):
-                    column[row] = [task.classes[place] for place in places]
+                    column[row] = [classes[place] for place in places]
                 assessment.per_example[split][f"{name}{task.suffix}"] = column
 
 
-def _predictions(assessment: Assessment, task: Task) -> Iterator[tuple[str, csr_array]]:
+def _predictions(assessment: Assessment, task: Task) -> Iterator[tuple[str, list[str], csr_array]]:
     """From the model's own head if it has one, and otherwise from a probe on its frozen vectors."""
     model = assessment.model
     if isinstance(model, Prediction):
         for split in task.held_out:
             predicted = model.predictions(model.view(assessment.splits[split].items[task.rows[split]]))
-            if task.column in predicted:
-                known = set(task.classes)
-                yield (
-                    split,
-                    indicator(
-                        [[c for c in row if c in known] for row in predicted[task.column]], task.classes
-                    ),
-                )
+            if task.column not in predicted:
+                assessment.skipped[f"classification on {task.column}"] = "the model has no head for it"
+                return
+            # The model may know classes that these rows lack, and predicting one is a mistake.
+            labels = predicted[task.column]
+            classes = task.classes + sorted(set(chain.from_iterable(labels)) - set(task.classes))
+            yield split, classes, indicator(labels, classes)
         return
     vectors = {split: assessment.vectors(split)[rows] for split, rows in task.rows.items()}
     held_out = (vectors["validation"], task.gold["validation"]) if "validation" in vectors else None
@@ -105,4 +105,4 @@ def _predictions(assessment: Assessment, task: Task) -> Iterator[tuple[str, csr_
     predict, strength = classification.fit_probe(vectors["train"], task.gold["train"], strengths, held_out)
     assessment.details[f"probe_strength{task.suffix}"] = strength
     for split in task.held_out:
-        yield split, predict(vectors[split])
+        yield split, task.classes, predict(vectors[split])

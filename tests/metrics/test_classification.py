@@ -1,0 +1,82 @@
+import numpy as np
+import pytest
+from scipy.sparse import csr_array
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import accuracy_score, f1_score
+from sklearn.multiclass import OneVsRestClassifier
+
+from reprlab.metrics.classification import accuracy_per_example, f1_macro, fit_probe
+
+
+def matrix(rows):
+    return csr_array(np.asarray(rows, np.float32))
+
+
+def one_hot(classes, width):
+    return matrix(np.eye(width)[classes])
+
+
+def noisy(classes):
+    """Vectors far from the origin and from unit length, and scores that they partly predict."""
+    rng = np.random.default_rng(0)
+    vectors = rng.normal(size=(240, 8))
+    return 30 * vectors + 50, vectors @ rng.normal(size=(8, classes)) + rng.normal(size=(240, classes))
+
+
+def standardized(vectors, centre=True):
+    vectors = vectors - vectors[:120].mean(axis=0) * centre
+    return vectors / np.sqrt(np.square(vectors[:120]).sum(axis=1).mean())
+
+
+def test_scores_equal_scikit_learns():
+    rng = np.random.default_rng(0)
+    # Class 0 is never predicted, 4 is only predicted, and 5 is neither.
+    gold, predicted, weights = rng.integers(4, size=60), rng.integers(1, 5, size=60), rng.random((2, 60))
+    matrices = one_hot(gold, 6), one_hot(predicted, 6)
+    assert accuracy_per_example(*matrices).mean() == accuracy_score(gold, predicted)
+    assert f1_macro(*matrices) == pytest.approx(f1_score(gold, predicted, average="macro"))
+    expected = [f1_score(gold, predicted, average="macro", sample_weight=row) for row in weights]
+    np.testing.assert_allclose(f1_macro(*matrices, weights), expected)
+
+
+def test_scores_for_several_labels_equal_scikit_learns():
+    gold, predicted = np.random.default_rng(0).random((2, 60, 3)) < 0.4
+    assert accuracy_per_example(matrix(gold), matrix(predicted)).mean() == accuracy_score(gold, predicted)
+    assert f1_macro(matrix(gold), matrix(predicted)) == pytest.approx(
+        f1_score(gold, predicted, average="macro")
+    )
+
+
+@pytest.mark.parametrize("form", [np.asarray, csr_array])
+@pytest.mark.parametrize("classes", [2, 4])
+def test_the_probe_equals_logistic_regression(classes, form):
+    vectors, scores = noisy(classes)
+    gold, scaled = scores.argmax(axis=1), standardized(vectors, centre=form is np.asarray)
+    # The extra class is absent from training.
+    predict, _ = fit_probe(form(vectors[:120]), one_hot(gold[:120], classes + 1), [3], None)
+    expected = LogisticRegression(C=3).fit(scaled[:120], gold[:120]).predict(scaled[120:])
+    assert predict(form(vectors[120:])).indices.tolist() == expected.tolist()
+
+
+def test_the_probe_for_several_labels_is_one_against_the_rest():
+    vectors, scores = noisy(3)
+    gold, scaled = scores > 0, standardized(vectors)
+    theirs = OneVsRestClassifier(LogisticRegression(C=3)).fit(scaled[:120], gold[:120])
+    margins = theirs.decision_function(scaled[120:])
+    expected = (margins > 0) | (margins == margins.max(axis=1, keepdims=True))
+    predict, _ = fit_probe(vectors[:120], matrix(gold[:120]), [3], None)
+    np.testing.assert_array_equal(predict(vectors[120:]).toarray(), expected)
+
+
+def test_the_strength_is_chosen_on_the_held_out_rows():
+    vectors, scores = noisy(4)
+    gold, grid = scores.argmax(axis=1), [10, 0.0001]
+
+    def chosen(held_out):
+        return fit_probe(vectors[:120], one_hot(gold[:120], 4), grid, (vectors[120:], one_hot(held_out, 4)))[
+            1
+        ]
+
+    assert chosen(gold[120:]) == 10
+    # The weakest probe always answers with the commonest class.
+    assert chosen(np.full(120, np.bincount(gold[:120]).argmax())) == 0.0001
