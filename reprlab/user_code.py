@@ -29,9 +29,9 @@ def remember(function: Any) -> str:
 
 def source_file(reference: str) -> Path:
     where = reference.rpartition(":")[0]
-    for local in (Path(where), Path(*where.split(".")).with_suffix(".py") if where else Path()):
-        if local.is_file():
-            return local
+    local = Path(where if where.endswith(".py") else where.replace(".", "/") + ".py")
+    if local.is_file():
+        return local
     try:
         spec = None if where.endswith(".py") else importlib.util.find_spec(where)
     except (ImportError, ValueError):
@@ -63,5 +63,7 @@ def resolve(reference: str, *, trusted: bool) -> Any:
         if not hasattr(found, part):
             raise InputError(f"{reference}: {path} defines no {name!r}.")
         found = getattr(found, part)
+    if not callable(found):
+        raise InputError(f"{reference}: {name!r} is not a function or a class.")
     _trusted[reference] = found
     return found

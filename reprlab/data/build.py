@@ -71,6 +71,10 @@ def _pack_texts(
         return list(dict.fromkeys(map(spell, words)))
 
     vocabulary = rows.vocabulary or word_list("vocabulary")
+    if options.vocabulary is not None and not vocabulary:
+        raise InputError(
+            "vocabulary: it holds no word. Leave it out to have one chosen from the training text."
+        )
     stops: frozenset[str] = frozenset()
     if options.stop_words == "english" or (
         options.stop_words == "auto" and name == "unicode" and not vocabulary

@@ -56,10 +56,14 @@ class Split:
     def column(self, name: str) -> list[Any]:
         if not isinstance(self.table, Path):
             return list(self.table[name])
+        from pyarrow import ArrowException
         from pyarrow.parquet import ParquetFile
 
-        with ParquetFile(self.table) as file:
-            return file.read(columns=[name]).column(name).to_pylist()
+        try:
+            with ParquetFile(self.table) as file:
+                return file.read(columns=[name]).column(name).to_pylist()
+        except (ArrowException, OSError) as error:
+            raise InputError(f"{self.table} is damaged: {error}") from None
 
     def sample(self, limit: int, seed: int) -> Split:
         """The split itself, or `limit` of its rows."""
@@ -129,7 +133,10 @@ class Corpus:
         header = read_versioned(folder / "corpus.json", "packed corpus", FORMAT_VERSION)
         report = read_versioned(folder / "report.json", "packed corpus", FORMAT_VERSION)
         del report["format_version"]
-        schema = Schema(**header["schema"])
+        try:
+            schema, label_columns = Schema(**header["schema"]), tuple(header["label_columns"])
+        except (KeyError, TypeError) as error:
+            raise InputError(f"{folder / 'corpus.json'} is damaged: {error}") from None
 
         def mapped(name: str) -> np.ndarray:
             try:
@@ -144,7 +151,7 @@ class Corpus:
                 if is_text
                 else mapped(f"{name}.matrix")
             )
-            return Split(items, folder / f"{name}.parquet", tuple(header["label_columns"]))
+            return Split(items, folder / f"{name}.parquet", label_columns)
 
         return cls(schema, split("train"), split("validation"), split("test"), report)
 

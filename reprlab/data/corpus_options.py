@@ -78,6 +78,7 @@ class CorpusOptions(Options):
     @classmethod
     def _known_encoding(cls, name: str) -> str:
         try:
+            "a".encode(name)  # the look-up alone would also pass codecs such as base64
             return codecs.lookup(name).name
         except LookupError:
             raise ValueError(

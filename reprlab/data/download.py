@@ -11,7 +11,7 @@ from pathlib import Path
 from reprlab.data.readers.archives import extract_member
 from reprlab.data.sources import DATA_FOLDER, File, mirror
 from reprlab.errors import InputError
-from reprlab.files import hash_json, hash_path, replacing
+from reprlab.files import hash_json, hash_path
 
 ATTEMPTS = 3
 TIMEOUT_SECONDS = 30
@@ -46,7 +46,8 @@ def _find_copy(file: File) -> Path | None:
     folders = [_slot(file)]
     if file.sha256:
         folders += [DATA_FOLDER, *([Path(mirror())] if mirror() else [])]
-    pattern = file.name if file.wheel else glob.escape(file.name)
+    # A wheel's file spells its project in any case; the checksum tells which is the right one.
+    pattern = f"*-{file.name.partition('-')[2]}" if file.wheel else glob.escape(file.name)
     copies = (path for folder in folders for path in sorted(folder.rglob(pattern)))
     return next((path for path in copies if path.is_file() and _matches(path, file)), None)
 
@@ -56,12 +57,14 @@ def _download(file: File) -> Path:
     for attempt in range(ATTEMPTS):
         time.sleep(attempt)
         try:
-            with replacing(_slot(file)) as folder:
-                folder.mkdir()
-                path = _pip_download(file, folder) if file.wheel else _http_download(file, folder)
+            cache_folder().mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(prefix=".partial-", dir=cache_folder()) as folder:
+                path = (_pip_download if file.wheel else _http_download)(file, Path(folder))
                 if not _matches(path, file):
                     raise OSError(f"what came has sha256 {hash_path(path)}, not {file.sha256}")
-            return _slot(file) / path.name
+                # Only the file moves in: its slot may hold the same bytes under another name, still in use.
+                _slot(file).mkdir(exist_ok=True)
+                return path.replace(_slot(file) / path.name)
         except OSError as error:  # requests' errors are OSErrors too
             problem = str(error)
     how = f"run `pip download --no-deps {file.wheel}`" if file.wheel else f"fetch {file.url}"
@@ -89,7 +92,8 @@ def _http_download(file: File, folder: Path) -> Path:
 def _pip_download(file: File, folder: Path) -> Path:
     # Wheels only: for a source distribution, pip would run the package's code.
     command = [sys.executable, "-m", "pip", "download", "--no-deps", "--only-binary=:all:", "--retries=0"]
-    command += [f"--timeout={TIMEOUT_SECONDS}", "--dest", str(folder), str(file.wheel)]
+    command += ["--disable-pip-version-check", f"--timeout={TIMEOUT_SECONDS}"]
+    command += ["--dest", str(folder), str(file.wheel)]
     progress_bar = None if sys.stdout.isatty() else subprocess.DEVNULL
     finished = subprocess.run(command, stdout=progress_bar, stderr=subprocess.PIPE, text=True, check=False)
     if finished.returncode:

@@ -51,11 +51,13 @@ class Packed:
     def __getitem__(self, rows: slice | np.ndarray) -> Packed:
         """The documents at these row numbers, or in this slice."""
         if isinstance(rows, slice):
-            start, stop, _ = rows.indices(len(self))
-            offsets = self.offsets[start : stop + 1]
+            start, stop, step = rows.indices(len(self))
+            if step != 1:
+                return self[np.arange(start, stop, step)]
+            offsets = self.offsets[start : max(start, stop) + 1]
             return Packed(np.asarray(self.tokens[offsets[0] : offsets[-1]]), offsets - offsets[0])
-        starts = self.offsets[rows]
-        lengths = self.offsets[rows + 1] - starts
+        starts = self.offsets[:-1][rows]
+        lengths = self.offsets[1:][rows] - starts
         shifts = starts - (np.cumsum(lengths) - lengths)
         return Packed.from_lengths(
             self.tokens[np.repeat(shifts, lengths) + np.arange(lengths.sum())], lengths

@@ -40,6 +40,8 @@ def describe(
                 "unknown_word_rate": round(unknown_rates[name], 6),
                 "no_known_words": listing(ids[row] for row in np.flatnonzero(lengths == 0)),
             }
+        uses = Counter(ids)
+        described[name]["repeated_ids"] = listing(id_ for id_ in ids if uses[id_] > 1)
         if name != "train":
             repeats = (id_ for id_, content in zip(ids, _contents(split), strict=True) if content in seen)
             described[name]["also_in_train"] = listing(repeats)
@@ -94,6 +96,7 @@ def render(report: Mapping[str, Any]) -> str:
             lines[-1] += f"{split['tokens']:>12,}{lengths:>24}{split['unknown_word_rate']:>15.1%}"
         for key, what in (
             ("no_known_words", "have no known word (kept)"),
+            ("repeated_ids", "share their id with another"),
             ("also_in_train", "also occur in train"),
         ):
             if split.get(key, {}).get("count"):

@@ -15,7 +15,7 @@ DATA_FOLDER = Path("data")
 
 
 class File(Options):
-    path: str | None = None
+    path: Annotated[str, Field(min_length=1)] | None = None
     url: Annotated[str, Field(pattern=r"^https?://")] | None = None
     wheel: Annotated[str, Field(pattern=r"^[A-Za-z0-9][\w.-]*==[\w.!+]+$")] | None = None
     sha256: Annotated[str, Field(pattern=r"^[0-9a-fA-F]{64}$")] | None = None
@@ -34,6 +34,8 @@ class File(Options):
     def _one_origin(self) -> Self:
         if sum(origin is not None for origin in (self.path, self.url, self.wheel)) != 1:
             raise ValueError("give exactly one of path, url and wheel")
+        if self.url and not urlsplit(self.url).hostname:
+            raise ValueError(f"{self.url!r} names no host")
         if self.wheel and not (self.member and self.sha256):
             raise ValueError("a wheel needs a member and a sha256")
         return self

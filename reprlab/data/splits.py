@@ -1,6 +1,7 @@
 """Split names, and seeded splits for corpora that come without."""
 
 import hashlib
+import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -15,7 +16,7 @@ SPLIT_NAMES = {
 
 
 def split_named(name: str) -> str:
-    key = name.strip().lower()
+    key = unicodedata.normalize("NFKC", name).strip().lower()
     if key not in SPLIT_NAMES:
         raise InputError(f"{name!r} is not a split. {suggest(key, SPLIT_NAMES)}")
     return SPLIT_NAMES[key]

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import regex
 
@@ -11,7 +11,10 @@ from reprlab.errors import InputError, suggest
 
 MAX_DOCUMENT_CHARACTERS = 10_000_000
 
-_SCRIPTS_WITHOUT_SPACES = ("Han", "Hiragana", "Katakana", "Thai", "Lao", "Khmer", "Myanmar")
+_SCRIPTS_WITHOUT_SPACES = (
+    "Han", "Hiragana", "Katakana", "Thai", "Lao", "Khmer", "Myanmar",
+    "Javanese", "Balinese", "Yi", "Tai_Le", "New_Tai_Lue", "Tai_Tham", "Tai_Viet",
+)  # fmt: skip
 _UNSPACED = "[[" + "".join(rf"\p{{{script}}}" for script in _SCRIPTS_WITHOUT_SPACES) + r"ー]&&\p{L}]"
 _SPACED = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}]"
 _PART = rf"{_SPACED}[{_SPACED}\p{{M}}\u200c\u200d]*+"
@@ -72,8 +75,8 @@ def find_tokenizer(name: str, *, trusted: bool) -> Callable[[str], list[str]]:
 
     def checked(text: str) -> list[str]:
         result = function(text)
-        words = [] if result is None or isinstance(result, str) else list(result)
-        if result is None or isinstance(result, str) or not all(isinstance(word, str) for word in words):
+        words = list(result) if isinstance(result, Iterable) and not isinstance(result, str) else None
+        if words is None or not all(isinstance(word, str) for word in words):
             raise InputError(f"tokenizer: {name} must return a list of strings, but returned {result!r:.80}.")
         return words
 

@@ -61,6 +61,8 @@ def format_of(file: Input, options: CorpusOptions) -> Format:
 def read_documents(file: Input, options: CorpusOptions, vocabulary: list[str]) -> Iterator[Document]:
     match kind := format_of(file, options):
         case "folders":
+            if not file.path.is_dir():
+                raise InputError(f"{file} is a file, but `format: folders` needs a folder or an archive.")
             return _read_folders(file)
         case "lines":
             return (Document(f"{file}, line {n}", line) for n, line in enumerate(file.lines(), 1))
@@ -106,7 +108,7 @@ def _read_folders(folder: Input) -> Iterator[Document]:
     for path, relative in files:
         file = folder.below(path)
         if has_classes and len(relative.parts) == 1:
-            continue  # a README or a licence beside the class folders
+            continue  # it has no class; the data report lists it
         text = ""
         lines = file.lines()
         while block := "".join(islice(lines, 10_000)):

@@ -53,7 +53,8 @@ def under_header(
 ) -> Iterator[Record]:
     """Skip titles and empty rows, find the header, and yield the rows below it.
 
-    Unless `ragged`, a row with more or fewer cells than the header is refused: its cells may have shifted.
+    Unless `ragged`, a row that runs past the header or stops before a required column is refused: its cells
+    may have shifted.
     """
     filled = ((number, cells) for number, cells in rows if not all(map(is_blank, cells)))
     above = []
@@ -68,7 +69,7 @@ def under_header(
     places = wanted.locate(header, f"{name}, row {number}")
     last_required = max(places[column] for column in wanted.required)
     for number, cells in filled:
-        if cells == header:  # files joined end to end repeat it
+        if len(header) > 1 and cells == header:  # files joined end to end repeat it
             continue
         if not ragged and (len(cells) <= last_required or not all(map(is_blank, cells[len(header) :]))):
             raise InputError(

@@ -16,13 +16,22 @@ from reprlab.files import visible_files
 
 DOCNADE_VOCABULARY = "vocab_docnade.vocab"
 _NOT_DATA = re.compile(r"(readme|licen[cs]e|copying)(\.|$)", re.IGNORECASE)
+_UNREAD = "being a file in no split or class"
 
 
 def read_source(options: CorpusOptions, inputs: Mapping[str, Input]) -> Rows:
     rows = Rows(options.label_separator)
+    # The first row that names its split, and the first that does not.
+    firsts: dict[bool, str] = {}
     for split, number, document in source_documents(options, inputs, rows):
         if split == WHOLE:
             name = "train" if document.split is None else cell_text(document.split, document.where)
+            if cell_text(document.text, document.where):
+                firsts.setdefault(document.split is not None, document.where)
+            if len(firsts) > 1:
+                raise InputError(
+                    f"{firsts[False]} names no split, but {firsts[True]} does. Give every row one."
+                )
         else:
             name = split
         id_ = cell_text(document.id, document.where) or (
@@ -33,6 +42,12 @@ def read_source(options: CorpusOptions, inputs: Mapping[str, Input]) -> Rows:
         column = rows.columns[f"label:{name}"]
         if len(column) != len(rows.splits):
             raise InputError("Some of the source's files or folders have labels and others have none.")
+        if not options.label and not any(column):  # a format's own label field, never filled
+            del rows.columns[f"label:{name}"]
+    if options.label and rows.splits and not rows.label_columns:
+        raise InputError(
+            "label: the source has no columns and no class folders. Use label_file, or no label."
+        )
     return rows
 
 
@@ -43,10 +58,12 @@ def source_documents(
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         for key in options.source:
-            source = _descend(archives.unpacked(inputs[f"source.{key}"], scratch))
+            given = inputs[f"source.{key}"]
+            keep_class = key != WHOLE and given.path.is_dir()
+            source = _descend(archives.unpacked(given, scratch), options, keep_class=keep_class)
             if options.format == "docnade_ids":
                 rows.vocabulary = _docnade_vocabulary(source, options, inputs)
-            for split, file in _parts(source, key, options).items():
+            for split, file in _parts(source, key, options, rows).items():
                 documents = read_documents(archives.decompressed(file, scratch), options, rows.vocabulary)
                 if options.label_file:
                     labels = archives.decompressed(inputs[f"label_file.{key}"], scratch)
@@ -60,40 +77,79 @@ def _children(folder: Input) -> list[Input]:
     return [folder.below(folder.path / top) for top in tops if not _NOT_DATA.match(top)]
 
 
-def _descend(source: Input) -> Input:
-    """Step through folders that only wrap one thing, as archives do."""
+def _is_table(file: Input) -> bool:
+    return file.path.is_file() and has_known_suffix(file.path) and file.path.suffix.lower() != ".txt"
+
+
+def _descend(source: Input, options: CorpusOptions, *, keep_class: bool) -> Input:
+    """Step through folders that only wrap one thing, as archives do.
+
+    With `keep_class`, a lone folder of documents is no wrapper: a small split may have only one class.
+    """
     while source.path.is_dir() and len(children := _children(source)) == 1:
-        source = children[0]
+        child = children[0]
+        if child.path.is_file():
+            return source if options.format == "folders" else child
+        is_class = not any(inner.path.is_dir() or _is_table(inner) for inner in _children(child))
+        if keep_class and is_class and options.format in (None, "folders"):
+            break
+        source = child
     return source
 
 
-def _parts(source: Input, split: str, options: CorpusOptions) -> dict[str, Input]:
+def _parts(source: Input, split: str, options: CorpusOptions, rows: Rows) -> dict[str, Input]:
     """The files, or folders of class folders, that hold each split."""
     if not source.path.is_dir():
         return {split: source}
-    children = _children(source)
     if options.format == "octis":
         return {split: source.below(source.path / "corpus.tsv")}
-    if options.format in ("docnade", "docnade_ids"):
+    children = _children(source)
+    is_docnade = options.format in ("docnade", "docnade_ids")
+    if is_docnade:
+        # The authors keep the text and the ids of each split side by side.
+        children = [child for child in children if child.path.name != DOCNADE_VOCABULARY]
         wants_ids = options.format == "docnade_ids"
-        children = [child for child in children if ("_docnade." in child.path.name) == wants_ids]
-    named = [(name, child) for child in children if (name := _split_in_name(child.path))]
-    by_split = dict(named)
-    if split == WHOLE and "train" in by_split:
-        if len(by_split) < len(named):
-            names = ", ".join(child.path.name for _, child in named)
-            raise InputError(f"{source} has several files for one split ({names}). Name each in `source`.")
-        return {name: by_split[name] for name in ("train", "validation", "test") if name in by_split}
-    tables = [
-        child for child in children if has_known_suffix(child.path) and child.path.suffix.lower() != ".txt"
-    ]
-    if options.format != "folders" and (options.format or tables):
+        children = [child for child in children if ("_docnade." in child.path.name) == wants_ids] or children
+    if split == WHOLE and (by_split := _by_split(source, children, options)):
+        parts: dict[str, Input] = {}
+        for name, child in by_split.items():
+            parts |= _parts(_descend(child, options, keep_class=True), name, options, rows)
+        unread = [] if is_docnade else [child for child in children if child not in by_split.values()]
+    elif options.format != "folders" and (options.format or any(map(_is_table, children))):
         names = ", ".join(child.path.name for child in children[:8]) or "nothing"
         raise InputError(
             f"{source} holds {names}. Name the files train, validation and test, point `source` at one of "
             "them, or set `format: folders` for one document per file."
         )
-    return {split: source}
+    else:
+        parts, files = {split: source}, [child for child in children if not child.path.is_dir()]
+        unread = files if len(files) < len(children) else []
+    for child in unread:
+        rows.dropped[_UNREAD].append(child.name)
+    return parts
+
+
+def _by_split(source: Input, children: list[Input], options: CorpusOptions) -> dict[str, Input]:
+    """The children that are named after splits; none unless `train` is among them."""
+    if options.format == "folders":  # then a file is a document, whatever it is called
+        children = [child for child in children if child.path.is_dir()]
+    named = [(name, child) for child in children if (name := _split_in_name(child.path))]
+    by_split = dict(named)
+    if "train" not in by_split:
+        return {}
+    train = by_split["train"]
+    others = [child for child in children if child.path.is_dir() and not _split_in_name(child.path)]
+    if others and train.path.is_dir() and not any(child.path.is_dir() for child in _children(train)):
+        if options.format == "folders":
+            return {}
+        raise InputError(
+            f"{train} may be a split, or a class like {others[0]}. For classes set `format: folders`; "
+            "for splits name each in `source`."
+        )
+    if len(by_split) < len(named):
+        names = ", ".join(child.path.name for _, child in named)
+        raise InputError(f"{source} has several files for one split ({names}). Name each in `source`.")
+    return {name: by_split[name] for name in ("train", "validation", "test") if name in by_split}
 
 
 def _split_in_name(path: Path) -> str | None:

@@ -1,10 +1,13 @@
 """The rows of a corpus as they are read: text, labels, id and split, always in step."""
 
-import csv
+import ast
+import json
 import math
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,6 +17,8 @@ from reprlab.data.corpus import LABEL_PREFIX
 from reprlab.data.splits import split_named
 from reprlab.data.tokenizers import check_size
 from reprlab.errors import InputError
+
+_QUOTED = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'"""
 
 
 @dataclass
@@ -74,13 +79,20 @@ def parse_labels(value: Any, separator: str | None, where: str) -> tuple[str, ..
     if not isinstance(value, list):
         text = cell_text(value, where)
         if text.startswith("[") and text.endswith("]") and text.count("[") == 1:
-            inside = " ".join(text[1:-1].split())
-            quote = "'" if inside.startswith("'") else '"'
-            value = next(
-                csv.reader([inside], delimiter=(separator or ",")[0], quotechar=quote, skipinitialspace=True),
-                [],
-            )
+            value = _list_items(text[1:-1], (separator or ",")[0])
         else:
             value = text.split(separator) if separator else [text]
     labels = (" ".join(unicodedata.normalize("NFC", cell_text(label, where)).split()) for label in value)
     return tuple(dict.fromkeys(filter(None, labels)))
+
+
+def _list_items(inside: str, separator: str) -> list[str]:
+    """The items of a list as people, JSON, Python and NumPy (`'a' 'b'`) write it."""
+    items = []
+    for quoted, bare in re.findall(rf"\s*+(?:({_QUOTED})|([^{re.escape(separator)}]+))", inside):
+        item = bare or quoted[1:-1]
+        if "\\" in quoted:
+            with suppress(ValueError, SyntaxError):  # a backslash that escapes nothing stays
+                item = json.loads(quoted) if quoted[0] == '"' else ast.literal_eval(quoted)
+        items.append(item)
+    return items

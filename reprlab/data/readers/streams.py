@@ -35,7 +35,7 @@ class Input:
                 while line := stream.readline(MAX_LINE_CHARACTERS + 1):
                     number += 1
                     if "\0" in line or not (line.isascii() or _UNDECODED.search(line) is None):
-                        raise self._not_text(number)
+                        raise self._not_text(number, " (one is a NUL)" if "\0" in line else "")
                     if len(line) > MAX_LINE_CHARACTERS:
                         limit = f"{MAX_DOCUMENT_CHARACTERS:,} characters"
                         raise InputError(f"{self}, line {number}: the document is over the limit of {limit}.")
@@ -45,10 +45,10 @@ class Input:
         except OSError as error:
             raise InputError(f"{self} cannot be read: {error.strerror}.") from None
 
-    def _not_text(self, line: int) -> InputError:
+    def _not_text(self, line: int, detail: str = "") -> InputError:
         return InputError(
-            f"{self}, line {line}: these bytes are not {self.encoding} text. Save the file as UTF-8, or set "
-            "`encoding` to what it is, such as cp1252, latin-1 or utf-16."
+            f"{self}, line {line}: these bytes are not {self.encoding} text{detail}. "
+            "Save the file as UTF-8, or set `encoding` to what it is, such as cp1252, latin-1 or utf-16."
         )
 
 

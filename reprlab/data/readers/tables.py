@@ -2,7 +2,8 @@
 
 import json
 import zipfile
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
@@ -16,27 +17,38 @@ def read_json_lines(file: Input, wanted: Wanted) -> Iterator[Record]:
     """A row may omit a key, as many writers do for an empty value, but some row must have it."""
     lenient = Wanted((), wanted.required + wanted.optional)
     places_by_keys: dict[tuple[str, ...], dict[str, int]] = {}
-    for number, line in enumerate(file.lines(), 1):
-        if not line.strip():
-            continue
-        try:
-            # Numbers stay as they were typed, so that the id 1.10 is not 1.1.
-            row = json.loads(line, parse_float=str, parse_int=str, strict=False)
-        except (ValueError, RecursionError) as error:
-            cause = getattr(error, "msg", "nested too deeply")
-            raise InputError(f"{file}, line {number}: not one whole JSON object ({cause}).") from None
+    for number, row in _json_values(file):
         if not isinstance(row, dict):
-            raise InputError(
-                f"{file}, line {number}: expected one JSON object per line, not an array or value."
-            )
+            raise InputError(f"{file}, row {number}: expected a JSON object, not an array or value.")
         keys = tuple(row)
         if keys not in places_by_keys:
-            places_by_keys[keys] = lenient.locate(keys, f"{file}, line {number}")
+            places_by_keys[keys] = lenient.locate(keys, f"{file}, row {number}")
         yield number, {name: row[keys[place]] for name, place in places_by_keys[keys].items()}
+    if not places_by_keys:
+        raise InputError(f"{file} is empty.")
     for name in wanted.required:
         if not any(name in places for places in places_by_keys.values()):
             seen = dict.fromkeys(key for keys in places_by_keys for key in keys)
             raise InputError(f"{file}: there is no column {name!r}. {suggest(name, seen)}")
+
+
+def _json_values(file: Input) -> Iterable[tuple[int, Any]]:
+    """One value per line, or the items of the one array that fills the file."""
+    if next(filter(str.strip, file.lines()), "").lstrip().startswith("["):
+        return enumerate(_parse_json("".join(file.lines()), file, 1), 1)
+    lines = enumerate(file.lines(), 1)
+    return ((number, _parse_json(line.rstrip(), file, number)) for number, line in lines if line.strip())
+
+
+def _parse_json(text: str, file: Input, first_line: int) -> Any:
+    try:
+        # Numbers stay as they were typed, so that the id 1.10 is not 1.1.
+        return json.loads(text, parse_float=str, parse_int=str, strict=False)
+    except (ValueError, RecursionError) as error:
+        line, cause = first_line + getattr(error, "lineno", 1) - 1, getattr(error, "msg", "nested too deeply")
+        raise InputError(
+            f"{file}, line {line}: expected one whole JSON object per line, or one array of them ({cause})."
+        ) from None
 
 
 def read_parquet(file: Input, wanted: Wanted) -> Iterator[Record]:
@@ -65,10 +77,15 @@ def read_workbook(file: Input, wanted: Wanted, sheet: str | None) -> Iterator[Re
         with file.path.open("rb") as stream:
             book = openpyxl.load_workbook(stream, read_only=True, data_only=True)
             chosen = _choose_sheet(book, wanted, sheet, file)
-            rows = enumerate(chosen.iter_rows(values_only=True), 1)
+            rows = enumerate(([*map(_unescaped, row)] for row in chosen.iter_rows(values_only=True)), 1)
             yield from under_header(rows, wanted, f"{file}, sheet {chosen.title!r}", ragged=True)
-    except (zipfile.BadZipFile, KeyError, SyntaxError, OSError) as error:
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, SyntaxError, OSError) as error:
         raise InputError(f"{file} is not a readable xlsx workbook: {error}") from None
+
+
+def _unescaped(cell: Any) -> Any:
+    """Excel stores a carriage return as `_x000D_`, which openpyxl leaves as it is."""
+    return cell.replace("_x000D_\n", "\n").replace("_x000D_", "\n") if isinstance(cell, str) else cell
 
 
 def _choose_sheet(book: Any, wanted: Wanted, name: str | None, file: Input) -> Any:

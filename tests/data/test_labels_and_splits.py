@@ -1,0 +1,135 @@
+"""Labels, ids, splits and the data report."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+import reprlab
+from reprlab import InputError
+from reprlab.data import report
+from tests.data.tables import FORMATS, put, read, write_table
+from tests.samples import themed_rows, write_csv
+
+every_format = pytest.mark.parametrize("kind", FORMATS)
+
+
+@every_format
+def test_lists_of_labels(tmp_path, kind):
+    is_native = kind in ("jsonl", "json", "parquet")
+    labels = [["a", "b"], ["b"], []] if is_native else ["[a, b]", "[b]", "[]"]
+    path = write_table(tmp_path / f"a.{kind}", [("apple", label) for label in labels], ("text", "tags"))
+    corpus = read(path, label="tags")
+    assert corpus.train.labels() == [["a", "b"], ["b"], []]
+    described = corpus.report["labels"]["tags"]
+    assert described["several_per_row"] and described["unlabelled"]["train"] == 1
+
+
+@pytest.mark.parametrize(
+    ("cell", "separator", "labels"),
+    [
+        ("a, b", None, ["a, b"]),
+        ("a | b|a|", "|", ["a", "b"]),
+        ("[a; b]", ";", ["a", "b"]),
+        ("['a, b', \"c's\"]", None, ["a, b", "c's"]),
+        ("[men's, women's]", None, ["men's", "women's"]),
+        ("['a' 'b c']", None, ["a", "b c"]),
+        ('["caf\\u00e9","b"]', None, ["café", "b"]),
+        (" cafe\u0301  bar ", None, ["café bar"]),
+        ("[a] and [b]", None, ["[a] and [b]"]),
+    ],
+)
+def test_labels_as_they_are_written(tmp_path, cell, separator, labels):
+    path = write_table(tmp_path / "a.csv", [("1", "apple", cell)])
+    assert read(path, label="label", label_separator=separator).train.labels() == [labels]
+
+
+def test_no_labels_several_columns_and_named_ids(tmp_path):
+    path = put(tmp_path / "a.csv", "key,id,text,topic,mood\nk,i,apple,x,y\n")
+    assert read(path).train.labels() == [[]] and read(path).report["labels"] == {}
+    train = read(path, label=["topic", "mood"]).train
+    assert (train.labels(), train.labels("mood")) == ([["x"]], [["y"]])
+    assert [read(path, id=name).train.ids for name in ("auto", "key", None)] == [["i"], ["k"], ["1"]]
+
+
+@every_format
+def test_split_names_map_and_a_typo_is_refused_with_its_row(tmp_path, kind):
+    rows, path = [("apple", "training"), ("pear", " dev"), ("plum", "Test")], tmp_path / f"a.{kind}"
+    corpus = read(write_table(path, rows, ("text", "split")))
+    assert [split.texts for split in corpus.splits.values()] == [["apple"], ["pear"], ["plum"]]
+    write_table(path, [*rows, ("lemon", "tset")], ("text", "split"))
+    row = 5 if kind in ("csv", "tsv", "xlsx") else 4
+    with pytest.raises(InputError, match=f"row {row}: 'tset' is not a split. Did you mean 'test'"):
+        read(path)
+    assert len(read(path, split=None).train) == 4
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", "text,split\napple,train\npear,\n"),
+        ("a.jsonl", '{"text":"a","split":"train"}\n\n{"text":"b"}'),
+    ],
+)
+def test_a_row_without_a_split_does_not_slip_into_training(tmp_path, name, content):
+    with pytest.raises(InputError, match=r"row 3.*split"):
+        read(put(tmp_path / name, content))
+
+
+def test_only_missing_splits_are_drawn(tmp_path):
+    rows = themed_rows(110)
+    files = {
+        "Training": write_csv(tmp_path / "a.csv", rows[:100]),
+        "test": write_csv(tmp_path / "b.csv", rows[100:]),
+    }
+    corpus = reprlab.read_corpus(files, validation_size=7)
+    assert corpus.test.ids == [row[0] for row in rows[100:]]
+    assert (len(corpus.train), len(corpus.validation)) == (93, 7)
+    with pytest.raises(InputError, match="validation_size: 100 leaves none"):
+        reprlab.read_corpus(files, validation_size=100)
+
+
+def test_drawn_splits_partition_the_rows_by_id_and_seed(tmp_path):
+    def drawn(rows, **keys):
+        corpus = reprlab.read_corpus(write_csv(tmp_path / "a.csv", rows), **keys)
+        return [set(split.ids) for split in corpus.splits.values()]
+
+    rows = themed_rows(100)
+    splits = drawn(rows)
+    assert [len(ids) for ids in splits] == [72, 8, 20] and len(set.union(*splits)) == 100
+    assert drawn(rows[::-1]) == splits != drawn(rows, split_seed=1)
+    assert len(drawn(themed_rows(101))[2] - splits[2]) <= 1
+
+
+def test_the_hash_seed_changes_no_saved_byte(tmp_path):
+    write_csv(tmp_path / "a.csv")
+    script = "import reprlab, sys; reprlab.read_corpus(sys.argv[1], label='label').save(sys.argv[2])"
+    saved = []
+    for seed in "12":
+        command = [sys.executable, "-c", script, tmp_path / "a.csv", tmp_path / seed]
+        subprocess.run(command, env={**os.environ, "PYTHONHASHSEED": seed}, check=True)
+        saved.append({file.name: file.read_bytes() for file in (tmp_path / seed).iterdir()})
+    assert saved[0] and saved[0] == saved[1]
+
+
+def test_the_report(tmp_path):
+    lines = ["a,apple pear plum,x,train", "a,apple,X,train", "c,,x,train"]
+    lines += ["d,plum the apple pear,x,test", "e,kiwi,new,test"]
+    described = read(
+        put(tmp_path / "a.csv", "\n".join(["id,text,label,split", *lines])), label="label"
+    ).report
+    train, test, labels = (
+        described["splits"]["train"],
+        described["splits"]["test"],
+        described["labels"]["label"],
+    )
+    assert (train["rows"], train["tokens"], train["length"]) == (2, 4, {"min": 1, "median": 2, "max": 3})
+    assert (train["unknown_word_rate"], test["unknown_word_rate"]) == (0, 0.25)
+    assert (test["also_in_train"]["examples"], train["repeated_ids"]["examples"]) == (["d"], ["a", "a"])
+    assert labels["class_sizes"]["x"] == {"train": 1, "validation": 0, "test": 1}
+    assert (labels["not_in_train"], labels["single_member"]) == (["new"], ["X", "new"])
+    assert labels["differ_only_in_case"] == [["x", "X"]]
+    text = report.render(described)
+    for part in ("blank text: a.csv, row 4", "25.0%", "also occur in train; ids d", "not in train: new"):
+        assert part in text

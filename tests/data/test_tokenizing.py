@@ -1,0 +1,139 @@
+"""Words, stop words and the vocabulary."""
+
+import unicodedata
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from reprlab import InputError, user_code
+from reprlab.data.schema import Schema
+from reprlab.data.tokenizers import unicode_words
+from tests.data.tables import put, read, words_of
+
+
+@pytest.fixture
+def read_texts(tmp_path):
+    return lambda *texts, **keys: read(put(tmp_path / "a.txt", "\n".join(texts)), **keys)
+
+
+@pytest.mark.parametrize(
+    "word", ["café", "Straße", "हिन्दी", "தமிழ்", "Tiếng", "한국어", "مُحَمَّد", "שָׁלוֹם", "Ελλάς", "ёлка", "don’t"]
+)
+def test_a_word_is_one_token_however_it_is_spelled(word):
+    spellings = [unicodedata.normalize(form, word) for form in ("NFC", "NFD")] + [word.upper(), f"«{word}»,"]
+    (token,) = unicode_words(word)
+    assert [unicode_words(spelling) for spelling in spellings] == [[token]] * 4
+
+
+def test_typography_changes_no_token():
+    assert unicode_words("Ｔhe\u00a0ot\u00adter’s ﬁsh—12") == ["the", "otter's", "fish", "12"]
+
+
+@given(st.text(st.characters(max_codepoint=127)))
+def test_the_ascii_shortcut_agrees_with_the_general_rule(text):
+    assert [*unicode_words(text), "é"] == unicode_words(text + " é")
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["机器学习很有趣", "これはとてもおもしろい", "ภาษาไทยสนุกมาก", "ភាសាខ្មែរពិបាកណាស់", "ꆈꌠꁱꂷꀉꑳꇬꄉ"],
+)
+def test_text_without_spaces_is_segmented_or_refused(read_texts, text):
+    for tokenizer in ("unicode", "characters"):
+        assert len(words_of(read_texts(text, tokenizer=tokenizer))[0]) >= 7
+    with pytest.raises(InputError, match="tokenizer: whitespace"):
+        read_texts(text, tokenizer="whitespace")
+
+
+def test_scripts_mix():
+    assert unicode_words("GPU很快ok") == ["gpu", "很", "很快", "快", "ok"]
+
+
+@pytest.mark.parametrize(
+    ("keys", "vocabulary"),
+    [
+        ({}, ["pear", "apple", "kiwi", "plum"]),
+        ({"stop_words": None}, ["pear", "apple", "kiwi", "plum", "the"]),
+        ({"stop_words": ["PEAR", "plum"]}, ["apple", "kiwi", "the"]),
+        ({"vocabulary_size": 3}, ["pear", "apple", "kiwi"]),
+        ({"min_count": 2}, ["pear", "apple"]),
+        ({"max_document_share": 0.5}, ["apple", "kiwi", "plum"]),
+        ({"vocabulary": ["Zebra", "apple", "the"], "vocabulary_size": 1}, ["zebra", "apple", "the"]),
+        ({"tokenizer": "whitespace"}, ["pear", "Apple,", "The", "apple", "kiwi", "plum"]),
+    ],
+)
+def test_the_vocabulary_follows_its_settings(read_texts, keys, vocabulary):
+    texts = ["The plum pear pear", "Apple, apple pear kiwi"]
+    corpus = read_texts(*texts, **keys)
+    assert corpus.vocabulary == vocabulary
+    assert corpus.schema.prepare(texts).tokens.tolist() == corpus.train.documents.tokens.tolist()
+
+
+def test_word_lists_come_from_files(tmp_path, read_texts):
+    words = put(tmp_path / "words", "\ufeffZebra\r\n\r\n cafe\u0301 \r\n")
+    assert words_of(read_texts("café plum zebra", vocabulary=words)) == [["café", "zebra"]]
+    assert read_texts("café plum zebra", stop_words=words).vocabulary == ["plum"]
+
+
+def test_the_vocabulary_comes_from_training_text_only(tmp_path):
+    corpus = read(put(tmp_path / "a.csv", "text,split\napple,train\npear pear,dev\nplum apple,test\n"))
+    assert (corpus.vocabulary, words_of(corpus, "test")) == (["apple"], [["apple"]])
+
+
+@pytest.mark.parametrize(("counts", "kept"), [("raw", 6), ("log", 3), ("sets", 2)])
+def test_counts(read_texts, counts, kept):
+    corpus = read_texts("apple " * 5 + "pear", counts=counts)
+    assert corpus.train.documents.capped(corpus.schema.counts).lengths.tolist() == [kept]
+
+
+def test_own_functions_do_not_share_a_name(read_texts):
+    first = read_texts("A-b c", tokenizer=lambda text: text.split("-"))
+    second = read_texts("A-b c", tokenizer=lambda text: iter(text.split()))
+    assert (first.schema.tokenize("x-y z"), second.schema.tokenize("x-y z")) == (["x", "y z"], ["x-y", "z"])
+    assert words_of(first) == [["A", "b c"]]
+
+
+def test_code_in_a_file_runs_only_when_trusted(tmp_path, read_texts):
+    reference = f"{put(tmp_path / 'own.py', 'def cut(text): return list(text)')}:cut"
+    with pytest.raises(InputError, match="trust_code"):
+        Schema(vocabulary=["a"], tokenizer=reference).prepare(["a"])
+    assert words_of(read_texts("ab", tokenizer=reference)) == [["a", "b"]]
+
+
+@pytest.mark.parametrize(
+    ("reference", "message"),
+    [
+        ("own.py:missing", "defines no 'missing'"),
+        ("own:NUMBER", "not a function"),
+        ("absent.py:cut", "no file or module"),
+        ("own.txt:cut", "no file or module"),
+        (".:cut", "no file or module"),
+    ],
+)
+def test_a_bad_reference_is_explained(tmp_path, monkeypatch, reference, message):
+    monkeypatch.chdir(tmp_path)
+    for name in ("own.py", "own.txt"):
+        put(tmp_path / name, "NUMBER = 1")
+    with pytest.raises(InputError, match=message):
+        user_code.resolve(reference, trusted=True)
+
+
+@pytest.mark.parametrize("result", [None, "apple", 3, [1]])
+def test_a_function_must_return_words(read_texts, result):
+    with pytest.raises(InputError, match="must return a list of strings"):
+        read_texts("apple", tokenizer=lambda text: result)
+
+
+@pytest.mark.parametrize("keys", [{"min_count": 2}, {"vocabulary": ["pear"]}, {"vocabulary": []}])
+def test_no_usable_word_is_an_error(read_texts, keys):
+    with pytest.raises(InputError, match=next(iter(keys))):
+        read_texts("apple", **keys)
+
+
+def test_new_input_gives_one_document_per_text():
+    schema = Schema(vocabulary=["apple"])
+    assert schema.prepare(["Apple", None, float("nan"), "pear"]).lengths.tolist() == [1, 0, 0, 0]
+    assert schema.prepare("apple apple").lengths.tolist() == [2]
+    with pytest.raises(InputError, match="Text 2 is of type int"):
+        schema.prepare(["apple", 3])
