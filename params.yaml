@@ -25,9 +25,9 @@ runs:
   lsa: {model: lsa, corpus: r8, hidden: 200}
   cbow: {model: cbow, corpus: r8}
   skipgram: {model: skipgram, corpus: r8, epochs: 5}
-  rbm: {model: rbm, corpus: r8, epochs: 10}
-  rsm: {model: rsm, corpus: r8, epochs: 10}
-  dbn: {model: dbn, corpus: r8, epochs: 10}
+  rbm: {model: rbm, corpus: r8, epochs: 20}
+  rsm: {model: rsm, corpus: r8, epochs: 20}
+  dbn: {model: dbn, corpus: r8, epochs: 25}
   ae: {model: ae, corpus: r8, epochs: 10}
   denoising_ae: {model: denoising_ae, corpus: r8, epochs: 10}
   stacked_ae: {model: stacked_ae, corpus: r8, epochs: 6}

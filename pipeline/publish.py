@@ -100,7 +100,8 @@ def _parameters(record: Record) -> dict[str, str]:
         return "none" if value is None else str(value)
 
     plan = record.plan
-    values = {key: plan[key] for key in ("model", "corpus", "seed")} | plan["parents"] | plan["options"]
+    values = {key: plan[key] for key in ("model", "corpus", "seed")} | plan["options"]
+    values |= {"prior": None, "init_from": None} | plan["parents"]
     values |= {f"corpus_{key}": record.recipe["options"][key] for key in CORPUS_PARAMETERS}
     return {key: flat(value) for key, value in values.items()}
 

@@ -1,0 +1,82 @@
+import json
+import re
+
+import pytest
+
+import reprlab
+from tests.pipeline.workspace import stages_run
+
+pytestmark = pytest.mark.slow
+
+
+def test_stages_give_what_the_python_interface_gives(finished):
+    corpus = reprlab.read_corpus(finished.path / "themes.csv", label="label")
+    prior = reprlab.fit("ppmi_svd", corpus, hidden=4)
+    expected = reprlab.evaluate(reprlab.fit("docnadee", corpus, prior=prior, hidden=8, epochs=2), corpus)
+    stored = json.loads((finished.path / "results/nade/metrics.json").read_text())
+    assert stored["test"] == pytest.approx(expected["test"], rel=1e-4)
+    row = next(row for row in finished.leaderboard() if row["run"] == "nade")
+    assert list(row)[:4] == ["run", "corpus", "model", "seed"]
+    assert float(row["test_perplexity"]) == stored["test"]["perplexity"]
+
+
+def test_a_second_run_does_nothing(workspace):
+    assert workspace.repro() == set()
+    assert len(workspace.mlflow_runs()) == 3
+    assert "test.ir_precision" in workspace.run("dvc", "metrics", "show")
+    workspace.run("dvc", "plots", "show")
+    assert "retrieval on test" in (workspace.path / "dvc_plots/index.html").read_text()
+
+
+def test_an_option_reruns_its_dependents_and_changing_it_back_restores_them(workspace):
+    before = workspace.hashes()
+    workspace.edit("params.yaml", "hidden: 4", "hidden: 3")
+    assert workspace.repro() == {
+        "train_cooccurrence@ppmi",
+        "evaluate_cooccurrence@ppmi",
+        "train_derived@nade",
+        "evaluate_derived@nade",
+        "report",
+    }
+    workspace.edit("params.yaml", "hidden: 3", "hidden: 4")
+    assert workspace.repro() <= {"report"}
+    assert workspace.hashes() == before
+    assert len(workspace.mlflow_runs()) == 5
+
+
+def test_editing_a_model_reruns_only_that_model_and_marks_the_tree_dirty(workspace):
+    workspace.edit("reprlab/models/baselines/unigram.py", "+ self.options.smoothing", "+ 2.0")
+    assert workspace.repro() == {"train@unigram", "evaluate@unigram", "report"}
+    old, new = (run.data.tags for run in workspace.mlflow_runs() if run.info.run_name == "unigram")
+    assert (old["reprlab.git_dirty"], new["reprlab.git_dirty"]) == ("false", "true")
+    assert old["reprlab.code_hash"] != new["reprlab.code_hash"]
+
+
+@pytest.mark.parametrize("flags", [[], ["--temp"]])
+def test_an_experiment_overrides_an_option(workspace, flags):
+    workspace.commit()
+    output = workspace.run("dvc", "exp", "run", *flags, "-S", "+runs.unigram.smoothing=5")
+    assert "train_derived@nade" not in stages_run(output)
+    assert workspace.mlflow_runs()[-1].data.params["smoothing"] == "5.0"
+
+
+def test_a_mistake_stops_the_run_before_any_training(workspace):
+    workspace.edit("params.yaml", "hidden: 8", "hiden: 8")
+    output = workspace.run("dvc", "repro", succeeds=False)
+    assert "derived_runs.nade.hiden: unknown key. Did you mean 'hidden'?" in output
+    assert stages_run(output) == set()
+    assert "Traceback" not in output
+
+
+def test_a_diverged_run_fails_and_is_not_ranked(workspace):
+    workspace.edit("params.yaml", "hidden: 8", "hidden: 8\n    learning_rate: 1.0e+30")
+    assert re.search(r"Lower learning_rate", workspace.run("reprlab", "run", succeeds=False))
+    assert {row["run"] for row in workspace.leaderboard()} == {"unigram", "ppmi"}
+
+
+def test_a_fresh_clone_under_prefect_gives_the_same_bytes(finished, tmp_path):
+    clone = finished.clone(tmp_path / "clone")
+    clone.run("reprlab", "run")
+    assert clone.hashes() == finished.hashes()
+    assert clone.leaderboard() == finished.leaderboard()
+    assert len(clone.mlflow_runs()) == 3

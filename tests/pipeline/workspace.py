@@ -1,0 +1,107 @@
+"""A real workspace on a tiny corpus, driven by the real commands."""
+
+import csv
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+from ruamel.yaml import YAML
+
+from reprlab.files import hash_path, visible_files
+from tests.samples import write_csv
+
+ROOT = Path(__file__).parents[2]
+TINY = {"corpus": "themes", "hidden": 8, "epochs": 2}
+# One run of each section, in a chain.
+CHAIN = {
+    "runs": {"unigram": {"model": "unigram", "corpus": "themes"}},
+    "cooccurrence_runs": {"ppmi": {"model": "ppmi_svd", "corpus": "themes", "hidden": 4}},
+    "derived_runs": {"nade": {"model": "docnadee", **TINY, "prior": "ppmi", "init_from": "none"}},
+}
+
+
+def params(**sections):
+    corpora = {"themes": {"source": "themes.csv", "label": "label"}}
+    return {"corpora": corpora, "runs": {}, "cooccurrence_runs": {}, "derived_runs": {}} | sections
+
+
+class Workspace:
+    def __init__(self, path):
+        self.path, self.environment = path, {}
+
+    @classmethod
+    def create(cls, path, **sections):
+        """With its own copy of the code, which a test may edit."""
+        workspace = cls(path)
+        (path / ".dvc").mkdir(parents=True)
+        for name in ("dvc.yaml", ".dvcignore", ".gitignore", ".dvc/config", ".dvc/.gitignore"):
+            shutil.copyfile(ROOT / name, path / name)
+        for package in ("reprlab", "stages", "pipeline"):
+            shutil.copytree(ROOT / package, path / package)
+        write_csv(path / "themes.csv")
+        workspace.write_params(params(**sections))
+        workspace.run("git", "init", "--quiet")
+        workspace.run("git", "config", "user.name", "test")
+        workspace.run("git", "config", "user.email", "test@example.invalid")
+        workspace.commit()
+        return workspace
+
+    def commit(self):
+        self.run("git", "add", "--all")
+        self.run("git", "commit", "--quiet", "--allow-empty", "--message", "test")
+
+    def clone(self, path):
+        self.run("git", "clone", "--quiet", ".", str(path))
+        return Workspace(path)
+
+    def copy(self, path):
+        shutil.copytree(self.path, path, symlinks=True)
+        return Workspace(path)
+
+    @property
+    def settings(self):
+        environment = os.environ | {"PYTHONPATH": str(self.path)} | self.environment
+        return {"cwd": self.path, "env": environment, "text": True, "stderr": subprocess.STDOUT}
+
+    def run(self, *command, succeeds=True):
+        done = subprocess.run(command, stdout=subprocess.PIPE, timeout=600, **self.settings)
+        assert (done.returncode == 0) == succeeds, done.stdout
+        return done.stdout
+
+    def repro(self):
+        """The stages whose command ran, besides the two that always do."""
+        return stages_run(self.run("dvc", "repro"))
+
+    def write_params(self, values):
+        YAML().dump(values, self.path / "params.yaml")
+
+    def edit(self, name, old, new):
+        text = (self.path / name).read_text()
+        assert old in text
+        (self.path / name).write_text(text.replace(old, new))
+
+    def hashes(self, *folders):
+        folders = folders or ("artifacts", "results")
+        files = (file for folder in folders for file in visible_files(self.path / folder))
+        return {file.relative_to(self.path).as_posix(): hash_path(file) for file in files}
+
+    def leaderboard(self):
+        with (self.path / "reports/leaderboard.csv").open(encoding="utf-8") as file:
+            return list(csv.DictReader(file))
+
+    def mlflow(self):
+        from mlflow import MlflowClient
+
+        uri = self.environment.get("MLFLOW_TRACKING_URI", f"sqlite:///{self.path / 'mlflow.db'}")
+        return MlflowClient(uri, uri)
+
+    def mlflow_runs(self):
+        """Oldest first."""
+        client = self.mlflow()
+        return client.search_runs([found.experiment_id for found in client.search_experiments()])[::-1]
+
+
+def stages_run(output):
+    return set(re.findall(r"Running stage '(.+?)'", output)) - {"plan", "publish"}
