@@ -6,6 +6,7 @@ from importlib import import_module
 
 from pipeline import environment
 from reprlab.errors import InputError, suggest
+from reprlab.terminal import plain
 
 STAGES = {
     **{name: f"stages.{name}" for name in ("plan", "download", "tokenize", "cooccur", "train", "evaluate")},
@@ -24,7 +25,7 @@ def main() -> None:
 
             app(prog_name="reprlab")
     except (InputError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
+        print(plain(f"Error: {error}"), file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
 
 

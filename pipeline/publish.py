@@ -12,7 +12,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from pipeline import leaderboard, provenance, tracking
+from pipeline import leaderboard, provenance, pyfunc, tracking
 from pipeline.records import Record, current_records
 from reprlab.files import read_json, write_json, write_text
 from stages import paths
@@ -123,6 +123,7 @@ def _write_artifacts(record: Record, history: list[dict[str, Any]], folder: Path
 
     protocol = read_json(paths.plan("evaluate"))["protocol"]
     write_json(folder / "lineage.json", {**record.lineage, "corpus": record.recipe, "evaluation": protocol})
+    pyfunc.write(record.job.model, folder / "model")
     shutil.copyfile(record.job.results / "details/summary.json", folder / "summary.json")
     if topics := record.summary.get("topics"):
         ordered = sorted(topics, key=lambda topic: -topic["npmi"])

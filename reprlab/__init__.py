@@ -15,12 +15,16 @@ if TYPE_CHECKING:
     from reprlab.fitting import fit
     from reprlab.loading import load
     from reprlab.models.base import Model
+    from reprlab.vectorizer import Vectorizer
 
-__all__ = ["Corpus", "InputError", "Model", "TrainingError", "evaluate", "fit", "load", "read_corpus"]
+__all__ = [
+    "Corpus", "InputError", "Model", "TrainingError", "Vectorizer", "evaluate", "fit", "load", "read_corpus",
+]  # fmt: skip
 
 _HOMES = {
     "Corpus": "data.corpus",
     "Model": "models.base",
+    "Vectorizer": "vectorizer",
     "evaluate": "evaluation",
     "fit": "fitting",
     "load": "loading",

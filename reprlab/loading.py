@@ -25,6 +25,9 @@ def load(
     folder = Path(path)
     header = read_versioned(folder / "model.json", "saved model", FORMAT_VERSION)
     try:
+        if trust_code:
+            header["model"] = user_code.bundled(header["model"], folder)
+            header["schema"]["tokenizer"] = user_code.bundled(header["schema"]["tokenizer"], folder)
         preset = registry.find(header["model"], trusted=trust_code)
         schema = Schema(**header["schema"], vocabulary=read_json(folder / "vocabulary.json"))
         model = preset.model(preset.name, preset.options(header["options"], str(folder)), schema)

@@ -2,6 +2,7 @@
 
 import importlib
 import importlib.util
+import shutil
 import sys
 from pathlib import Path
 from typing import Any
@@ -39,6 +40,23 @@ def source_file(reference: str) -> Path:
     if spec is None or spec.origin is None:
         raise InputError(f"{reference}: there is no file or module {where!r}.")
     return Path(spec.origin)
+
+
+def bundle(reference: str, model_folder: Path) -> str:
+    """Copy the file that a reference names into a saved model, and return the reference to store."""
+    where, _, name = reference.rpartition(":")
+    if not (where.endswith(".py") and Path(where).is_file()):
+        return reference
+    (model_folder / "code").mkdir(exist_ok=True)
+    shutil.copyfile(where, model_folder / "code" / Path(where).name)
+    return f"{Path(where).name}:{name}"
+
+
+def bundled(reference: str, model_folder: Path) -> str:
+    """The reference to a saved model's own copy of the file, if it has one."""
+    where, _, name = reference.rpartition(":")
+    copy = model_folder.resolve() / "code" / Path(where).name
+    return f"{copy}:{name}" if where and copy.is_file() else reference
 
 
 def resolve(reference: str, *, trusted: bool) -> Any:

@@ -100,13 +100,17 @@ def read_yaml(path: Path) -> Any:
         raise InputError(f"{path} is not valid YAML: {error}") from None
 
 
-def parse_params(values: Any) -> Params:
+def parse_corpora(values: Any) -> dict[str, CorpusOptions]:
     if not isinstance(values, dict):
         raise InputError("params.yaml must hold the sections corpora, " + ", ".join(SECTIONS) + ".")
-    file = _File.parse(values, "")
-    _check_names({"corpora": file.corpora})
+    entries = _File.parse(values, "").corpora
+    _check_names({"corpora": entries})
+    return {name: CorpusOptions.parse(entry, f"corpora.{name}") for name, entry in entries.items()}
+
+
+def parse_params(values: Any) -> Params:
+    corpora, file = parse_corpora(values), _File.parse(values, "")
     _check_names({section: getattr(file, section) for section in SECTIONS})
-    corpora = {name: CorpusOptions.parse(entry, f"corpora.{name}") for name, entry in file.corpora.items()}
     runs = {
         name: _parse_run(name, section, entry, file.seed, corpora)
         for section in SECTIONS

@@ -1,7 +1,8 @@
 """From a user's files to a packed corpus."""
 
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +13,8 @@ from reprlab.data import report, stop_words, tokenizers
 from reprlab.data.corpus import Corpus, Split
 from reprlab.data.corpus_options import CorpusOptions
 from reprlab.data.download import fetch
-from reprlab.data.readers.layout import read_source
-from reprlab.data.readers.rows import Rows
+from reprlab.data.readers.layout import read_source, source_documents
+from reprlab.data.readers.rows import Rows, cell_text
 from reprlab.data.readers.streams import Input, read_words
 from reprlab.data.schema import Items, Schema
 from reprlab.data.sources import File
@@ -29,17 +30,58 @@ def read_corpus(source: Any, **options: Any) -> Corpus:
     `source` is a path, a URL, or `{"train": ..., "validation": ..., "test": ...}`. The keywords are the keys
     of a corpus entry in params.yaml; `tokenizer` may also be a function.
     """
-    if callable(options.get("tokenizer")):
-        options["tokenizer"] = user_code.remember(options["tokenizer"])
-    parsed = CorpusOptions.parse({"source": source, **options}, "")
-    with tempfile.TemporaryDirectory() as scratch:
-        return build_corpus(parsed, {key: fetch(file, Path(scratch)) for key, file in parsed.files.items()})
+    parsed = _parse(source, options)
+    with _fetched(parsed.files) as paths:
+        return build_corpus(parsed, paths)
+
+
+def read_texts(source: Any, **options: Any) -> tuple[list[str], list[str]]:
+    """The ids and texts of every row, blank ones too, in the order of the file."""
+    parsed = _parse(source, {"split": None, **options})
+    ids, texts = [], []
+    with _fetched(parsed.files) as paths:
+        for split, number, document in source_documents(parsed, _inputs(parsed, paths), Rows()):
+            ids.append(document.id_in(split, number))
+            texts.append(cell_text(document.text, document.where))
+            tokenizers.check_size(texts[-1], document.where)
+    return ids, texts
+
+
+def corpus_from_texts(texts: Sequence[str], labels: Sequence[Any] | None = None, **options: Any) -> Corpus:
+    """Like `read_corpus`, for texts that are in memory. Their ids are their places, from 0."""
+    parsed = _parse("the input", options)
+    rows = Rows(parsed.label_separator)
+    for place, text in enumerate(texts):
+        rows.add(
+            f"Text {place}", str(place), "train", text, {} if labels is None else {"label": labels[place]}
+        )
+    with _fetched({key: file for key, file in parsed.files.items() if "." not in key}) as paths:
+        return _from_rows(rows, parsed, _inputs(parsed, paths))
 
 
 def build_corpus(options: CorpusOptions, paths: Mapping[str, Path]) -> Corpus:
     """`paths` holds a local copy of each of `options.files`."""
-    inputs = {key: Input(path, path.absolute().name, options.encoding) for key, path in paths.items()}
-    rows = read_source(options, inputs)
+    inputs = _inputs(options, paths)
+    return _from_rows(read_source(options, inputs), options, inputs)
+
+
+def _parse(source: Any, options: dict[str, Any]) -> CorpusOptions:
+    if callable(options.get("tokenizer")):
+        options["tokenizer"] = user_code.remember(options["tokenizer"])
+    return CorpusOptions.parse({"source": source, **options}, "")
+
+
+@contextmanager
+def _fetched(files: Mapping[str, File]) -> Iterator[dict[str, Path]]:
+    with tempfile.TemporaryDirectory() as scratch:
+        yield {key: fetch(file, Path(scratch)) for key, file in files.items()}
+
+
+def _inputs(options: CorpusOptions, paths: Mapping[str, Path]) -> dict[str, Input]:
+    return {key: Input(path, path.absolute().name, options.encoding) for key, path in paths.items()}
+
+
+def _from_rows(rows: Rows, options: CorpusOptions, inputs: Mapping[str, Input]) -> Corpus:
     if "train" not in rows.splits:
         raise InputError(f"{next(iter(options.source.values()))} has no training rows with content.")
     sizes = {"validation": options.validation_size, "test": options.test_size}

@@ -9,6 +9,7 @@ import numpy as np
 
 from reprlab.data.corpus import Split
 from reprlab.data.packed import Packed
+from reprlab.terminal import plain
 
 EXAMPLES = 20
 
@@ -113,4 +114,4 @@ def render(report: Mapping[str, Any]) -> str:
         for key in ("not_in_train", "single_member", "differ_only_in_case"):
             if labels[key]:
                 notes.append(f"Classes, {key.replace('_', ' ')}: {some(labels[key])}")
-    return "\n".join(lines + notes)
+    return plain("\n".join(lines + notes))

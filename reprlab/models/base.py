@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 from safetensors.numpy import save_file
 
+from reprlab import user_code
 from reprlab.data.packed import Packed
 from reprlab.data.schema import Items, Kind, Schema
 from reprlab.errors import InputError
@@ -110,6 +111,9 @@ class Model(ABC):
         vectors = self.document_vectors(self._read(texts))
         return np.asarray(vectors if isinstance(vectors, np.ndarray) else vectors.toarray(), np.float32)
 
+    def knows_a_word_of(self, text: str) -> bool:
+        return any(word in self.schema.word_ids for word in self.schema.tokenize(text))
+
     def log_likelihood(self, texts: Any) -> np.ndarray:
         """Nats per text, for its known words in the order given."""
         model: ExactLikelihood = self.require(ExactLikelihood)
@@ -141,7 +145,9 @@ class Model(ABC):
         with replacing_folder(Path(path), "model.json") as folder:
             write_json(folder / "vocabulary.json", schema.pop("vocabulary"))
             write_json(folder / "history.json", self.history)
-            header = {"model": self.name, "options": self.options.model_dump(mode="json"), "schema": schema}
+            schema["tokenizer"] = user_code.bundle(self.schema.tokenizer, folder)
+            name = user_code.bundle(self.name, folder)
+            header = {"model": name, "options": self.options.model_dump(mode="json"), "schema": schema}
             write_json(
                 folder / "model.json", {"format_version": FORMAT_VERSION, **header, "facts": self.facts}
             )

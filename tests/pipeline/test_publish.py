@@ -1,10 +1,14 @@
 import json
+import sys
 
+import numpy as np
 import pytest
 
+import reprlab
 from reprlab.files import hash_path
 
 pytestmark = pytest.mark.slow
+TEXTS = ["apple pear", "", "zebra"]
 
 
 def test_a_run_holds_its_settings_figures_curves_and_lineage(finished):
@@ -27,3 +31,19 @@ def test_a_lost_store_is_rebuilt_from_the_results(workspace):
     (workspace.path / "mlflow.db").unlink()
     assert workspace.repro() == set()
     assert [run.info.status for run in workspace.mlflow_runs()] == ["FINISHED"] * 3
+
+
+def test_a_registered_model_encodes_in_a_new_process_as_the_saved_one_does(workspace, tmp_path):
+    run = next(run for run in workspace.mlflow_runs() if run.info.run_name == "nade")
+    script = f"""
+import mlflow, numpy, pandas
+mlflow.set_tracking_uri("sqlite:///mlflow.db")
+mlflow.register_model("runs:/{run.info.run_id}/model", "themes")
+model = mlflow.pyfunc.load_model("models:/themes/1")
+import reprlab
+assert reprlab.__file__.endswith("code/reprlab/__init__.py")
+numpy.save("served.npy", [model.predict(texts) for texts in ({TEXTS}, pandas.DataFrame({{"a": {TEXTS}}}))])
+"""
+    workspace.run(sys.executable, "-c", script)
+    expected = reprlab.load(workspace.path / "artifacts/models/nade").encode(TEXTS)
+    np.testing.assert_array_equal(np.load(workspace.path / "served.npy"), [expected, expected])

@@ -6,9 +6,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from reprlab.data.corpus_options import CorpusOptions, Format
+from reprlab.data.corpus_options import WHOLE, CorpusOptions, Format
 from reprlab.data.readers import delimited, tables
 from reprlab.data.readers.grids import Record, Wanted, is_blank
+from reprlab.data.readers.rows import cell_text
 from reprlab.data.readers.streams import Input
 from reprlab.data.tokenizers import check_size
 from reprlab.errors import InputError
@@ -38,6 +39,10 @@ class Document:
     labels: dict[str, Any] = field(default_factory=dict)
     id: Any = None
     split: Any = None
+
+    def id_in(self, split: str, number: int) -> str:
+        """The user's id, or else its number in the file of that split."""
+        return cell_text(self.id, self.where) or (str(number) if split == WHOLE else f"{split}-{number}")
 
 
 def format_of(file: Input, options: CorpusOptions) -> Format:

@@ -34,10 +34,7 @@ def read_source(options: CorpusOptions, inputs: Mapping[str, Input]) -> Rows:
                 )
         else:
             name = split
-        id_ = cell_text(document.id, document.where) or (
-            str(number) if split == WHOLE else f"{split}-{number}"
-        )
-        rows.add(document.where, id_, name, document.text, document.labels)
+        rows.add(document.where, document.id_in(split, number), name, document.text, document.labels)
     for name in rows.label_columns:
         column = rows.columns[f"label:{name}"]
         if len(column) != len(rows.splits):

@@ -1,0 +1,1 @@
+"""Benchmarks. Run one as `python -m benchmarks.NAME`."""

@@ -1,0 +1,149 @@
+"""Commands that use a saved model. They load no DVC, Prefect or MLflow."""
+
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from pipeline.commands import options as o
+from pipeline.commands.output import print_json, print_rows
+from reprlab.errors import InputError
+from reprlab.files import read_json
+from stages import paths
+
+commands = typer.Typer()
+SHOWN_CHARACTERS = 120
+
+
+@commands.command()
+def encode(
+    model: o.SavedModel,
+    source: Annotated[
+        str, typer.Argument(help="A file in any corpus format, or - for standard input.")
+    ] = "-",
+    output: Annotated[Path | None, typer.Option("--output", "-o", help=".parquet, .npy or .jsonl.")] = None,
+    text: o.Text = None,
+    id_: o.Id = None,
+    format_: o.Format = None,
+    encoding: o.Encoding = None,
+    sheet: o.Sheet = None,
+    separator: o.Separator = None,
+    trust_code: o.TrustCode = False,
+) -> None:
+    """Write an id and a vector for every row. Without --output, print them as JSON Lines."""
+    from reprlab import export
+
+    if output:
+        export.check_document_path(output)
+        if output.exists() and Path(source).exists() and output.samefile(source):
+            raise InputError(f"{output} is the input. Choose another name for the vectors.")
+    opened = o.open_model(model, trust_code)
+    keys = o.given(text=text, id=id_, format=format_, encoding=encoding, sheet=sheet, separator=separator)
+    ids, inputs = _read(source, keys)
+    if output:
+        export.write_documents(opened, ids, inputs, output)
+        print(f"Wrote {len(ids):,} vectors to {output}.", file=sys.stderr)
+    else:
+        sys.stdout.writelines(export.json_lines(opened, ids, inputs))
+
+
+@commands.command()
+def search(
+    model: o.SavedModel,
+    query: str,
+    source: Annotated[
+        str | None, typer.Argument(help="A file in any corpus format. By default, the run's own corpus.")
+    ] = None,
+    count: o.Count = 10,
+    text: o.Text = None,
+    id_: o.Id = None,
+    format_: o.Format = None,
+    encoding: o.Encoding = None,
+    sheet: o.Sheet = None,
+    separator: o.Separator = None,
+    as_json: o.AsJson = False,
+    trust_code: o.TrustCode = False,
+) -> None:
+    """Show the documents nearest to a query."""
+    from reprlab.search import nearest_documents
+
+    opened = o.open_model(model, trust_code)
+    keys = o.given(text=text, id=id_, format=format_, encoding=encoding, sheet=sheet, separator=separator)
+    ids, texts = _read(source or _own_corpus(o.model_folder(model)), keys)
+    found = nearest_documents(opened, query, texts, count)
+    if as_json:
+        print_json([{"id": ids[row], "cosine": score, "text": texts[row]} for row, score in found])
+    else:
+        print_rows((f"{score:.3f}", ids[row], texts[row][:SHOWN_CHARACTERS]) for row, score in found)
+
+
+@commands.command()
+def topics(
+    model: o.SavedModel, count: o.Count = 10, as_json: o.AsJson = False, trust_code: o.TrustCode = False
+) -> None:
+    """Show each topic's heaviest words."""
+    found = o.open_model(model, trust_code).topics(count)
+    if as_json:
+        print_json(found)
+    else:
+        print_rows((number, " ".join(words)) for number, words in enumerate(found))
+
+
+@commands.command()
+def neighbours(
+    model: o.SavedModel,
+    words: Annotated[list[str], typer.Argument(help="A word, or several to add up.")],
+    minus: Annotated[list[str] | None, typer.Option(help="A word to subtract, as in an analogy.")] = None,
+    count: o.Count = 10,
+    as_json: o.AsJson = False,
+    trust_code: o.TrustCode = False,
+) -> None:
+    """Show the nearest words. An analogy is `king woman --minus man`."""
+    from reprlab.search import nearest_words
+
+    found = nearest_words(o.open_model(model, trust_code), words, minus or (), count)
+    if as_json:
+        print_json([{"word": word, "cosine": score} for word, score in found])
+    else:
+        print_rows((f"{score:.3f}", word) for word, score in found)
+
+
+@commands.command()
+def export_words(
+    model: o.SavedModel,
+    output: Annotated[Path, typer.Argument(help="Text; binary if it ends in .bin; add .gz to compress.")],
+    trust_code: o.TrustCode = False,
+) -> None:
+    """Write the word vectors in word2vec format."""
+    from reprlab.export import write_words
+
+    write_words(o.open_model(model, trust_code), output)
+
+
+def _read(source: str, keys: dict[str, Any]) -> tuple[list[str], Any]:
+    from reprlab.data.build import read_texts
+    from reprlab.data.corpus import Corpus
+
+    if Path(source, "corpus.json").is_file():
+        splits = Corpus.load(source).splits.values()
+        return [id_ for split in splits for id_ in split.ids], [t for split in splits for t in split.texts]
+    if source != "-":
+        return read_texts(source, **keys)
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder, "standard input.txt")
+        with copy.open("wb") as file:
+            shutil.copyfileobj(sys.stdin.buffer, file)
+        return read_texts(copy, **keys)
+
+
+def _own_corpus(folder: Path) -> str:
+    """The packed corpus beside a model that still lies in its workspace."""
+    folder = folder.absolute()
+    workspace = folder.parent.parent.parent
+    lineage = workspace / paths.Job(folder.name).lineage
+    if not lineage.is_file():
+        raise InputError("This model is outside its workspace, so name a file to search after the query.")
+    return str(workspace / paths.CORPORA / read_json(lineage)["plan"]["corpus"])

@@ -1,0 +1,47 @@
+"""Arguments that several commands share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from reprlab.errors import InputError, suggest
+from stages.paths import Job
+
+if TYPE_CHECKING:
+    from reprlab.models.base import Model
+
+SavedModel = Annotated[str, typer.Argument(metavar="MODEL", help="A saved model's folder, or a run's name.")]
+TrustCode = Annotated[bool, typer.Option("--trust-code", help="Run the tokeniser or class that it carries.")]
+Count = Annotated[int, typer.Option("-n", "--count", min=1, help="How many to show.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+Text = Annotated[str | None, typer.Option(help="The column of texts.", show_default="text")]
+Label = Annotated[list[str] | None, typer.Option(help="The column of labels; repeat it for several.")]
+Id = Annotated[str | None, typer.Option("--id", help="The column of ids.", show_default="id, if any")]
+SplitColumn = Annotated[str | None, typer.Option(help="The column of splits.", show_default="split, if any")]
+Format = Annotated[str | None, typer.Option("--format", help="If the file's name does not tell it.")]
+Encoding = Annotated[str | None, typer.Option(help="Of the file.", show_default="utf-8")]
+Sheet = Annotated[str | None, typer.Option(help="A workbook's sheet.")]
+Separator = Annotated[str | None, typer.Option(help="Between a table's fields.")]
+LabelSeparator = Annotated[str | None, typer.Option(help="Between several labels in one cell.")]
+Tokenizer = Annotated[str | None, typer.Option(help="unicode, whitespace, characters, or file.py:function.")]
+
+
+def given(**values: Any) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if value is not None}
+
+
+def model_folder(name: str) -> Path:
+    for folder in (Path(name), Job(name).model):
+        if (folder / "model.json").is_file():
+            return folder
+    runs = sorted(path.name for path in Job("").model.glob("*"))
+    hint = f" {suggest(name, runs)}" if runs else ""
+    raise InputError(f"{name} is neither a saved model's folder nor a trained run of this workspace.{hint}")
+
+
+def open_model(name: str, trust_code: bool) -> "Model":
+    from reprlab.loading import load
+
+    return load(model_folder(name), trust_code=trust_code)
