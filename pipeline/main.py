@@ -1,6 +1,7 @@
 """The `reprlab` command's entry point."""
 
 import gc
+import io
 import sys
 from importlib import import_module
 
@@ -17,6 +18,8 @@ STAGES = {
 
 def main() -> None:
     environment.prepare()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a corpus may hold what the locale cannot show
     try:
         if sys.argv[1:2] == ["stage"]:
             run_stage(*sys.argv[2:])

@@ -15,8 +15,9 @@ class TrainingError(InputError):
 def suggest(name: object, valid: Iterable[str]) -> str:
     """A sentence that names the nearest valid name, or lists them when none is near."""
     names = list(valid)
-    if nearest := get_close_matches(str(name), names, n=1):
-        return f"Did you mean {nearest[0]!r}?"
+    folded = {other.casefold(): other for other in names}
+    if nearest := get_close_matches(str(name).casefold(), folded, n=1):
+        return f"Did you mean {folded[nearest[0]]!r}?"
     if not names:
         return "There is none to choose from."
     return f"Choose from: {', '.join(name[:40] for name in names[:50])}."
