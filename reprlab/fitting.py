@@ -1,6 +1,6 @@
 """Train a model by name. The stages and the Python interface both come through here."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -43,7 +43,8 @@ def fit(
 def fit_in_context(name: str, corpus: Corpus, given: Mapping[str, Any], context: Context) -> Model:
     preset = registry.find(name)
     options = preset.options(given, name)
-    check_data(preset, corpus.schema.kind, name)
+    check_data(preset, [corpus.schema.kind], name)
+    preset.model.check_shape(options, corpus.schema.shape)
     parents = {key: type(parent) for key in PARENT_KEYS if (parent := getattr(context, key)) is not None}
     check_parents(preset, options, parents, name)
     source = context.init_from
@@ -59,9 +60,11 @@ def fit_in_context(name: str, corpus: Corpus, given: Mapping[str, Any], context:
     return model
 
 
-def check_data(preset: registry.Preset, kind: Kind, where: str) -> None:
-    if kind not in preset.model.accepts:
-        able = [other.name for other in registry.presets() if kind in other.model.accepts]
+def check_data(preset: registry.Preset, kinds: Sequence[Kind], where: str) -> None:
+    """`kinds` is what the data is, or may turn out to be."""
+    if not set(kinds) & set(preset.model.accepts):
+        able = [other.name for other in registry.presets() if set(kinds) & set(other.model.accepts)]
+        kind = " or ".join(kinds)
         raise InputError(f"{where}: {preset.name} cannot take {kind} data. These can: {', '.join(able)}.")
 
 

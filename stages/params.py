@@ -110,6 +110,12 @@ def parse_corpora(values: Any) -> dict[str, CorpusOptions]:
 
 def parse_params(values: Any) -> Params:
     corpora, file = parse_corpora(values), _File.parse(values, "")
+    for name, corpus in corpora.items():
+        if len(corpus.kinds) > 1:
+            raise InputError(
+                f"corpora.{name}.values: set it to binary, unit (from 0 to 1) or real, "
+                "so that the runs can be checked against it before any trains."
+            )
     _check_names({section: getattr(file, section) for section in SECTIONS})
     runs = {
         name: _parse_run(name, section, entry, file.seed, corpora)
@@ -159,7 +165,7 @@ def _parse_run(
     options = preset.options(
         {key: value for key, value in entry.items() if key not in _RunKeys.model_fields}, where
     )
-    check_data(preset, "text", where)
+    check_data(preset, corpora[keys.corpus].kinds, where)
     if preset.model.supervised and not corpora[keys.corpus].may_have_labels:
         raise InputError(f"{where}: {preset.name} needs labels, but corpora.{keys.corpus}.label is not set.")
     if section == "cooccurrence_runs" and not issubclass(preset.model, CountsPairs):

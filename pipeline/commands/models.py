@@ -124,19 +124,19 @@ def export_words(
 
 
 def _read(source: str, keys: dict[str, Any]) -> tuple[list[str], Any]:
-    from reprlab.data.build import read_texts
+    from reprlab.data.build import read_inputs
     from reprlab.data.corpus import Corpus
 
     if Path(source, "corpus.json").is_file():
         splits = Corpus.load(source).splits.values()
         return [id_ for split in splits for id_ in split.ids], [t for split in splits for t in split.texts]
     if source != "-":
-        return read_texts(source, **keys)
+        return read_inputs(source, **keys)
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder, "standard input.txt")
         with copy.open("wb") as file:
             shutil.copyfileobj(sys.stdin.buffer, file)
-        return read_texts(copy, **keys)
+        return read_inputs(copy, **keys)
 
 
 def _own_corpus(folder: Path) -> str:

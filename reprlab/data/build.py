@@ -13,6 +13,7 @@ from reprlab.data import report, stop_words, tokenizers
 from reprlab.data.corpus import Corpus, Split
 from reprlab.data.corpus_options import CorpusOptions
 from reprlab.data.download import fetch
+from reprlab.data.numeric import build_numeric, read_examples
 from reprlab.data.readers.layout import read_source, source_documents
 from reprlab.data.readers.rows import Rows, cell_text
 from reprlab.data.readers.streams import Input, read_words
@@ -35,11 +36,14 @@ def read_corpus(source: Any, **options: Any) -> Corpus:
         return build_corpus(parsed, paths)
 
 
-def read_texts(source: Any, **options: Any) -> tuple[list[str], list[str]]:
-    """The ids and texts of every row, blank ones too, in the order of the file."""
+def read_inputs(source: Any, **options: Any) -> tuple[list[str], Any]:
+    """The id and the text or numbers of every row, blank ones too, in the order of the file."""
     parsed = _parse(source, {"split": None, **options})
     ids, texts = [], []
     with _fetched(parsed.files) as paths:
+        if parsed.is_numeric:
+            examples, rows = read_examples(parsed, _inputs(parsed, paths))
+            return rows.columns["id"], examples
         for split, number, document in source_documents(parsed, _inputs(parsed, paths), Rows()):
             ids.append(document.id_in(split, number))
             texts.append(cell_text(document.text, document.where))
@@ -62,6 +66,8 @@ def corpus_from_texts(texts: Sequence[str], labels: Sequence[Any] | None = None,
 def build_corpus(options: CorpusOptions, paths: Mapping[str, Path]) -> Corpus:
     """`paths` holds a local copy of each of `options.files`."""
     inputs = _inputs(options, paths)
+    if options.is_numeric:
+        return build_numeric(options, inputs)
     return _from_rows(read_source(options, inputs), options, inputs)
 
 

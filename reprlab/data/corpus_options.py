@@ -2,20 +2,24 @@
 
 import codecs
 import os
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, NonNegativeInt, PositiveInt, field_validator, model_validator
 
 from reprlab.data.packed import Counts
+from reprlab.data.schema import Kind
 from reprlab.data.sources import File
 from reprlab.data.splits import split_named
 from reprlab.data.tokenizers import check_name
 from reprlab.options import Fraction, Options
 
 Format = Literal[
-    "csv", "tsv", "jsonl", "parquet", "xlsx", "lines", "folders", "orange", "docnade", "docnade_ids", "octis"
-]
+    "csv", "tsv", "jsonl", "parquet", "xlsx", "lines", "folders", "orange", "docnade", "docnade_ids", "octis",
+    "matrix", "idx",
+]  # fmt: skip
+NUMERIC_FORMATS = ("matrix", "idx")
 WHOLE = "all"
 
 
@@ -45,6 +49,13 @@ class CorpusOptions(Options):
     min_count: PositiveInt = 1
     max_document_share: Annotated[float, Field(gt=0, le=1)] = 1.0
     counts: Counts = "raw"
+
+    # For the numeric formats. With null, IDX is `unit`, and a matrix's training rows decide.
+    values: Literal["binary", "unit", "real"] | None = None
+    # Turn values from 0 to 1 into 0s and 1s: at one half, or by one seeded draw.
+    binarize: Literal["threshold", "sample"] | None = None
+    # Of one row: [height, width] makes it an image.
+    shape: Annotated[list[PositiveInt], Field(min_length=1, max_length=2)] | None = None
 
     @field_validator("source", "label_file", mode="before")
     @classmethod
@@ -91,21 +102,59 @@ class CorpusOptions(Options):
             raise ValueError("source needs a train file")
         if self.label_file and set(self.label_file) != set(self.source):
             raise ValueError("label_file needs one file for each file of source")
+        if not self.is_numeric and (self.values or self.binarize or self.shape):
+            raise ValueError("values, binarize and shape need format: matrix or idx")
+        if self.binarize and self.values not in (None, "binary"):
+            raise ValueError(f"binarize gives binary values, not {self.values}")
         return self
+
+    @model_validator(mode="before")
+    @classmethod
+    def _numeric_by_name(cls, values: Any) -> Any:
+        """Being text or not decides which models suit a corpus, so it is settled before a file is read."""
+        if isinstance(values, Mapping) and values.get("format") is None:
+            source = values.get("source")
+            name = str(source.get("train", source) if isinstance(source, Mapping) else source)
+            for found, pattern in (
+                ("idx", r"idx\d-ubyte(\.gz)?\b"),
+                ("matrix", r"\.(npy|data|amat)(\.gz)?('|$)"),
+            ):
+                if re.search(pattern, name):
+                    return {**values, "format": found}
+        return values
+
+    @property
+    def id_column(self) -> str:
+        return "id" if self.id == "auto" else self.id or ""
+
+    @property
+    def split_column(self) -> str:
+        return "split" if self.split == "auto" else self.split or ""
+
+    def columns(self, *content: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """The columns that a table must have, and those that are used if it has them."""
+        named = {"id": self.id, "split": self.split}
+        required = (*content, *self.label, *(name for name in named.values() if name and name != "auto"))
+        return required, tuple(key for key, name in named.items() if name == "auto")
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.format in NUMERIC_FORMATS
+
+    @property
+    def kinds(self) -> tuple[Kind, ...]:
+        """What the data may turn out to be."""
+        if not self.is_numeric:
+            return ("text",)
+        if self.binarize or self.values:
+            return (self.values or "binary",)
+        return ("unit",) if self.format == "idx" else ("binary", "unit", "real")
 
     @property
     def may_have_labels(self) -> bool:
         """False when the settings alone show that it has none."""
-        is_table = self.text != "text" or self.format in (
-            "csv",
-            "tsv",
-            "jsonl",
-            "parquet",
-            "xlsx",
-            "lines",
-            "orange",
-        )
-        return bool(self.label or self.label_file) or not is_table
+        brings_its_own = self.format in (None, "folders", "docnade", "docnade_ids", "octis")
+        return bool(self.label or self.label_file) or (brings_its_own and self.text == "text")
 
     @property
     def files(self) -> dict[str, File]:

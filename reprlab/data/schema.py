@@ -57,7 +57,11 @@ class Schema:
             raise InputError(
                 f"This model takes rows of {self.width} finite numbers; got shape {matrix.shape}."
             )
-        return matrix.reshape(len(matrix), self.width)
+        if self.kind != "real" and matrix.size and not 0 <= matrix.min() <= matrix.max() <= 1:
+            raise InputError(
+                f"This model takes values from 0 to 1; got {matrix.min():g} to {matrix.max():g}."
+            )
+        return (matrix.round() if self.kind == "binary" else matrix).reshape(len(matrix), self.width)
 
 
 def as_texts(inputs: Iterable[Any]) -> list[str]:

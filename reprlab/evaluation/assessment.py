@@ -8,6 +8,7 @@ from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from reprlab.data.corpus import Corpus, Split
 from reprlab.models.base import Model
+from reprlab.models.capabilities import Effort
 from reprlab.options import Options
 
 
@@ -20,7 +21,11 @@ class Protocol(Options):
     # Larger splits are scored on a seeded sample, the same for every model.
     max_held_out: PositiveInt = 20_000
     max_train: PositiveInt = 100_000
-    skip: list[Literal["likelihood", "retrieval", "classification", "coherence"]] = Field(
+    # For estimated likelihoods.
+    ais_steps: PositiveInt = Effort.ais_steps
+    ais_chains: Annotated[int, Field(ge=2)] = Effort.ais_chains
+    latent_samples: PositiveInt = Effort.samples
+    skip: list[Literal["likelihood", "retrieval", "classification", "coherence", "pictures"]] = Field(
         default_factory=list
     )
 
@@ -32,6 +37,8 @@ class Assessment:
         # Per split and score, a value for each row of `self.splits[split]`, or NaN or None where it has none.
         self.per_example: dict[str, dict[str, Any]] = {name: {} for name in splits}
         self.details: dict[str, Any] = {}
+        # Arrays to draw; see `pictures`.
+        self.pictures: dict[str, np.ndarray] = {}
         self.curve: list[dict[str, Any]] = []
         self.skipped = {name: "the split is empty" for name in splits if not len(corpus.splits[name])}
         self._vectors: dict[str, Any] = {}

@@ -1,36 +1,53 @@
 """Perplexity for text, and negative log-likelihood for other data. Each figure carries its kind."""
 
+from typing import Any
+
 import numpy as np
 
 from reprlab.data.packed import Packed
 from reprlab.evaluation.assessment import Assessment
 from reprlab.metrics.perplexity import perplexity
-from reprlab.models.capabilities import ExactLikelihood
+from reprlab.models.capabilities import Effort, EstimatedLikelihood, ExactLikelihood
 
 
 def measure(assessment: Assessment) -> None:
     model = assessment.model
-    if not isinstance(model, ExactLikelihood):
+    if not isinstance(model, ExactLikelihood | EstimatedLikelihood):
         return
     for name, split in assessment.held_out.items():
         items, rows = model.view(split.items), np.arange(len(split))
         if isinstance(items, Packed):
             rows = np.flatnonzero(items.lengths)
-            items = (
-                items[rows]
-                if model.ordered
-                else items[rows].shuffled(np.random.default_rng(assessment.protocol.seed))
-            )
-        if not len(rows):
-            assessment.skipped[f"{name} likelihood"] = "no document has a known word"
-            continue
-        nats = model.exact_log_likelihood(items)
-        assessment.keep_scores(name, "log_likelihood", rows, nats.mean(axis=1))
-        if isinstance(items, Packed):
-            assessment.metrics[name]["perplexity"] = perplexity(nats, items.lengths)
-            assessment.keep_scores(name, "words", rows, items.lengths)
-            reading = "ordered/raw" if model.ordered else f"bag/{model.schema.counts}"
-            assessment.details["likelihood_kind"] = f"exact/{reading}"
+            items = items[rows]
+            if not model.ordered:
+                items = items.shuffled(np.random.default_rng(assessment.protocol.seed))
+        if len(rows):
+            _score(assessment, name, rows, items)
         else:
-            assessment.metrics[name]["nll"] = float(-nats.mean())
-            assessment.details["likelihood_kind"] = "exact"
+            assessment.skipped[f"{name} likelihood"] = "no document has a known word"
+
+
+def _score(assessment: Assessment, split: str, rows: np.ndarray, items: Any) -> None:
+    model: Any = assessment.model
+    protocol, metrics = assessment.protocol, assessment.metrics[split]
+    errors, per_word = None, isinstance(items, Packed)
+    if isinstance(model, ExactLikelihood):
+        nats, kind = model.exact_log_likelihood(items), "exact"
+    else:
+        effort = Effort(protocol.seed, protocol.ais_steps, protocol.ais_chains, protocol.latent_samples)
+        estimate = model.estimated_log_likelihood(items, effort)
+        nats, kind, per_word = estimate.nats[:, None], estimate.kind, per_word and estimate.per_word
+        errors = estimate.errors if estimate.errors.any() else None
+    assessment.keep_scores(split, "log_likelihood", rows, nats.mean(axis=1))
+    if per_word:
+        metrics["perplexity"] = perplexity(nats, items.lengths)
+        if errors is not None:
+            metrics["perplexity_error"] = metrics["perplexity"] * float((errors / items.lengths).mean())
+        assessment.keep_scores(split, "words", rows, items.lengths)
+        kind += "/ordered/raw" if assessment.model.ordered else f"/bag/{assessment.model.schema.counts}"
+    else:
+        metrics["nll"] = float(-nats.mean())
+        if errors is not None:
+            metrics["nll_error"] = float(errors.mean())
+        kind += "/presence" if isinstance(items, Packed) else ""
+    assessment.details["likelihood_kind"] = kind

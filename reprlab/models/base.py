@@ -17,7 +17,7 @@ from reprlab.data.packed import Packed
 from reprlab.data.schema import Items, Kind, Schema
 from reprlab.errors import InputError
 from reprlab.files import replacing_folder, write_json
-from reprlab.models.capabilities import ExactLikelihood, Prediction, Topics
+from reprlab.models.capabilities import ExactLikelihood, Prediction, Sampling, Topics
 from reprlab.options import Options
 
 if TYPE_CHECKING:
@@ -77,6 +77,11 @@ class Model(ABC):
         """Which of `prior` and `init_from` it takes, under these options."""
         return {}
 
+    @classmethod
+    def check_shape(cls, options: Any, shape: list[int]) -> None:
+        """Raise InputError if it cannot take examples of this shape, which is empty for text."""
+        return
+
     @property
     def ordered(self) -> bool:
         """Whether it reads the running text. Otherwise it reads a bag, under the corpus's `counts`."""
@@ -123,6 +128,16 @@ class Model(ABC):
         """For each label column, each text's labels."""
         model: Prediction = self.require(Prediction)
         return model.predictions(self._read(texts))
+
+    def sample(self, n: int = 10, *, length: int = 20, seed: int = 0) -> list[str] | np.ndarray:
+        """`n` texts of `length` words, or `n` examples in the shape of the data."""
+        model: Sampling = self.require(Sampling)
+        if n < 1 or length < 1:
+            raise InputError("Ask for at least one sample, of at least one word.")
+        drawn = model.draw(n, length, seed)
+        if isinstance(drawn, Packed):
+            return [" ".join(self.schema.vocabulary[word] for word in words) for words in drawn]
+        return np.asarray(drawn, np.float32).reshape(n, *self.schema.shape)
 
     def topics(self, n: int = 10) -> list[list[str]]:
         """Each topic's `n` heaviest words."""

@@ -5,7 +5,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal, Protocol, runtime_checkable
 
 if TYPE_CHECKING:
     import numpy as np
@@ -38,6 +39,51 @@ class ExactLikelihood(Protocol):
         """Nats, words in the order given: a row per example and a column per reading direction."""
 
 
+@dataclass(frozen=True)
+class Effort:
+    """How hard an estimator works. The protocol sets it, so it is the same for every model."""
+
+    seed: int = 0
+    ais_steps: int = 1000
+    ais_chains: int = 32
+    # Draws of the latent variables for each example.
+    samples: int = 20
+
+
+@dataclass(frozen=True)
+class Estimate:
+    # Nats per example. For word counts, of one ordering of the words, so that perplexities compare.
+    nats: np.ndarray
+    # Per example, the standard error that comes from sampling and that averaging examples does not shrink.
+    errors: np.ndarray
+    kind: Literal["ais", "bound", "ais_bound"]
+    # False for a model of which words are present, which has no probability per word.
+    per_word: bool = True
+
+
+@runtime_checkable
+class EstimatedLikelihood(Protocol):
+    """have an estimated likelihood"""
+
+    def estimated_log_likelihood(self, items: Items, effort: Effort) -> Estimate: ...
+
+
+@runtime_checkable
+class Sampling(Protocol):
+    """draw samples"""
+
+    def draw(self, count: int, length: int, seed: int) -> Items:
+        """`length` is in words, for a model of text that does not choose its own."""
+
+
+@runtime_checkable
+class Reconstruction(Protocol):
+    """rebuild its input"""
+
+    def reconstruct(self, items: Items) -> np.ndarray:
+        """The expected input after a pass through the code: a row per example, in the input's width."""
+
+
 @runtime_checkable
 class Prediction(Protocol):
     """predict labels"""
@@ -66,6 +112,8 @@ ALL: dict[str, type] = {
     "word vectors": WordVectors,
     "topics": Topics,
     "exact likelihood": ExactLikelihood,
+    "estimated likelihood": EstimatedLikelihood,
+    "sampling": Sampling,
     "prediction": Prediction,
     "fine-tunable": FineTunable,
 }

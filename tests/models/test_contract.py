@@ -14,7 +14,17 @@ import torch
 
 import reprlab
 from reprlab.models import registry
-from reprlab.models.capabilities import ExactLikelihood, FineTunable, Prediction, Topics, WordVectors
+from reprlab.models.capabilities import (
+    Effort,
+    EstimatedLikelihood,
+    ExactLikelihood,
+    FineTunable,
+    Prediction,
+    Reconstruction,
+    Sampling,
+    Topics,
+    WordVectors,
+)
 from tests.models.support import (
     corpus_of_kind,
     fit_parent,
@@ -97,7 +107,7 @@ def test_the_seed_alone_decides_the_weights(name):
 def test_evaluation_gives_figures_and_moves_no_weight(name):
     model, corpus, _ = trained(name)
     before = {key: array.copy() for key, array in model.state().items()}
-    metrics = reprlab.evaluate(model, corpus, probe_strengths=[10], top_words=2)
+    metrics = reprlab.evaluate(model, corpus, probe_strengths=[10], top_words=2, ais_steps=20)
     for figures in (metrics["validation"], metrics["test"]):
         assert {"ir_precision", "f1_macro"} <= set(figures) and all(map(math.isfinite, figures.values()))
     assert all(np.array_equal(before[key], array) for key, array in model.state().items())
@@ -157,6 +167,39 @@ def test_likelihoods_are_finite_and_independent_of_the_batch(name):
     alone = [model.log_likelihood(inputs[row : row + 1])[0] for row in range(len(inputs))]
     np.testing.assert_allclose(alone, nats, rtol=1e-4)
     assert model.log_likelihood(inputs[:0]).shape == (0,)
+
+
+def with_kinds(capability):
+    return [(name, kind) for name in having(capability) for kind in accepts(name)]
+
+
+@pytest.mark.parametrize(("name", "kind"), with_kinds(EstimatedLikelihood))
+def test_an_estimate_is_finite_and_decided_by_its_seed(name, kind):
+    model, corpus, _ = trained_on(name, kind)
+    items, effort = model.view(corpus.test.items), Effort(ais_steps=20)
+    first = model.estimated_log_likelihood(items, effort)
+    assert first.nats.shape == first.errors.shape == (len(items),)
+    assert np.isfinite(first.nats).all() and (first.errors >= 0).all()
+    np.testing.assert_array_equal(
+        first.nats, fit_small(name, corpus).estimated_log_likelihood(items, effort).nats
+    )
+
+
+@pytest.mark.parametrize(("name", "kind"), with_kinds(Sampling))
+def test_samples_are_valid_input_and_decided_by_their_seed(name, kind):
+    model, _, _ = trained_on(name, kind)
+    callers = torch.get_rng_state()
+    first, again, other = (model.sample(3, length=5, seed=seed) for seed in (0, 0, 1))
+    assert np.array_equal(first, again) and not np.array_equal(first, other)
+    assert len(first) == 3 and np.isfinite(model.encode(first)).all()
+    assert torch.equal(callers, torch.get_rng_state())
+
+
+@pytest.mark.parametrize(("name", "kind"), with_kinds(Reconstruction))
+def test_a_reconstruction_has_the_shape_of_its_input(name, kind):
+    model, corpus, _ = trained_on(name, kind)
+    rebuilt = model.reconstruct(model.view(corpus.test.items))
+    assert rebuilt.shape == (len(corpus.test), corpus.schema.width) and np.isfinite(rebuilt).all()
 
 
 @pytest.mark.parametrize("name", having(Prediction))

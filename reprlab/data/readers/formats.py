@@ -80,14 +80,8 @@ def read_documents(file: Input, options: CorpusOptions, vocabulary: list[str]) -
 
 
 def _read_table(file: Input, kind: Format, options: CorpusOptions) -> Iterator[Document]:
-    named = {"id": options.id, "split": options.split}
-    required = [
-        options.text,
-        *options.label,
-        *(name for name in named.values() if name not in (None, "auto")),
-    ]
-    wanted = Wanted(tuple(map(str, required)), tuple(key for key, name in named.items() if name == "auto"))
-    id_column, split_column = (key if name == "auto" else name or "" for key, name in named.items())
+    wanted = Wanted(*options.columns(options.text))
+    id_column, split_column = options.id_column, options.split_column
     for number, row in _records(file, kind, wanted, options):
         labels = {name: row.get(name) for name in options.label}
         split = (row[split_column] or "") if split_column in row else None
