@@ -1,10 +1,15 @@
 """The pictures that are logged to MLflow."""
 
+import math
+import warnings
+from collections import Counter
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.image import imsave
 from matplotlib.ticker import NullLocator
 
 
@@ -31,3 +36,34 @@ def draw_learning(history: list[dict[str, Any]], path: Path) -> None:
         axes.set(title=name, xlabel="epoch")
         axes.legend()
     figure.savefig(path)
+
+
+def draw_map(points: np.ndarray, labels: list[str], path: Path) -> None:
+    figure = Figure(figsize=(7, 5))
+    axes = figure.add_axes(
+        (0.02, 0.02, 0.72, 0.9), xticks=[], yticks=[], title="Codes: two principal components"
+    )
+    largest = [label for label, _ in Counter(filter(None, labels)).most_common(10)]
+    axes.plot(*points[[label not in largest for label in labels]].T, ".", markersize=4, color="lightgrey")
+    handles = [
+        axes.plot(*points[[own == label for own in labels]].T, ".", markersize=4)[0] for label in largest
+    ]
+    if largest:
+        legend = axes.legend(handles, [label[:22] for label in largest], loc=(1.01, 0.3), frameon=False)
+        for text in legend.get_texts():
+            text.set_parse_math(False)  # a label may hold dollar signs
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")  # the default font lacks some scripts
+        figure.savefig(path)
+
+
+def draw_tiles(examples: np.ndarray, path: Path, columns: int | None = None) -> None:
+    """Images in a grid, or flat examples as stripes. Each is scaled to its own range."""
+    tiles = examples.astype(np.float32) if examples.ndim == 3 else examples[:, None].repeat(3, axis=1)
+    columns = 1 if examples.ndim == 2 else columns or math.ceil(math.sqrt(len(tiles)))
+    tiles = tiles - tiles.min(axis=(1, 2), keepdims=True)
+    tiles = tiles / np.maximum(tiles.max(axis=(1, 2), keepdims=True), 1e-12)
+    tiles = np.pad(tiles, ((0, -len(tiles) % columns), (1, 0), (1, 0)), constant_values=0.5)
+    sheet = np.block([list(row) for row in tiles.reshape(-1, columns, *tiles.shape[1:])])
+    zoom = max(1, 900 // max(sheet.shape))
+    imsave(path, sheet.repeat(zoom, 0).repeat(zoom, 1), cmap="gray", vmin=0, vmax=1, format="png")

@@ -5,17 +5,15 @@ completed by the next.
 """
 
 import re
-import shutil
 import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from pipeline import leaderboard, provenance, pyfunc, tracking
+from pipeline import leaderboard, provenance, run_files, tracking
 from pipeline.records import Record, current_records
-from reprlab.files import read_json, write_json, write_text
-from stages import paths
+from reprlab.files import read_json
 
 # The corpus settings that decide whether two runs compare.
 CORPUS_PARAMETERS = ("vocabulary_size", "counts", "tokenizer", "min_count")
@@ -82,7 +80,7 @@ def _log(client: Any, run_id: str, record: Record, run_ids: Mapping[str, str]) -
         tags=[RunTag(key, value) for key, value in tags.items()],
     )
     with tempfile.TemporaryDirectory() as folder:
-        _write_artifacts(record, history, Path(folder))
+        run_files.write(record, history, Path(folder))
         client.log_artifacts(run_id, folder)
     client.set_terminated(run_id)
 
@@ -116,20 +114,3 @@ def _metrics(record: Record, history: list[dict[str, Any]]) -> Iterator[tuple[st
         for key in ("train_loss", "validation_loss"):
             if key in row:
                 yield prefix + key, row[key], row["epoch"]
-
-
-def _write_artifacts(record: Record, history: list[dict[str, Any]], folder: Path) -> None:
-    from pipeline import figures
-
-    protocol = read_json(paths.plan("evaluate"))["protocol"]
-    write_json(folder / "lineage.json", {**record.lineage, "corpus": record.recipe, "evaluation": protocol})
-    pyfunc.write(record.job.model, folder / "model")
-    shutil.copyfile(record.job.results / "details/summary.json", folder / "summary.json")
-    if topics := record.summary.get("topics"):
-        ordered = sorted(topics, key=lambda topic: -topic["npmi"])
-        lines = (f"{topic['npmi']:6.3f}  {' '.join(topic['words'])}\n" for topic in ordered)
-        write_text(folder / "top_words.txt", "  NPMI  words\n" + "".join(lines))
-    if record.summary["retrieval_curve"]:
-        figures.draw_retrieval(record.summary["retrieval_curve"], folder / "retrieval.png")
-    if history:
-        figures.draw_learning(history, folder / "learning.png")

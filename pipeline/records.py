@@ -23,6 +23,18 @@ class Record:
     def plan(self) -> dict[str, Any]:
         return self.lineage["plan"]
 
+    def pictures(self) -> dict[str, Any]:
+        from safetensors.numpy import load_file
+
+        return load_file(self.job.results / "details/pictures.safetensors")
+
+    def examples(self, split: str) -> dict[str, list[Any]]:
+        """Each held-out example's id and scores."""
+        from pyarrow.parquet import ParquetFile
+
+        path = self.job.results / f"details/{split}.parquet"
+        return ParquetFile(path).read().to_pydict() if path.exists() else {}
+
     @property
     def fingerprint(self) -> str:
         """Of the model and of how it was scored."""

@@ -18,13 +18,17 @@ COMMENTS = {
     "cooccurrence_runs": "# Models that learn from a co-occurrence matrix.\n",
     "derived_runs": "# Models that build on other runs. Give `prior` and `init_from`: a run, or none.\n",
 }
+NUMERIC_RUNS = {
+    "binary": ("ae", "denoising_ae", "vae", "rbm", "made"),
+    "unit": ("ae", "denoising_ae", "vae", "rbm"),
+    "real": ("ae", "denoising_ae", "vae", "gaussian_rbm"),
+}
 
 
 def first_params(name: str, entry: dict[str, Any], corpus: Corpus) -> str:
     """`entry` is the corpus's own keys."""
-    rows, tokens = len(corpus.train), len(corpus.train.documents.tokens)
-    # Word vectors need many passes over a small corpus; networks need a couple of thousand steps.
-    passes = _within(5, 2_000_000 / tokens, 50)
+    rows = len(corpus.train)
+    # A network needs some 1,500 steps, however many examples there are.
     batch = _within(16, 2 ** round(math.log2(rows / 20)), 512)
     network = {"epochs": _within(2, 1500 * batch / rows, 60), "batch_size": batch}
     shorter = network | {"epochs": math.ceil(network["epochs"] / 2)}
@@ -33,21 +37,24 @@ def first_params(name: str, entry: dict[str, Any], corpus: Corpus) -> str:
     def run(model: str, **options: Any) -> CommentedMap:
         return _inline({"model": model, "corpus": name, **options})
 
-    sections = {
-        "seed": 0,
-        "corpora": {name: entry | {"vocabulary_size": _vocabulary_size(tokens)}},
-        "runs": {
+    sections: dict[str, Any] = {"seed": 0, "corpora": {name: dict(entry)}, **{key: {} for key in COMMENTS}}
+    if corpus.schema.kind == "text":
+        tokens = len(corpus.train.documents.tokens)
+        sections["corpora"][name]["vocabulary_size"] = _vocabulary_size(tokens)
+        sections["runs"] = {
             "unigram": run("unigram"),
             "tfidf": run("tfidf"),
             "lsa": run("lsa", hidden=_within(2, rows / 4, 200)),
-            "skipgram": run("skipgram", epochs=passes),
+            "skipgram": run("skipgram", epochs=_within(5, 2_000_000 / tokens, 50)),
             "rsm": run("rsm", **shorter),
             "denoising_ae": run("denoising_ae", **shorter),
             "docnade": run("docnade", **network),
-        },
-        "cooccurrence_runs": {"ppmi_svd": run("ppmi_svd")},
-        "derived_runs": {"docnadee": run("docnadee", prior="skipgram", init_from="none", **network)},
-    }
+        }
+        sections["cooccurrence_runs"]["ppmi_svd"] = run("ppmi_svd")
+        sections["derived_runs"]["docnadee"] = run("docnadee", prior="skipgram", init_from="none", **network)
+    else:
+        sections["corpora"][name]["values"] = corpus.schema.kind
+        sections["runs"] = {model: run(model, **network) for model in NUMERIC_RUNS[corpus.schema.kind]}
     blocks = (COMMENTS.get(key, "") + to_yaml({key: value}) for key, value in sections.items())
     return HEADER + "\n".join(blocks)
 

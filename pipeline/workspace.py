@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from pipeline.provenance import git
+from reprlab.data.splits import SPLIT_NAMES
 from reprlab.errors import InputError, suggest
 from reprlab.files import write_text
 
@@ -70,7 +71,10 @@ def _join_git(folder: Path) -> bool:
 
 
 def corpus_name(source: str) -> str:
-    stem = Path(source.rstrip("/")).absolute().name.partition(".")[0]
+    path = Path(source).absolute()
+    stem = path.name.partition(".")[0]
+    if stem.lower() in SPLIT_NAMES:
+        stem = path.parent.name
     letters = unicodedata.normalize("NFKD", stem).encode("ascii", "ignore").decode()
     name = re.sub(r"[^a-z0-9]+", "_", letters.lower()).strip("_")[:60]
     # YAML or DVC would read the others as a number, a truth value or no value.
@@ -91,6 +95,8 @@ def seen_from(folder: Path, entry: dict[str, Any]) -> dict[str, Any]:
     entry = dict(entry)
     source = entry["source"]
     entry["source"] = {k: moved(v) for k, v in source.items()} if isinstance(source, dict) else moved(source)
+    if "label_file" in entry:
+        entry["label_file"] = moved(entry["label_file"])
     file, _, function = entry.get("tokenizer", "").rpartition(":")
     if file.endswith(".py"):
         entry["tokenizer"] = f"{moved(file)}:{function}"

@@ -12,6 +12,8 @@ from reprlab.models.capabilities import WordVectors
 
 def nearest_documents(model: Model, query: str, texts: Sequence[str], n: int = 10) -> list[tuple[int, float]]:
     """Places in `texts` and their cosines, best first."""
+    if model.schema.kind != "text":
+        raise InputError(f"The model {model.name} was not trained on text.")
     if not model.knows_a_word_of(query):
         raise InputError(f"The model knows no word of the query {query!r:.80}.")
     target = _unit(model.encode([query]))[0]

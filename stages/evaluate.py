@@ -3,8 +3,11 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from safetensors.numpy import save
+
 from reprlab.data.corpus import Corpus
-from reprlab.evaluation import assess
+from reprlab.evaluation import assess, pictures
 from reprlab.evaluation.assessment import Assessment, Protocol
 from reprlab.files import hash_json, read_json, replacing, write_json
 from reprlab.loading import load
@@ -22,6 +25,7 @@ def run(name: str) -> None:
     assessment = assess(
         model, Corpus.load(paths.CORPORA / origin["plan"]["corpus"]), Protocol(**plan["protocol"])
     )
+    pictures.collect(assessment)
     summary = {
         "format_version": FORMAT_VERSION,
         "model_fingerprint": origin["fingerprint"],
@@ -39,6 +43,8 @@ def run(name: str) -> None:
         write_json(folder / "learning.json", _learning_curve(model.history))
         write_json(folder / "details/summary.json", summary)
         _write_examples(assessment, folder / "details")
+        arrays = {name: np.ascontiguousarray(array) for name, array in assessment.pictures.items()}
+        (folder / "details/pictures.safetensors").write_bytes(save(arrays))
     for what, reason in assessment.skipped.items():
         print(f"Left out {what}: {reason}.")
 

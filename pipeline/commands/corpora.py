@@ -24,6 +24,9 @@ def init(
     label: o.Label = None,
     validation: Annotated[str | None, typer.Option(help="A file of validation rows.")] = None,
     test: Annotated[str | None, typer.Option(help="A file of test rows.")] = None,
+    label_file: Annotated[
+        str | None, typer.Option(help="A file with a label for each row of --corpus.")
+    ] = None,
     id_: o.Id = None,
     split: o.SplitColumn = None,
     format_: o.Format = None,
@@ -42,7 +45,7 @@ def init(
     others = o.given(validation=validation, test=test)
     keys = o.given(text=text, label=label[0] if label and len(label) == 1 else label, id=id_, split=split)
     keys |= o.given(format=format_, encoding=encoding, sheet=sheet, separator=separator)
-    keys |= o.given(label_separator=label_separator, tokenizer=tokenizer)
+    keys |= o.given(label_file=label_file, label_separator=label_separator, tokenizer=tokenizer)
     if corpus and study:
         raise InputError("A study names its own corpora. Give --corpus or --study.")
     if corpus:

@@ -11,7 +11,8 @@ import typer
 from pipeline.commands import options as o
 from pipeline.commands.output import print_json, print_rows
 from reprlab.errors import InputError
-from reprlab.files import read_json
+from reprlab.files import read_json, replacing
+from reprlab.terminal import plain
 from stages import paths
 
 commands = typer.Typer()
@@ -31,6 +32,9 @@ def encode(
     encoding: o.Encoding = None,
     sheet: o.Sheet = None,
     separator: o.Separator = None,
+    ignore: Annotated[
+        list[str] | None, typer.Option("--label", help="A matrix's column of labels, to skip.")
+    ] = None,
     trust_code: o.TrustCode = False,
 ) -> None:
     """Write an id and a vector for every row. Without --output, print them as JSON Lines."""
@@ -42,7 +46,9 @@ def encode(
             raise InputError(f"{output} is the input. Choose another name for the vectors.")
     opened = o.open_model(model, trust_code)
     keys = o.given(text=text, id=id_, format=format_, encoding=encoding, sheet=sheet, separator=separator)
-    ids, inputs = _read(source, keys)
+    if opened.schema.kind != "text" and "idx" not in source:
+        keys.setdefault("format", "matrix")
+    ids, inputs = _read(source, keys | o.given(label=ignore))
     if output:
         export.write_documents(opened, ids, inputs, output)
         print(f"Wrote {len(ids):,} vectors to {output}.", file=sys.stderr)
@@ -112,6 +118,43 @@ def neighbours(
 
 
 @commands.command()
+def sample(
+    model: o.SavedModel,
+    count: o.Count = 10,
+    length: Annotated[int, typer.Option(min=1, max=100_000, help="Words in each text.")] = 20,
+    seed: Annotated[int, typer.Option(min=0)] = 0,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help=".txt; for numbers, .png or .npy too.")
+    ] = None,
+    trust_code: o.TrustCode = False,
+) -> None:
+    """Draw from a generative model. Without --output, print a sample per line."""
+    import numpy as np
+
+    opened = o.open_model(model, trust_code)
+    suffixes = (".txt",) if opened.schema.kind == "text" else (".txt", ".png", ".npy")
+    if output and output.suffix not in suffixes:
+        raise InputError(f"{output}: for this model the name must end in {' or '.join(suffixes)}.")
+    drawn = opened.sample(count, length=length, seed=seed)
+    lines = "".join(
+        (row if isinstance(row, str) else ",".join(f"{value:g}" for value in row.ravel())) + "\n"
+        for row in drawn
+    )
+    if output is None:
+        print(plain(lines), end="")
+        return
+    with replacing(output) as fresh:
+        if output.suffix == ".png":
+            from pipeline.figures import draw_tiles
+
+            draw_tiles(np.asarray(drawn), fresh)
+        elif output.suffix == ".npy":
+            np.save(fresh, drawn)
+        else:
+            fresh.write_text(lines, encoding="utf-8")
+
+
+@commands.command()
 def export_words(
     model: o.SavedModel,
     output: Annotated[Path, typer.Argument(help="Text; binary if it ends in .bin; add .gz to compress.")],
@@ -124,12 +167,18 @@ def export_words(
 
 
 def _read(source: str, keys: dict[str, Any]) -> tuple[list[str], Any]:
+    import numpy as np
+
     from reprlab.data.build import read_inputs
     from reprlab.data.corpus import Corpus
 
     if Path(source, "corpus.json").is_file():
-        splits = Corpus.load(source).splits.values()
-        return [id_ for split in splits for id_ in split.ids], [t for split in splits for t in split.texts]
+        corpus = Corpus.load(source)
+        splits = corpus.splits.values()
+        ids = [id_ for split in splits for id_ in split.ids]
+        if corpus.schema.kind != "text":
+            return ids, np.concatenate([np.asarray(split.items) for split in splits])
+        return ids, [text for split in splits for text in split.texts]
     if source != "-":
         return read_inputs(source, **keys)
     with tempfile.TemporaryDirectory() as folder:

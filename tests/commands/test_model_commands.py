@@ -102,6 +102,16 @@ def test_a_model_carries_its_tokeniser_and_runs_it_only_when_trusted(tmp_path):
     assert json.loads(printed)["vector"] == model.encode(["apple"])[0].tolist()
 
 
+def test_sample_prints_texts_or_says_that_the_model_cannot(cli, saved, corpus):
+    model = reprlab.fit("unigram", corpus)
+    model.save("m")
+    assert cli("sample", "m", "-n", 2, "--length", 4, "--seed", 3).splitlines() == model.sample(
+        2, length=4, seed=3
+    )
+    assert "must end in .txt" in cli("sample", "m", "-o", "a.png", code=2)
+    assert "does not draw samples" in cli("sample", saved, code=2)
+
+
 def test_models_lists_and_describes(cli, saved):
     assert [line.split()[0] for line in cli("models").splitlines()[1:]] == list(registry.modules())
     assert "[order_agnostic | next_word]" in cli("models", "docnade")
