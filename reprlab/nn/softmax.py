@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 # Logits per chunk. At least MIN_ROWS rows keep the products efficient on a large vocabulary.
 CHUNK_CELLS = 1 << 20
@@ -19,6 +19,33 @@ class Targets:
     rows: np.ndarray
     words: np.ndarray
     weights: np.ndarray
+
+
+class FullSoftmax(nn.Module):
+    """An output layer with a row of weights per word. The model owns the weights; see also WordTree."""
+
+    def __init__(self, words: int) -> None:
+        super().__init__()
+        self.rows = words
+
+    def start(self, log_unigram: np.ndarray, prior: np.ndarray | None) -> np.ndarray:
+        """The bias that gives these frequencies."""
+        return log_unigram
+
+    def row_prior(self, prior: Tensor) -> Tensor:
+        """From a vector per word, a vector per row of weights."""
+        return prior
+
+    def loss(self, hidden: Tensor, weight: Tensor, bias: Tensor, targets: Targets) -> Tensor:
+        return softmax_loss(hidden, weight, bias, targets)
+
+    def log_probabilities(self, hidden: Tensor, weight: Tensor, bias: Tensor, words: Tensor) -> Tensor:
+        return word_log_probabilities(hidden, weight, bias, words)
+
+    def draw(self, hidden: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+        """A word for each hidden state."""
+        chunks = hidden.split(_chunk_rows(self.rows))
+        return torch.cat([torch.addmm(bias, h, weight.T).softmax(1).multinomial(1)[:, 0] for h in chunks])
 
 
 def _chunk_rows(words: int) -> int:

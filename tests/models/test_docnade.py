@@ -1,3 +1,4 @@
+from collections import Counter
 from itertools import permutations, product
 
 import numpy as np
@@ -15,6 +16,7 @@ NAMES = ["docnade", "idocnade", "docnadee", "idocnadee", "deepdne", "ideepdne", 
 DOCUMENTS = [[0, 1, 1, 2], [2], [1, 0, 2], [0, 0]]
 CORPUS = text_corpus(["a b b c", "c", "b a c", "a a"])
 every_variant = pytest.mark.parametrize("name", NAMES)
+both_outputs = pytest.mark.parametrize("output", ["softmax", "tree"])
 
 
 def tiny(name, prior_width=2, **options):
@@ -36,15 +38,26 @@ def plain_hidden(model, words, direction):
     return state
 
 
+def plain_word(model, state, direction, word):
+    if model.options.output == "softmax":
+        U = model.U + model.prior @ model.into_U if model.options.use_prior else model.U
+        return (model.b[direction] + U @ state).log_softmax(0)[word]
+    U = model.U + model.head.contrasts @ model.into_U if model.options.use_prior else model.U
+    right, ends, total = (model.b[direction] + U @ state).sigmoid(), model.head.below.tolist(), 0
+    while word in ends:
+        node, side = divmod(ends.index(word), 2)
+        total, word = total + (right[node] if side else 1 - right[node]).log(), len(model.W) + node
+    return total
+
+
 def plain_log_likelihood(model, words):
     """One value per direction, a word at a time."""
-    U = model.U + model.prior @ model.into_U if model.options.use_prior else model.U
     totals = []
     for direction in model.directions:
         total = 0
         for i, word in enumerate(words):
             seen = words[i + 1 :] if direction else words[:i]
-            total += (model.b[direction] + U @ plain_hidden(model, seen, direction)).log_softmax(0)[word]
+            total += plain_word(model, plain_hidden(model, seen, direction), direction, word)
         totals.append(total)
     return torch.stack(totals)
 
@@ -57,14 +70,16 @@ def test_a_name_says_what_the_model_has(name):
 
 
 @every_variant
-def test_probabilities_sum_to_one_in_each_direction(name):
-    nats = tiny(name).exact_log_likelihood(Packed.from_lists(product(range(3), repeat=4)))
+@both_outputs
+def test_probabilities_sum_to_one_in_each_direction(name, output):
+    nats = tiny(name, output=output).exact_log_likelihood(Packed.from_lists(product(range(3), repeat=4)))
     np.testing.assert_allclose(np.exp(nats).sum(axis=0), 1)
 
 
 @every_variant
-def test_a_word_moves_only_later_conditionals_of_its_own_document(name):
-    model = tiny(name)
+@both_outputs
+def test_a_word_moves_only_later_conditionals_of_its_own_document(name, output):
+    model = tiny(name, output=output)
     for direction in model.directions:
         before, after = (
             model.conditionals(Packed.from_lists([[0, 1, word, 1, 0], [2, 1]]), direction) for word in (2, 0)
@@ -74,8 +89,9 @@ def test_a_word_moves_only_later_conditionals_of_its_own_document(name):
 
 @every_variant
 @pytest.mark.parametrize("prior_width", [2, 3])
-def test_likelihoods_and_vectors_equal_a_plain_loop(name, prior_width):
-    model, texts = tiny(name, prior_width), CORPUS.train.texts
+@both_outputs
+def test_likelihoods_and_vectors_equal_a_plain_loop(name, prior_width, output):
+    model, texts = tiny(name, prior_width, output=output), CORPUS.train.texts
     with torch.no_grad():
         nats = [plain_log_likelihood(model, words).mean() for words in DOCUMENTS]
         vectors = [
@@ -86,8 +102,9 @@ def test_likelihoods_and_vectors_equal_a_plain_loop(name, prior_width):
 
 
 @every_variant
-def test_the_next_word_loss_equals_a_plain_loop_in_value_and_gradient(name):
-    model = tiny(name, objective="next_word", word_order="given")
+@both_outputs
+def test_the_next_word_loss_equals_a_plain_loop_in_value_and_gradient(name, output):
+    model = tiny(name, output=output, objective="next_word", word_order="given")
     fast = model.loss(Packed.from_lists(DOCUMENTS), None)
     plain = -sum(plain_log_likelihood(model, words).mean() for words in DOCUMENTS) / 10
     torch.testing.assert_close(fast, plain)
@@ -98,14 +115,27 @@ def test_the_next_word_loss_equals_a_plain_loop_in_value_and_gradient(name):
 @pytest.mark.parametrize(
     ("objective", "cuts"), [("order_agnostic", 1), ("order_agnostic", 3), ("next_word", 1)]
 )
-def test_the_shuffled_losses_are_unbiased(name, objective, cuts):
-    model = tiny(name, objective=objective, cuts=cuts)
+@both_outputs
+def test_the_shuffled_losses_are_unbiased(name, objective, cuts, output):
+    model = tiny(name, output=output, objective=objective, cuts=cuts)
     orders = [[plain_log_likelihood(model, order).mean() for order in permutations(d)] for d in DOCUMENTS]
     exact = -sum(sum(nats) / len(nats) for nats in orders) / 10
     estimate = model.loss(Packed.from_lists(DOCUMENTS * 8000), np.random.default_rng(0))
     torch.testing.assert_close(estimate, exact, atol=0, rtol=0.01)
     expected = gradient(exact, model)
     assert (gradient(estimate, model) - expected).norm() < 0.03 * expected.norm()
+
+
+@pytest.mark.parametrize(
+    ("name", "output"), [*product(["docnade", "ideepdnee"], ["softmax", "tree"]), ("unigram", None)]
+)
+def test_samples_follow_the_forward_distribution(name, output):
+    model = tiny(name, output=output) if output else fit_small(name, CORPUS)
+    texts = [" ".join(words) for words in product("abc", repeat=3)]
+    expected = np.exp(model.exact_log_likelihood(model.schema.prepare(texts))[:, 0])
+    seen = Counter(model.sample(20_000, length=3))
+    errors = np.array([seen[text] for text in texts]) - 20_000 * expected
+    assert (np.abs(errors) < 1 + 4 * np.sqrt(20_000 * expected)).all()
 
 
 def test_the_softmax_is_the_same_across_chunks():

@@ -32,3 +32,8 @@ class Unigram(Model):
 
     def exact_log_likelihood(self, items: Packed) -> np.ndarray:
         return (items.to_sparse(self.schema.width) @ self.arrays["log_probability"])[:, None]
+
+    def draw(self, count: int, length: int, seed: int) -> Packed:
+        probabilities = np.exp(self.arrays["log_probability"])
+        words = np.random.default_rng(seed).choice(len(probabilities), count * length, p=probabilities)
+        return Packed.from_lengths(words, [length] * count)

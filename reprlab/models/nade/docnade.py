@@ -16,15 +16,18 @@ from reprlab.data.packed import Packed
 from reprlab.errors import InputError
 from reprlab.models.base import Context, Parent
 from reprlab.models.capabilities import WordVectors
+from reprlab.models.nade.objectives import cut, every_word
 from reprlab.models.neural import NeuralModel, to_numpy
 from reprlab.models.registry import register
 from reprlab.nn.bags import bag_sums, prefix_sums
 from reprlab.nn.encoder import ACTIVATIONS, Activation, Encoder, drop
 from reprlab.nn.priors import aligned_vectors
-from reprlab.nn.softmax import Targets, softmax_loss, word_log_probabilities
+from reprlab.nn.softmax import FullSoftmax
 from reprlab.nn.statistics import log_unigram
+from reprlab.nn.tree import WordTree
 from reprlab.options import Fraction, Widths
 from reprlab.training.options import TrainingOptions
+from reprlab.training.runtime import reproducible
 from reprlab.training.trainer import Phase
 
 
@@ -35,6 +38,8 @@ class DocNadeOptions(TrainingOptions):
     activation: Activation = "tanh"
     bidirectional: bool = False
     objective: Literal["order_agnostic", "next_word"] = "order_agnostic"
+    # `tree` is a binary Huffman tree over the vocabulary: much faster when that is large.
+    output: Literal["softmax", "tree"] = "softmax"
     # Cuts per document and step, under order_agnostic.
     cuts: PositiveInt = 1
     # `given` reads the running text instead of a shuffled bag.
@@ -98,14 +103,15 @@ class DocNade(NeuralModel):
 
     def build(self) -> None:
         words, widths = self.schema.width, self.options.widths
+        width = self.facts.get("prior_width", 0)
+        self.head = WordTree(words, width) if self.options.output == "tree" else FullSoftmax(words)
         self.W = nn.Parameter(nn.init.xavier_uniform_(torch.empty(words, widths[0])))
-        self.U = nn.Parameter(nn.init.xavier_uniform_(torch.empty(words, widths[-1])))
+        self.U = nn.Parameter(nn.init.xavier_uniform_(torch.empty(self.head.rows, widths[-1])))
         self.c = nn.ParameterList(torch.zeros(widths[0]) for _ in self.directions)
-        self.b = nn.ParameterList(torch.zeros(words) for _ in self.directions)
+        self.b = nn.ParameterList(torch.zeros(self.head.rows) for _ in self.directions)
         self.deep = nn.ModuleList(nn.Linear(inputs, outputs) for inputs, outputs in pairwise(widths))
         self.into_W = self.into_U = None
         if self.options.use_prior:
-            width = self.facts["prior_width"]
             self.register_buffer("prior", torch.zeros(words, width))
             if width != widths[0]:
                 self.into_W = nn.Parameter(torch.randn(width, widths[0]) / widths[0] ** 0.5)
@@ -116,14 +122,14 @@ class DocNade(NeuralModel):
         self, train: Packed, validation: Packed, data: TrainingData, context: Context
     ) -> Iterator[Phase]:
         with torch.no_grad():
+            prior, standardize = None, self.options.standardize_prior
+            if context.prior is not None:
+                prior = aligned_vectors(context.prior, self.vocabulary, standardize=standardize)
+                self.prior.copy_(self.tensor(prior))
+            unigram_bias = self.head.start(log_unigram(train, self.schema.width), prior)
             if self.options.output_bias == "unigram":
                 for bias in self.b:
-                    bias.copy_(self.tensor(log_unigram(train, self.schema.width)))
-            if context.prior is not None:
-                standardize = self.options.standardize_prior
-                self.prior.copy_(
-                    self.tensor(aligned_vectors(context.prior, self.vocabulary, standardize=standardize))
-                )
+                    bias.copy_(self.tensor(unigram_bias))
             if isinstance(context.init_from, DocNade):
                 if context.init_from.W.shape != self.W.shape:
                     raise InputError(
@@ -141,7 +147,7 @@ class DocNade(NeuralModel):
         return self.W.add(prior, alpha=self.options.prior_weight)
 
     def output_table(self) -> Tensor:
-        return self.U if self.into_U is None else self.U.addmm(self.prior, self.into_U)
+        return self.U if self.into_U is None else self.U.addmm(self.head.row_prior(self.prior), self.into_U)
 
     def hidden(self, sums: Tensor, direction: int) -> Tensor:
         activation = ACTIVATIONS[self.options.activation]
@@ -157,15 +163,11 @@ class DocNade(NeuralModel):
         losses = []
         for direction, words in enumerate(self._readings(batch if self.ordered else batch.shuffled(rng))):
             if self.options.objective == "next_word":
-                count = len(words.tokens)
-                sums, targets = (
-                    prefix_sums(inputs, words),
-                    Targets(np.arange(count), words.tokens, np.full(count, weight)),
-                )
+                sums, targets = prefix_sums(inputs, words), every_word(words, weight)
             else:
                 before, targets = cut(words, self.options.cuts, weight, rng)
                 sums = bag_sums(inputs, before)
-            losses.append(softmax_loss(self.hidden(sums, direction), outputs, self.b[direction], targets))
+            losses.append(self.head.loss(self.hidden(sums, direction), outputs, self.b[direction], targets))
         return torch.stack(losses).sum()
 
     def log_perplexity(self, batch: Packed, rng: np.random.Generator) -> Tensor:
@@ -176,7 +178,7 @@ class DocNade(NeuralModel):
         """Each token's log-probability, given those before it in `words`."""
         hidden = self.hidden(prefix_sums(self.input_table(), words), direction)
         tokens = self.tensor(words.tokens, torch.long)
-        return word_log_probabilities(hidden, self.output_table(), self.b[direction], tokens)
+        return self.head.log_probabilities(hidden, self.output_table(), self.b[direction], tokens)
 
     def exact_log_likelihood(self, items: Packed) -> np.ndarray:
         return self.in_batches(self._log_likelihood, items, rows=1 << 15)
@@ -188,6 +190,16 @@ class DocNade(NeuralModel):
 
     def _readings(self, words: Packed) -> list[Packed]:
         return [words, words.reversed()] if self.options.bidirectional else [words]
+
+    def draw(self, count: int, length: int, seed: int) -> Packed:
+        """From the forward direction."""
+        with reproducible(seed), torch.no_grad():
+            inputs, outputs = self.input_table(), self.output_table()
+            sums, words = inputs.new_zeros(count, inputs.shape[1]), []
+            for _ in range(length):
+                words.append(self.head.draw(self.hidden(sums, 0), outputs, self.b[0]))
+                sums += inputs[words[-1]]
+        return Packed.from_lengths(to_numpy(torch.stack(words, 1)).ravel(), [length] * count)
 
     def document_vectors(self, items: Any) -> np.ndarray:
         return self.in_batches(self.embed, items, rows=1 << 15)
@@ -209,20 +221,3 @@ class DocNade(NeuralModel):
             *((layer.weight, layer.bias) for layer in self.deep),
         ]
         return Encoder.copying(layers, self.options.activation, "none")
-
-
-def cut(shuffled: Packed, cuts: int, weight: float, rng: np.random.Generator) -> tuple[Packed, Targets]:
-    """Cut each document at random: the words before each cut, and all words after it as targets.
-
-    In a random order, every word after the cut is equally likely to come next, and every cut is equally
-    likely. So weighting the targets by D / (D - cut) estimates the whole document's loss without bias.
-    """
-    words = shuffled if cuts == 1 else shuffled[np.repeat(np.arange(len(shuffled)), cuts)]
-    lengths, owners = words.lengths, words.owners
-    # A document's cuts fall in separate strata, which lowers the variance.
-    places = ((np.arange(len(words)) % cuts + rng.random(len(words))) / cuts * lengths).astype(np.int64)
-    places = np.minimum(places, lengths - 1)
-    before = words.positions < places[owners]
-    rows = owners[~before]
-    weights = lengths / (lengths - places) * (weight / cuts)
-    return words.keep(before), Targets(rows, words.tokens[~before], weights[rows])

@@ -1,0 +1,29 @@
+"""What DocNADE predicts from what: every next word, or all words after a cut (Zheng et al. 2016)."""
+
+import numpy as np
+
+from reprlab.data.packed import Packed
+from reprlab.nn.softmax import Targets
+
+
+def every_word(words: Packed, weight: float) -> Targets:
+    """Each token, from its own hidden state."""
+    count = len(words.tokens)
+    return Targets(np.arange(count), words.tokens, np.full(count, weight))
+
+
+def cut(shuffled: Packed, cuts: int, weight: float, rng: np.random.Generator) -> tuple[Packed, Targets]:
+    """Cut each document at random: the words before each cut, and all words after it as targets.
+
+    In a random order, every word after the cut is equally likely to come next, and every cut is equally
+    likely. So weighting the targets by D / (D - cut) estimates the whole document's loss without bias.
+    """
+    words = shuffled if cuts == 1 else shuffled[np.repeat(np.arange(len(shuffled)), cuts)]
+    lengths, owners = words.lengths, words.owners
+    # A document's cuts fall in separate strata, which lowers the variance.
+    places = ((np.arange(len(words)) % cuts + rng.random(len(words))) / cuts * lengths).astype(np.int64)
+    places = np.minimum(places, lengths - 1)
+    before = words.positions < places[owners]
+    rows = owners[~before]
+    weights = lengths / (lengths - places) * (weight / cuts)
+    return words.keep(before), Targets(rows, words.tokens[~before], weights[rows])

@@ -1,0 +1,126 @@
+"""The binary-tree softmax (Morin and Bengio 2005), over a Huffman tree (Mikolov et al. 2013).
+
+A word's probability is the product of the logistic turns on the way to it from the root.
+"""
+
+import heapq
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from reprlab.nn.softmax import Targets
+
+# Cells gathered at once: few enough to stay in the cache.
+CHUNK_CELLS = 1 << 16
+
+
+def huffman(weights: np.ndarray) -> np.ndarray:
+    """Each inner node's two children, the root last. Of K words, vertex v < K is a word; K + n is node n."""
+    heap = sorted(zip(weights.tolist(), range(len(weights)), strict=True))
+    children = np.empty((len(weights) - 1, 2), np.int64)
+    for node in range(len(children)):
+        (light, left), (heavy, right) = heapq.heappop(heap), heapq.heappop(heap)
+        children[node] = left, right
+        heapq.heappush(heap, (light + heavy, len(weights) + node))
+    return children
+
+
+class WordTree(nn.Module):
+    """An output layer with a row of weights per inner node, for the odds of turning right there."""
+
+    # The vertex at the end of each branch. Node n's branches are 2n, to the left, and 2n + 1.
+    below: Tensor
+    # The branch that ends at each vertex, and -1 at the root.
+    above: Tensor
+    contrasts: Tensor
+
+    def __init__(self, words: int, prior_width: int = 0) -> None:
+        super().__init__()
+        self.words, self.rows = words, words - 1
+        self.register_buffer("below", torch.zeros(2 * self.rows, dtype=torch.long))
+        self.register_buffer("above", torch.full((2 * self.rows + 1,), -1))
+        self.register_buffer("contrasts", torch.zeros(self.rows, prior_width))
+
+    def start(self, log_unigram: np.ndarray, prior: np.ndarray | None) -> np.ndarray:
+        """Grow the tree, and return the bias that gives these frequencies."""
+        frequencies = np.exp(log_unigram, dtype=np.float64)
+        children = huffman(frequencies)
+        self.below.copy_(torch.from_numpy(children.ravel()))
+        self.above[:-1] = self.below.argsort()
+        masses = _totals(children, frequencies)
+        if prior is not None:
+            means = _totals(children, frequencies[:, None] * prior) / masses[..., None]
+            self.contrasts.copy_(torch.from_numpy(means[:, 1] - means[:, 0]))
+        return np.log(masses[:, 1] / masses[:, 0])
+
+    def row_prior(self, prior: Tensor) -> Tensor:
+        """At each node, the mean vector of the words to its right less that of the words to its left."""
+        return self.contrasts
+
+    def loss(self, hidden: Tensor, weight: Tensor, bias: Tensor, targets: Targets) -> Tensor:
+        rows = torch.tensor(targets.rows, device=hidden.device)
+        words = torch.tensor(targets.words, dtype=torch.long, device=hidden.device)
+        return -self._score(hidden, weight, bias, rows, words) @ hidden.new_tensor(targets.weights)
+
+    def log_probabilities(self, hidden: Tensor, weight: Tensor, bias: Tensor, words: Tensor) -> Tensor:
+        return self._score(hidden, weight, bias, torch.arange(len(words), device=words.device), words)
+
+    def draw(self, hidden: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+        vertices = self.above.new_full((len(hidden),), 2 * self.rows)
+        while (inner := vertices >= self.words).any():
+            nodes = vertices[inner] - self.words
+            right = torch.bernoulli((bias[nodes] + (hidden[inner] * weight[nodes]).sum(1)).sigmoid())
+            vertices[inner] = self.below[2 * nodes + right.long()]
+        return vertices
+
+    def paths(self, words: Tensor) -> tuple[Tensor, Tensor]:
+        """All branches above these words, packed: each one's place in `words`, and its number."""
+        levels = [self.above[words]]
+        while (levels[-1] >= 0).any():
+            levels.append(torch.where(levels[-1] < 0, -1, self.above[self.words + (levels[-1] >> 1)]))
+        branches = torch.stack(levels, 1)
+        places, depths = (branches >= 0).nonzero(as_tuple=True)
+        return places, branches[places, depths]
+
+    def _score(self, hidden: Tensor, weight: Tensor, bias: Tensor, rows: Tensor, words: Tensor) -> Tensor:
+        places, branches = self.paths(words)
+        nodes, signs = branches >> 1, 2 * (branches & 1) - 1
+        logits = _PairProducts.apply(hidden, weight, rows[places], nodes) + bias.index_select(0, nodes)
+        return hidden.new_zeros(len(words)).index_add(0, places, F.logsigmoid(signs * logits))
+
+
+def _totals(children: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """For each node and side, the sum of `values` over the words there."""
+    totals = np.concatenate([values, values[1:]])
+    for vertex, (left, right) in enumerate(children.tolist(), len(values)):
+        totals[vertex] = totals[left] + totals[right]
+    return totals[children]
+
+
+class _PairProducts(torch.autograd.Function):
+    """hidden[rows[i]] @ weight[nodes[i]] for each i, without holding a vector per pair. `rows` ascends."""
+
+    @staticmethod
+    def forward(ctx: Any, hidden: Tensor, weight: Tensor, rows: Tensor, nodes: Tensor) -> Tensor:
+        ctx.save_for_backward(hidden, weight, rows, nodes)
+        size = max(1, CHUNK_CELLS // hidden.shape[1])
+        chunks = zip(rows.split(size), nodes.split(size), strict=True)
+        return torch.cat(
+            [hidden.index_select(0, r).mul_(weight.index_select(0, n)).sum(1) for r, n in chunks]
+        )
+
+    @staticmethod
+    def backward(ctx: Any, scales: Tensor) -> tuple[Tensor | None, ...]:
+        hidden, weight, rows, nodes = ctx.saved_tensors
+        ascending, order = nodes.sort(stable=True)
+        d_hidden = _grouped_sums(weight, nodes, scales, rows, len(hidden))
+        return d_hidden, _grouped_sums(hidden, rows[order], scales[order], ascending, len(weight)), None, None
+
+
+def _grouped_sums(table: Tensor, picks: Tensor, scales: Tensor, groups: Tensor, count: int) -> Tensor:
+    """For each of `count` groups, the sum of its scaled picks from `table`. `groups` ascends."""
+    starts = torch.searchsorted(groups, torch.arange(count, device=groups.device))
+    return F.embedding_bag(picks, table.detach(), starts, mode="sum", per_sample_weights=scales)
