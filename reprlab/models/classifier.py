@@ -1,6 +1,8 @@
-"""Fine-tuning: a pre-trained encoder and a head per label column, or the same network from scratch."""
+"""Fine-tuning: a pre-trained encoder and a head per label column, or the same network from scratch.
 
-from collections import defaultdict
+Hinton and Salakhutdinov 2006; the comparison with a control is that of Erhan et al. 2010.
+"""
+
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain
@@ -20,9 +22,12 @@ from reprlab.models.capabilities import FineTunable
 from reprlab.models.neural import NeuralModel
 from reprlab.models.registry import register
 from reprlab.nn.encoder import Activation, Encoder, Scaling
+from reprlab.nn.standardizer import Standardizer
 from reprlab.options import Fraction, Widths
 from reprlab.training.options import TrainingOptions
 from reprlab.training.trainer import Phase
+
+Share = Annotated[float, Field(gt=0, le=1)]
 
 
 class ClassifierOptions(TrainingOptions):
@@ -30,10 +35,18 @@ class ClassifierOptions(TrainingOptions):
     hidden: Widths = [200, 100]
     activation: Activation = "sigmoid"
     scaling: Scaling = "none"
+    # Train only the heads.
     frozen: bool = False
     # The share of each class's training examples whose labels are used.
-    label_fraction: Annotated[float, Field(gt=0, le=1)] = 1.0
+    label_fraction: Share = 1.0
+    # The same for the validation examples that early stopping sees; null is `label_fraction`.
+    validation_label_fraction: Share | None = None
+    # After each layer.
     dropout: Fraction = 0.2
+    # Before the first layer.
+    input_dropout: Fraction = 0.0
+    # The share of each target that is spread evenly over the classes.
+    label_smoothing: Fraction = 0.0
 
 
 @dataclass(frozen=True)
@@ -47,6 +60,9 @@ class Labelled:
 
     def __getitem__(self, rows: np.ndarray) -> "Labelled":
         return Labelled(self.items[rows], [target[rows] for target in self.targets])
+
+    def thinned(self, fraction: float, seed: int) -> "Labelled":
+        return self[choose_rows(self.targets, fraction, seed)]
 
 
 @register("classifier")
@@ -79,6 +95,8 @@ class Classifier(NeuralModel):
 
     def build(self) -> None:
         self.body = Encoder(**self.facts["encoder"])
+        raw = self.schema.kind == "real" and self.facts["encoder"]["scaling"] == "none"
+        self.standardizer = Standardizer(self.schema.width) if raw else None
         width = self.facts["encoder"]["widths"][-1]
         self.heads = nn.ModuleList(nn.Linear(width, len(task["classes"])) for task in self.facts["tasks"])
 
@@ -88,14 +106,20 @@ class Classifier(NeuralModel):
     def phases(
         self, train: Items, validation: Items, data: TrainingData, context: Context
     ) -> Iterator[Phase]:
+        if self.standardizer is not None:
+            self.standardizer.fit(np.asarray(train))
         if context.init_from is not None:
             self.body.load_state_dict(context.init_from.require(FineTunable).encoder().state_dict())
-        examples = self._labelled(train, data.train)
-        examples = examples[choose_rows(examples.targets[0], self.options.label_fraction, context.seed)]
-        self.facts["labelled_examples"] = len(examples)
-        parameters = (self.heads if self.options.frozen else self).parameters()
-        held_out = self._labelled(validation, data.validation)
-        yield Phase("finetune", parameters, self.loss, examples, held_out, self.options, self.error)
+            if self.standardizer is not None:
+                self.standardizer.fold_out_of(self.body.bottom)
+        options = self.options
+        examples = self._labelled(train, data.train).thinned(options.label_fraction, context.seed)
+        # Stopping on every validation label would use more labels than a small fraction claims.
+        share = options.validation_label_fraction or options.label_fraction
+        held_out = self._labelled(validation, data.validation).thinned(share, context.seed)
+        self.facts |= {"labelled_examples": len(examples), "labelled_validation_examples": len(held_out)}
+        parameters = (self.heads if options.frozen else self).parameters()
+        yield Phase("finetune", parameters, self.loss, examples, held_out, options, self.error)
 
     def _labelled(self, items: Items, split: Split) -> Labelled:
         targets = []
@@ -109,21 +133,22 @@ class Classifier(NeuralModel):
 
     def _logits(self, batch: Items) -> list[Tensor]:
         with torch.set_grad_enabled(torch.is_grad_enabled() and not self.options.frozen):
-            code = self.body(self.dense(batch), self.options.dropout)
+            code = self.embed(batch)
         return [head(code) for head in self.heads]
 
     def loss(self, batch: Labelled, rng: np.random.Generator) -> Tensor:
         """The sum over label columns. An example without a label in one adds nothing to it."""
-        losses = []
+        losses, smoothing = [], self.options.label_smoothing
         for task, logits, array in zip(
             self.facts["tasks"], self._logits(batch.items), batch.targets, strict=True
         ):
             target = self.tensor(array, logits.dtype)
             if task["several"]:
-                each = F.binary_cross_entropy_with_logits(logits, target, reduction="none").sum(1)
-                losses.append((each * target.any(1)).mean())
+                smooth = target * (1 - smoothing) + smoothing / 2
+                each = F.binary_cross_entropy_with_logits(logits, smooth, reduction="none").sum(1)
             else:
-                losses.append(F.cross_entropy(logits, target))
+                each = F.cross_entropy(logits, target, reduction="none", label_smoothing=smoothing)
+            losses.append((each * target.any(1)).mean())
         return torch.stack(losses).sum()
 
     def error(self, batch: Labelled, rng: np.random.Generator) -> Tensor:
@@ -148,13 +173,21 @@ class Classifier(NeuralModel):
         }
 
     def embed(self, batch: Items) -> Tensor:
-        return self.body(self.dense(batch))
+        values = self.dense(batch)
+        if self.standardizer is not None:
+            values = self.standardizer(values)
+        return self.body(values, self.options.dropout, self.options.input_dropout)
 
 
-def choose_rows(target: np.ndarray, fraction: float, seed: int) -> np.ndarray:
-    """That share of each class, and at least one. A run and its control get the same rows from one seed."""
-    by_class = defaultdict(list)
-    classes = np.where(target.any(1), target.argmax(1), -1)
-    for row in np.random.default_rng(seed).permutation(len(target)):
-        by_class[classes[row]].append(row)
-    return np.sort([row for rows in by_class.values() for row in rows[: max(1, round(fraction * len(rows)))]])
+def choose_rows(targets: list[np.ndarray], fraction: float, seed: int) -> np.ndarray:
+    """That share of each class of the first column, and at least one row of every class of every column.
+
+    A run and its control get the same rows from one seed, and a larger share includes a smaller one.
+    """
+    order = np.random.default_rng(seed).permutation(len(targets[0]))
+    first = targets[0][order]
+    classes = np.where(first.any(1), first.argmax(1), -1)
+    groups = [order[classes == label] for label in np.unique(classes)]
+    chosen = [rows[: max(1, round(fraction * len(rows)))] for rows in groups]
+    chosen += [order[members][:1] for target in targets for members in target[order].T]
+    return np.unique(np.concatenate(chosen))

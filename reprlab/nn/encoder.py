@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from itertools import pairwise
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import torch
 from torch import Tensor, nn
@@ -51,8 +51,12 @@ class Encoder(nn.Module):
             layer.load_state_dict({"weight": weight, "bias": bias})
         return encoder
 
-    def forward(self, inputs: Tensor, dropout: float = 0.0) -> Tensor:
-        values = self.scale(inputs)
+    @property
+    def bottom(self) -> nn.Linear:
+        return cast(nn.Linear, self.layers[0])
+
+    def forward(self, inputs: Tensor, dropout: float = 0.0, input_dropout: float = 0.0) -> Tensor:
+        values = drop(self.scale(inputs), input_dropout * self.training)
         for layer in self.layers:
             values = drop(self.activation(layer(values)), dropout * self.training)
         return values

@@ -1,0 +1,42 @@
+"""Real-valued features in standard units, so that one learning rate suits data on any scale."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+
+class Standardizer(nn.Module):
+    """The identity until it is fitted."""
+
+    mean: Tensor
+    deviation: Tensor
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.zeros(width))
+        self.register_buffer("deviation", torch.ones(width))
+
+    def fit(self, rows: np.ndarray, *, pooled: bool = False) -> None:
+        """`pooled` gives all features one mean and deviation, as a convolution needs."""
+        axis = None if pooled else 0
+        deviation = rows.std(axis, np.float64)
+        self.mean.copy_(torch.tensor(rows.mean(axis, np.float64)))
+        self.deviation.copy_(torch.tensor(np.where(deviation > 0, deviation, 1)))
+
+    def forward(self, values: Tensor) -> Tensor:
+        return (values - self.mean) / self.deviation
+
+    def undo(self, values: Tensor) -> Tensor:
+        return values * self.deviation + self.mean
+
+    @torch.no_grad()
+    def fold_into(self, layer: nn.Linear) -> None:
+        """Make a layer over standard units give the same outputs from raw ones."""
+        layer.weight.div_(self.deviation)
+        layer.bias.sub_(layer.weight @ self.mean)
+
+    @torch.no_grad()
+    def fold_out_of(self, layer: nn.Linear) -> None:
+        """The reverse of `fold_into`."""
+        layer.bias.add_(layer.weight @ self.mean)
+        layer.weight.mul_(self.deviation)
