@@ -122,7 +122,10 @@ def test_the_contractive_penalty_is_the_norm_of_autograds_jacobian(activation):
 @pytest.mark.parametrize("kind", ["unit", "text"])
 def test_the_l1_penalty_equals_a_plain_loop(kind):
     corpus = corpus_of_kind(kind)
-    model, batch = randomized(fit_small("sparse_ae", corpus, sparsity=0.3), 0.3), corpus.test.items
+    model, batch = (
+        randomized(fit_small("sparse_ae", corpus, sparsity=0.3, activation="tanh"), 0.3),
+        corpus.test.items,
+    )
     total = sum(abs(unit) for code in model.document_vectors(batch) for unit in code)
     per = len(batch.tokens) if kind == "text" else len(batch)
     assert penalty_of(model, batch) == pytest.approx(0.3 * total / per)
@@ -152,7 +155,9 @@ def test_a_stack_starts_with_the_autoencoder_of_its_kind(layer):
     stack = fit_small("stacked_ae", corpus, layer=layer, unrolled_epochs=0)
     names = {"plain": "ae"} | {kind: f"{kind}_ae" for kind in ("denoising", "sparse", "contractive")}
     for kind, name in names.items():
-        same = np.array_equal(stack.topic_weights(), fit_small(name, corpus).topic_weights())
+        same = np.array_equal(
+            stack.topic_weights(), fit_small(name, corpus, activation="tanh").topic_weights()
+        )
         assert same == (kind == layer)
 
 

@@ -8,7 +8,9 @@ import torch
 from scipy.special import expit
 
 from reprlab.models.base import Context
-from reprlab.nn.energy import BernoulliLayer, SoftmaxLayer
+from reprlab.nn.contrastive import contrastive_divergence
+from reprlab.nn.energy import BernoulliLayer, SoftmaxLayer, flip
+from reprlab.nn.statistics import base_rate_logits
 from reprlab.training.runtime import reproducible
 from reprlab.training.trainer import Phase, train
 from tests.models.support import fit_small, gradient, randomized, themed_corpus
@@ -39,6 +41,13 @@ class Machine:
         self.log_p = self.joint.logsumexp(1) - self.log_z
 
 
+@torch.no_grad()
+def gibbs(layer, visible, steps):
+    for _ in range(steps):
+        visible = layer.sample(layer.downward(flip(layer(visible))), layer.lengths(visible))
+    return visible
+
+
 @pytest.fixture(params=[BernoulliLayer, SoftmaxLayer])
 def machine(request):
     return Machine(request.param)
@@ -55,7 +64,7 @@ def test_hidden_probabilities_equal_the_enumerated_posterior(machine):
 
 
 def test_gibbs_frequencies_equal_the_enumerated_distribution(machine):
-    samples = machine.layer.gibbs(machine.states[:1].repeat(20_000, 1), 25)
+    samples = gibbs(machine.layer, machine.states[:1].repeat(20_000, 1), 25)
     for state in machine.states.unique(dim=0):
         expected = machine.log_p[(machine.states == state).all(1)].exp().sum().item()
         assert (samples == state).all(1).double().mean().item() == pytest.approx(expected, abs=0.012)
@@ -64,14 +73,23 @@ def test_gibbs_frequencies_equal_the_enumerated_distribution(machine):
 def test_long_contrastive_divergence_has_the_exact_gradient(machine):
     rows, layer = [1, 2, 5, 5], machine.layer
     exact = gradient(-machine.log_p[rows].mean(), layer)
-    estimate = gradient(layer.contrastive_divergence(machine.states[rows].repeat(5000, 1), 25), layer)
+    estimate = gradient(contrastive_divergence(layer, machine.states[rows].repeat(5000, 1), 25), layer)
     assert exact.abs().max() > 0.2
     torch.testing.assert_close(estimate, exact, atol=0.03, rtol=0)
 
 
+def test_persistent_chains_reach_the_exact_gradient_one_step_at_a_time(machine):
+    rows, layer = [1, 2, 5, 5], machine.layer
+    layer.chains, data = torch.zeros(20_000, 2, dtype=torch.float64), machine.states[rows].repeat(5000, 1)
+    for _ in range(25):
+        loss = contrastive_divergence(layer, data, 1, persistent=True)
+    exact = gradient(-machine.log_p[rows].mean(), layer)
+    torch.testing.assert_close(gradient(loss, layer), exact, atol=0.03, rtol=0)
+
+
 def test_each_document_is_redrawn_at_its_own_length():
     documents = torch.tensor([[0, 0, 0], [1, 0, 0], [40, 2, 9], [0, 0, 0], [0, 3, 0]], dtype=torch.float64)
-    assert Machine(SoftmaxLayer).layer.gibbs(documents, 3).sum(1).tolist() == [0, 1, 51, 0, 3]
+    assert gibbs(Machine(SoftmaxLayer).layer, documents, 3).sum(1).tolist() == [0, 1, 51, 0, 3]
 
 
 @pytest.mark.parametrize("name", ["rbm", "rsm", "dbn"])
@@ -96,9 +114,10 @@ def test_a_dbn_trains_one_layer_at_a_time():
     with reproducible(0):
         _, top = SoftmaxLayer(corpus.schema.width, 6), BernoulliLayer(6, 4)
         inputs = torch.tensor(rsm.encode(corpus.train.texts))
+        top.start_at(torch.tensor(base_rate_logits(inputs.numpy(), 6)))
 
         def loss(batch, rng):
-            return top.contrastive_divergence(batch, 1)
+            return contrastive_divergence(top, batch, 1)
 
         train(top, [Phase("layer2", top.parameters(), loss, inputs, [], dbn.options)], Context())
     torch.testing.assert_close(dbn.stack[1].state_dict(), top.state_dict())

@@ -100,7 +100,7 @@ class AutoencoderLayer(nn.Module):
 
 @register("ae")
 @register("denoising_ae", layer="denoising")
-@register("sparse_ae", layer="sparse")
+@register("sparse_ae", layer="sparse", activation="relu")
 @register("contractive_ae", layer="contractive")
 @register("stacked_ae", layer="denoising", hidden=[200, 100], epochs=15)
 class Autoencoder(BaseAutoencoder):

@@ -1,81 +1,118 @@
-"""Greedy training of restricted Boltzmann machines, one on top of another. One machine is a stack of one."""
+"""Greedy training of restricted Boltzmann machines, one on top of another. One machine is a stack of one.
 
-from abc import abstractmethod
+As a model of the data, the stack is a deep belief network (Hinton, Osindero and Teh 2006): the top layer is
+undirected, and each layer below it draws its visible units given its hidden ones.
+"""
+
+import math
 from collections.abc import Iterator
 from functools import partial
 from itertools import pairwise
+from typing import Annotated
 
 import numpy as np
 import torch
-from pydantic import PositiveInt
+from pydantic import Field, PositiveInt
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from reprlab.data.corpus import TrainingData
 from reprlab.data.packed import Packed
 from reprlab.data.schema import Items
 from reprlab.models.base import Context
+from reprlab.models.capabilities import Effort, Estimate
 from reprlab.models.neural import NeuralModel, to_numpy
+from reprlab.nn import ais
+from reprlab.nn.contrastive import contrastive_divergence
 from reprlab.nn.encoder import SCALINGS, Encoder, Scaling
-from reprlab.nn.energy import BernoulliLayer, EnergyLayer, SoftmaxLayer
+from reprlab.nn.energy import BernoulliLayer, EnergyLayer, GaussianLayer, SoftmaxLayer, flip
 from reprlab.nn.statistics import base_rate_logits, log_unigram
 from reprlab.options import Widths
 from reprlab.training.options import TrainingOptions
+from reprlab.training.runtime import reproducible
 from reprlab.training.trainer import Phase
+
+DRAWING_STEPS = 200
+# The training examples that give an upper layer its base rates.
+SURVEYED = 2000
 
 
 class BoltzmannOptions(TrainingOptions):
     hidden: Widths = [200]
     # The k of CD-k.
     gibbs_steps: PositiveInt = 1
+    # Chains run on from step to step, instead of starting at the data. Better for likelihoods and samples.
+    persistent: bool = False
+
+
+class OneLayerOptions(BoltzmannOptions):
+    hidden: Annotated[Widths, Field(max_length=1)] = [200]
 
 
 class BoltzmannStack(NeuralModel):
     options: BoltzmannOptions
 
-    @abstractmethod
-    def bottom_type(self) -> type[EnergyLayer]: ...
+    def bottom_type(self) -> type[EnergyLayer]:
+        return {"text": SoftmaxLayer, "real": GaussianLayer}.get(self.schema.kind, BernoulliLayer)
 
     @property
     def scaling(self) -> Scaling:
         """Binary units over text see which words are present."""
         return "binary" if self.schema.kind == "text" and self.bottom_type() is BernoulliLayer else "none"
 
+    @property
+    def chain_count(self) -> int:
+        return self.options.batch_size * self.options.persistent
+
+    @property
+    def directed(self) -> int:
+        """How many layers lie below the undirected machine."""
+        return len(self.stack) - 1
+
     def build(self) -> None:
-        hidden = self.options.hidden
-        self.stack: list[EnergyLayer] = [self.bottom_type()(self.schema.width, hidden[0])]
-        self.stack += [BernoulliLayer(below, above) for below, above in pairwise(hidden)]
+        hidden, chains = self.options.hidden, self.chain_count
+        self.stack: list[EnergyLayer] = [self.bottom_type()(self.schema.width, hidden[0], chains)]
+        self.stack += [BernoulliLayer(below, above, chains) for below, above in pairwise(hidden)]
         self.layers = nn.ModuleList(self.stack)
+        self._partitions: dict[tuple[Effort, int], tuple[np.ndarray, np.ndarray]] = {}
 
     def phases(
         self, train: Items, validation: Items, data: TrainingData, context: Context
     ) -> Iterator[Phase]:
-        with torch.no_grad():
-            if isinstance(train, Packed) and self.bottom_type() is SoftmaxLayer:
-                self.stack[0].visible_bias.copy_(self.tensor(log_unigram(train, self.schema.width)))
-            else:
-                self.stack[0].visible_bias.copy_(self.tensor(base_rate_logits(train, self.schema.width)))
         for depth, layer in enumerate(self.stack):
+            self.initialise(depth, train)
             loss, watched = partial(self._loss, depth), partial(self._reconstruction, depth)
             yield Phase(
                 f"layer{depth + 1}", layer.parameters(), loss, train, validation, self.options, watched
             )
 
+    def initialise(self, depth: int, train: Items) -> None:
+        layer, width = self.stack[depth], self.schema.width
+        if depth:
+            spaced = train[:: math.ceil(len(train) / SURVEYED)]
+            seen = self.in_batches(partial(self.activations, depth=depth), spaced)
+            layer.start_at(self.tensor(base_rate_logits(seen, seen.shape[1])))
+        elif isinstance(train, Packed) and isinstance(layer, SoftmaxLayer):
+            layer.start_at(self.tensor(log_unigram(train, width)))
+        elif isinstance(layer, BernoulliLayer):
+            layer.start_at(self.tensor(base_rate_logits(train, width)))
+
     @torch.no_grad()
-    def activations(self, batch: Items, depth: int) -> Tensor:
+    def activations(self, batch: Items, depth: int = 0) -> Tensor:
         """What the layer at `depth` sees."""
-        values = SCALINGS[self.scaling](self.dense(batch))
+        values = self.stack[0].from_data(SCALINGS[self.scaling](self.dense(batch)))
         for layer in self.stack[:depth]:
             values = layer(values)
         return values
 
     def _loss(self, depth: int, batch: Items, rng: np.random.Generator) -> Tensor:
-        return self.stack[depth].contrastive_divergence(
-            self.activations(batch, depth), self.options.gibbs_steps
-        )
+        seen, options = self.activations(batch, depth), self.options
+        return contrastive_divergence(self.stack[depth], seen, options.gibbs_steps, options.persistent)
 
     def _reconstruction(self, depth: int, batch: Items, rng: np.random.Generator) -> Tensor:
         # The CD loss hovers around zero however good the model is, so it cannot choose an epoch.
-        return self.stack[depth].reconstruction_loss(self.activations(batch, depth)).mean()
+        layer, seen = self.stack[depth], self.activations(batch, depth)
+        return layer.reconstruction_loss(seen, layer(seen)).mean()
 
     def embed(self, batch: Items) -> Tensor:
         return self.activations(batch, len(self.stack))
@@ -88,3 +125,74 @@ class BoltzmannStack(NeuralModel):
 
     def encoder(self) -> Encoder:
         return Encoder.copying([layer.as_dense() for layer in self.stack], "sigmoid", self.scaling)
+
+    def reconstruct(self, items: Items) -> np.ndarray:
+        def rebuild(batch: Items) -> Tensor:
+            bottom, hidden = self.stack[0], self.embed(batch)
+            for layer in self.stack[:0:-1]:
+                hidden = layer.downward(hidden).sigmoid()
+            lengths = bottom.lengths(self.activations(batch))
+            return bottom.to_data(bottom.expected(bottom.downward(hidden), lengths))
+
+        return self.in_batches(rebuild, items)
+
+    @torch.no_grad()
+    def draw(self, count: int, length: int, seed: int) -> Items:
+        bottom = self.stack[0]
+        with reproducible(seed) as rng:
+            hidden = ais.annealed_hidden(self.stack[self.directed :], DRAWING_STEPS, count, length)
+            for layer in self.stack[self.directed : 0 : -1]:
+                hidden = flip(layer.visible_input(hidden).sigmoid())
+            grey = self.schema.kind == "unit"
+            emit = bottom.expected if grey else bottom.sample
+            visible = emit(bottom.visible_input(hidden), hidden.new_full((count,), length))
+            values = to_numpy(bottom.to_data(visible))
+        if self.schema.kind != "text":
+            return values.clip(0, 1) if grey else values
+        words = np.arange(self.schema.width)
+        return Packed.from_lists(words.repeat(row).tolist() for row in values.astype(int)).shuffled(rng)
+
+    def estimated_log_likelihood(self, items: Items, effort: Effort) -> Estimate:
+        def score(batch: Items) -> Tensor:
+            visible = self.activations(batch)
+            # Over grey levels the Bernoulli formula is not a density, and would not sum to 1.
+            is_binary = isinstance(self.stack[0], BernoulliLayer)
+            return self.unnormalised(visible.round() if is_binary else visible, effort)
+
+        with reproducible(effort.seed):
+            nats = self.in_batches(score, items)
+        lengths, longest = np.ones(len(items), int), 1
+        if isinstance(items, Packed) and isinstance(self.stack[self.directed], SoftmaxLayer):
+            lengths = items.lengths
+            # Rounded up, so that the next split is likely to need no second run.
+            longest = max(ais.REACH, 1 << int(lengths.max(initial=0)).bit_length())
+        log_z, errors = self._log_partition(effort, longest)
+        per_word = isinstance(self.stack[0], SoftmaxLayer)
+        return Estimate(
+            nats - log_z[lengths], errors[lengths], "ais" if len(self.stack) == 1 else "ais_bound", per_word
+        )
+
+    def _log_partition(self, effort: Effort, longest: int) -> tuple[np.ndarray, np.ndarray]:
+        if (effort, longest) not in self._partitions:
+            with reproducible(effort.seed):
+                self._partitions[effort, longest] = ais.log_partition(
+                    self.stack[self.directed :], effort.ais_steps, effort.ais_chains, longest
+                )
+        return self._partitions[effort, longest]
+
+    def unnormalised(self, visible: Tensor, effort: Effort) -> Tensor:
+        """`log p(v) + log Z`. Under directed layers, an importance-weighted lower bound on it."""
+        *directed, top = self.stack
+        if not directed:
+            return -top.free_energy(visible)
+        from_data, log_weights = directed[0].hidden_input(visible), []
+        for _ in range(effort.samples):
+            below, total = visible, visible.new_zeros(len(visible))
+            for depth, layer in enumerate(directed):
+                inputs = layer.hidden_input(below) if depth else from_data
+                hidden = flip(inputs.sigmoid())
+                log_proposal = (hidden * inputs - F.softplus(inputs)).sum(1)
+                total += layer.log_conditional(below, layer.visible_input(hidden)) - log_proposal
+                below = hidden
+            log_weights.append(total - top.free_energy(below))
+        return torch.stack(log_weights).logsumexp(0) - math.log(effort.samples)

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
+from typing import ClassVar
 
 import numpy as np
 import torch
@@ -10,6 +11,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from reprlab.data.corpus import TrainingData
+from reprlab.data.schema import Kind
 from reprlab.models.base import Context
 from reprlab.models.neural import NeuralModel, to_numpy
 from reprlab.training.options import TrainingOptions
@@ -24,7 +26,7 @@ class DensityOptions(TrainingOptions):
 
 class DensityModel(NeuralModel):
     options: DensityOptions
-    accepts = ("binary",)
+    accepts: ClassVar[tuple[Kind, ...]] = ("binary",)
 
     @abstractmethod
     def initialize(self, train: np.ndarray) -> None:

@@ -1,0 +1,54 @@
+"""Contrastive divergence (Hinton 2002), and its persistent form (Tieleman 2008)."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from reprlab.nn.energy import EnergyLayer, flip
+
+
+def contrastive_divergence(layer: EnergyLayer, data: Tensor, steps: int, persistent: bool = False) -> Tensor:
+    """The mean free energy of the data less that of the chains, `steps` Gibbs steps on."""
+    with torch.no_grad():
+        lengths, data_inputs = layer.lengths(data), layer.upward(data)
+        if persistent:
+            hidden, lengths = layer.chains[: len(data)], chain_lengths(lengths)
+        else:
+            hidden = flip(data_inputs.sigmoid())
+        for remaining in reversed(range(steps)):
+            fantasy = layer.sample(layer.downward(hidden), lengths)
+            inputs = layer.upward(fantasy)
+            if remaining or persistent:
+                hidden = flip(inputs.sigmoid())
+        if persistent:
+            layer.chains[: len(data)] = hidden
+        visible, inputs = torch.cat([data, fantasy]), torch.cat([data_inputs, inputs])
+    return FreeEnergyGap.apply(layer, visible, inputs, layer.weight, layer.visible_bias, layer.hidden_bias)
+
+
+def chain_lengths(lengths: Tensor) -> Tensor:
+    """The chains have as many words as the batch. Sorted, so that each keeps nearly the same length."""
+    return lengths.sort().values
+
+
+class FreeEnergyGap(torch.autograd.Function):
+    """The first half's mean free energy less the second's, from the hidden inputs that sampling found.
+
+    Autograd would compute those inputs again, and the weight's gradient in two products instead of one.
+    """
+
+    @staticmethod
+    def forward(ctx: Any, layer: EnergyLayer, visible: Tensor, inputs: Tensor, *parameters: Tensor) -> Tensor:
+        half = len(visible) // 2
+        shares = visible.new_full((2 * half,), 1 / half)
+        shares[half:] = -1 / half
+        ctx.save_for_backward(visible, inputs, shares, layer.lengths(visible))
+        return shares @ layer.free_energy(visible, inputs)
+
+    @staticmethod
+    def backward(ctx: Any, *outer: Tensor) -> tuple[Tensor | None, ...]:
+        visible, inputs, shares, lengths = ctx.saved_tensors
+        shares = shares * -outer[0]
+        hidden = inputs.sigmoid().mul_(shares[:, None])
+        return None, None, None, hidden.T @ visible, shares @ visible, lengths @ hidden
