@@ -48,10 +48,21 @@ def draw_map(points: np.ndarray, labels: list[str], path: Path) -> None:
     handles = [
         axes.plot(*points[[own == label for own in labels]].T, ".", markersize=4)[0] for label in largest
     ]
-    if largest:
-        legend = axes.legend(handles, [label[:22] for label in largest], loc=(1.01, 0.3), frameon=False)
-        for text in legend.get_texts():
-            text.set_parse_math(False)  # a label may hold dollar signs
+    _save_with_legend(figure, handles, [label[:22] for label in largest], path)
+
+
+def draw_trends(times: np.ndarray, trends: np.ndarray, names: list[str], path: Path) -> None:
+    figure = Figure(figsize=(10, 5))
+    axes = figure.add_axes((0.07, 0.1, 0.58, 0.82), title="The topics that change most", ylabel="strength")
+    chosen = np.argsort(-np.ptp(trends, axis=1), kind="stable")[:8]
+    handles = [axes.plot(times, trends[topic], marker=".")[0] for topic in chosen]
+    _save_with_legend(figure, handles, [names[t][:45] if names else f"topic {t}" for t in chosen], path)
+
+
+def _save_with_legend(figure: Figure, handles: list[Any], labels: list[str], path: Path) -> None:
+    if labels:
+        for text in figure.axes[0].legend(handles, labels, loc=(1.01, 0.3), frameon=False).get_texts():
+            text.set_parse_math(False)  # users' text may hold dollar signs
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # the default font lacks some scripts
         figure.savefig(path)

@@ -11,9 +11,9 @@ from reprlab.files import replacing
 from stages import paths
 
 # The first of these that a run has ranks it, on validation. 1 means that higher is better.
-RANKING = {"ir_precision": 1, "perplexity": -1, "nll": -1, "npmi": 1}
+RANKING = {"pearson": 1, "ir_precision": 1, "perplexity": -1, "nll": -1, "npmi": 1}
 SHOWN = {"ir_precision": "retrieval", "f1_macro": "F1", "accuracy": "accuracy", "perplexity": "perplexity",
-         "nll": "NLL", "npmi": "NPMI"}  # fmt: skip
+         "nll": "NLL", "npmi": "NPMI", "pearson": "Pearson", "date_error": "date error"}  # fmt: skip
 
 
 def run() -> None:

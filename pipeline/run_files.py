@@ -34,6 +34,9 @@ def write(record: Record, history: list[dict[str, Any]], folder: Path) -> None:
         labels = record.examples(record.summary["pictured_split"]).get("labels")
         shown = [((labels and labels[row]) or [""])[0] for row in pictures.pop("map_rows")]
         figures.draw_map(pictures.pop("map"), shown, folder / "map.png")
+    if "trends" in pictures:
+        names = [" ".join(topic["words"][:4]) for topic in record.summary.get("topics", [])]
+        figures.draw_trends(pictures.pop("trend_times"), pictures.pop("trends"), names, folder / "trends.png")
     for name, examples in pictures.items():
         # Originals go in one row, above their reconstructions.
         columns = len(examples) // 2 if name == "reconstructions" else None

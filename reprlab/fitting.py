@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from reprlab.data.corpus import Corpus
-from reprlab.data.schema import Kind
+from reprlab.data.corpus import EXTRA_KEYS, Corpus
+from reprlab.data.schema import Extra, Kind
 from reprlab.errors import InputError, TrainingError
 from reprlab.loading import load
 from reprlab.models import registry
@@ -44,6 +44,7 @@ def fit_in_context(name: str, corpus: Corpus, given: Mapping[str, Any], context:
     preset = registry.find(name)
     options = preset.options(given, name)
     check_data(preset, [corpus.schema.kind], name)
+    check_extras(preset, corpus.train.extras, name)
     preset.model.check_shape(options, corpus.schema.shape)
     parents = {key: type(parent) for key in PARENT_KEYS if (parent := getattr(context, key)) is not None}
     check_parents(preset, options, parents, name)
@@ -66,6 +67,14 @@ def check_data(preset: registry.Preset, kinds: Sequence[Kind], where: str) -> No
         able = [other.name for other in registry.presets() if set(kinds) & set(other.model.accepts)]
         kind = " or ".join(kinds)
         raise InputError(f"{where}: {preset.name} cannot take {kind} data. These can: {', '.join(able)}.")
+
+
+def check_extras(preset: registry.Preset, extras: Sequence[Extra], where: str) -> None:
+    for extra in preset.model.needs:
+        if extra not in extras:
+            raise InputError(
+                f"{where}: {preset.name} needs a {extra} for each row. Set the corpus's {EXTRA_KEYS[extra]}."
+            )
 
 
 def check_parents(preset: registry.Preset, options: Options, given: Mapping[str, type], where: str) -> None:

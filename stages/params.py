@@ -13,7 +13,7 @@ from reprlab.data.corpus_options import CorpusOptions
 from reprlab.data.readers.streams import Input
 from reprlab.errors import InputError, suggest
 from reprlab.evaluation.assessment import Protocol
-from reprlab.fitting import MAX_SEED, PARENT_KEYS, check_data, check_parents
+from reprlab.fitting import MAX_SEED, PARENT_KEYS, check_data, check_extras, check_parents
 from reprlab.models import registry
 from reprlab.models.capabilities import CountsPairs
 from reprlab.options import Options
@@ -166,7 +166,8 @@ def _parse_run(
         {key: value for key, value in entry.items() if key not in _RunKeys.model_fields}, where
     )
     check_data(preset, corpora[keys.corpus].kinds, where)
-    if preset.model.supervised and not corpora[keys.corpus].may_have_labels:
+    check_extras(preset, corpora[keys.corpus].extras, where)
+    if preset.model.supervised and not preset.model.needs and not corpora[keys.corpus].may_have_labels:
         raise InputError(f"{where}: {preset.name} needs labels, but corpora.{keys.corpus}.label is not set.")
     if section == "cooccurrence_runs" and not issubclass(preset.model, CountsPairs):
         raise InputError(f"{where}: {preset.name} does not {CountsPairs.__doc__}. Move it to runs.")

@@ -10,7 +10,7 @@ import numpy as np
 
 from reprlab import user_code
 from reprlab.data import report, stop_words, tokenizers
-from reprlab.data.corpus import Corpus, Split
+from reprlab.data.corpus import Corpus, Split, rows_of_groups
 from reprlab.data.corpus_options import CorpusOptions
 from reprlab.data.download import fetch
 from reprlab.data.numeric import build_numeric, read_examples
@@ -54,7 +54,7 @@ def read_inputs(source: Any, **options: Any) -> tuple[list[str], Any]:
 def corpus_from_texts(texts: Sequence[str], labels: Sequence[Any] | None = None, **options: Any) -> Corpus:
     """Like `read_corpus`, for texts that are in memory. Their ids are their places, from 0."""
     parsed = _parse("the input", options)
-    rows = Rows(parsed.label_separator)
+    rows = Rows(parsed.label_separator, parsed.label_map)
     for place, text in enumerate(texts):
         rows.add(
             f"Text {place}", str(place), "train", text, {} if labels is None else {"label": labels[place]}
@@ -91,10 +91,13 @@ def _from_rows(rows: Rows, options: CorpusOptions, inputs: Mapping[str, Input]) 
     if "train" not in rows.splits:
         raise InputError(f"{next(iter(options.source.values()))} has no training rows with content.")
     sizes = {"validation": options.validation_size, "test": options.test_size}
-    members = assign_splits(rows.splits, rows.columns["id"], sizes, options.split_seed)
+    together = 2 if options.score else 1
+    drawn = assign_splits(rows.splits[::together], rows.columns["id"][::together], sizes, options.split_seed)
+    members = {name: rows_of_groups(groups, together) for name, groups in drawn.items()}
     schema, items, unknown_rates = _pack_texts(rows, members, options, inputs)
     splits = {
-        name: Split(items[name], rows.table(chosen), rows.label_columns) for name, chosen in members.items()
+        name: Split(items[name], rows.table(chosen), rows.label_columns, options.extras)
+        for name, chosen in members.items()
     }
     return Corpus(schema, **splits, report=report.describe(splits, rows.dropped, unknown_rates))
 

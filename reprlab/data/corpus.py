@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from reprlab.data.packed import Packed
-from reprlab.data.schema import Items, Schema
+from reprlab.data.schema import Extra, Items, Schema
 from reprlab.errors import InputError
 from reprlab.files import read_versioned, replacing_folder, write_json
 
@@ -20,6 +20,11 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 1
 SPLITS = ("train", "validation", "test")
 LABEL_PREFIX = "label:"
+EXTRA_KEYS = {"score": "paired_text and score", "time": "time", "tree": "format to trees"}
+
+
+def rows_of_groups(groups: np.ndarray, size: int) -> np.ndarray:
+    return (groups[:, None] * size + np.arange(size)).ravel()
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +35,8 @@ class Split:
     # A stored table is read a column at a time, so training never pays for the raw text.
     table: Mapping[str, Sequence[Any]] | Path
     label_columns: tuple[str, ...] = ()
+    # More columns of the table. With `score`, rows 2i and 2i + 1 are a pair, and both hold its score.
+    extras: tuple[Extra, ...] = ()
 
     def __len__(self) -> int:
         return len(self.items)
@@ -46,6 +53,11 @@ class Split:
     @property
     def texts(self) -> list[str]:
         return self.column("text")
+
+    def extra(self, name: Extra) -> list[Any]:
+        if name not in self.extras:
+            raise InputError(f"These rows have no {name}. Set the corpus's {EXTRA_KEYS[name]}.")
+        return self.column(name)
 
     def labels(self, column: str | None = None) -> list[list[str]]:
         """Each example's labels, from the first label column unless one is named."""
@@ -69,12 +81,16 @@ class Split:
         """The split itself, or `limit` of its rows."""
         if len(self) <= limit:
             return self
-        rows = np.sort(np.random.default_rng(seed).choice(len(self), limit, replace=False))
+        together = 2 if "score" in self.extras else 1
+        groups = np.random.default_rng(seed).choice(
+            len(self) // together, -(-limit // together), replace=False
+        )
+        rows = rows_of_groups(np.sort(groups), together)
         table = self.to_frame().iloc[rows]
         columns = {
             str(name): [v.tolist() if isinstance(v, np.ndarray) else v for v in table[name]] for name in table
         }
-        return Split(self.items[rows], columns, self.label_columns)
+        return Split(self.items[rows], columns, self.label_columns, self.extras)
 
     def to_frame(self) -> pd.DataFrame:
         import pandas as pd
@@ -111,12 +127,21 @@ class Corpus:
         return self.schema.vocabulary
 
     def for_training(self, *, labels: bool) -> TrainingData:
-        splits = (self.train, self.validation)
-        return TrainingData(*(split if labels else replace(split, label_columns=()) for split in splits))
+        """Scores, and the nodes of trees, are labels too."""
+        if labels:
+            return TrainingData(self.train, self.validation)
+        extras = tuple(name for name in self.train.extras if name == "time")
+        return TrainingData(
+            *(replace(s, label_columns=(), extras=extras) for s in (self.train, self.validation))
+        )
 
     def save(self, path: str | Path) -> None:
         with replacing_folder(Path(path), "corpus.json") as folder:
-            header = {"schema": asdict(self.schema), "label_columns": self.train.label_columns}
+            header = {
+                "schema": asdict(self.schema),
+                "label_columns": self.train.label_columns,
+                "extras": self.train.extras,
+            }
             write_json(folder / "corpus.json", {"format_version": FORMAT_VERSION, **header})
             write_json(folder / "report.json", {"format_version": FORMAT_VERSION, **self.report})
             for name, split in self.splits.items():
@@ -135,6 +160,7 @@ class Corpus:
         del report["format_version"]
         try:
             schema, label_columns = Schema(**header["schema"]), tuple(header["label_columns"])
+            extras = tuple(header.get("extras", ()))
         except (KeyError, TypeError) as error:
             raise InputError(f"{folder / 'corpus.json'} is damaged: {error}") from None
 
@@ -151,7 +177,7 @@ class Corpus:
                 if is_text
                 else mapped(f"{name}.matrix")
             )
-            return Split(items, folder / f"{name}.parquet", label_columns)
+            return Split(items, folder / f"{name}.parquet", label_columns, extras)
 
         return cls(schema, split("train"), split("validation"), split("test"), report)
 

@@ -6,10 +6,18 @@ import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, NonNegativeInt, PositiveInt, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
 
 from reprlab.data.packed import Counts
-from reprlab.data.schema import Kind
+from reprlab.data.schema import Extra, Kind
 from reprlab.data.sources import File
 from reprlab.data.splits import split_named
 from reprlab.data.tokenizers import check_name
@@ -17,8 +25,9 @@ from reprlab.options import Fraction, Options
 
 Format = Literal[
     "csv", "tsv", "jsonl", "parquet", "xlsx", "lines", "folders", "orange", "docnade", "docnade_ids", "octis",
-    "matrix", "idx",
+    "trees", "matrix", "idx",
 ]  # fmt: skip
+TABLE_FORMATS = ("csv", "tsv", "jsonl", "parquet", "xlsx", "orange")
 NUMERIC_FORMATS = ("matrix", "idx")
 WHOLE = "all"
 
@@ -35,6 +44,14 @@ class CorpusOptions(Options):
     text: str = "text"
     label: list[str] = Field(default_factory=list)
     label_separator: Annotated[str, Field(min_length=1)] | None = None
+    # Renames labels; null takes one away.
+    label_map: dict[str, str | None] = Field(default_factory=dict)
+    # A row is then a pair of texts, with a score for how alike they are.
+    paired_text: str | None = None
+    score: str | None = None
+    # A column of numbers or dates, cut into slices of `time_step`.
+    time: str | None = None
+    time_step: PositiveFloat = 1.0
     id: str | None = "auto"
     split: str | None = "auto"
 
@@ -104,6 +121,10 @@ class CorpusOptions(Options):
             raise ValueError("label_file needs one file for each file of source")
         if not self.is_numeric and (self.values or self.binarize or self.shape):
             raise ValueError("values, binarize and shape need format: matrix or idx")
+        if (self.paired_text is None) != (self.score is None):
+            raise ValueError("paired_text and score go together")
+        if (self.score or self.time) and self.format not in (None, *TABLE_FORMATS):
+            raise ValueError(f"score and time are columns, and format: {self.format} has none")
         if self.binarize and self.values not in (None, "binary"):
             raise ValueError(f"binarize gives binary values, not {self.values}")
         return self
@@ -138,6 +159,11 @@ class CorpusOptions(Options):
         return required, tuple(key for key, name in named.items() if name == "auto")
 
     @property
+    def extras(self) -> tuple[Extra, ...]:
+        found: dict[Extra, Any] = {"score": self.score, "time": self.time, "tree": self.format == "trees"}
+        return tuple(name for name, given in found.items() if given)
+
+    @property
     def is_numeric(self) -> bool:
         return self.format in NUMERIC_FORMATS
 
@@ -153,7 +179,7 @@ class CorpusOptions(Options):
     @property
     def may_have_labels(self) -> bool:
         """False when the settings alone show that it has none."""
-        brings_its_own = self.format in (None, "folders", "docnade", "docnade_ids", "octis")
+        brings_its_own = self.format in (None, "folders", "docnade", "docnade_ids", "octis", "trees")
         return bool(self.label or self.label_file) or (brings_its_own and self.text == "text")
 
     @property

@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from reprlab.data import report
-from reprlab.data.corpus import LABEL_PREFIX, Corpus, Split
+from reprlab.data.corpus import Corpus, Split
 from reprlab.data.corpus_options import WHOLE, CorpusOptions
 from reprlab.data.readers import archives, matrices
 from reprlab.data.readers.formats import LABEL, Document
 from reprlab.data.readers.grids import Wanted
-from reprlab.data.readers.rows import Rows, parse_labels
+from reprlab.data.readers.rows import Rows
 from reprlab.data.readers.streams import Input
 from reprlab.data.schema import Kind, Schema
 from reprlab.data.splits import assign_splits, split_named
@@ -38,7 +38,7 @@ def build_numeric(options: CorpusOptions, inputs: Mapping[str, Input]) -> Corpus
 def read_examples(options: CorpusOptions, inputs: Mapping[str, Input]) -> tuple[np.ndarray, Rows]:
     """All files' examples end to end, and their ids, splits and labels."""
     parts: list[np.ndarray] = []
-    rows = Rows()
+    rows = Rows(options.label_separator, options.label_map)
     with tempfile.TemporaryDirectory() as scratch:
         for split in options.source:
             file = archives.decompressed(inputs[f"source.{split}"], Path(scratch))
@@ -61,9 +61,7 @@ def read_examples(options: CorpusOptions, inputs: Mapping[str, Input]) -> tuple[
                 rows.splits.append(
                     split if split != WHOLE else split_named(splits[row]) if splits else "train"
                 )
-                for name, values in labels.items():
-                    parsed = parse_labels(values[row], options.label_separator, where)
-                    rows.columns[LABEL_PREFIX + name].append(list(parsed))
+                rows.add_labels(where, {name: values[row] for name, values in labels.items()})
     return np.concatenate(parts), rows
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from reprlab.data.corpus import Corpus
 from reprlab.errors import InputError, TrainingError
-from reprlab.evaluation import labelled, likelihood, topics
+from reprlab.evaluation import dating, labelled, likelihood, pairs, topics
 from reprlab.evaluation.assessment import Assessment, Protocol
 from reprlab.models.base import Model
 
@@ -15,6 +15,8 @@ MEASURES = {
     "retrieval": labelled.measure_retrieval,
     "classification": labelled.measure_classification,
     "coherence": topics.measure,
+    "pairs": pairs.measure,
+    "dating": dating.measure,
 }
 
 

@@ -11,6 +11,18 @@ from reprlab.models.base import Model
 from reprlab.models.capabilities import Effort
 from reprlab.options import Options
 
+Measure = Literal[
+    "likelihood",
+    "retrieval",
+    "classification",
+    "clustering",
+    "coherence",
+    "words",
+    "pairs",
+    "dating",
+    "pictures",
+]
+
 
 class Protocol(Options):
     # Seeds the order of words in bags, the samples below, and the random topics.
@@ -25,9 +37,7 @@ class Protocol(Options):
     ais_steps: PositiveInt = Effort.ais_steps
     ais_chains: Annotated[int, Field(ge=2)] = Effort.ais_chains
     latent_samples: PositiveInt = Effort.samples
-    skip: list[Literal["likelihood", "retrieval", "classification", "coherence", "pictures"]] = Field(
-        default_factory=list
-    )
+    skip: list[Measure] = Field(default_factory=list)
 
 
 class Assessment:

@@ -90,12 +90,12 @@ def _predictions(assessment: Assessment, task: Task) -> Iterator[tuple[str, list
     model = assessment.model
     if isinstance(model, Prediction):
         for split in task.held_out:
-            predicted = model.predictions(model.view(assessment.splits[split].items[task.rows[split]]))
+            predicted = model.predictions(model.view_split(assessment.splits[split]))
             if task.column not in predicted:
                 assessment.skipped[f"classification on {task.column}"] = "the model has no head for it"
                 return
             # The model may know classes that these rows lack, and predicting one is a mistake.
-            labels = predicted[task.column]
+            labels = [predicted[task.column][row] for row in task.rows[split]]
             classes = task.classes + sorted(set(chain.from_iterable(labels)) - set(task.classes))
             yield split, classes, indicator(labels, classes)
         return

@@ -7,7 +7,7 @@ import numpy as np
 from reprlab.data.corpus import Split
 from reprlab.evaluation.assessment import Assessment
 from reprlab.metrics.projection import plane
-from reprlab.models.capabilities import Reconstruction, Sampling, Topics
+from reprlab.models.capabilities import Reconstruction, Sampling, Topics, Trends
 
 MAP_POINTS = 1000
 FILTERS = 100
@@ -43,6 +43,8 @@ def _words(assessment: Assessment, split: Split) -> None:
     model, vocabulary = assessment.model, assessment.model.schema.vocabulary
     if isinstance(model, Sampling):
         assessment.details["samples"] = model.sample(EXAMPLES, seed=assessment.protocol.seed)
+    if isinstance(model, Trends):
+        assessment.pictures["trend_times"], assessment.pictures["trends"] = model.topic_trends()
     if isinstance(model, Reconstruction):
         originals = split.documents[:EXAMPLES]
         rebuilt = np.argsort(-model.reconstruct(model.view(originals)), axis=1, kind="stable")

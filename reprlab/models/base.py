@@ -14,7 +14,7 @@ from safetensors.numpy import save_file
 
 from reprlab import user_code
 from reprlab.data.packed import Packed
-from reprlab.data.schema import Items, Kind, Schema
+from reprlab.data.schema import Extra, Items, Kind, Schema
 from reprlab.errors import InputError
 from reprlab.files import replacing_folder, write_json
 from reprlab.models.capabilities import ExactLikelihood, Prediction, Sampling, Topics
@@ -54,6 +54,8 @@ class Model(ABC):
     accepts: ClassVar[tuple[Kind, ...]] = ("text",)
     # Only a supervised model is shown labels.
     supervised: ClassVar[bool] = False
+    # What the corpus must have beside text and labels.
+    needs: ClassVar[tuple[Extra, ...]] = ()
 
     def __init__(self, name: str, options: Options, schema: Schema) -> None:
         super().__init__()
@@ -104,8 +106,15 @@ class Model(ABC):
         """Stored examples as this model reads them."""
         return items.capped(self.schema.counts) if isinstance(items, Packed) and not self.ordered else items
 
+    def view_split(self, split: Split) -> Any:
+        """A model that reads raw text or trees overrides this and `view_inputs`."""
+        return self.view(split.items)
+
+    def view_inputs(self, inputs: Any) -> Any:
+        return self.view(self.schema.prepare(inputs))
+
     def encode_split(self, split: Split) -> np.ndarray | csr_array:
-        return self.document_vectors(self.view(split.items))
+        return self.document_vectors(self.view_split(split))
 
     @property
     def vocabulary(self) -> list[str]:
@@ -113,7 +122,7 @@ class Model(ABC):
 
     def encode(self, texts: Any) -> np.ndarray:
         """A float32 row for each text, also for one with no known word."""
-        vectors = self.document_vectors(self._read(texts))
+        vectors = self.document_vectors(self.view_inputs(texts))
         return np.asarray(vectors if isinstance(vectors, np.ndarray) else vectors.toarray(), np.float32)
 
     def knows_a_word_of(self, text: str) -> bool:
@@ -122,12 +131,12 @@ class Model(ABC):
     def log_likelihood(self, texts: Any) -> np.ndarray:
         """Nats per text, for its known words in the order given."""
         model: ExactLikelihood = self.require(ExactLikelihood)
-        return model.exact_log_likelihood(self._read(texts)).mean(axis=1)
+        return model.exact_log_likelihood(self.view_inputs(texts)).mean(axis=1)
 
     def predict(self, texts: Any) -> dict[str, list[list[str]]]:
         """For each label column, each text's labels."""
         model: Prediction = self.require(Prediction)
-        return model.predictions(self._read(texts))
+        return model.predictions(self.view_inputs(texts))
 
     def sample(self, n: int = 10, *, length: int = 20, seed: int = 0) -> list[str] | np.ndarray:
         """`n` texts of `length` words, or `n` examples in the shape of the data."""
@@ -169,6 +178,3 @@ class Model(ABC):
             weights = folder / "weights.safetensors"
             save_file({name: np.asarray(array, order="C") for name, array in self.state().items()}, weights)
             weights.chmod((folder / "model.json").stat().st_mode)  # safetensors leaves it private
-
-    def _read(self, inputs: Any) -> Any:
-        return self.view(self.schema.prepare(inputs))

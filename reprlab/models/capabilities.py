@@ -93,6 +93,30 @@ class Prediction(Protocol):
 
 
 @runtime_checkable
+class Similarity(Protocol):
+    """score pairs of texts"""
+
+    def pair_scores(self, items: Any) -> np.ndarray:
+        """For each pair of neighbouring documents, a score on the scale of the training scores."""
+
+
+@runtime_checkable
+class Dating(Protocol):
+    """date documents"""
+
+    def dates(self, items: Any) -> np.ndarray:
+        """For each document, the start of a time slice."""
+
+
+@runtime_checkable
+class Trends(Protocol):
+    """have topic trends"""
+
+    def topic_trends(self) -> tuple[np.ndarray, np.ndarray]:
+        """The slices' starts, and each topic's strength: a row per topic and a column per slice."""
+
+
+@runtime_checkable
 class FineTunable(Protocol):
     """have an encoder to fine-tune"""
 
@@ -115,5 +139,8 @@ ALL: dict[str, type] = {
     "estimated likelihood": EstimatedLikelihood,
     "sampling": Sampling,
     "prediction": Prediction,
+    "pair scores": Similarity,
+    "dates": Dating,
+    "topic trends": Trends,
     "fine-tunable": FineTunable,
 }

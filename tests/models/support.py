@@ -10,16 +10,16 @@ from reprlab.models import registry
 from tests.samples import themed_rows
 
 # Applied to every model that has the option.
-SHRUNK = {"epochs": 2, "batch_size": 32, "device": "cpu"}
+SHRUNK = {"epochs": 2, "joint_epochs": 2, "batch_size": 32, "device": "cpu"}
 # What one model needs beyond that. Subsampling would leave little of so small a vocabulary.
 EXTRA_OPTIONS = {"cbow": {"subsample": 0}, "skipgram": {"subsample": 0}}
 
 
-def split_of(items, labels=None, texts=None):
+def split_of(items, labels=None, texts=None, extras=None):
     """`labels` maps a column to each row's list of labels."""
     table = {"id": [str(row) for row in range(len(items))], "text": texts or [""] * len(items)}
     table |= {f"label:{column}": rows for column, rows in (labels or {}).items()}
-    return Split(items, table, tuple(labels or ()))
+    return Split(items, table | (extras or {}), tuple(labels or ()), tuple(extras or ()))
 
 
 def text_corpus(train, validation=(), test=(), *, vocabulary=None, columns=("label",), counts="raw"):
@@ -35,6 +35,32 @@ def text_corpus(train, validation=(), test=(), *, vocabulary=None, columns=("lab
         return split_of(schema.prepare(texts), labels, texts)
 
     return Corpus(schema, *map(split, parts))
+
+
+def with_extras(corpus, needs):
+    """The same texts, with made-up scores, times or trees. A text without a partner is paired with itself."""
+
+    def branching(text, labels):
+        label, tree = (labels or ["_"])[0], ""
+        for word in text.split() or ["?"]:
+            tree = f"({label} {tree} ({label} {word}))" if tree else f"({label} {word})"
+        return tree
+
+    def extend(split):
+        rows = np.arange(len(split) + len(split) % 2 * ("score" in needs)).clip(max=len(split) - 1)
+        texts, labels = ([column[row] for row in rows] for column in (split.texts, split.labels()))
+        extras = {
+            "score": [
+                1.0 + 4 * (labels[row] == labels[row ^ 1]) + row // 2 % 2 for row in range(len(rows) // 2 * 2)
+            ],
+            "time": [2000.0 + row % 3 for row in rows],
+            "tree": list(map(branching, texts, labels)),
+        }
+        columns = {"label": labels} if split.label_columns else None
+        return split_of(split.items[rows], columns, texts, {name: extras[name] for name in needs})
+
+    missing = set(needs) - set(corpus.train.extras)
+    return Corpus(corpus.schema, *map(extend, corpus.splits.values())) if missing else corpus
 
 
 def themed(count, seed):
@@ -90,6 +116,7 @@ def fit_parent(parent, corpus):
 def fit_small(name, corpus, **options):
     needed = {key: parent for key, parent in parents_of(name).items() if parent.required}
     parents = {key: fit_parent(parent, corpus) for key, parent in needed.items() if key not in options}
+    corpus = with_extras(corpus, registry.find(name).model.needs)
     return reprlab.fit(name, corpus, **small_options(name) | parents | options)
 
 

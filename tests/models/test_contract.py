@@ -33,6 +33,7 @@ from tests.models.support import (
     same_weights,
     small_options,
     text_corpus,
+    with_extras,
 )
 from tests.samples import write_csv
 
@@ -53,7 +54,7 @@ TEXT_NAMES = [name for name in NAMES if "text" in accepts(name)]
 
 @cache
 def trained_on(name, kind):
-    corpus = corpus_of_kind(kind)
+    corpus = with_extras(corpus_of_kind(kind), registry.find(name).model.needs)
     inputs = TEXTS if corpus.schema.kind == "text" else corpus.test.items[:5]
     return fit_small(name, corpus), corpus, inputs
 

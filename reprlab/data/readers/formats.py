@@ -6,6 +6,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from reprlab.data import trees
 from reprlab.data.corpus_options import WHOLE, CorpusOptions, Format
 from reprlab.data.readers import delimited, tables
 from reprlab.data.readers.grids import Record, Wanted, is_blank
@@ -39,6 +40,8 @@ class Document:
     labels: dict[str, Any] = field(default_factory=dict)
     id: Any = None
     split: Any = None
+    paired_text: Any = None
+    extras: dict[str, Any] = field(default_factory=dict)
 
     def id_in(self, split: str, number: int) -> str:
         """The user's id, or else its number in the file of that split."""
@@ -58,7 +61,9 @@ def format_of(file: Input, options: CorpusOptions) -> Format:
     # Spreadsheets export tables as .txt too, and only a table has columns to name.
     return (
         "csv"
-        if found == "lines" and (options.label or options.text != "text") and not options.label_file
+        if found == "lines"
+        and (options.label or options.extras or options.text != "text")
+        and not options.label_file
         else found
     )
 
@@ -73,6 +78,8 @@ def read_documents(file: Input, options: CorpusOptions, vocabulary: list[str]) -
             return (Document(f"{file}, line {n}", line) for n, line in enumerate(file.lines(), 1))
         case "docnade" | "docnade_ids":
             return _read_docnade(file, vocabulary if kind == "docnade_ids" else None)
+        case "trees":
+            return _read_trees(file, options)
         case "octis":
             return _read_octis(file)
         case _:
@@ -80,12 +87,18 @@ def read_documents(file: Input, options: CorpusOptions, vocabulary: list[str]) -
 
 
 def _read_table(file: Input, kind: Format, options: CorpusOptions) -> Iterator[Document]:
-    wanted = Wanted(*options.columns(options.text))
+    wanted = Wanted(
+        *options.columns(*filter(None, (options.text, options.paired_text, options.score, options.time)))
+    )
     id_column, split_column = options.id_column, options.split_column
     for number, row in _records(file, kind, wanted, options):
         labels = {name: row.get(name) for name in options.label}
         split = (row[split_column] or "") if split_column in row else None
-        yield Document(f"{file}, row {number}", row.get(options.text), labels, row.get(id_column), split)
+        extras: dict[str, Any] = {key: row.get(getattr(options, key)) for key in options.extras}
+        second = row.get(options.paired_text or "")
+        yield Document(
+            f"{file}, row {number}", row.get(options.text), labels, row.get(id_column), split, second, extras
+        )
 
 
 def _records(file: Input, kind: Format, wanted: Wanted, options: CorpusOptions) -> Iterator[Record]:
@@ -150,6 +163,18 @@ def _read_octis(file: Input) -> Iterator[Document]:
         if line.strip():
             split, label = [*rest, None, None][:2]
             yield Document(f"{file}, line {number}", text, {LABEL: label}, split=split)
+
+
+def _read_trees(file: Input, options: CorpusOptions) -> Iterator[Document]:
+    """A tree per line. Its leaves are the text, and its root's label is the label."""
+    for number, line in enumerate(file.lines(), 1):
+        if line.strip():
+            where = f"{file}, line {number}"
+            check_size(line, where)
+            tree = trees.parse(line, where)
+            labels = {LABEL: [label for label in tree.labels[-1:] if label != trees.NO_LABEL]}
+            renamed = trees.written(tree, lambda label: options.label_map.get(label, label))
+            yield Document(where, tree.text, labels, extras={"tree": renamed})
 
 
 def has_known_suffix(path: Path) -> bool:

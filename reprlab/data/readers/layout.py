@@ -7,6 +7,7 @@ from pathlib import Path
 
 from reprlab.data.corpus_options import WHOLE, CorpusOptions
 from reprlab.data.readers import archives
+from reprlab.data.readers.extras import parse_score, parse_time
 from reprlab.data.readers.formats import LABEL, Document, has_known_suffix, read_documents
 from reprlab.data.readers.rows import Rows, cell_text
 from reprlab.data.readers.streams import Input, read_words
@@ -20,7 +21,7 @@ _UNREAD = "being a file in no split or class"
 
 
 def read_source(options: CorpusOptions, inputs: Mapping[str, Input]) -> Rows:
-    rows = Rows(options.label_separator)
+    rows = Rows(options.label_separator, options.label_map)
     # The first row that names its split, and the first that does not.
     firsts: dict[bool, str] = {}
     for split, number, document in source_documents(options, inputs, rows):
@@ -34,7 +35,7 @@ def read_source(options: CorpusOptions, inputs: Mapping[str, Input]) -> Rows:
                 )
         else:
             name = split
-        rows.add(document.where, document.id_in(split, number), name, document.text, document.labels)
+        _add(rows, document, document.id_in(split, number), name, options)
     for name in rows.label_columns:
         column = rows.columns[f"label:{name}"]
         if len(column) != len(rows.splits):
@@ -46,6 +47,29 @@ def read_source(options: CorpusOptions, inputs: Mapping[str, Input]) -> Rows:
             "label: the source has no columns and no class folders. Use label_file, or no label."
         )
     return rows
+
+
+def _add(rows: Rows, document: Document, id_: str, split: str, options: CorpusOptions) -> None:
+    """A pair becomes two neighbouring documents, so that any model can learn from both."""
+    where, extras = document.where, document.extras
+    if set(extras) != set(options.extras):
+        raise InputError(f"{where}: score and time are columns, and this source has none.")
+    texts = (
+        {f"{id_}/a": document.text, f"{id_}/b": document.paired_text}
+        if options.score
+        else {id_: document.text}
+    )
+    if not all(cell_text(text, where) for text in texts.values()):
+        rows.add(where, id_, split, "", {})
+        return
+    if options.score:
+        extras["score"] = parse_score(extras["score"], where)
+    if options.time:
+        extras["time"] = parse_time(extras["time"], options.time_step, where)
+    for own_id, text in texts.items():
+        rows.add(where, own_id, split, text, document.labels)
+        for name, value in extras.items():
+            rows.columns[name].append(value)
 
 
 def source_documents(

@@ -24,6 +24,7 @@ _QUOTED = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'"""
 @dataclass
 class Rows:
     label_separator: str | None = None
+    label_map: Mapping[str, str | None] = field(default_factory=dict)
     columns: defaultdict[str, list[Any]] = field(default_factory=lambda: defaultdict(list))
     splits: list[str] = field(default_factory=list)
     # For each reason, the places of the rows that were left out.
@@ -53,8 +54,13 @@ class Rows:
             ) from None
         self.columns["id"].append(id_)
         self.columns["text"].append(content)
+        self.add_labels(where, labels)
+
+    def add_labels(self, where: str, labels: Mapping[str, Any]) -> None:
         for name, value in labels.items():
             parsed = parse_labels(value, self.label_separator, where)
+            if self.label_map:
+                parsed = tuple(dict.fromkeys(filter(None, (self.label_map.get(old, old) for old in parsed))))
             self.columns[LABEL_PREFIX + name].append(self._label_lists.setdefault(parsed, list(parsed)))
 
     def table(self, rows: np.ndarray) -> dict[str, Sequence[Any]]:

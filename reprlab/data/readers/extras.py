@@ -1,0 +1,38 @@
+"""Cells that are neither text nor labels: a pair's score, and a document's time."""
+
+import math
+from datetime import date, datetime
+from typing import Any
+
+from reprlab.data.readers.rows import cell_text
+from reprlab.errors import InputError
+
+
+def parse_score(value: Any, where: str) -> float:
+    text = cell_text(value, where)
+    if (number := _number(text)) is None:
+        raise InputError(f"{where}: the score {text!r:.40} is not a number, such as 3.5.")
+    return number
+
+
+def parse_time(value: Any, step: float, where: str) -> float:
+    """The start of its slice. A date counts in years."""
+    text = cell_text(value, where)
+    if (time := _number(text)) is None:
+        try:
+            day = datetime.fromisoformat(text + "-01" * (len(text) == 7)).date()
+        except ValueError:
+            raise InputError(
+                f"{where}: the time {text!r:.40} is neither a number nor a date written as 2024-01-31."
+            ) from None
+        # Months count as equal, so that steps of 0.25 and 0.5 are quarters and halves.
+        time = day.year + (day.month - 1 + (day - date(day.year, day.month, 1)).days / 31) / 12
+    return round(math.floor(time / step + 1e-9) * step, 9)
+
+
+def _number(text: str) -> float | None:
+    try:
+        number = float(text)
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None

@@ -1,0 +1,74 @@
+"""Bracketed trees, such as `(3 (2 very) (4 good))`."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from reprlab.errors import InputError
+
+MAX_DEPTH = 500
+NO_LABEL = "_"
+# Only ASCII spaces part words: the Sentiment Treebank has leaves with a no-break space inside.
+_TOKEN = re.compile(r"[()]|[^() \t\r\n]+")
+
+
+@dataclass(frozen=True)
+class Tree:
+    """Nodes in post-order, so children come before their parent and the root is last."""
+
+    labels: list[str]
+    # Empty for a leaf.
+    children: list[list[int]]
+    # Empty for a node that is not a leaf.
+    words: list[str]
+
+    @property
+    def text(self) -> str:
+        return " ".join(filter(None, self.words))
+
+
+def parse(text: str, where: str = "A tree") -> Tree:
+    """A node is `(label word)` or `(label child ...)`. The label of one with children may be left out."""
+    tree = Tree([], [], [])
+    # For each open bracket, its bare tokens and its finished children.
+    opened: list[tuple[list[str], list[int]]] = []
+    for match in _TOKEN.finditer(text):
+        token = match[0]
+        if not opened and (token != "(" or tree.labels):
+            raise InputError(f"{where}: {token!r:.40} stands outside the brackets. Write one tree per line.")
+        if token == "(":
+            if len(opened) == MAX_DEPTH:
+                raise InputError(f"{where}: nested past the limit of {MAX_DEPTH} levels.")
+            opened.append(([], []))
+        elif token != ")":
+            opened[-1][0].append(token)
+        else:
+            bare, children = opened.pop()
+            if len(bare) > 1 if children else len(bare) < 2:
+                raise InputError(
+                    f"{where}, character {match.end()}: a node must be (label word) or (label child ...)."
+                )
+            tree.labels.append(bare[0] if bare else NO_LABEL)
+            tree.children.append(children)
+            tree.words.append(" ".join(bare[1:]))
+            if opened:
+                opened[-1][1].append(len(tree.labels) - 1)
+    if opened or not tree.labels:
+        raise InputError(
+            f"{where}: {len(opened)} brackets are never closed." if opened else f"{where} is empty."
+        )
+    return tree
+
+
+def written(tree: Tree, rename: Callable[[str], str | None] = str) -> str:
+    """On one line, with each label renamed. Spaces and brackets in a new name become `_`."""
+    parts, waiting = [], [len(tree.labels) - 1]
+    while waiting:
+        node = waiting.pop()
+        if node < 0:
+            parts.append(")")
+            continue
+        label = re.sub(r"[()\s]", "_", rename(tree.labels[node]) or NO_LABEL)
+        parts.append(f" ({label} {tree.words[node]}".rstrip(" "))
+        waiting += [-1, *reversed(tree.children[node])]
+    return "".join(parts).lstrip(" ")
