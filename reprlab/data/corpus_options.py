@@ -32,12 +32,23 @@ NUMERIC_FORMATS = ("matrix", "idx")
 WHOLE = "all"
 
 
+def _known_encoding(name: str) -> str:
+    try:
+        "a".encode(name)  # the look-up alone would also pass codecs such as base64
+        return codecs.lookup(name).name
+    except LookupError:
+        raise ValueError(f"no encoding is called {name!r}; try utf-8, utf-16, cp1252 or latin-1") from None
+
+
+Encoding = Annotated[str, AfterValidator(_known_encoding)]
+
+
 class CorpusOptions(Options):
     # Both map a split's name, or WHOLE, to its file.
     source: dict[str, File]
     label_file: dict[str, File] = Field(default_factory=dict)
     format: Format | None = None
-    encoding: str = "utf-8"
+    encoding: Encoding = "utf-8"
     separator: Annotated[str, Field(min_length=1, max_length=1)] | None = None
     sheet: str | None = None
 
@@ -101,17 +112,6 @@ class CorpusOptions(Options):
         if isinstance(value, set | frozenset):
             return sorted(value)
         return os.fspath(value) if isinstance(value, os.PathLike) else value
-
-    @field_validator("encoding")
-    @classmethod
-    def _known_encoding(cls, name: str) -> str:
-        try:
-            "a".encode(name)  # the look-up alone would also pass codecs such as base64
-            return codecs.lookup(name).name
-        except LookupError:
-            raise ValueError(
-                f"no encoding is called {name!r}; try utf-8, utf-16, cp1252 or latin-1"
-            ) from None
 
     @model_validator(mode="after")
     def _files_agree(self) -> Self:

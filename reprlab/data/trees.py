@@ -60,6 +60,11 @@ def parse(text: str, where: str = "A tree") -> Tree:
     return tree
 
 
+def flat_tree(words: list[str]) -> Tree:
+    """One node over all the words, with no labels."""
+    return Tree([NO_LABEL] * (len(words) + 1), [*([] for _ in words), list(range(len(words)))], [*words, ""])
+
+
 def written(tree: Tree, rename: Callable[[str], str | None] = str) -> str:
     """On one line, with each label renamed. Spaces and brackets in a new name become `_`."""
     parts, waiting = [], [len(tree.labels) - 1]

@@ -6,7 +6,7 @@ from typing import Any
 
 from reprlab.data.corpus import Corpus
 from reprlab.errors import InputError, TrainingError
-from reprlab.evaluation import dating, labelled, likelihood, pairs, topics
+from reprlab.evaluation import dating, labelled, likelihood, pairs, topics, words
 from reprlab.evaluation.assessment import Assessment, Protocol
 from reprlab.models.base import Model
 
@@ -14,7 +14,9 @@ MEASURES = {
     "likelihood": likelihood.measure,
     "retrieval": labelled.measure_retrieval,
     "classification": labelled.measure_classification,
+    "clustering": labelled.measure_clustering,
     "coherence": topics.measure,
+    "words": words.measure,
     "pairs": pairs.measure,
     "dating": dating.measure,
 }

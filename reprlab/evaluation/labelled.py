@@ -1,4 +1,4 @@
-"""Retrieval and classification: the measures that need labels."""
+"""Retrieval, classification and clustering: the measures that need labels."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from reprlab.evaluation.assessment import Assessment
-from reprlab.metrics import classification, retrieval
+from reprlab.metrics import classification, clustering, retrieval
 from reprlab.metrics.labels import indicator
 from reprlab.models.capabilities import Prediction
 
@@ -83,6 +83,24 @@ def measure_classification(assessment: Assessment) -> None:
                 for row, places in zip(rows, np.split(matrix.indices, matrix.indptr[1:-1]), strict=True):
                     column[row] = [classes[place] for place in places]
                 assessment.per_example[split][f"{name}{task.suffix}"] = column
+
+
+def measure_clustering(assessment: Assessment) -> None:
+    """As many clusters as training has classes, fitted on training vectors. Rows with one label are scored."""
+    for task in tasks(assessment, "clustering"):
+        count = len(np.unique(task.gold["train"].indices))
+        assign = clustering.fit_clusters(assessment.vectors("train"), count, assessment.protocol.seed)
+        for split in task.held_out:
+            single = np.flatnonzero(task.gold[split].sum(axis=1) == 1)
+            if not len(single):
+                assessment.skipped[f"{split} clustering on {task.column}"] = "every row has several labels"
+                continue
+            rows, classes = task.rows[split][single], task.gold[split][single].indices
+            clusters = assign(assessment.vectors(split)[rows])
+            assessment.keep_scores(split, f"cluster{task.suffix}", rows, clusters)
+            assessment.keep_scores(split, f"class{task.suffix}", rows, classes)
+            for name, score in (("nmi", clustering.nmi), ("purity", clustering.purity)):
+                assessment.metrics[split][name + task.suffix] = float(score(clusters, classes))
 
 
 def _predictions(assessment: Assessment, task: Task) -> Iterator[tuple[str, list[str], csr_array]]:

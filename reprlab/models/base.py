@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
-from safetensors.numpy import save_file
+from safetensors.numpy import save
 
 from reprlab import user_code
 from reprlab.data.packed import Packed
-from reprlab.data.schema import Extra, Items, Kind, Schema
+from reprlab.data.schema import Extra, Items, Kind, Schema, as_texts
 from reprlab.errors import InputError
 from reprlab.files import replacing_folder, write_json
-from reprlab.models.capabilities import ExactLikelihood, Prediction, Sampling, Topics
+from reprlab.models.capabilities import ExactLikelihood, Prediction, Sampling, Similarity, Topics
 from reprlab.options import Options
 
 if TYPE_CHECKING:
@@ -138,6 +138,16 @@ class Model(ABC):
         model: Prediction = self.require(Prediction)
         return model.predictions(self.view_inputs(texts))
 
+    def similarity(self, first: Any, second: Any) -> np.ndarray:
+        """For each two texts, a score on the scale of the training scores."""
+        model: Similarity = self.require(Similarity)
+        first, second = as_texts(first), as_texts(second)
+        if len(first) != len(second):
+            raise InputError(f"{len(first)} texts cannot be paired with {len(second)}.")
+        return model.pair_scores(
+            self.view_inputs([text for pair in zip(first, second, strict=True) for text in pair])
+        )
+
     def sample(self, n: int = 10, *, length: int = 20, seed: int = 0) -> list[str] | np.ndarray:
         """`n` texts of `length` words, or `n` examples in the shape of the data."""
         model: Sampling = self.require(Sampling)
@@ -175,6 +185,5 @@ class Model(ABC):
             write_json(
                 folder / "model.json", {"format_version": FORMAT_VERSION, **header, "facts": self.facts}
             )
-            weights = folder / "weights.safetensors"
-            save_file({name: np.asarray(array, order="C") for name, array in self.state().items()}, weights)
-            weights.chmod((folder / "model.json").stat().st_mode)  # safetensors leaves it private
+            arrays = {name: np.asarray(array, order="C") for name, array in self.state().items()}
+            (folder / "weights.safetensors").write_bytes(save(arrays))

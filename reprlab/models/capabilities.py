@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
     from reprlab.data.schema import Items
     from reprlab.nn.encoder import Encoder
+    from reprlab.nn.recurrent import Reader
 
 
 @runtime_checkable
@@ -122,6 +123,13 @@ class FineTunable(Protocol):
 
     def encoder(self) -> Encoder:
         """A feed-forward copy of the trained weights."""
+
+
+@runtime_checkable
+class Reading(Protocol):
+    """read text with an LSTM"""
+
+    def text_reader(self) -> Reader: ...
 
 
 @runtime_checkable

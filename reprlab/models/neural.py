@@ -45,7 +45,7 @@ class NeuralModel(Model, nn.Module):
             self.facts = self.survey(data, context)
             self.build()
             self.to(device)
-            examples = (self.usable(self.view(split.items)) for split in (data.train, data.validation))
+            examples = (self.usable(self.view_split(split)) for split in (data.train, data.validation))
             train_items, validation_items = examples
             self.history = train(self, self.phases(train_items, validation_items, data, context), context)
         self.eval()

@@ -15,6 +15,12 @@ def bag_sums(table: Tensor, documents: Packed) -> Tensor:
     )
 
 
+def document_totals(values: Tensor, documents: Packed) -> Tensor:
+    """From a row per token, a float64 row per document."""
+    totals = values.new_zeros(len(documents), values.shape[1], dtype=torch.float64)
+    return totals.index_add(0, torch.tensor(documents.owners, device=values.device), values.double())
+
+
 def prefix_sums(table: Tensor, documents: Packed) -> Tensor:
     """A row per token: the sum over the words before it in its document."""
     tokens = torch.tensor(documents.tokens, dtype=torch.long, device=table.device)

@@ -10,14 +10,19 @@ from reprlab.models.capabilities import WordVectors
 
 
 def aligned_vectors(prior: Model, vocabulary: Sequence[str], *, standardize: bool = False) -> np.ndarray:
-    """A row per word, zero where the prior has none. Standardised: centred, mean square norm 1."""
+    """A row per word, zero where the prior has none."""
     theirs = prior.require(WordVectors).word_vectors()
     rows = np.array([prior.schema.word_ids.get(word, -1) for word in vocabulary])
     if not (rows >= 0).any():
         raise InputError(f"prior: {prior.name} has a vector for no word of this vocabulary.")
     vectors = np.where(rows[:, None] >= 0, theirs[rows], 0).astype(np.float32)
-    known = vectors.any(axis=1)
-    if standardize and known.any():
+    return standardized(vectors) if standardize else vectors
+
+
+def standardized(vectors: np.ndarray) -> np.ndarray:
+    """Centred, with a mean square norm of 1. Rows of zeros stand for missing words, and stay so."""
+    vectors, known = vectors.copy(), vectors.any(axis=1)
+    if known.any():
         vectors[known] -= vectors[known].mean(axis=0)
         vectors /= max(float(np.sqrt(np.square(vectors[known]).sum(axis=1).mean())), 1e-12)
     return vectors

@@ -7,6 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from reprlab.data.packed import Packed
+
 # Logits per chunk. At least MIN_ROWS rows keep the products efficient on a large vocabulary.
 CHUNK_CELLS = 1 << 20
 MIN_ROWS = 256
@@ -19,6 +21,12 @@ class Targets:
     rows: np.ndarray
     words: np.ndarray
     weights: np.ndarray
+
+
+def every_word(words: Packed, weight: float) -> Targets:
+    """Each token, from its own hidden state."""
+    count = len(words.tokens)
+    return Targets(np.arange(count), words.tokens, np.full(count, weight))
 
 
 class FullSoftmax(nn.Module):

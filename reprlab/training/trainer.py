@@ -13,6 +13,7 @@ from torch import Tensor, nn
 
 from reprlab.errors import TrainingError
 from reprlab.progress import progress
+from reprlab.training.checkpoint import Checkpoint
 from reprlab.training.optimizer import Optimizer
 from reprlab.training.options import TrainingOptions
 from reprlab.training.runtime import reseed
@@ -43,8 +44,9 @@ class Phase:
 def train(network: nn.Module, phases: Iterable[Phase], context: Context) -> list[dict[str, Any]]:
     """Train each phase in turn, and return a row per epoch."""
     history = []
-    for phase in phases:
-        history += _PhaseRun(network, phase, context).run()
+    for number, phase in enumerate(phases, 1):
+        checkpoint = context.checkpoints and Checkpoint(context.checkpoints / f"phase{number}")
+        history += _PhaseRun(network, phase, context).run(checkpoint)
         network.eval()
         reseed(context.seed, phase.name, "after")
     return history
@@ -57,10 +59,18 @@ class _PhaseRun:
         self.history: list[dict[str, Any]] = []
         self.best: dict[str, Tensor] = {}
 
-    def run(self) -> list[dict[str, Any]]:
-        with progress(None, self.phase.name, total=self.options.epochs, unit="epoch") as bar:
+    def run(self, checkpoint: Checkpoint | None) -> list[dict[str, Any]]:
+        if saved := checkpoint and checkpoint.read():
+            self._resume(*saved)
+        with progress(
+            None, self.phase.name, total=self.options.epochs, initial=len(self.history), unit="epoch"
+        ) as bar:
             while len(self.history) < self.options.epochs and not self._out_of_patience():
                 row = self._epoch(len(self.history) + 1)
+                if checkpoint and checkpoint.is_due:
+                    checkpoint.write(
+                        self.history, self._tensors() | {f"best.{k}": v for k, v in self.best.items()}
+                    )
                 self.context.on_epoch(row)
                 bar.set_postfix({key: value for key, value in row.items() if "loss" in key}, refresh=False)
                 bar.update()
@@ -68,6 +78,21 @@ class _PhaseRun:
         if self.best and (self.options.patience != "auto" or len(self.history) < self.options.epochs):
             self.network.load_state_dict(self.best)
         return self.history
+
+    def _tensors(self) -> dict[str, Tensor]:
+        """The live tensors of the network and the optimiser."""
+        owners = {"network": self.network.state_dict(), "optimizer": self.optimizer.state()}
+        return {
+            f"{owner}.{name}": tensor for owner, state in owners.items() for name, tensor in state.items()
+        }
+
+    def _resume(self, history: list[dict[str, Any]], saved: dict[str, Tensor]) -> None:
+        for name, tensor in self._tensors().items():
+            tensor.copy_(saved.pop(name))
+        self.history, self.best = (
+            history,
+            {name.removeprefix("best."): tensor for name, tensor in saved.items()},
+        )
 
     def _epoch(self, epoch: int) -> dict[str, Any]:
         row = {

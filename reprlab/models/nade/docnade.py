@@ -3,12 +3,12 @@ and with depth and the order-agnostic objective (Zheng, Zhang and Larochelle 201
 """
 
 from collections.abc import Iterator, Mapping
-from itertools import pairwise
-from typing import Any, Literal, Self
+from itertools import islice, pairwise
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 import torch
-from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 from torch import Tensor, nn
 
 from reprlab.data.corpus import TrainingData
@@ -16,13 +16,13 @@ from reprlab.data.packed import Packed
 from reprlab.errors import InputError
 from reprlab.models.base import Context, Parent
 from reprlab.models.capabilities import WordVectors
-from reprlab.models.nade.objectives import cut, every_word
+from reprlab.models.nade.objectives import cut
 from reprlab.models.neural import NeuralModel, to_numpy
 from reprlab.models.registry import register
-from reprlab.nn.bags import bag_sums, prefix_sums
+from reprlab.nn.bags import bag_sums, document_totals, prefix_sums
 from reprlab.nn.encoder import ACTIVATIONS, Activation, Encoder, drop
 from reprlab.nn.priors import aligned_vectors
-from reprlab.nn.softmax import FullSoftmax
+from reprlab.nn.softmax import FullSoftmax, every_word
 from reprlab.nn.statistics import log_unigram
 from reprlab.nn.tree import WordTree
 from reprlab.options import Fraction, Widths
@@ -45,6 +45,8 @@ class DocNadeOptions(TrainingOptions):
     # `given` reads the running text instead of a shuffled bag.
     word_order: Literal["shuffled", "given"] = "shuffled"
     dropout: Fraction = 0.2
+    # The sum over n words is divided by n to this power, which keeps long documents from saturating.
+    length_power: Annotated[float, Field(ge=0, le=1)] = 0.0
     output_bias: Literal["unigram", "zero"] = "unigram"
 
     use_prior: bool = False
@@ -149,12 +151,19 @@ class DocNade(NeuralModel):
     def output_table(self) -> Tensor:
         return self.U if self.into_U is None else self.U.addmm(self.head.row_prior(self.prior), self.into_U)
 
-    def hidden(self, sums: Tensor, direction: int) -> Tensor:
+    def hidden(self, sums: Tensor, sizes: np.ndarray, direction: int) -> Tensor:
+        """From sums over `sizes` words."""
         activation = ACTIVATIONS[self.options.activation]
+        if self.options.length_power:
+            sums = sums * self.tensor(sizes.clip(min=1)[:, None] ** -self.options.length_power, sums.dtype)
         state = activation(sums + self.c[direction])
         for layer in self.deep:
             state = activation(layer(state))
         return drop(state, self.options.dropout * self.training)
+
+    def states(self, inputs: Tensor, words: Packed, direction: int) -> Tensor:
+        """A row per token: the hidden state from which it is predicted."""
+        return self.hidden(prefix_sums(inputs, words), words.positions, direction)
 
     def loss(self, batch: Packed, rng: np.random.Generator) -> Tensor:
         """Nats per word: exact under next_word, and an unbiased estimate of that under order_agnostic."""
@@ -163,11 +172,11 @@ class DocNade(NeuralModel):
         losses = []
         for direction, words in enumerate(self._readings(batch if self.ordered else batch.shuffled(rng))):
             if self.options.objective == "next_word":
-                sums, targets = prefix_sums(inputs, words), every_word(words, weight)
+                states, targets = self.states(inputs, words, direction), every_word(words, weight)
             else:
                 before, targets = cut(words, self.options.cuts, weight, rng)
-                sums = bag_sums(inputs, before)
-            losses.append(self.head.loss(self.hidden(sums, direction), outputs, self.b[direction], targets))
+                states = self.hidden(bag_sums(inputs, before), before.lengths, direction)
+            losses.append(self.head.loss(states, outputs, self.b[direction], targets))
         return torch.stack(losses).sum()
 
     def log_perplexity(self, batch: Packed, rng: np.random.Generator) -> Tensor:
@@ -176,7 +185,7 @@ class DocNade(NeuralModel):
 
     def conditionals(self, words: Packed, direction: int = 0) -> Tensor:
         """Each token's log-probability, given those before it in `words`."""
-        hidden = self.hidden(prefix_sums(self.input_table(), words), direction)
+        hidden = self.states(self.input_table(), words, direction)
         tokens = self.tensor(words.tokens, torch.long)
         return self.head.log_probabilities(hidden, self.output_table(), self.b[direction], tokens)
 
@@ -185,8 +194,7 @@ class DocNade(NeuralModel):
 
     def _log_likelihood(self, batch: Packed) -> Tensor:
         nats = torch.stack([self.conditionals(words, d) for d, words in enumerate(self._readings(batch))], 1)
-        totals = torch.zeros(len(batch), nats.shape[1], dtype=torch.float64, device=self.device)
-        return totals.index_add(0, self.tensor(batch.owners), nats.double())
+        return document_totals(nats, batch)
 
     def _readings(self, words: Packed) -> list[Packed]:
         return [words, words.reversed()] if self.options.bidirectional else [words]
@@ -195,18 +203,26 @@ class DocNade(NeuralModel):
         """From the forward direction."""
         with reproducible(seed), torch.no_grad():
             inputs, outputs = self.input_table(), self.output_table()
-            sums, words = inputs.new_zeros(count, inputs.shape[1]), []
-            for _ in range(length):
-                words.append(self.head.draw(self.hidden(sums, 0), outputs, self.b[0]))
-                sums += inputs[words[-1]]
+            words: list[Tensor] = []
+            for state in islice(self.running_states(inputs, count, words), length):
+                words.append(self.head.draw(state, outputs, self.b[0]))
         return Packed.from_lengths(to_numpy(torch.stack(words, 1)).ravel(), [length] * count)
+
+    def running_states(self, inputs: Tensor, count: int, words: list[Tensor]) -> Iterator[Tensor]:
+        """The state before each word. The caller appends that word to `words` before it asks again."""
+        sums = inputs.new_zeros(count, inputs.shape[1])
+        while True:
+            yield self.hidden(sums, np.full(count, len(words)), 0)
+            sums += inputs[words[-1]]
 
     def document_vectors(self, items: Any) -> np.ndarray:
         return self.in_batches(self.embed, items, rows=1 << 15)
 
     def embed(self, batch: Packed) -> Tensor:
         sums = bag_sums(self.input_table(), batch)
-        return torch.stack([self.hidden(sums, direction) for direction in self.directions]).sum(0)
+        return torch.stack(
+            [self.hidden(sums, batch.lengths, direction) for direction in self.directions]
+        ).sum(0)
 
     def word_vectors(self) -> np.ndarray:
         return to_numpy(self.input_table())

@@ -1,15 +1,9 @@
-"""What DocNADE predicts from what: every next word, or all words after a cut (Zheng et al. 2016)."""
+"""The order-agnostic objective: all the words after a cut, from those before it (Zheng et al. 2016)."""
 
 import numpy as np
 
 from reprlab.data.packed import Packed
 from reprlab.nn.softmax import Targets
-
-
-def every_word(words: Packed, weight: float) -> Targets:
-    """Each token, from its own hidden state."""
-    count = len(words.tokens)
-    return Targets(np.arange(count), words.tokens, np.full(count, weight))
 
 
 def cut(shuffled: Packed, cuts: int, weight: float, rng: np.random.Generator) -> tuple[Packed, Targets]:

@@ -36,8 +36,11 @@ class Sentences:
 
     def __iter__(self) -> Iterator[list[str]]:
         for words in self.documents:
-            for start in range(0, len(words), GENSIM_SENTENCE_WORDS):
-                yield [self.vocabulary[w] for w in words[start : start + GENSIM_SENTENCE_WORDS].tolist()]
+            yield from self.pieces(words)
+
+    def pieces(self, words: np.ndarray) -> Iterator[list[str]]:
+        for start in range(0, len(words), GENSIM_SENTENCE_WORDS):
+            yield [self.vocabulary[w] for w in words[start : start + GENSIM_SENTENCE_WORDS].tolist()]
 
 
 @register("cbow", architecture="cbow", learning_rate=0.05)

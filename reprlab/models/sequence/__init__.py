@@ -1,0 +1,1 @@
+"""Models of word order and of composition."""

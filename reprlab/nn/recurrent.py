@@ -1,0 +1,87 @@
+"""An LSTM over packed documents, and the word table that feeds one."""
+
+from collections.abc import Iterator
+from typing import Any, Literal
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from reprlab.data.packed import Packed
+from reprlab.nn.encoder import drop
+
+Pooling = Literal["last", "mean", "max"]
+# Documents run together while none is shorter than this share of the longest.
+GROUP_SHARE = 0.5
+# The standard deviation of a word vector's entries at the start.
+WORD_SCALE = 0.3
+
+
+def states_after(lstm: nn.LSTM, vectors: Tensor, documents: Packed) -> Tensor:
+    """A row per token: the state once it has been read.
+
+    Documents of like length run as one padded block. On a CPU that is much faster than torch's packed
+    sequences, and padding comes after the words, so it reaches no state that is kept.
+    """
+    states, tokens = [vectors.new_zeros(0, lstm.hidden_size)], [np.zeros(0, np.int64)]
+    for rows in _groups(documents.lengths):
+        steps = np.arange(documents.lengths[rows[0]])[:, None]
+        real = steps < documents.lengths[rows]
+        places = np.where(real, documents.offsets[rows] + steps, 0)
+        block = lstm(F.embedding(_indices(places, vectors), vectors))[0]
+        states.append(block.flatten(0, 1).index_select(0, _indices(np.flatnonzero(real), vectors)))
+        tokens.append(places[real])
+    return torch.cat(states).index_select(0, _indices(np.argsort(np.concatenate(tokens)), vectors))
+
+
+def shifted(rows: Tensor, documents: Packed, first: Tensor) -> Tensor:
+    """Each token gets the row of the token before it, and a document's first gets `first`."""
+    places = np.where(documents.positions > 0, np.arange(len(rows)), 0)
+    return torch.cat([first[None], rows]).index_select(0, _indices(places, rows))
+
+
+def pooled(states: Tensor, documents: Packed, pooling: Pooling) -> Tensor:
+    """A row per document; zeros for an empty one."""
+    if pooling == "last":
+        ends = np.where(documents.lengths > 0, documents.offsets[1:], 0)
+        return F.pad(states, (0, 0, 1, 0)).index_select(0, _indices(ends, states))
+    tokens, starts = _indices(np.arange(len(states)), states), _indices(documents.offsets[:-1], states)
+    return F.embedding_bag(tokens, F.pad(states, (0, 0, 0, 1)), starts, mode=pooling)
+
+
+def _groups(lengths: np.ndarray) -> Iterator[np.ndarray]:
+    rows = np.argsort(-lengths, kind="stable")[: np.count_nonzero(lengths)]
+    while len(rows):
+        together = np.count_nonzero(lengths[rows] >= GROUP_SHARE * lengths[rows[0]])
+        yield rows[:together]
+        rows = rows[together:]
+
+
+def _indices(places: np.ndarray, like: Tensor) -> Tensor:
+    return torch.tensor(places, dtype=torch.long, device=like.device)
+
+
+def word_table(words: int, width: int) -> nn.Parameter:
+    return nn.Parameter(WORD_SCALE * torch.randn(words, width))
+
+
+@torch.no_grad()
+def start_words(table: Tensor, standardized: np.ndarray) -> None:
+    """Words that the prior lacks start at its centre."""
+    table.copy_(torch.tensor(standardized * WORD_SCALE * standardized.shape[1] ** 0.5))
+
+
+class Reader(nn.Module):
+    """Word vectors and an LSTM: what one sequence model hands to another."""
+
+    def __init__(self, words: int, word_width: int, hidden: int, layers: int) -> None:
+        super().__init__()
+        self.blueprint: dict[str, Any] = {"word_width": word_width, "hidden": hidden, "layers": layers}
+        self.words, self.lstm = word_table(words, word_width), nn.LSTM(word_width, hidden, layers)
+
+    def vectors(self, documents: Packed, dropout: float) -> Tensor:
+        return drop(F.embedding(_indices(documents.tokens, self.words), self.words), dropout * self.training)
+
+    def forward(self, documents: Packed, dropout: float = 0.0) -> Tensor:
+        return states_after(self.lstm, self.vectors(documents, dropout), documents)
