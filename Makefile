@@ -2,13 +2,16 @@ PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 export DO_NOT_TRACK := 1
 
-.PHONY: run test lint lock
+.PHONY: run test bench lint lock
 
 run: .venv/.installed
 	.venv/bin/dvc repro
 
 test: lint
-	.venv/bin/pytest -n 2 --dist loadfile
+	.venv/bin/pytest -n 2 --dist worksteal -rs
+
+bench: .venv/.installed
+	.venv/bin/python -m benchmarks.speed
 
 lint: .venv/.installed
 	.venv/bin/ruff check .

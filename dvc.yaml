@@ -96,6 +96,32 @@ stages:
   evaluate_cooccurrence: {foreach: "${cooccurrence_runs}", do: *evaluate}
   evaluate_derived: {foreach: "${derived_runs}", do: *evaluate}
 
+  # The same again under each of `extra_seeds`. A run's lineage holds the hashes of its corpus and parents.
+  train_seed:
+    matrix: {run: "${runs}", seed: "${extra_seeds}"}
+    <<: &train_seed
+      cmd: reprlab stage train ${item.run}.seed${item.seed}
+      deps:
+        - artifacts/plans/train/${item.run}.seed${item.seed}.json
+        - artifacts/lineage/${item.run}.json
+      outs:
+        - artifacts/models/${item.run}.seed${item.seed}
+        - artifacts/lineage/${item.run}.seed${item.seed}.json
+  train_cooccurrence_seed: {matrix: {run: "${cooccurrence_runs}", seed: "${extra_seeds}"}, <<: *train_seed}
+  train_derived_seed: {matrix: {run: "${derived_runs}", seed: "${extra_seeds}"}, <<: *train_seed}
+
+  evaluate_seed:
+    matrix: {run: "${runs}", seed: "${extra_seeds}"}
+    <<: &evaluate_seed
+      cmd: reprlab stage evaluate ${item.run}.seed${item.seed}
+      deps:
+        - artifacts/plans/evaluate.json
+        - artifacts/lineage/${item.run}.seed${item.seed}.json
+      outs:
+        - results/${item.run}.seed${item.seed}
+  evaluate_cooccurrence_seed: {matrix: {run: "${cooccurrence_runs}", seed: "${extra_seeds}"}, <<: *evaluate_seed}
+  evaluate_derived_seed: {matrix: {run: "${derived_runs}", seed: "${extra_seeds}"}, <<: *evaluate_seed}
+
   report:
     cmd: reprlab stage report
     deps:
@@ -103,8 +129,11 @@ stages:
       - results
     outs:
       - reports/leaderboard.csv
+      - reports/standings.json
+      - reports/tables
 
-  # Always runs, because results also come from DVC's cache. It logs only what MLflow lacks.
+  # Always runs, because results also come from DVC's cache. It logs only what MLflow lacks. It also writes
+  # reports/index.html, which shows timings and so is not hashed.
   publish:
     cmd: reprlab stage publish
     always_changed: true

@@ -2,7 +2,7 @@
 
 import typer
 
-from pipeline.commands import catalogue, corpora, models, running
+from pipeline.commands import catalogue, corpora, judging, models, running
 
 app = typer.Typer(
     help="Compare unsupervised representations of a corpus, reproducibly.",
@@ -10,5 +10,5 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for group in (corpora, running, catalogue, models):
+for group in (corpora, running, judging, catalogue, models):
     app.add_typer(group.commands)

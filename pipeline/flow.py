@@ -1,68 +1,66 @@
 """The Prefect flow: dvc.yaml's graph, one task per stage."""
 
 import os
-import subprocess
 from typing import Any
 
-from prefect import allow_failure, flow, get_run_logger, task
+from prefect import flow, get_run_logger, task
+from prefect.artifacts import create_markdown_artifact
 from prefect.cache_policies import NO_CACHE
 from prefect.futures import wait
+from prefect.task_runners import ThreadPoolTaskRunner
 
-from pipeline import guard
-from pipeline.environment import tool
-from pipeline.graph import read_stages
+from pipeline import environment, graph, live
+from pipeline.executors import Local, executor
+from pipeline.guard import Failed
+from stages import paths
 
 DOWNLOAD_RETRY_SECONDS = [2, 10]
 # These run even after a failure, for the runs that did finish.
 CLOSING_STAGES = ("report", "publish")
 
 
-class StageFailed(RuntimeError):
-    pass
-
-
-@task(cache_policy=NO_CACHE, task_run_name="{name}")
-def stage(name: str, stale: bool = True) -> None:
-    logger = get_run_logger()
-    if not stale:
-        logger.info("Up to date.")
-        return
-    command = tool("dvc", "--wait-for-lock", "repro", "--single-item", name)
-    with guard.start(
-        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace"
-    ) as process:
-        assert process.stdout
-        output = process.stdout.read().strip()
-        code = process.wait()
-    if code:
-        raise StageFailed(output or f"{name} was killed")
-    logger.info("%s", output)
-
-
 @flow(name="reprlab")
-def pipeline() -> None:
+def pipeline(workspace: str = ".", jobs: int = 1, dask: str | None = None) -> None:
+    environment.prepare()
+    os.chdir(workspace)
+    with executor(jobs, dask) as place:
+        _run_stages(place)
+
+
+def _run_stages(place: Local) -> None:
+    @task(cache_policy=NO_CACHE, task_run_name="{name}")
+    def stage(name: str, stale: bool = True) -> None:
+        get_run_logger().info(
+            "%s", place.stage(name, graph.ancestors(name, stages)) if stale else "Up to date."
+        )
+
+    stages: list[graph.Stage] = []
     stage("plan")
+    stages += graph.read_stages()
     futures: dict[str, Any] = {}
-    for node in read_stages():
-        if node.name == "plan":
-            continue
-        upstream = [futures[name] for name in node.upstream if name in futures]
-        if node.name in CLOSING_STAGES:
+    # A task holds its thread while it waits for another, so there are more threads than jobs.
+    runner: Any = ThreadPoolTaskRunner(max_workers=3 * place.jobs - 2)
+    # If the flow is cancelled, the stages must end first: the runner waits for its threads.
+    with live.following(), runner:
+        try:
+            for node in stages:
+                if node.name not in ("plan", *CLOSING_STAGES):
+                    delays = DOWNLOAD_RETRY_SECONDS if node.name.startswith("download@") else []
+                    step = stage.with_options(retries=len(delays), retry_delay_seconds=delays or None)
+                    upstream = [futures[name] for name in node.upstream if name in futures]
+                    futures[node.name] = runner.submit(
+                        step, {"name": node.name, "stale": node.stale}, upstream
+                    )
             wait(list(futures.values()))
-            upstream = [allow_failure(future) for future in upstream if future.state.is_final()]
-        retries = DOWNLOAD_RETRY_SECONDS if node.name.startswith("download@") else []
-        step = stage.with_options(retries=len(retries), retry_delay_seconds=retries or None)
-        futures[node.name] = step.submit(node.name, node.stale, wait_for=upstream)
-    wait(list(futures.values()))
+        except BaseException:
+            place.close()
+            raise
+    states = {name: future.state for name, future in futures.items()}
+    for name in CLOSING_STAGES:
+        states[name] = stage(name, return_state=True)
+    if states["report"].is_completed():
+        table = (paths.TABLES / "summary.md").read_text(encoding="utf-8")
+        create_markdown_artifact(table, key="leaderboard", description="Test figures, ranked on validation")
     # A flow that only returned its failed tasks would still count as completed.
-    if failed := [name for name, future in futures.items() if future.state.is_failed()]:
-        raise StageFailed(f"These stages failed: {', '.join(failed)}")
-
-
-def run_once() -> bool:
-    """Whether every stage succeeded."""
-    from prefect.task_runners import ThreadPoolTaskRunner
-
-    os.environ.pop("DVC_ROOT", None)
-    state = pipeline.with_options(task_runner=ThreadPoolTaskRunner(max_workers=1))(return_state=True)
-    return state.is_completed()
+    if failed := [name for name, state in states.items() if state.is_failed() or state.is_crashed()]:
+        raise Failed(f"These stages failed: {', '.join(failed)}")

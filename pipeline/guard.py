@@ -9,6 +9,7 @@ import signal
 import subprocess
 import sys
 import threading
+from pathlib import Path
 from typing import Any
 
 from pipeline.environment import tool
@@ -21,11 +22,63 @@ def start(command: list[str], **settings: Any) -> subprocess.Popen:
     )
 
 
+class Failed(RuntimeError):
+    """A command ended badly. The message is what it printed."""
+
+
+class Commands:
+    """Runs commands to their end, from any thread, until it is closed. Closing ends those under way."""
+
+    def __init__(self, folder: Path | None = None, **environment: str) -> None:
+        self.folder = folder
+        self.environment = {"REPRLAB_OWNER": str(os.getpid()), **environment}
+        self._running: set[subprocess.Popen] = set()
+        self._lock, self._closed = threading.Lock(), False
+
+    def run(self, module: str, *arguments: str) -> str:
+        settings = {
+            "cwd": self.folder,
+            "env": os.environ | self.environment,
+            "text": True,
+            "errors": "replace",
+        }
+        with self._lock:
+            if self._closed:
+                raise Failed("Cancelled.")
+            process = start(
+                tool(module, *arguments), stdout=subprocess.PIPE, stderr=subprocess.STDOUT, **settings
+            )
+            self._running.add(process)
+        with process:
+            assert process.stdout
+            output, code = process.stdout.read().strip(), process.wait()
+        with self._lock:
+            self._running.remove(process)
+        if code:
+            raise Failed(output or f"{module} was killed.")
+        return output
+
+    def dvc(self, *arguments: str) -> str:
+        return self.run("dvc", "--wait-for-lock", *arguments)
+
+    def stage(self, *arguments: str) -> str:
+        """Outside DVC."""
+        return self.run("pipeline.main", "stage", *arguments)
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            for process in self._running:
+                assert process.stdin
+                process.stdin.close()
+
+
 def _guard(command: list[str]) -> None:
     def watch() -> None:
         os.read(0, 1)
         os.killpg(0, signal.SIGKILL)
 
+    signal.signal(signal.SIGINT, lambda *_: None)  # that is for the command to answer
     threading.Thread(target=watch, daemon=True).start()
     code = subprocess.run(command, stdin=subprocess.DEVNULL, check=False).returncode
     if code < 0:  # killed, so its own children may be left

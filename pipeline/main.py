@@ -5,19 +5,26 @@ import io
 import sys
 from importlib import import_module
 
-from pipeline import environment
+from pipeline import environment, warm
 from reprlab.errors import InputError, suggest
 from reprlab.terminal import plain
 
+HEAVY_STAGES = ("train", "evaluate", "trial")
 STAGES = {
-    **{name: f"stages.{name}" for name in ("plan", "download", "tokenize", "cooccur", "train", "evaluate")},
-    "report": "pipeline.leaderboard",
+    **{name: f"stages.{name}" for name in ("plan", "download", "tokenize", "cooccur", *HEAVY_STAGES)},
+    "report": "pipeline.report.stage",
     "publish": "pipeline.publish",
 }
 
 
 def main() -> None:
     environment.prepare()
+    is_heavy = any(sys.argv[1:3] == ["stage", name] for name in HEAVY_STAGES)
+    code = warm.delegate() if is_heavy else None
+    sys.exit(run_here() if code is None else code)
+
+
+def run_here() -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a corpus may hold what the locale cannot show
     try:
@@ -29,7 +36,8 @@ def main() -> None:
             app(prog_name="reprlab")
     except (InputError, OSError) as error:
         print(plain(f"Error: {error}"), file=sys.stderr)
-        sys.exit(2 if isinstance(error, InputError) else 1)
+        return 2 if isinstance(error, InputError) else 1
+    return 0
 
 
 def run_stage(stage: str = "", *arguments: str) -> None:

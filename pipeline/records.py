@@ -1,10 +1,11 @@
 """The results made from today's plans, data and parents. Nothing else is ranked or logged."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from reprlab.files import hash_json, read_json, read_versioned
-from stages import lineage, paths
+from stages import costs, lineage, paths
 from stages.paths import Job
 
 # The newest format of `results/` that is read here; stages/evaluate.py writes it.
@@ -12,16 +13,33 @@ RESULTS_VERSION = 1
 
 
 @dataclass(frozen=True)
-class Record:
+class Planned:
+    """A training that is done, under way or still to come."""
+
     job: Job
     lineage: dict[str, Any]
     recipe: dict[str, Any]
-    metrics: dict[str, dict[str, float]]
-    summary: dict[str, Any]
+    # The hash of the evaluation's settings and code.
+    protocol: str
 
     @property
     def plan(self) -> dict[str, Any]:
         return self.lineage["plan"]
+
+    @property
+    def fingerprint(self) -> str:
+        """Of the model and of how it is scored."""
+        return hash_json([self.lineage["fingerprint"], self.protocol])
+
+
+@dataclass(frozen=True)
+class Record(Planned):
+    metrics: dict[str, dict[str, float]]
+    summary: dict[str, Any]
+
+    @cached_property
+    def costs(self) -> dict[str, Any]:
+        return costs.read(self.lineage["fingerprint"])
 
     def pictures(self) -> dict[str, Any]:
         from safetensors.numpy import load_file
@@ -35,44 +53,51 @@ class Record:
         path = self.job.results / f"details/{split}.parquet"
         return ParquetFile(path).read().to_pydict() if path.exists() else {}
 
-    @property
-    def fingerprint(self) -> str:
-        """Of the model and of how it was scored."""
-        return hash_json([self.lineage["fingerprint"], self.summary["plan"]])
-
 
 def current_records() -> tuple[list[Record], list[str]]:
-    """The records, parents first, and the names of the runs that have none."""
-    names = read_json(paths.plan("report"))["runs"]
-    expected = expected_lineages()
-    records = [record for name in names if name in expected and (record := _read(Job(name), expected[name]))]
-    return records, [name for name in names if all(record.job.run != name for record in records)]
+    """The records, parents first, and the names of the jobs that have none."""
+    records = [record for planned in planned_jobs().values() if (record := read_record(planned))]
+    done = {record.job.name for record in records}
+    return records, [name for name in read_json(paths.plan("report"))["jobs"] if name not in done]
 
 
-def expected_lineages() -> dict[str, dict[str, Any]]:
-    """What each run's lineage is or will be, for the runs whose corpus is up to date."""
-    expected: dict[str, dict[str, Any]] = {}
-    for name in read_json(paths.plan("report"))["runs"]:
+def planned_jobs() -> dict[str, Planned]:
+    """With the lineage that each has or will have; only those whose corpus is up to date."""
+    jobs: dict[str, Planned] = {}
+    protocol = hash_json(read_json(paths.plan("evaluate")))
+    for name in read_json(paths.plan("report"))["jobs"]:
         plan = read_json(paths.plan("train", name))
-        recipe = paths.RECIPES / f"{plan['corpus']}.json"
-        if not recipe.exists() or not set(plan["parents"].values()) <= set(expected):
+        path = paths.RECIPES / f"{plan['corpus']}.json"
+        if not path.exists() or not set(plan["parents"].values()) <= set(jobs):
             continue
-        made = read_json(recipe)
-        if made["plan"] == hash_json(read_json(paths.plan("tokenize", plan["corpus"]))):
-            parents = {key: expected[parent] for key, parent in plan["parents"].items()}
-            expected[name] = lineage.describe(name, plan, made["data_hash"], parents)
-    return expected
+        recipe = read_json(path)
+        if recipe["plan"] == hash_json(read_json(paths.plan("tokenize", plan["corpus"]))):
+            parents = {key: jobs[parent].lineage for key, parent in plan["parents"].items()}
+            jobs[name] = Planned(
+                Job(name), lineage.describe(name, plan, recipe["data_hash"], parents), recipe, protocol
+            )
+    return jobs
 
 
-def _read(job: Job, expected: dict[str, Any]) -> Record | None:
+def read_record(planned: Planned) -> Record | None:
+    job = planned.job
     summary_file = job.results / "details/summary.json"
-    if not (job.lineage.exists() and summary_file.exists() and (job.results / "metrics.json").exists()):
+    if not all(path.exists() for path in (job.lineage, summary_file, job.results / "metrics.json")):
+        return None
+    if read_json(job.lineage).get("fingerprint") != planned.lineage["fingerprint"]:
         return None
     actual = read_versioned(job.lineage, "lineage record", lineage.FORMAT_VERSION)
     summary = read_versioned(summary_file, "result", RESULTS_VERSION)
-    if not actual["fingerprint"] == summary["model_fingerprint"] == expected["fingerprint"]:
+    if (summary["model_fingerprint"], summary["plan"]) != (actual["fingerprint"], planned.protocol):
         return None
-    if summary["plan"] != hash_json(read_json(paths.plan("evaluate"))):
-        return None
-    recipe = read_json(paths.RECIPES / f"{actual['plan']['corpus']}.json")
-    return Record(job, actual, recipe, read_json(job.results / "metrics.json"), summary)
+    return Record(
+        job, actual, planned.recipe, planned.protocol, read_json(job.results / "metrics.json"), summary
+    )
+
+
+def by_run(records: list[Record]) -> dict[str, list[Record]]:
+    """Each run's seeds, its own first."""
+    runs: dict[str, list[Record]] = {}
+    for record in records:
+        runs.setdefault(record.job.run, []).append(record)
+    return runs

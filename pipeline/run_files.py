@@ -15,7 +15,8 @@ def write(record: Record, history: list[dict[str, Any]], folder: Path) -> None:
 
     protocol = read_json(paths.plan("evaluate"))["protocol"]
     write_json(folder / "lineage.json", {**record.lineage, "corpus": record.recipe, "evaluation": protocol})
-    pyfunc.write(record.job.model, folder / "model")
+    if record.summary["encodes_new_input"]:
+        pyfunc.write(record.job.model, folder / "model")
     shutil.copyfile(record.job.results / "details/summary.json", folder / "summary.json")
     if topics := record.summary.get("topics"):
         ordered = sorted(topics, key=lambda topic: -topic["npmi"])
@@ -37,7 +38,8 @@ def write(record: Record, history: list[dict[str, Any]], folder: Path) -> None:
     if "trends" in pictures:
         names = [" ".join(topic["words"][:4]) for topic in record.summary.get("topics", [])]
         figures.draw_trends(pictures.pop("trend_times"), pictures.pop("trends"), names, folder / "trends.png")
-    for name, examples in pictures.items():
+    for name in {"filters", "samples", "reconstructions"} & set(pictures):
+        examples = pictures[name]
         # Originals go in one row, above their reconstructions.
         columns = len(examples) // 2 if name == "reconstructions" else None
         figures.draw_tiles(examples, folder / f"{name}.png", columns)

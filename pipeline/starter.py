@@ -35,9 +35,14 @@ def first_params(name: str, entry: dict[str, Any], corpus: Corpus) -> str:
     network["validate_every"] = math.ceil(network["epochs"] / 10)
 
     def run(model: str, **options: Any) -> CommentedMap:
-        return _inline({"model": model, "corpus": name, **options})
+        return inline({"model": model, "corpus": name, **options})
 
-    sections: dict[str, Any] = {"seed": 0, "corpora": {name: dict(entry)}, **{key: {} for key in COMMENTS}}
+    sections: dict[str, Any] = {
+        "seed": 0,
+        "extra_seeds": [],
+        "corpora": {name: dict(entry)},
+        **{key: {} for key in COMMENTS},
+    }
     if corpus.schema.kind == "text":
         tokens = len(corpus.train.documents.tokens)
         sections["corpora"][name]["vocabulary_size"] = _vocabulary_size(tokens)
@@ -55,7 +60,10 @@ def first_params(name: str, entry: dict[str, Any], corpus: Corpus) -> str:
     else:
         sections["corpora"][name]["values"] = corpus.schema.kind
         sections["runs"] = {model: run(model, **network) for model in NUMERIC_RUNS[corpus.schema.kind]}
-    blocks = (COMMENTS.get(key, "") + to_yaml({key: value}) for key, value in sections.items())
+    comments = COMMENTS | {
+        "extra_seeds": "# With [1, 2], every run is trained twice more, and intervals cover training too.\n"
+    }
+    blocks = (comments.get(key, "") + to_yaml({key: value}) for key, value in sections.items())
     return HEADER + "\n".join(blocks)
 
 
@@ -67,7 +75,7 @@ def to_yaml(value: Any) -> str:
     return text.getvalue()
 
 
-def _inline(values: dict[str, Any]) -> CommentedMap:
+def inline(values: dict[str, Any]) -> CommentedMap:
     mapping = CommentedMap(values)
     mapping.fa.set_flow_style()
     return mapping

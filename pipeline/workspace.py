@@ -60,6 +60,8 @@ def create(folder: Path, params: str, *, use_git: bool) -> None:
             settings.append("no_scm = true")
         write_text(folder / ".dvc/config", "[core]\n" + "".join(f"    {line}\n" for line in settings))
     write_text(folder / "dvc.yaml", shipped("dvc.yaml").read_text(encoding="utf-8"))
+    if not (folder / "prefect.yaml").exists():
+        write_text(folder / "prefect.yaml", shipped("prefect.yaml").read_text(encoding="utf-8"))
     write_text(folder / "params.yaml", params)
 
 

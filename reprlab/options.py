@@ -37,6 +37,15 @@ class Options(BaseModel):
         except ValidationError as error:
             raise InputError(_describe(error, where, values)) from None
 
+    def check_one(self, key: str, value: Any, where: str) -> None:
+        """Refuse a value that this option can never take. One that only clashes with another passes."""
+        values = {**dict(self), key: value}
+        try:
+            self.model_validate(values)
+        except ValidationError as error:
+            if key not in type(self).model_fields or any(problem["loc"] for problem in error.errors()):
+                raise InputError(_describe(error, where, values)) from None
+
 
 class _KeyProblem(ValueError):
     def __init__(self, key: object, problem: str) -> None:

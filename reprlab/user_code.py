@@ -2,6 +2,7 @@
 
 import importlib
 import importlib.util
+import os
 import shutil
 import sys
 from pathlib import Path
@@ -31,8 +32,10 @@ def remember(function: Any) -> str:
 def source_file(reference: str) -> Path:
     where = reference.rpartition(":")[0]
     local = Path(where if where.endswith(".py") else where.replace(".", "/") + ".py")
-    if local.is_file():
-        return local
+    # A scratch copy of a workspace finds the user's files in the real one.
+    for place in (local, Path(os.environ.get("REPRLAB_WORKSPACE", ""), local)):
+        if place.is_file():
+            return place
     try:
         spec = None if where.endswith(".py") else importlib.util.find_spec(where)
     except (ImportError, ValueError):
@@ -45,10 +48,10 @@ def source_file(reference: str) -> Path:
 def bundle(reference: str, model_folder: Path) -> str:
     """Copy the file that a reference names into a saved model, and return the reference to store."""
     where, _, name = reference.rpartition(":")
-    if not (where.endswith(".py") and Path(where).is_file()):
+    if not where.endswith(".py"):
         return reference
     (model_folder / "code").mkdir(exist_ok=True)
-    shutil.copyfile(where, model_folder / "code" / Path(where).name)
+    shutil.copyfile(source_file(reference), model_folder / "code" / Path(where).name)
     return f"{Path(where).name}:{name}"
 
 
@@ -70,7 +73,7 @@ def resolve(reference: str, *, trusted: bool) -> Any:
     where, _, name = reference.rpartition(":")
     path = source_file(reference)
     found: Any
-    if path.is_absolute() and not where.endswith(".py"):
+    if not where.endswith(".py") and path.is_absolute() and _is_importable(where):
         found = importlib.import_module(where)
     else:
         spec = importlib.util.spec_from_file_location(f"reprlab_user_{hash_path(path)[:12]}", path)
@@ -85,3 +88,7 @@ def resolve(reference: str, *, trusted: bool) -> Any:
         raise InputError(f"{reference}: {name!r} is not a function or a class.")
     _trusted[reference] = found
     return found
+
+
+def _is_importable(module: str) -> bool:
+    return importlib.util.find_spec(module.partition(".")[0]) is not None

@@ -21,6 +21,9 @@ FORMAT_VERSION = 1
 def run(name: str) -> None:
     job, plan = Job(name), read_plan("evaluate")
     origin = read_json(job.lineage)
+    if not origin:  # a seed that this run does not take
+        write_json(job.results / "metrics.json", {})
+        return
     model = load(job.model, trust_code=True)
     assessment = assess(
         model, Corpus.load(paths.CORPORA / origin["plan"]["corpus"]), Protocol(**plan["protocol"])
@@ -31,6 +34,7 @@ def run(name: str) -> None:
         "model_fingerprint": origin["fingerprint"],
         "plan": hash_json(plan),
         "uses_labels": model.supervised,
+        "encodes_new_input": model.encodes == "anything",
         "skipped": assessment.skipped,
         "retrieval_curve": assessment.curve,
         **assessment.details,

@@ -18,6 +18,7 @@ from reprlab.models import registry
 from reprlab.models.capabilities import CountsPairs
 from reprlab.options import Options
 from stages.paths import NO_PARENT
+from stages.sections import Metric, Promotion, Sweep, corners
 
 MAX_BYTES = 1 << 20
 MAX_DEPTH = 16
@@ -30,11 +31,24 @@ Entries = dict[Any, dict[str, Any]]
 
 class _File(Options):
     seed: Seed = 0
+    extra_seeds: Annotated[list[Seed], Field(max_length=100)]
     corpora: Annotated[Entries, Field(min_length=1)]
     runs: Entries
     cooccurrence_runs: Entries
     derived_runs: Entries
     evaluation: Protocol = Protocol()
+    rank_by: Metric | None = None
+    sweep: Sweep | None = None
+    promotion: Promotion | None = None
+
+    @field_validator("extra_seeds", mode="before")
+    @classmethod
+    def _as_dvc_names_them(cls, seeds: Any) -> Any:
+        if isinstance(seeds, list) and (
+            any(type(s) is not int for s in seeds) or len(set(seeds)) < len(seeds)
+        ):
+            raise ValueError("give whole numbers, each once")
+        return seeds
 
 
 class _RunKeys(Options):
@@ -43,6 +57,7 @@ class _RunKeys(Options):
     model: str
     corpus: str
     seed: Seed | None = None
+    repeat: bool = True
     prior: str = NO_PARENT
     init_from: str = NO_PARENT
 
@@ -64,6 +79,8 @@ class Run:
     options: Options
     # The run that each of `prior` and `init_from` names, if any.
     parents: dict[str, str]
+    # Whether it is also trained under the extra seeds.
+    repeat: bool
 
     @property
     def key(self) -> str:
@@ -76,6 +93,10 @@ class Params:
     # Parents come before the runs that build on them.
     runs: dict[str, Run]
     evaluation: Protocol
+    extra_seeds: list[int]
+    rank_by: str | None
+    sweep: Sweep | None
+    promotion: Promotion | None
 
 
 def read_yaml(path: Path) -> Any:
@@ -127,7 +148,21 @@ def parse_params(values: Any) -> Params:
     order = _parents_first(runs)
     for run in runs.values():
         _check_family(run, runs)
-    return Params(corpora, {name: runs[name] for name in order}, file.evaluation)
+    _check_sections(file, runs)
+    settings = (file.evaluation, file.extra_seeds, file.rank_by, file.sweep, file.promotion)
+    return Params(corpora, {name: runs[name] for name in order}, *settings)
+
+
+def _check_sections(file: _File, runs: dict[str, Run]) -> None:
+    spaces = file.sweep.spaces if file.sweep else {}
+    candidates = (file.promotion and file.promotion.runs) or []
+    for where, names in (("sweep.spaces", spaces), ("promotion.runs", candidates)):
+        for name in names:
+            if name not in runs:
+                raise InputError(f"{where}: no run is called {name!r}. {suggest(name, runs)}")
+    for name, space in spaces.items():
+        for option, value in corners(space):
+            runs[name].options.check_one(option, value, f"sweep.spaces.{name}")
 
 
 def _check_names(sections: dict[str, Entries]) -> None:
@@ -172,7 +207,16 @@ def _parse_run(
     if section == "cooccurrence_runs" and not issubclass(preset.model, CountsPairs):
         raise InputError(f"{where}: {preset.name} does not {CountsPairs.__doc__}. Move it to runs.")
     parents = {key: parent for key in PARENT_KEYS if (parent := getattr(keys, key)) != NO_PARENT}
-    return Run(name, section, keys.corpus, seed if keys.seed is None else keys.seed, preset, options, parents)
+    return Run(
+        name,
+        section,
+        keys.corpus,
+        seed if keys.seed is None else keys.seed,
+        preset,
+        options,
+        parents,
+        keys.repeat,
+    )
 
 
 def _parents_first(runs: dict[str, Run]) -> list[str]:

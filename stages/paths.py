@@ -12,6 +12,9 @@ RECIPES = Path("artifacts/recipes")
 COOCCURRENCE = Path("artifacts/cooccurrence")
 REPORTS = Path("reports")
 LEADERBOARD = REPORTS / "leaderboard.csv"
+STANDINGS = REPORTS / "standings.json"
+TABLES = REPORTS / "tables"
+PAGE = REPORTS / "index.html"
 NO_PARENT = "none"
 
 
@@ -31,18 +34,22 @@ def plan(stage: str, name: str | None = None) -> Path:
 
 @dataclass(frozen=True)
 class Job:
-    """One training of a run."""
+    """One training: a run's own, or `<run>.seed<n>` under an extra seed."""
 
-    run: str
+    name: str
+
+    @property
+    def run(self) -> str:
+        return self.name.partition(".")[0]
 
     @property
     def model(self) -> Path:
-        return Path("artifacts/models", self.run)
+        return Path("artifacts/models", self.name)
 
     @property
     def lineage(self) -> Path:
-        return Path("artifacts/lineage", f"{self.run}.json")
+        return Path("artifacts/lineage", f"{self.name}.json")
 
     @property
     def results(self) -> Path:
-        return Path("results", self.run)
+        return Path("results", self.name)

@@ -9,7 +9,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from reprlab import user_code
-from reprlab.data.sources import File, hash_local
+from reprlab.data.download import hash_latest
+from reprlab.data.sources import File
 from reprlab.errors import InputError
 from reprlab.files import hash_json, hash_path, read_json, replacing, write_json
 from stages import paths
@@ -33,7 +34,7 @@ def current_plans() -> dict[str, Any]:
     key = hash_json([paths.PARAMS.is_file() and hash_path(paths.PARAMS), whole_code_hash()])
     try:
         last = read_json(memo)
-        if last["key"] == key and all(hash_local(path) == digest for path, digest in last["files"].items()):
+        if last["key"] == key and all(hash_latest(path) == digest for path, digest in last["files"].items()):
             return last["plans"]
     except InputError:
         pass
@@ -49,14 +50,15 @@ def current_plans() -> dict[str, Any]:
 class Planner:
     def __init__(self, params: Params) -> None:
         self.params = params
-        # The hash of every local file that a plan depends on.
+        # The hash of every local file or changing URL that a plan depends on.
         self.files: dict[str, str] = {}
 
     def plans(self) -> dict[str, Any]:
         protocol = self.params.evaluation.model_dump(mode="json")
+        promotion = self.params.promotion
         plans: dict[str, Any] = {
             "evaluate": {"protocol": protocol, **self._code("stages.evaluate")},
-            "report": {"runs": list(self.params.runs), **self._code("pipeline.leaderboard")},
+            "publish": {"promotion": promotion and promotion.model_dump()},
         }
         for name, corpus in self.params.corpora.items():
             files = {key: self._file(file, f"corpora.{name}.{key}") for key, file in corpus.files.items()}
@@ -68,7 +70,10 @@ class Planner:
                 **self._user_code(corpus.tokenizer),
             }
         for name, entry in self.params.runs.items():
-            plans[f"train/{name}"] = self._training(entry)
+            plans[f"train/{name}"] = training = self._training(entry)
+            for seed in self.params.extra_seeds:
+                taken = entry.repeat and seed != entry.seed
+                plans[f"train/{name}.seed{seed}"] = training | {"seed": seed} if taken else {}
             if entry.section == "cooccurrence_runs":
                 counter: Any = entry.preset.model
                 window = counter.cooccurrence_window(entry.options)
@@ -77,6 +82,14 @@ class Planner:
                     "window": window,
                     **self._code("stages.cooccur"),
                 }
+        jobs = [
+            name.removeprefix("train/") for name, plan in plans.items() if name.startswith("train/") and plan
+        ]
+        plans["report"] = {
+            "jobs": jobs,
+            "rank_by": self.params.rank_by,
+            **self._code("pipeline.report.stage"),
+        }
         return plans
 
     def _training(self, entry: Run) -> dict[str, Any]:
@@ -96,13 +109,14 @@ class Planner:
     def _file(self, file: File, where: str) -> dict[str, Any]:
         planned = {"source": file.model_dump(exclude_none=True)}
         try:
-            return planned | {"content": self._hash(file.path)} if file.path else planned
+            changing = file.url if file.refresh else file.path
+            return planned | {"content": self._hash(changing)} if changing else planned
         except (InputError, OSError) as error:
             raise InputError(f"{where}: {error}") from None
 
     def _hash(self, path: str) -> Any:
         if path not in self.files:
-            self.files[path] = hash_local(path)
+            self.files[path] = hash_latest(path)
         return self.files[path]
 
     def _user_code(self, name: str) -> dict[str, Any]:

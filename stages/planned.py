@@ -11,15 +11,18 @@ from stages.code_hash import code_hash
 
 def read_plan(stage: str, name: str | None = None) -> dict[str, Any]:
     plan = read_json(paths.plan(stage, name))
-    if code_hash(*plan["modules"]) != plan["code"]:
-        raise InputError("The code changed after the plan stage ran. Run the pipeline again.")
+    if plan and code_hash(*plan["modules"]) != plan["code"]:
+        raise InputError(
+            "This is not the code that the plan stage saw. Run the pipeline again, "
+            "with the same version of reprlab on every machine."
+        )
     return plan
 
 
 def check_unchanged(files: dict[str, Any]) -> None:
     """Call this after reading the files."""
     for planned in files.values():
-        if "content" in planned and hash_local(planned["source"]["path"]) != planned["content"]:
+        if "path" in planned["source"] and hash_local(planned["source"]["path"]) != planned["content"]:
             raise InputError(
                 f"{planned['source']['path']} changed after the plan stage ran. Run the pipeline again."
             )

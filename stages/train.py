@@ -1,32 +1,55 @@
-"""Train one run."""
+"""Train one run under one seed."""
 
+import json
+import shutil
 from typing import Any
 
 from reprlab.data.corpus import Corpus
 from reprlab.files import hash_path, read_json, write_json
 from reprlab.fitting import fit_in_context
 from reprlab.loading import load
+from reprlab.models import registry
 from reprlab.models.base import Context
-from stages import lineage, paths
+from stages import costs, lineage, paths
 from stages.paths import Job
 from stages.planned import check_unchanged, read_plan
 
 
 def run(name: str) -> None:
     job, plan = Job(name), read_plan("train", name)
+    if not plan:  # a seed that this run does not take; DVC still expects its outputs
+        write_json(job.model / "skipped.json", {})
+        write_json(job.lineage, {})
+        return
     folder = paths.CORPORA / plan["corpus"]
-    parents = {key: Job(parent) for key, parent in plan["parents"].items()}
-    origin = lineage.describe(
-        name, plan, hash_path(folder), {k: read_json(p.lineage) for k, p in parents.items()}
-    )
-    inputs: dict[str, Any] = {key: load(parent.model, trust_code=True) for key, parent in parents.items()}
-    if plan["cooccurrence"]:
-        from scipy.sparse import load_npz
+    parents = {key: read_json(Job(parent).lineage) for key, parent in plan["parents"].items()}
+    origin = lineage.describe(name, plan, hash_path(folder), parents)
+    # Named by the fingerprint, so that no other setting can resume from it.
+    unfinished = paths.state("training", origin["fingerprint"])
+    resumed = any(unfinished.glob("phase*"))
+    unfinished.mkdir(parents=True, exist_ok=True)
 
-        inputs["cooccurrence"] = load_npz(paths.COOCCURRENCE / f"{name}.npz")
-    model = fit_in_context(
-        plan["model"], Corpus.load(folder), plan["options"], Context(plan["seed"], **inputs)
-    )
+    def note(row: dict[str, Any]) -> None:
+        with (unfinished / "epochs.jsonl").open("a", encoding="utf-8") as file:
+            file.write(json.dumps(row) + "\n")
+
+    context = Context(plan["seed"], **inputs(job, plan), checkpoints=unfinished, on_epoch=note)
+    registry.find(plan["model"])  # importing it is no part of the cost
+    with costs.measured(origin["fingerprint"], resumed=resumed):
+        model = fit_in_context(plan["model"], Corpus.load(folder), plan["options"], context)
     check_unchanged(plan["files"])
     model.save(job.model)
     write_json(job.lineage, {**origin, "model_hash": hash_path(job.model)})
+    shutil.rmtree(unfinished, ignore_errors=True)
+
+
+def inputs(job: Job, plan: dict[str, Any]) -> dict[str, Any]:
+    """What other stages made for it, as keywords of its Context."""
+    found: dict[str, Any] = {
+        key: load(Job(run).model, trust_code=True) for key, run in plan["parents"].items()
+    }
+    if plan["cooccurrence"]:
+        from scipy.sparse import load_npz
+
+        found["cooccurrence"] = load_npz(paths.COOCCURRENCE / f"{job.run}.npz")
+    return found

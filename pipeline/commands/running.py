@@ -5,29 +5,55 @@ from typing import Annotated
 
 import typer
 
+from pipeline.commands import options as o
+from reprlab.errors import InputError
+
 commands = typer.Typer()
+Port = Annotated[int, typer.Option(min=1, max=65535)]
 
 
 @commands.command()
-def run() -> None:
+def run(jobs: o.Jobs = 1, dask: o.Dask = None) -> None:
     """Run the pipeline as a Prefect flow, one task per stage."""
     from stages.plan import current_plans
 
     current_plans()  # a mistake in params.yaml should not wait for Prefect to start
-    from pipeline.flow import run_once
+    from pipeline.flow import pipeline
 
-    if not run_once():
+    state = pipeline(jobs=jobs, dask=dask, return_state=True)
+    if not state.is_completed():
+        if state.is_failed() and isinstance(error := state.result(raise_on_failure=False), InputError):
+            raise error
         raise typer.Exit(1)
 
 
 @commands.command()
-def ui(port: Annotated[int, typer.Option(min=1, max=65535)] = 5000) -> None:
+def serve(
+    cron: Annotated[str | None, typer.Option(help='Such as "0 2 * * *".')] = None,
+    interval: Annotated[int | None, typer.Option(min=1, help="Seconds between runs.")] = None,
+    timezone: Annotated[str | None, typer.Option(help="Of the schedule.", show_default="UTC")] = None,
+    port: Port = 4200,
+    jobs: o.Jobs = 1,
+    dask: o.Dask = None,
+) -> None:
+    """Run the flow on a schedule. A local Prefect server is started unless PREFECT_API_URL names one."""
+    from pipeline import schedule
+    from stages.plan import current_plans
+
+    if (cron is None) == (interval is None):
+        raise InputError("Give one of --cron and --interval.")
+    current_plans()
+    raise typer.Exit(schedule.serve(cron, interval, timezone, port, jobs=jobs, dask=dask))
+
+
+@commands.command()
+def ui(port: Port = 5000) -> None:
     """Open MLflow's UI on this workspace's store."""
     from pipeline import tracking
     from pipeline.environment import tool
 
     uri = tracking.tracking_uri()
-    if uri.startswith(("http://", "https://")):
+    if tracking.is_server():
         print(f"This workspace logs to a server, which has its own UI: {uri}")
         return
     with tracking.store():  # creates the database, if this is the first use

@@ -33,6 +33,12 @@ def fetch(file: File, scratch: Path) -> Path:
     return path
 
 
+def hash_latest(place: str) -> str:
+    """Of a local file, or of what a URL holds now, which then replaces the copy in the cache."""
+    file = File.model_validate(place)
+    return hash_path(_download(file) if file.url else file.local_path())
+
+
 def _matches(path: Path, file: File) -> bool:
     return file.sha256 is None or hash_path(path) == file.sha256.lower()
 

@@ -21,6 +21,8 @@ class File(Options):
     sha256: Annotated[str, Field(pattern=r"^[0-9a-fA-F]{64}$")] | None = None
     # The one file to take, when the source is a zip, a tar or a wheel.
     member: str | None = None
+    # For a URL whose content changes: fetch it again whenever the pipeline is planned.
+    refresh: bool = False
 
     @model_validator(mode="before")
     @classmethod
@@ -38,6 +40,8 @@ class File(Options):
             raise ValueError(f"{self.url!r} names no host")
         if self.wheel and not (self.member and self.sha256):
             raise ValueError("a wheel needs a member and a sha256")
+        if self.refresh and (self.sha256 or not self.url):
+            raise ValueError("refresh is for a url with no sha256")
         return self
 
     def __str__(self) -> str:

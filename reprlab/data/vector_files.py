@@ -29,7 +29,7 @@ Entry = tuple[str, Callable[[], np.ndarray]]
 
 
 def read_vectors(file: Input, vocabulary: Sequence[str]) -> np.ndarray:
-    """A row per word, zero where the file has none. The exact spelling wins over the first in another case."""
+    """A row per word, zero where the file has none. The exact spelling wins over another case."""
     with tempfile.TemporaryDirectory() as scratch:
         plain = _only_file(unpacked(file, Path(scratch)))
         with plain.path.open("rb") as stream:

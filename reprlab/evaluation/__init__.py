@@ -43,7 +43,7 @@ def assess(
         )
     assessment = Assessment(model, corpus, protocol, splits)
     for name, measure in MEASURES.items():
-        if name not in protocol.skip:
+        if name not in protocol.skip and (model.encodes != "nothing" or name == "coherence"):
             measure(assessment)
     for split, metrics in assessment.metrics.items():
         for name, value in metrics.items():

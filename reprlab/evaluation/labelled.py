@@ -86,7 +86,7 @@ def measure_classification(assessment: Assessment) -> None:
 
 
 def measure_clustering(assessment: Assessment) -> None:
-    """As many clusters as training has classes, fitted on training vectors. Rows with one label are scored."""
+    """A cluster per training class, fitted on training vectors. Rows with one label are scored."""
     for task in tasks(assessment, "clustering"):
         count = len(np.unique(task.gold["train"].indices))
         assign = clustering.fit_clusters(assessment.vectors("train"), count, assessment.protocol.seed)

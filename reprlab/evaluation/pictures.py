@@ -5,14 +5,18 @@ from typing import Any
 import numpy as np
 
 from reprlab.data.corpus import Split
+from reprlab.data.packed import Packed
 from reprlab.evaluation.assessment import Assessment
 from reprlab.metrics.projection import plane
-from reprlab.models.capabilities import Reconstruction, Sampling, Topics, Trends
+from reprlab.metrics.retrieval import unit_rows
+from reprlab.models.capabilities import Reconstruction, Sampling, Topics, Trends, WordVectors
 
 MAP_POINTS = 1000
 FILTERS = 100
 EXAMPLES = 16
 WORDS_SHOWN = 12
+TYPICAL_DOCUMENTS = 3
+NEIGHBOURED_WORDS, NEIGHBOURS = 500, 8
 
 
 def collect(assessment: Assessment) -> None:
@@ -21,7 +25,8 @@ def collect(assessment: Assessment) -> None:
         return
     name, split = next(iter(assessment.held_out.items()))
     rows = np.sort(np.random.default_rng(assessment.protocol.seed).permutation(len(split))[:MAP_POINTS])
-    assessment.pictures |= {"map": plane(assessment.vectors(name)[rows]), "map_rows": rows}
+    if assessment.model.encodes != "nothing":
+        assessment.pictures |= {"map": plane(assessment.vectors(name)[rows]), "map_rows": rows}
     assessment.details["pictured_split"] = name
     (_words if assessment.model.schema.kind == "text" else _images)(assessment, split)
 
@@ -43,6 +48,11 @@ def _words(assessment: Assessment, split: Split) -> None:
     model, vocabulary = assessment.model, assessment.model.schema.vocabulary
     if isinstance(model, Sampling):
         assessment.details["samples"] = model.sample(EXAMPLES, seed=assessment.protocol.seed)
+    if isinstance(model, Topics):
+        assessment.pictures["typical"] = _typical(model.topic_weights(), split.documents)
+    if isinstance(model, WordVectors):
+        counts = assessment.splits["train"].documents.word_counts(len(vocabulary))
+        assessment.pictures["neighbours"] = _neighbours(model.word_vectors(), counts)
     if isinstance(model, Trends):
         assessment.pictures["trend_times"], assessment.pictures["trends"] = model.topic_trends()
     if isinstance(model, Reconstruction):
@@ -52,3 +62,20 @@ def _words(assessment: Assessment, split: Split) -> None:
             [" ".join(vocabulary[word] for word in words[:WORDS_SHOWN]) for words in pair]
             for pair in zip(originals, rebuilt, strict=True)
         ]
+
+
+def _typical(weights: np.ndarray, documents: Packed) -> np.ndarray:
+    """For each topic, the rows whose words point most nearly its way."""
+    bags = unit_rows(documents.capped("sets").to_sparse(weights.shape[1]))
+    scores = bags @ (weights - weights.mean(axis=1, keepdims=True)).T
+    return np.argsort(-scores, axis=0, kind="stable")[:TYPICAL_DOCUMENTS].T
+
+
+def _neighbours(vectors: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """A row for each of the commonest words: the word, and then those nearest to it."""
+    known = np.flatnonzero(vectors.any(axis=1))
+    unit = np.asarray(unit_rows(vectors[known]))
+    common = np.argsort(-counts[known], kind="stable")[:NEIGHBOURED_WORDS]
+    scores = unit[common] @ unit.T
+    scores[np.arange(len(common)), common] = np.inf
+    return known[np.argsort(-scores, axis=1, kind="stable")[:, : 1 + NEIGHBOURS]]

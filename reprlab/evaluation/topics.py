@@ -14,7 +14,10 @@ def measure(assessment: Assessment) -> None:
     model, protocol = assessment.model, assessment.protocol
     if not isinstance(model, Topics) or model.schema.kind != "text":
         return
-    topics, reference = model.top_word_ids(protocol.top_words), assessment.splits["train"].documents
+    words, reference = model.topics(protocol.top_words), assessment.splits["train"].documents
+    # An imported topic may have words that the vocabulary lacks.
+    ids = dict(model.schema.word_ids)
+    topics = np.array([[ids.setdefault(word, len(ids)) for word in topic] for topic in words])
     if topics.shape[1] < 2:
         assessment.skipped["coherence"] = "the vocabulary has one word"
         return
@@ -28,9 +31,8 @@ def measure(assessment: Assessment) -> None:
         "c_v": c_v[:ours].mean(),
         "c_v_random": c_v[ours:].mean(),
         "topic_diversity": coherence.diversity(topics),
-        "topic_word_coverage": (reference.word_counts(model.schema.width)[topics] > 0).mean(),
+        "topic_word_coverage": (reference.word_counts(len(ids))[topics] > 0).mean(),
     }
     for metrics in assessment.metrics.values():
         metrics.update({name: float(value) for name, value in figures.items()})
-    words = [[model.schema.vocabulary[word] for word in topic] for topic in topics]
     assessment.details["topics"] = [{"words": w, "npmi": float(s)} for w, s in zip(words, npmi, strict=False)]

@@ -1,4 +1,4 @@
-"""Word vectors against people's similarity ratings and against analogies, from the files that gensim ships."""
+"""Word vectors against people's similarity ratings and analogies, from the files that gensim ships."""
 
 from importlib.util import find_spec
 from pathlib import Path
@@ -22,7 +22,7 @@ def measure(assessment: Assessment) -> None:
     if not isinstance(model, WordVectors) or model.schema.kind != "text":
         return
     vectors = np.asarray(unit_rows(model.word_vectors()))
-    known = vectors.any(axis=1)
+    known = np.asarray(vectors.any(axis=1))
     # Of spellings that differ only in case, the first is the most frequent.
     ids = {model.schema.vocabulary[row].lower(): row for row in np.flatnonzero(known)[::-1]}
     counts = assessment.corpus.train.documents.word_counts(len(known))

@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
 from safetensors.numpy import save
@@ -54,6 +54,8 @@ class Model(ABC):
     accepts: ClassVar[tuple[Kind, ...]] = ("text",)
     # Only a supervised model is shown labels.
     supervised: ClassVar[bool] = False
+    # What it has document vectors for.
+    encodes: ClassVar[Literal["anything", "its corpus", "nothing"]] = "anything"
     # What the corpus must have beside text and labels.
     needs: ClassVar[tuple[Extra, ...]] = ()
 

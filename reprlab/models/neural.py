@@ -13,7 +13,7 @@ from reprlab.data.packed import Packed
 from reprlab.data.schema import Items
 from reprlab.models.base import Context, Model
 from reprlab.training.options import TrainingOptions
-from reprlab.training.runtime import choose_device, reproducible
+from reprlab.training.runtime import choose_device, on_device, reproducible
 from reprlab.training.trainer import Phase, train
 
 # Bounds the cells of one dense batch outside training.
@@ -74,7 +74,7 @@ class NeuralModel(Model, nn.Module):
         return next(self.parameters()).device
 
     def tensor(self, array: np.ndarray, dtype: torch.dtype | None = None) -> Tensor:
-        return torch.tensor(array, dtype=dtype, device=self.device)
+        return on_device(array, self.device, dtype)
 
     def dense(self, batch: Items) -> Tensor:
         """A batch as a matrix: word counts, or features."""

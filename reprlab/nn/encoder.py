@@ -64,4 +64,4 @@ class Encoder(nn.Module):
 
 def drop(values: Tensor, share: float) -> Tensor:
     """Inverted dropout. Comparing uniform draws is several times faster on a CPU than torch's own."""
-    return values * ((torch.rand_like(values) >= share) * (1 / (1 - share))) if share else values
+    return values * torch.rand_like(values).ge_(share).mul_(1 / (1 - share)) if share else values

@@ -10,6 +10,7 @@ from torch.nn import functional as F
 
 from reprlab.data.packed import Packed
 from reprlab.nn.encoder import drop
+from reprlab.training.runtime import on_device
 
 Pooling = Literal["last", "mean", "max"]
 # Documents run together while none is shorter than this share of the longest.
@@ -59,7 +60,7 @@ def _groups(lengths: np.ndarray) -> Iterator[np.ndarray]:
 
 
 def _indices(places: np.ndarray, like: Tensor) -> Tensor:
-    return torch.tensor(places, dtype=torch.long, device=like.device)
+    return on_device(places, like.device, torch.long)
 
 
 def word_table(words: int, width: int) -> nn.Parameter:

@@ -6,12 +6,16 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from reprlab.data.packed import Packed
+from reprlab.training.runtime import on_device
 
 # Logits per chunk. At least MIN_ROWS rows keep the products efficient on a large vocabulary.
 CHUNK_CELLS = 1 << 20
 MIN_ROWS = 256
+# Rows come in multiples of this, because a processor's bfloat16 kernel is compiled anew for each shape.
+ROW_STEP = 32
 
 
 @dataclass(frozen=True)
@@ -44,8 +48,10 @@ class FullSoftmax(nn.Module):
         """From a vector per word, a vector per row of weights."""
         return prior
 
-    def loss(self, hidden: Tensor, weight: Tensor, bias: Tensor, targets: Targets) -> Tensor:
-        return softmax_loss(hidden, weight, bias, targets)
+    def loss(
+        self, hidden: Tensor, weight: Tensor, bias: Tensor, targets: Targets, dtype: torch.dtype | None = None
+    ) -> Tensor:
+        return softmax_loss(hidden, weight, bias, targets, dtype)
 
     def log_probabilities(self, hidden: Tensor, weight: Tensor, bias: Tensor, words: Tensor) -> Tensor:
         return word_log_probabilities(hidden, weight, bias, words)
@@ -57,7 +63,7 @@ class FullSoftmax(nn.Module):
 
 
 def _chunk_rows(words: int) -> int:
-    return max(MIN_ROWS, CHUNK_CELLS // words)
+    return max(MIN_ROWS, CHUNK_CELLS // words // ROW_STEP * ROW_STEP)
 
 
 def word_log_probabilities(hidden: Tensor, weight: Tensor, bias: Tensor, words: Tensor) -> Tensor:
@@ -69,41 +75,58 @@ def word_log_probabilities(hidden: Tensor, weight: Tensor, bias: Tensor, words: 
     )
 
 
-def softmax_loss(hidden: Tensor, weight: Tensor, bias: Tensor, targets: Targets) -> Tensor:
-    """The weighted sum of the targets' negative log-probabilities."""
-    return _SoftmaxLoss.apply(hidden, weight, bias, targets)
+def softmax_loss(
+    hidden: Tensor, weight: Tensor, bias: Tensor, targets: Targets, dtype: torch.dtype | None = None
+) -> Tensor:
+    """The weighted sum of the targets' negative log-probabilities, with the products in `dtype`."""
+    return _SoftmaxLoss.apply(hidden, weight, bias, targets, dtype or hidden.dtype)
 
 
 class _SoftmaxLoss(torch.autograd.Function):
     """Takes the gradient while each chunk's logits are still in the cache."""
 
     @staticmethod
-    def forward(ctx: Any, hidden: Tensor, weight: Tensor, bias: Tensor, targets: Targets) -> Tensor:
-        words, size = len(bias), _chunk_rows(len(bias))
-        like = {"dtype": hidden.dtype, "device": hidden.device}
-        cells = torch.tensor(targets.rows % size * words + targets.words, device=hidden.device)
-        weights = torch.tensor(targets.weights, **like)  # type: ignore[arg-type]
-        row_weights = torch.tensor(np.bincount(targets.rows, targets.weights, len(hidden)), **like)  # type: ignore[arg-type]
-        loss = hidden.new_zeros(())
-        d_hidden, d_weight, d_bias = (
-            torch.empty_like(hidden),
-            torch.empty_like(weight),
-            torch.zeros_like(bias),
+    def forward(
+        ctx: Any, hidden: Tensor, weight: Tensor, bias: Tensor, targets: Targets, dtype: torch.dtype
+    ) -> Tensor:
+        words, size, count = len(bias), _chunk_rows(len(bias)), len(hidden)
+        padding = -count % ROW_STEP
+        totals = np.bincount(targets.rows, targets.weights, count + padding)
+        cells = on_device(targets.rows % size * words + targets.words, hidden.device)
+        # Each row's weight scales its hidden state, which is far smaller than its logits.
+        weights, shares, row_weights = (
+            on_device(values, hidden.device, hidden.dtype)
+            for values in (targets.weights, targets.weights / totals[targets.rows], totals[:, None])
         )
-        for start in range(0, len(hidden), size):
+        hidden = F.pad(hidden, (0, 0, 0, padding))
+        # A softmax ignores a shift, and small biases lose less to rounding.
+        states, scaled, table, offsets, scales, shares = (
+            values.to(dtype)
+            for values in (
+                hidden,
+                hidden * row_weights,
+                weight,
+                bias - bias.mean(),
+                row_weights[:, 0],
+                shares,
+            )
+        )
+        found, d_hidden = [], torch.empty_like(states)
+        d_weight, d_bias = torch.empty_like(weight), torch.zeros_like(bias)
+        for start in range(0, count, size):
             rows = slice(start, start + size)
             chosen = slice(*np.searchsorted(targets.rows, [start, start + size]))
-            log_probabilities = torch.addmm(bias, hidden[rows], weight.T).log_softmax(1)
-            loss -= log_probabilities.view(-1)[cells[chosen]] @ weights[chosen]
+            errors = torch.addmm(offsets, states[rows], table.T).softmax(1)
+            found.append(errors.view(-1)[cells[chosen]])
             # The floor keeps denormal numbers, which are very slow, out of the products.
-            d_logits = log_probabilities.clamp_(min=-50).exp_().mul_(row_weights[rows, None])
-            d_logits.view(-1).index_add_(0, cells[chosen], weights[chosen], alpha=-1)
-            torch.mm(d_logits, weight, out=d_hidden[rows])
-            d_weight.addmm_(d_logits.T, hidden[rows], beta=int(start > 0))
-            d_bias += d_logits.sum(0)
-        ctx.save_for_backward(d_hidden, d_weight, d_bias)
-        return loss
+            errors.clamp_(min=1e-20).view(-1).index_add_(0, cells[chosen], shares[chosen], alpha=-1)
+            torch.mm(errors, table, out=d_hidden[rows])
+            (d_weight.add_ if start else d_weight.copy_)(errors.T @ scaled[rows])
+            d_bias += scales[rows] @ errors
+        ctx.save_for_backward((d_hidden * row_weights)[:count], d_weight, d_bias)
+        return -torch.cat(found).to(hidden.dtype).log() @ weights
 
     @staticmethod
     def backward(ctx: Any, scale: Tensor) -> tuple[Tensor | None, ...]:
-        return (*(gradient * scale for gradient in ctx.saved_tensors), None)
+        unscaled = scale.is_cpu and scale == 1  # on a GPU, looking would cost more than it saves
+        return (*(gradient if unscaled else gradient * scale for gradient in ctx.saved_tensors), None, None)

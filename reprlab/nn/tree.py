@@ -60,7 +60,10 @@ class WordTree(nn.Module):
         """At each node, the mean vector of the words to its right less that of the words to its left."""
         return self.contrasts
 
-    def loss(self, hidden: Tensor, weight: Tensor, bias: Tensor, targets: Targets) -> Tensor:
+    def loss(
+        self, hidden: Tensor, weight: Tensor, bias: Tensor, targets: Targets, dtype: torch.dtype | None = None
+    ) -> Tensor:
+        """It has no large product, so `dtype` is of no use to it."""
         rows = torch.tensor(targets.rows, device=hidden.device)
         words = torch.tensor(targets.words, dtype=torch.long, device=hidden.device)
         return -self._score(hidden, weight, bias, rows, words) @ hidden.new_tensor(targets.weights)

@@ -13,8 +13,8 @@ from reprlab.training.options import TrainingOptions
 
 
 class Optimizer:
-    def __init__(self, parameters: list[Tensor], options: TrainingOptions) -> None:
-        self.parameters, self.options = parameters, options
+    def __init__(self, parameters: list[Tensor], options: TrainingOptions, l2: float = 0.0) -> None:
+        self.parameters, self.options, self.l2 = parameters, options, l2
         self.means = [torch.zeros_like(parameter) for parameter in parameters]
         self.squares = [
             torch.zeros_like(parameter) for parameter in parameters if options.optimizer == "adam"
@@ -35,12 +35,20 @@ class Optimizer:
                 norm = torch.stack([gradient.norm() for gradient in gradients]).norm()
                 scale = (self.options.clip_norm / (norm + 1e-6)).clamp(max=1)
                 gradients = [gradient * scale for gradient in gradients]
+            if self.l2:
+                pairs = zip(gradients, self.parameters, strict=True)
+                gradients = [g.add(weight, alpha=self.l2) if weight.ndim > 1 else g for g, weight in pairs]
             for is_matrix in (True, False):
                 chosen = [
                     i for i, parameter in enumerate(self.parameters) if (parameter.ndim > 1) == is_matrix
                 ]
                 if chosen:
                     self._update(chosen, gradients, learning_rate, self.options.weight_decay * is_matrix)
+
+    def forget_tiny(self) -> None:
+        """A rare word's moments decay into denormal numbers, on which some processors crawl."""
+        for moment in self.means + self.squares:
+            moment.masked_fill_(moment.abs() < 1e-30, 0)
 
     def _update(self, chosen: list[int], gradients: list[Tensor], rate: float, decay: float) -> None:
         def pick(tensors: list) -> list:

@@ -1,14 +1,34 @@
-"""Devices and seeds."""
+"""Devices, precision and seeds."""
 
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Literal
 
 import numpy as np
 import torch
 import torch.utils.deterministic
 
 from reprlab.errors import InputError
+
+Precision = Literal["auto", "float32", "bfloat16"]
+
+
+def choose_precision(name: Precision, device: torch.device) -> str:
+    """Without instructions for it, bfloat16 is slower than float32."""
+    if name != "auto":
+        return name
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = any(map(torch.cpu.get_capabilities().get, ("avx512_bf16", "amx_bf16")))
+    return "bfloat16" if native else "float32"
+
+
+def on_device(array: np.ndarray, device: torch.device, dtype: torch.dtype | None = None) -> torch.Tensor:
+    """A copy. From pinned memory, sending it to a GPU waits for no queued work."""
+    tensor = torch.tensor(array, dtype=dtype)
+    return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor
 
 
 def choose_device(name: str) -> torch.device:

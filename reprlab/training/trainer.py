@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from reprlab.models.base import Context
 
 AUTO_PATIENCE = 10
+# Few enough that a moment cannot fall from above the optimiser's floor to a denormal number in between.
+FORGET_STEPS = 128
 
 # A batch's mean loss. Draw random numbers from torch, or from the generator that is passed.
 Loss = Callable[[Any, np.random.Generator], Tensor]
@@ -39,13 +41,17 @@ class Phase:
     options: TrainingOptions
     # What early stopping watches, when that is not the loss. Lower is better.
     validation_loss: Loss | None = None
+    # The loss also has this much of half the matrices' sum of squares. The optimiser adds its gradient.
+    l2: float = 0.0
 
 
 def train(network: nn.Module, phases: Iterable[Phase], context: Context) -> list[dict[str, Any]]:
     """Train each phase in turn, and return a row per epoch."""
+    # Freeing one large block teaches glibc to keep smaller ones, and not to map them anew at every step.
+    np.empty(30 << 20, np.uint8)
     history = []
     for number, phase in enumerate(phases, 1):
-        checkpoint = context.checkpoints and Checkpoint(context.checkpoints / f"phase{number}")
+        checkpoint = Checkpoint(context.checkpoints / f"phase{number}") if context.checkpoints else None
         history += _PhaseRun(network, phase, context).run(checkpoint)
         network.eval()
         reseed(context.seed, phase.name, "after")
@@ -55,7 +61,7 @@ def train(network: nn.Module, phases: Iterable[Phase], context: Context) -> list
 class _PhaseRun:
     def __init__(self, network: nn.Module, phase: Phase, context: Context) -> None:
         self.network, self.phase, self.context, self.options = network, phase, context, phase.options
-        self.optimizer = Optimizer(list(phase.parameters), phase.options)
+        self.optimizer = Optimizer(list(phase.parameters), phase.options, phase.l2)
         self.history: list[dict[str, Any]] = []
         self.best: dict[str, Tensor] = {}
 
@@ -120,6 +126,8 @@ class _PhaseRun:
             loss = self.phase.loss(self.phase.train[rows], rng)
             self.optimizer.step(loss, rate)
             total += loss.detach() * len(rows)
+            if ((epoch - 1) * len(batches) + step + 1) % FORGET_STEPS == 0:
+                self.optimizer.forget_tiny()
         weights_are_finite = all(parameter.sum().isfinite() for parameter in self.optimizer.parameters)
         return float(total) / len(self.phase.train) if weights_are_finite else math.nan
 

@@ -7,12 +7,17 @@ import reprlab
 from reprlab.data.corpus import Corpus, Split
 from reprlab.data.schema import Schema
 from reprlab.models import registry
+from tests.models import outside
 from tests.samples import themed_rows
 
 # Applied to every model that has the option.
 SHRUNK = {"epochs": 2, "joint_epochs": 2, "batch_size": 32, "device": "cpu"}
 # What one model needs beyond that. Subsampling would leave little of so small a vocabulary.
-EXTRA_OPTIONS = {"cbow": {"subsample": 0}, "skipgram": {"subsample": 0}}
+EXTRA_OPTIONS = {name: {"subsample": 0} for name in ("cbow", "skipgram", "doc2vec")}
+FILES = {
+    "pretrained": ("source", outside.vectors_file),
+    "sentence_encoder": ("encoder", outside.encoder_folder),
+}
 
 
 def split_of(items, labels=None, texts=None, extras=None):
@@ -94,12 +99,15 @@ def small_options(name):
     if "hidden" in fields:
         hidden = getattr(defaults, "hidden", None)
         options["hidden"] = [6] * len(hidden) if isinstance(hidden, list) else 6
+    if name in FILES:
+        key, make = FILES[name]
+        options[key] = make()
     return options | EXTRA_OPTIONS.get(name, {})
 
 
 def parents_of(name):
     preset = registry.find(name)
-    return preset.model.parents(preset.options(small_options(name), name))
+    return preset.model.parents(preset.default_options())
 
 
 def fit_parent(parent, corpus):
@@ -108,6 +116,7 @@ def fit_parent(parent, corpus):
         fit_small(preset.name, corpus)
         for preset in registry.presets()
         if issubclass(preset.model, parent.capability)
+        and preset.model.encodes == "anything"
         and corpus.schema.kind in preset.model.accepts
         and not any(other.required for other in parents_of(preset.name).values())
     )

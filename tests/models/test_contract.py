@@ -37,7 +37,7 @@ from tests.models.support import (
 )
 from tests.samples import write_csv
 
-NAMES = list(registry.modules())
+NAMES = [preset.name for preset in registry.presets() if preset.model.encodes == "anything"]
 TEXTS = ["apple mango apple", "", "qqq zzz", "zebra", "hammer big drill " * 20]
 
 

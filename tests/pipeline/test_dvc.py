@@ -76,7 +76,7 @@ def test_a_diverged_run_fails_and_is_not_ranked(workspace):
 
 def test_a_fresh_clone_under_prefect_gives_the_same_bytes(finished, tmp_path):
     clone = finished.clone(tmp_path / "clone")
-    clone.run("reprlab", "run")
+    clone.run("reprlab", "run", "--jobs", "2")
     assert clone.hashes() == finished.hashes()
     assert clone.leaderboard() == finished.leaderboard()
     assert len(clone.mlflow_runs()) == 3

@@ -26,6 +26,16 @@ MISTAKES = [
     ({"runs": {"a": run("lsa")}, "evaluation": {"top_word": 5}}, r"evaluation\.top_word.*'top_words'"),
     ({"runs": {"a": run("lsa")}, "run": {}}, r"run: unknown key.*'runs'"),
     ({"runs": {"a": run("lsa"), "A": run("lsa")}}, r"runs\.A: the name is taken"),
+    ({"runs": {"a": run("lsa")}, "extra_seeds": [1, 1]}, "extra_seeds.*each once"),
+    ({"runs": {"a": run("lsa")}, "rank_by": "f1"}, "rank_by.*f1_macro"),
+    *(
+        ({"runs": {"a": run("lsa")}, "sweep": {"metric": "npmi", "spaces": spaces}}, message)
+        for spaces, message in (
+            ({"b": {"hidden": [1]}}, r"sweep\.spaces: no run"),
+            ({"a": {"hiden": [1]}}, r"sweep\.spaces\.a\.hiden.*'hidden'"),
+            ({"a": {"hidden": {"low": 0, "high": 9}}}, r"sweep\.spaces\.a\.hidden"),
+        )
+    ),
     ({"cooccurrence_runs": {"a": run("lsa")}}, "Move it to runs"),
     (
         {"runs": {"words": run("cbow")}, "derived_runs": {"a": derived("docnadee", "word")}},
@@ -72,6 +82,11 @@ def test_yaml_that_cannot_be_trusted_is_refused(tmp_path, text, message):
 def test_the_default_runs_put_parents_first():
     order = list(parse_params(read_yaml(ROOT / "params.yaml")).runs)
     assert order.index("skipgram") < order.index("docnadee")
+
+
+@pytest.mark.parametrize("study", sorted((ROOT / "studies").glob("*.yaml")), ids=lambda path: path.stem)
+def test_a_study_is_valid(study):
+    assert parse_params(read_yaml(study)).runs
 
 
 def test_help_loads_no_heavy_library():

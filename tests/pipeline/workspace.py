@@ -5,11 +5,14 @@ import os
 import re
 import shutil
 import subprocess
+import time
+from contextlib import contextmanager
 from pathlib import Path
 
+import psutil
 from ruamel.yaml import YAML
 
-from reprlab.files import hash_path, visible_files
+from reprlab.files import hash_path, read_json, visible_files
 from tests.samples import write_csv
 
 ROOT = Path(__file__).parents[2]
@@ -24,7 +27,13 @@ CHAIN = {
 
 def params(**sections):
     corpora = {"themes": {"source": "themes.csv", "label": "label"}}
-    return {"corpora": corpora, "runs": {}, "cooccurrence_runs": {}, "derived_runs": {}} | sections
+    return {
+        "extra_seeds": [],
+        "corpora": corpora,
+        "runs": {},
+        "cooccurrence_runs": {},
+        "derived_runs": {},
+    } | sections
 
 
 class Workspace:
@@ -70,6 +79,28 @@ class Workspace:
         assert (done.returncode == 0) == succeeds, done.stdout
         return done.stdout
 
+    @contextmanager
+    def running(self, *command):
+        """A command in the background, ended on the way out. Its output lies beside the workspace."""
+        with (
+            self.path.with_suffix(".log").open("a") as log,
+            subprocess.Popen(command, stdout=log, **self.settings) as process,
+        ):
+            try:
+                yield process
+            finally:
+                process.terminate()
+
+    def processes(self):
+        """Those whose folder is this workspace."""
+        return [p for p in psutil.process_iter(["cwd", "cmdline"]) if p.info["cwd"] == str(self.path)]
+
+    def change_params(self, **sections):
+        self.write_params(YAML(typ="safe").load(self.path / "params.yaml") | sections)
+
+    def standings(self):
+        return {entry["run"]: entry for entry in read_json(self.path / "reports/standings.json")["runs"]}
+
     def repro(self):
         """The stages whose command ran, besides the two that always do."""
         return stages_run(self.run("dvc", "repro"))
@@ -105,3 +136,11 @@ class Workspace:
 
 def stages_run(output):
     return set(re.findall(r"Running stage '(.+?)'", output)) - {"plan", "publish"}
+
+
+def eventually(condition, seconds=240):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "It never happened."
+        time.sleep(0.2)
+    return found

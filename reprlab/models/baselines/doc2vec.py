@@ -49,8 +49,19 @@ class Doc2Vec(Model):
 
         o = self.options
         # One worker: threads race, and no two runs would agree.
-        return Trainer(dm=0, dbow_words=1, vector_size=o.hidden, window=o.window, negative=o.negative, epochs=o.epochs,
-                       sample=o.subsample, alpha=o.learning_rate, min_count=1, seed=seed, workers=1)  # fmt: skip
+        return Trainer(
+            dm=0,
+            dbow_words=1,
+            vector_size=o.hidden,
+            window=o.window,
+            negative=o.negative,
+            epochs=o.epochs,
+            sample=o.subsample,
+            alpha=o.learning_rate,
+            min_count=1,
+            seed=seed,
+            workers=1,
+        )
 
     def fit(self, data: TrainingData, context: Context) -> None:
         trainer, words = self._untrained(context.seed), self.schema.vocabulary

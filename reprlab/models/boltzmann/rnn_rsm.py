@@ -52,11 +52,11 @@ class Dated:
 
 @register("rnn_rsm")
 class RnnRsm(NeuralModel):
-    """An RSM per time slice. They share their weights, and a state over the earlier slices sets the biases."""
+    """An RSM per time slice. They share weights, and a state over the earlier slices sets the biases."""
 
     options: RnnRsmOptions
     needs = ("time",)
-    # A row per slice: what the state reads of its training text; its share of the documents; its topics' means.
+    # A row per slice: what the state reads of its text; its share of the documents; its topics' means.
     profiles: Tensor
     shares: Tensor
     strengths: Tensor

@@ -27,7 +27,7 @@ from reprlab.nn.statistics import log_unigram
 from reprlab.nn.tree import WordTree
 from reprlab.options import Fraction, Widths
 from reprlab.training.options import TrainingOptions
-from reprlab.training.runtime import reproducible
+from reprlab.training.runtime import Precision, choose_device, choose_precision, reproducible
 from reprlab.training.trainer import Phase
 
 
@@ -47,7 +47,11 @@ class DocNadeOptions(TrainingOptions):
     dropout: Fraction = 0.2
     # The sum over n words is divided by n to this power, which keeps long documents from saturating.
     length_power: Annotated[float, Field(ge=0, le=1)] = 0.0
+    # The precision of a Gaussian prior on the weights. Its pull fades as the corpus grows.
+    l2: NonNegativeFloat = 3.0
     output_bias: Literal["unigram", "zero"] = "unigram"
+    # Of the large products in training; `auto` is bfloat16 where the processor has it. Scoring is float32.
+    precision: Precision = "auto"
 
     use_prior: bool = False
     prior_weight: NonNegativeFloat = 1.0
@@ -98,10 +102,11 @@ class DocNade(NeuralModel):
         return range(1 + self.options.bidirectional)
 
     def survey(self, data: TrainingData, context: Context) -> dict[str, Any]:
+        facts = {"precision": choose_precision(self.options.precision, choose_device(self.options.device))}
         if context.prior is None:
-            return {}
+            return facts
         vectors = aligned_vectors(context.prior, self.schema.vocabulary)
-        return {"prior_width": vectors.shape[1], "prior_coverage": float(vectors.any(axis=1).mean())}
+        return facts | {"prior_width": vectors.shape[1], "prior_coverage": float(vectors.any(axis=1).mean())}
 
     def build(self) -> None:
         words, widths = self.schema.width, self.options.widths
@@ -139,17 +144,45 @@ class DocNade(NeuralModel):
                     )
                 self.W.copy_(context.init_from.W)
         yield Phase(
-            self.name, self.parameters(), self.loss, train, validation, self.options, self.log_perplexity
+            self.name,
+            self.parameters(),
+            self.loss,
+            train,
+            validation,
+            self.options,
+            self.log_perplexity,
+            self.options.l2 / len(train.tokens),
         )
 
     def input_table(self) -> Tensor:
         if not self.options.use_prior:
             return self.W
-        prior = self.prior if self.into_W is None else self.prior @ self.into_W
+        prior = self.prior if self.into_W is None else self._product(self.prior, self.into_W)
         return self.W.add(prior, alpha=self.options.prior_weight)
 
+    def sums(self, bags: Packed) -> Tensor:
+        """Of the input table's rows. A batch has fewer bags than the table has rows to project."""
+        sums = bag_sums(self.W, bags)
+        if not self.options.use_prior:
+            return sums
+        prior = bag_sums(self.prior, bags)
+        return sums.add(
+            prior if self.into_W is None else self._product(prior, self.into_W),
+            alpha=self.options.prior_weight,
+        )
+
+    @property
+    def product_type(self) -> torch.dtype:
+        halved = self.training and self.facts["precision"] == "bfloat16" and self.W.dtype == torch.float32
+        return torch.bfloat16 if halved else self.W.dtype
+
+    def _product(self, left: Tensor, right: Tensor) -> Tensor:
+        return left.to(self.product_type) @ right.to(self.product_type)
+
     def output_table(self) -> Tensor:
-        return self.U if self.into_U is None else self.U.addmm(self.head.row_prior(self.prior), self.into_U)
+        if self.into_U is None:
+            return self.U
+        return self.U + self._product(self.head.row_prior(self.prior), self.into_U)
 
     def hidden(self, sums: Tensor, sizes: np.ndarray, direction: int) -> Tensor:
         """From sums over `sizes` words."""
@@ -167,16 +200,16 @@ class DocNade(NeuralModel):
 
     def loss(self, batch: Packed, rng: np.random.Generator) -> Tensor:
         """Nats per word: exact under next_word, and an unbiased estimate of that under order_agnostic."""
-        inputs, outputs = self.input_table(), self.output_table()
+        outputs = self.output_table()
         weight = 1 / (len(batch.tokens) * len(self.directions))
         losses = []
         for direction, words in enumerate(self._readings(batch if self.ordered else batch.shuffled(rng))):
             if self.options.objective == "next_word":
-                states, targets = self.states(inputs, words, direction), every_word(words, weight)
+                states, targets = self.states(self.input_table(), words, direction), every_word(words, weight)
             else:
                 before, targets = cut(words, self.options.cuts, weight, rng)
-                states = self.hidden(bag_sums(inputs, before), before.lengths, direction)
-            losses.append(self.head.loss(states, outputs, self.b[direction], targets))
+                states = self.hidden(self.sums(before), before.lengths, direction)
+            losses.append(self.head.loss(states, outputs, self.b[direction], targets, self.product_type))
         return torch.stack(losses).sum()
 
     def log_perplexity(self, batch: Packed, rng: np.random.Generator) -> Tensor:
@@ -219,7 +252,7 @@ class DocNade(NeuralModel):
         return self.in_batches(self.embed, items, rows=1 << 15)
 
     def embed(self, batch: Packed) -> Tensor:
-        sums = bag_sums(self.input_table(), batch)
+        sums = self.sums(batch)
         return torch.stack(
             [self.hidden(sums, batch.lengths, direction) for direction in self.directions]
         ).sum(0)

@@ -1,4 +1,4 @@
-"""The recursive network (Socher et al. 2011, 2013), with its own cell or the Tree-LSTM's (Tai et al. 2015)."""
+"""The recursive network (Socher et al. 2011, 2013), with its cell or the Tree-LSTM's (Tai et al. 2015)."""
 
 from collections.abc import Iterator, Mapping
 from functools import cache
@@ -47,7 +47,7 @@ class RecursiveOptions(TrainingOptions):
 
 @register("recursive")
 class Recursive(NeuralModel):
-    """Composes child vectors up a parse tree, and predicts the label at each node. The root's is the vector."""
+    """Composes child vectors up a parse tree, and predicts each node's label. The root's is the vector."""
 
     options: RecursiveOptions
     supervised = True

@@ -35,7 +35,7 @@ class Pairs:
 
 @register("siamese_lstm", hidden=100, pooling="max", dropout=0.1, weight_decay=0.0)
 class SiameseLstm(SequenceModel):
-    """One LSTM reads both texts. Their similarity is exp(-|a - b|_1), scaled to the training scores' range."""
+    """One LSTM reads both texts. Their similarity is exp(-|a - b|_1), scaled to the scores' range."""
 
     supervised = True
     needs = ("score",)

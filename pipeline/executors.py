@@ -1,0 +1,68 @@
+"""Where stages and trials run: here, or (see pipeline/cluster.py) on Dask workers."""
+
+import os
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from pipeline import graph
+from pipeline.guard import Commands
+from reprlab.errors import InputError
+from reprlab.files import read_json, write_json
+from stages import costs, paths
+
+
+class Local:
+    def __init__(self, jobs: int) -> None:
+        share = max(1, costs.cores() // jobs)
+        # With one job the libraries choose, as they do under `dvc repro`, and so give the same bytes.
+        threads = {"OMP_NUM_THREADS": str(share)} if jobs > 1 and "OMP_NUM_THREADS" not in os.environ else {}
+        self.jobs, self.commands, self._slots = jobs, Commands(None, **threads), threading.Semaphore(jobs)
+
+    def stage(self, name: str, ancestors: list[str]) -> str:
+        with self._slots:
+            return self.commands.dvc("repro", "--single-item", name)
+
+    def trial(self, request: dict[str, Any], ancestors: list[str]) -> dict[str, Any]:
+        with self._slots:
+            return run_trial(self.commands, request)
+
+    def close(self) -> None:
+        self.commands.close()
+
+
+def run_trial(commands: Commands, request: dict[str, Any]) -> dict[str, Any]:
+    with tempfile.TemporaryDirectory() as folder:
+        asked, answered = Path(folder, "request.json"), Path(folder, "result.json")
+        write_json(asked, request)
+        commands.stage("trial", str(asked), str(answered))
+        return read_json(answered)
+
+
+@contextmanager
+def executor(jobs: int, dask: str | None) -> Iterator[Local]:
+    """It has the workspace to itself: a second one waits."""
+    if not Path("dvc.yaml").is_file():
+        raise InputError(f"{Path.cwd()} is not a workspace. Go to one, or make one with `reprlab init`.")
+    os.environ.pop("DVC_ROOT", None)
+    paths.state().mkdir(exist_ok=True)
+    lock = FileLock(paths.state("flow.lock"))
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        print("Waiting for another run in this workspace to end.", flush=True)
+        lock.acquire()
+    try:
+        for name in graph.repair():
+            print(f"{name} was damaged, and is being rebuilt. The old one is in .reprlab/.", flush=True)
+        if dask:
+            from pipeline.cluster import Cluster
+        with closing(Cluster(dask) if dask else Local(jobs)) as chosen:
+            yield chosen
+    finally:
+        lock.release()

@@ -1,0 +1,46 @@
+"""Two runs, paired document by document."""
+
+from typing import Any
+
+from pipeline.records import by_run, current_records
+from pipeline.report.seeds import Seeds
+from reprlab.errors import InputError, suggest
+from reprlab.evaluation.figures import FIGURES, figure
+from reprlab.metrics.uncertainty import LEVEL, interval
+from stages import paths
+
+
+def compare(first: str, second: str, metrics: list[str] | None, split: str) -> list[dict[str, Any]]:
+    """For each figure: both means, first less second with its interval, and a verdict."""
+    if not paths.plan("report").exists():
+        raise InputError("There are no results here. Go to a workspace, and run `dvc repro`.")
+    runs = by_run(current_records()[0])
+    for name in (first, second):
+        if name not in runs:
+            raise InputError(f"No run called {name!r} has a current result. {suggest(name, runs)}")
+    a, b = Seeds(runs[first]), Seeds(runs[second])
+    if a.first.lineage["data_hash"] != b.first.lineage["data_hash"]:
+        raise InputError(
+            f"{first} and {second} differ in their documents or vocabulary, so they do not compare."
+        )
+    ours, theirs = a.scores(split), b.scores(split)
+    shared = [name for name in FIGURES if FIGURES[name].headline and name in ours and name in theirs]
+    if not (metrics or shared):
+        raise InputError(f"{first} and {second} have no {split} figure in common.")
+    rows = []
+    for metric in metrics or shared:
+        sign = figure(metric).sign
+        if metric not in ours or metric not in theirs:
+            raise InputError(f"{second if metric in ours else first} has no {split} {metric}.")
+        row = {"metric": metric, "first": ours[metric].values.mean(), "second": theirs[metric].values.mean()}
+        row |= {"seeds": [len(a.records), len(b.records)]}
+        if a.kind(metric) != b.kind(metric):
+            row["verdict"] = f"not comparable: {a.kind(metric)} against {b.kind(metric)}"
+        elif gap := interval(ours[metric], theirs[metric]):
+            better = first if sign * gap.value > 0 else second
+            row |= {"difference": gap.value, "low": gap.low, "high": gap.high, "p": gap.p}
+            row["verdict"] = f"{better} is better" if gap.p < LEVEL else "cannot be told apart"
+        else:
+            row["verdict"] = "needs several seeds of both"
+        rows.append(row)
+    return rows

@@ -1,0 +1,39 @@
+"""A run's figures over its seeds and its held-out documents."""
+
+from typing import Any
+
+import numpy as np
+
+from pipeline.records import Record
+from reprlab.evaluation.figures import figure
+from reprlab.evaluation.resampling import resample
+from reprlab.metrics.uncertainty import Scores
+
+
+class Seeds:
+    def __init__(self, records: list[Record]) -> None:
+        self.records, self.first = records, records[0]
+
+    def metrics(self, split: str) -> list[str]:
+        """Those that every seed has."""
+        return [
+            name for name in self.first.metrics[split] if all(name in r.metrics[split] for r in self.records)
+        ]
+
+    def values(self, split: str, metric: str) -> np.ndarray:
+        return np.array([record.metrics[split][metric] for record in self.records])
+
+    def scores(self, split: str) -> dict[str, Scores]:
+        tables, found = [record.examples(split) for record in self.records], {}
+        for metric in self.metrics(split):
+            resampled: list[Any] = [resample(metric, table) for table in tables]
+            rows, documents = zip(*resampled, strict=True)
+            error = self.first.metrics[split].get(f"{metric}_error", 0.0)
+            found[metric] = Scores(
+                self.values(split, metric), np.array(rows) if documents[0] else None, documents[0], error
+            )
+        return found
+
+    def kind(self, metric: str) -> str:
+        """Two runs' figures compare only if this is equal, and their corpus."""
+        return self.first.summary.get("likelihood_kind", "") if figure(metric).measure == "likelihood" else ""

@@ -1,0 +1,96 @@
+"""Rank runs on validation, and test each against the best on the test split."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+from pipeline.records import Record, by_run
+from pipeline.report.seeds import Seeds
+from reprlab.evaluation.figures import FIGURES, base_name, figure
+from reprlab.metrics.stability import topic_stability
+from reprlab.metrics.uncertainty import LEVEL, Scores, holm, interval
+
+FORMAT_VERSION = 1
+# Unless params.yaml names a figure, the first of these that a run has ranks it.
+RANKING = ("pearson", "ir_precision", "perplexity", "nll", "npmi")
+
+Entry = dict[str, Any]
+
+
+def standings(records: list[Record], rank_by: str | None) -> list[Entry]:
+    """An entry per run, as docs/formats.md describes it, in the leaderboard's order."""
+    runs = {name: Seeds(members) for name, members in by_run(records).items()}
+    scores = {name: seeds.scores("test") for name, seeds in runs.items()}
+    ranking = [*filter(None, [rank_by]), *RANKING]
+    entries = [_entry(seeds, scores[name], ranking) for name, seeds in runs.items()]
+    contests: defaultdict[tuple[Any, ...], list[Entry]] = defaultdict(list)
+    for entry in entries:
+        for metric, found in entry["figures"].items():
+            if base_name(metric) in FIGURES and "validation" in found:
+                contests[
+                    metric, entry["corpus"], entry["uses_labels"], runs[entry["run"]].kind(metric)
+                ].append(entry)
+    for (metric, *_), members in contests.items():
+        _judge(metric, members, scores)
+
+    def place(entry: Entry) -> tuple[Any, ...]:
+        metric = entry["ranked_by"]
+        contest = (ranking.index(metric), runs[entry["run"]].kind(metric)) if metric else (len(ranking), "")
+        rank = entry["figures"][metric]["rank"] if metric else 0
+        return entry["corpus"], entry["uses_labels"], contest, rank, entry["run"]
+
+    return sorted(entries, key=place)
+
+
+def _entry(seeds: Seeds, scores: Mapping[str, Scores], ranking: list[str]) -> Entry:
+    first, figures = seeds.first, defaultdict[str, dict[str, Any]](dict)
+    for split in ("validation", "test"):
+        for metric in seeds.metrics(split):
+            figures[metric][split] = float(seeds.values(split, metric).mean())
+    for metric, found in scores.items():
+        if bounds := interval(found):
+            figures[metric] |= {"low": bounds.low, "high": bounds.high}
+        if len(found.values) > 1:
+            figures[metric]["spread"] = float(found.values.std(ddof=1))
+    if len(seeds.records) > 1 and "topics" in first.summary:
+        topics = [[topic["words"] for topic in record.summary["topics"]] for record in seeds.records]
+        figures["topic_stability"] = dict.fromkeys(("validation", "test"), topic_stability(topics))
+    return {
+        "run": first.job.run,
+        "corpus": first.plan["corpus"],
+        "model": first.plan["model"],
+        "seeds": [record.plan["seed"] for record in seeds.records],
+        "uses_labels": first.summary["uses_labels"],
+        "likelihood_kind": first.summary.get("likelihood_kind", ""),
+        "ranked_by": next((metric for metric in ranking if metric in seeds.metrics("validation")), ""),
+        "figures": dict(figures),
+    }
+
+
+def _judge(metric: str, members: list[Entry], scores: Mapping[str, Mapping[str, Scores]]) -> None:
+    """Validation names the best, so the test split that judges the gaps has chosen nothing."""
+    sign = figure(metric).sign
+    members.sort(key=lambda entry: (-sign * entry["figures"][metric]["validation"], entry["run"]))
+    best, gaps = members[0]["run"], []
+    for rank, entry in enumerate(members, 1):
+        found = entry["figures"][metric]
+        found |= {"rank": rank, "best": best, "standing": "best" if rank == 1 < len(members) else ""}
+        both = [scores[run][metric] for run in (entry["run"], best) if metric in scores[run]]
+        if rank > 1 and len(both) == 2 and (gap := interval(*both)):
+            gaps.append((found, gap))
+    for (found, gap), p in zip(gaps, holm([gap.p for _, gap in gaps]), strict=True):
+        standing = "tied" if p >= LEVEL else "ahead" if sign * gap.value > 0 else "behind"
+        found |= {"standing": standing, "gap": gap.value, "gap_low": gap.low, "gap_high": gap.high, "p": p}
+
+
+def by_corpus(entries: list[Entry]) -> dict[str, list[Entry]]:
+    corpora = dict.fromkeys(entry["corpus"] for entry in entries)
+    return {corpus: [entry for entry in entries if entry["corpus"] == corpus] for corpus in corpora}
+
+
+def headline_metrics(entries: list[Entry]) -> list[str]:
+    """The figure that ranks them comes first."""
+    names = [entry["ranked_by"] for entry in entries[:1]] + [
+        name for name in FIGURES if FIGURES[name].headline
+    ]
+    return [name for name in dict.fromkeys(names) if any(name in entry["figures"] for entry in entries)]

@@ -1,0 +1,130 @@
+"""The standings as tables: CSV for programs, and Markdown, LaTeX and the terminal for people."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from pipeline.records import Record, by_run
+from pipeline.report.standings import Entry, by_corpus, headline_metrics
+from pipeline.report.verdict import verdict
+from reprlab.evaluation.figures import figure, written
+
+MARKS = {"best": "*", "tied": "=", "ahead": "+"}
+LEGEND = (
+    "Test figures with 95% intervals, ranked on validation. * marks the best on validation, = what test "
+    "cannot tell from it (Holm-corrected), and + what test puts ahead of it. Likelihoods compete only "
+    "within their kind, and runs that saw labels only with each other."
+)
+_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "±": r"$\pm$"}
+
+
+def cell(entry: Entry, metric: str) -> dict[str, str]:
+    found = entry["figures"].get(metric, {})
+    reach = written(metric, (found["high"] - found["low"]) / 2) if "low" in found else ""
+    standing = found.get("standing", "") if "test" in found else ""
+    return {"value": written(metric, found.get("test")), "reach": reach, "standing": standing}
+
+
+def note(entry: Entry) -> str:
+    seeds = f"{len(entry['seeds'])} seeds" * (len(entry["seeds"]) > 1)
+    return ", ".join(filter(None, [seeds, entry["likelihood_kind"], "saw labels" * entry["uses_labels"]]))
+
+
+def rows(entries: list[Entry]) -> list[list[str]]:
+    """A heading, and a row per run."""
+    metrics = headline_metrics(entries)
+
+    def text(found: dict[str, str]) -> str:
+        reach = found["reach"] and f"±{found['reach']}"
+        return " ".join(filter(None, [found["value"], reach, MARKS.get(found["standing"])]))
+
+    body = ([entry["run"], *(text(cell(entry, name)) for name in metrics), note(entry)] for entry in entries)
+    return [["Run", *(figure(metric).title for metric in metrics), "Note"], *body]
+
+
+def markdown(entries: list[Entry]) -> str:
+    def escaped(text: str) -> str:
+        return re.sub(r"[\\`*|<>\[\]]|\b_|_\b", r"\\\g<0>", text)
+
+    parts = []
+    for corpus, members in by_corpus(entries).items():
+        heading, *body = (f"| {' | '.join(map(escaped, row))} |" for row in rows(members))
+        table = "\n".join([heading, "|---" * (heading.count(" | ") + 1) + "|", *body])
+        parts += [f"## {corpus}", escaped(" ".join(verdict(members))), table]
+    return "\n\n".join([*parts, escaped(LEGEND)]) + "\n"
+
+
+def latex(entries: list[Entry]) -> str:
+    def escaped(text: str) -> str:
+        return re.sub(r"[\\~^±&%$#_{}]", lambda match: _LATEX.get(match[0], "\\" + match[0]), text)
+
+    lines = [r"% Needs \usepackage{booktabs}."]
+    for corpus, members in by_corpus(entries).items():
+        table = rows(members)
+        heading, *body = (" & ".join(map(escaped, row)) + r" \\" for row in table)
+        lines += [r"\begin{table}", rf"\caption{{{escaped(f'{corpus}. {LEGEND}')}}}"]
+        lines += [rf"\begin{{tabular}}{{{'l' * len(table[0])}}}", r"\toprule", heading, r"\midrule", *body]
+        lines += [r"\bottomrule", r"\end{tabular}", r"\end{table}"]
+    return "\n".join(lines) + "\n"
+
+
+def summary_csv(entries: list[Entry]) -> str:
+    """A row per run and figure."""
+    columns = ["run", "corpus", "model", "seeds", "metric", "validation", "test", "low", "high", "spread"]
+    columns += [
+        "rank",
+        "standing",
+        "best",
+        "gap",
+        "gap_low",
+        "gap_high",
+        "p",
+        "likelihood_kind",
+        "uses_labels",
+    ]
+    figures = (
+        entry | {"seeds": len(entry["seeds"]), "metric": metric} | found
+        for entry in entries
+        for metric, found in entry["figures"].items()
+    )
+    return _csv(columns, figures)
+
+
+def leaderboard_csv(entries: list[Entry], records: list[Record]) -> str:
+    """A row per run and seed."""
+    seeds, table = by_run(records), []
+    for entry in entries:
+        for record in seeds[entry["run"]]:
+            figures = {
+                f"{split}_{k}": v for split, scores in record.metrics.items() for k, v in scores.items()
+            }
+            ranked = {
+                key: entry["figures"].get(entry["ranked_by"], {}).get(key) for key in ("rank", "standing")
+            }
+            table.append(entry | {"seed": record.plan["seed"]} | figures | ranked)
+    names = dict.fromkeys(key for row in table for key in row)
+    metrics = [key for split in ("validation_", "test_") for key in names if key.startswith(split)]
+    closing = ["likelihood_kind", "uses_labels", "ranked_by", "rank", "standing"]
+    return _csv(["run", "corpus", "model", "seed", *metrics, *closing], table)
+
+
+def _csv(columns: list[str], table: Iterable[dict[str, Any]]) -> str:
+    def inert(value: Any) -> Any:
+        """A spreadsheet would run it as a formula."""
+        return f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@\t\r")) else value
+
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(
+        [columns, *([inert(row.get(c)) for c in columns] for row in table)]
+    )
+    return text.getvalue()
+
+
+def exports(entries: list[Entry]) -> dict[str, str]:
+    return {
+        "summary.csv": summary_csv(entries),
+        "summary.md": markdown(entries),
+        "summary.tex": latex(entries),
+    }

@@ -1,0 +1,63 @@
+"""One corpus's standings in plain sentences."""
+
+from pipeline.report.standings import Entry, headline_metrics
+from reprlab.evaluation.figures import figure, written
+
+NAMED = 6
+
+
+def verdict(entries: list[Entry]) -> list[str]:
+    best, metric = entries[0], entries[0]["ranked_by"]
+    if not metric:
+        return ["No run has a validation figure to be ranked by."]
+    own, title = best["figures"][metric], figure(metric).title
+    field = [entry for entry in entries if entry["figures"].get(metric, {}).get("best") == own["best"]]
+    sentences = [f"{best['run']} ranks first of {len(field)} on validation ({title})."]
+    if "test" in own:
+        bounds = f" (95% interval {_span(metric, own['low'], own['high'])})" if "low" in own else ""
+        sentences[0] += f" On test it scores {written(metric, own['test'])}{bounds}."
+
+    def standing(name: str) -> list[Entry]:
+        return [entry for entry in field if entry["figures"][metric]["standing"] == name]
+
+    if ahead := standing("ahead"):
+        sentences.append(f"Test disagrees with validation: it puts {_names(ahead)} ahead.")
+    if tied := standing("tied"):
+        sentences.append(f"The test split cannot tell it from {_names(tied)}.")
+    if behind := standing("behind"):
+        nearest = min(behind, key=lambda entry: abs(entry["figures"][metric]["gap"]))
+        gap, sign = nearest["figures"][metric], -figure(metric).sign
+        span = _span(metric, *sorted((sign * gap["gap_low"], sign * gap["gap_high"])))
+        others = f", and {len(behind) - 1} more by more" if len(behind) > 1 else ""
+        sentences.append(
+            f"It beats {nearest['run']} by {written(metric, sign * gap['gap'])} ({span}){others}."
+        )
+    if leaders := _other_leaders(entries, metric):
+        sentences.append(f"First on other figures: {'; '.join(leaders)}.")
+    if all(len(entry["seeds"]) == 1 for entry in entries):
+        sentences.append(
+            "Each run has one seed, so the intervals leave out chance in training; see extra_seeds."
+        )
+    return sentences
+
+
+def _other_leaders(entries: list[Entry], ranked_by: str) -> list[str]:
+    leaders = []
+    for metric in headline_metrics(entries):
+        alike = [entry for entry in entries if entry["uses_labels"] == entries[0]["uses_labels"]]
+        runners_up = (e["figures"][metric] for e in alike if e["figures"].get(metric, {}).get("rank") == 2)
+        # Likelihoods of several kinds have several leaders, and none is named.
+        if metric != ranked_by and len(winners := [found["best"] for found in runners_up]) == 1:
+            leaders.append(f"{figure(metric).title}, {winners[0]}")
+    return leaders
+
+
+def _span(metric: str, low: float, high: float) -> str:
+    return f"{written(metric, low)} to {written(metric, high)}"
+
+
+def _names(entries: list[Entry]) -> str:
+    names = [entry["run"] for entry in entries]
+    if len(names) > NAMED:
+        names[NAMED - 1 :] = [f"{len(names) - NAMED + 1} others"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

@@ -1,0 +1,83 @@
+"""Intervals and paired tests over both sources of chance: which documents were held out, and the seed."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from scipy.special import stdtr, stdtrit
+
+RESAMPLES = 500
+LEVEL = 0.05
+
+
+@lru_cache(maxsize=4)
+def bootstrap_weights(documents: int) -> np.ndarray:
+    """How often each resample draws each document. Every model gets the same, which pairs them."""
+    rng = np.random.default_rng(0)
+    draws = (
+        np.bincount(rng.integers(documents, size=documents), minlength=documents) for _ in range(RESAMPLES)
+    )
+    return np.array(list(draws), np.float64)
+
+
+@dataclass(frozen=True)
+class Scores:
+    """One figure of one run."""
+
+    # One for each seed.
+    values: np.ndarray
+    # The figure in each resample of the documents, a row per seed; None for one that is not over documents.
+    resampled: np.ndarray | None = None
+    documents: int = 0
+    # The standard error of an estimator, such as AIS.
+    error: float = 0.0
+
+    def seed_variance(self) -> float:
+        """Of the mean. Noise that seeds have document by document is left out: resampling counts that."""
+        seeds = len(self.values)
+        if seeds < 2:
+            return 0.0
+        noise = 0.0
+        if self.resampled is not None:
+            noise = float((self.resampled - self.resampled.mean(axis=0)).var(axis=1).sum()) / (seeds - 1)
+        return max(float(self.values.var(ddof=1)) - noise, 0.0) / seeds
+
+
+@dataclass(frozen=True)
+class Interval:
+    value: float
+    low: float
+    high: float
+    # Two-sided, against a true value of zero.
+    p: float
+
+
+def interval(scores: Scores, minus: Scores | None = None) -> Interval | None:
+    """The 95% t interval of a run's mean, or of a paired difference. None if nothing was repeated."""
+    signed = [(1, scores), *([(-1, minus)] if minus else [])]
+    value = sum(sign * float(part.values.mean()) for sign, part in signed)
+    # Each independent variance, with its degrees of freedom.
+    parts = [(part.seed_variance(), len(part.values) - 1.0) for _, part in signed]
+    resampled = [sign * part.resampled.mean(axis=0) for sign, part in signed if part.resampled is not None]
+    if len(resampled) == len(signed) and scores.documents > 1:
+        parts.append((float(np.sum(resampled, axis=0).var()), scores.documents - 1.0))
+    elif any(freedom == 0 for _, freedom in parts):
+        return None
+    parts += [(part.error**2, math.inf) for _, part in signed]
+    variance = sum(share for share, _ in parts)
+    if variance < 1e-24:
+        return Interval(value, value, value, float(abs(value) < 1e-9))
+    freedom = variance**2 / max(sum(share**2 / n for share, n in parts if share), 1e-300)  # Satterthwaite
+    reach = float(stdtrit(freedom, 1 - LEVEL / 2)) * variance**0.5
+    return Interval(
+        value, value - reach, value + reach, float(2 * stdtr(freedom, -abs(value) / variance**0.5))
+    )
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Adjusted so that the chance of any false finding among them is at most the level."""
+    order = np.argsort(p_values, kind="stable")
+    adjusted = np.maximum.accumulate(np.array(p_values)[order] * np.arange(len(order), 0, -1)).clip(max=1)
+    return adjusted[np.argsort(order)].tolist()

@@ -1,0 +1,48 @@
+"""What a training cost, and on what. It differs from run to run, so it is kept out of all that DVC hashes."""
+
+import os
+import platform
+import resource
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from reprlab.files import read_json, write_json
+from stages import paths
+
+FORMAT_VERSION = 1
+
+
+def read(fingerprint: str) -> dict[str, Any]:
+    """Empty for a model that was trained in another workspace."""
+    path = paths.state("costs", f"{fingerprint}.json")
+    return read_json(path) if path.exists() else {}
+
+
+@contextmanager
+def measured(fingerprint: str, *, resumed: bool) -> Iterator[None]:
+    started = time.perf_counter()
+    yield
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    # The time of a resumed training is only that of its last part.
+    seconds = {} if resumed else {"train_seconds": round(time.perf_counter() - started, 3)}
+    costs = {**seconds, "peak_memory_mb": round(peak / 1e6), "threads": threads(), "processor": processor()}
+    write_json(paths.state("costs", f"{fingerprint}.json"), {"format_version": FORMAT_VERSION, **costs})
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def threads() -> int:
+    torch = sys.modules.get("torch")
+    return torch.get_num_threads() if torch else int(os.environ.get("OMP_NUM_THREADS") or cores())
+
+
+def processor() -> str:
+    lines = Path("/proc/cpuinfo").read_text(encoding="utf-8").splitlines() if sys.platform == "linux" else []
+    names = (line.partition(":")[2].strip() for line in lines if line.startswith("model name"))
+    return next(names, platform.machine())

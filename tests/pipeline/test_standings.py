@@ -1,0 +1,56 @@
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from pipeline.records import Record
+from pipeline.report.standings import standings
+from pipeline.report.verdict import verdict
+from stages.paths import Job
+
+NOISE = np.random.default_rng(0).normal(0, 1, (8, 300))
+NOISE -= NOISE.mean(axis=1, keepdims=True)
+
+
+@pytest.fixture(autouse=True)
+def in_a_workspace(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def record(number, validation, test, kind="exact", corpus="c", uses_labels=False):
+    job = Job(f"run{number}")
+    (job.results / "details").mkdir(parents=True)
+    pq.write_table(pa.table({"log_likelihood": NOISE[number] - test}), job.results / "details/test.parquet")
+    lineage = {"plan": {"corpus": corpus, "model": "m", "seed": 0}}
+    metrics = {"validation": {"nll": validation}, "test": {"nll": test}}
+    return Record(job, lineage, {}, "", metrics, {"uses_labels": uses_labels, "likelihood_kind": kind})
+
+
+def outcome(*records):
+    return [
+        (e["run"], e["figures"]["nll"]["rank"], e["figures"]["nll"]["standing"])
+        for e in standings(list(records), None)
+    ]
+
+
+def test_validation_ranks_and_test_judges():
+    records = record(0, 3, 9.0), record(1, 1, 10.0), record(2, 2, 10.05), record(3, 4, 11.0)
+    assert outcome(*records) == [
+        ("run1", 1, "best"),
+        ("run2", 2, "tied"),
+        ("run0", 3, "ahead"),
+        ("run3", 4, "behind"),
+    ]
+    text = " ".join(verdict(standings(list(records), None)))
+    assert "puts run0 ahead" in text and "cannot tell it from run2" in text and "beats run3 by 1.00" in text
+
+
+def test_a_gap_that_would_count_alone_is_a_tie_among_many():
+    best, near = record(0, 1, 10.0), record(1, 2, 10.19)
+    assert outcome(best, near)[1][2] == "behind"
+    assert outcome(best, near, *(record(number, 3, 10.0) for number in range(2, 8)))[1][2] == "tied"
+
+
+@pytest.mark.parametrize("other", [{"kind": "ais"}, {"corpus": "d"}, {"uses_labels": True}])
+def test_figures_that_do_not_compare_are_never_ranked_together(other):
+    assert {rank for _, rank, _ in outcome(record(0, 1, 1), record(1, 2, 2, **other))} == {1}
