@@ -35,9 +35,12 @@ def standings(records: list[Record], rank_by: str | None) -> list[Entry]:
 
     def place(entry: Entry) -> tuple[Any, ...]:
         metric = entry["ranked_by"]
-        contest = (ranking.index(metric), runs[entry["run"]].kind(metric)) if metric else (len(ranking), "")
-        rank = entry["figures"][metric]["rank"] if metric else 0
-        return entry["corpus"], entry["uses_labels"], contest, rank, entry["run"]
+        group = entry["corpus"], entry["uses_labels"]
+        if not metric:
+            return *group, len(ranking), entry["run"]
+        kind = runs[entry["run"]].kind(metric)
+        field = len(contests[metric, *group, kind])
+        return *group, ranking.index(metric), -field, kind, entry["figures"][metric]["rank"]
 
     return sorted(entries, key=place)
 

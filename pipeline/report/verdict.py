@@ -12,7 +12,8 @@ def verdict(entries: list[Entry]) -> list[str]:
         return ["No run has a validation figure to be ranked by."]
     own, title = best["figures"][metric], figure(metric).title
     field = [entry for entry in entries if entry["figures"].get(metric, {}).get("best") == own["best"]]
-    sentences = [f"{best['run']} ranks first of {len(field)} on validation ({title})."]
+    place = f"ranks first of {len(field)}" if len(field) > 1 else "has nothing to be ranked against"
+    sentences = [f"{best['run']} {place} on validation ({title})."]
     if "test" in own:
         bounds = f" (95% interval {_span(metric, own['low'], own['high'])})" if "low" in own else ""
         sentences[0] += f" On test it scores {written(metric, own['test'])}{bounds}."

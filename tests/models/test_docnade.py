@@ -5,12 +5,13 @@ import numpy as np
 import pytest
 import torch
 
+from benchmarks.plain_docnade import PlainDocNade
 from reprlab.data.packed import Packed
 from reprlab.models import registry
 from reprlab.nn import softmax
 from reprlab.nn.bags import prefix_sums
 from reprlab.nn.priors import aligned_vectors
-from tests.models.support import fit_small, gradient, randomized, text_corpus
+from tests.models.support import fit_small, gradient, randomized, text_corpus, themed_corpus
 
 NAMES = ["docnade", "idocnade", "docnadee", "idocnadee", "deepdne", "ideepdne", "deepdnee", "ideepdnee"]
 DOCUMENTS = [[0, 1, 1, 2], [2], [1, 0, 2], [0, 0]]
@@ -174,3 +175,38 @@ def test_a_prior_is_matched_by_word_and_never_trained():
     np.testing.assert_allclose(
         aligned_vectors(prior, "abc", standardize=True), [unit, [0, 0], -unit], atol=1e-6
     )
+
+
+@pytest.mark.parametrize("objective", ["next_word", "order_agnostic"])
+def test_bfloat16_gives_float32s_loss_and_gradient_to_rounding(objective):
+    corpus = themed_corpus()
+    model = fit_small(
+        "idocnadee", corpus, objective=objective, dropout=0, epochs=10, learning_rate=0.03
+    ).train()
+    found = {}
+    for precision in ("float32", "bfloat16"):
+        model.facts["precision"] = precision
+        loss = model.loss(corpus.test.documents, np.random.default_rng(0))
+        found[precision] = loss.item(), gradient(loss, model)
+    (exact, exact_slope), (rounded, rounded_slope) = found.values()
+    assert rounded == pytest.approx(exact, rel=0.005)
+    assert 0 < (rounded_slope - exact_slope).norm() < 0.03 * exact_slope.norm()
+
+
+def test_the_benchmarks_padded_baseline_is_the_same_model():
+    corpus = themed_corpus()
+    model = randomized(fit_small("docnade", corpus, activation="sigmoid"))
+    plain = PlainDocNade(corpus.schema.width, 6).double()
+    plain.load_state_dict(
+        {"W.weight": model.W, "c": model.c[0], "output.weight": model.U, "output.bias": model.b[0]}
+    )
+    np.testing.assert_allclose(
+        -plain(corpus.test.documents).detach(), model.log_likelihood(corpus.test.texts)
+    )
+
+
+def test_length_power_divides_the_sum():
+    model = randomized(fit_small("docnade", themed_corpus(), length_power=0.5))
+    rows = model.W[[model.schema.word_ids[word] for word in ("apple", "pear", "old", "pear")]]
+    expected = (model.c[0] + rows.sum(0) / 2).tanh().detach()
+    np.testing.assert_allclose(model.encode(["apple pear old pear"])[0], expected, atol=1e-6)

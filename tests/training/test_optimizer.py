@@ -36,3 +36,17 @@ def test_steps_equal_torchs(name, clip_norm):
             group["lr"] = rate
         reference.step()
         torch.testing.assert_close(ours.state_dict(), theirs.state_dict())
+
+
+def test_l2_steps_as_a_penalty_in_the_loss_would():
+    torch.manual_seed(0)
+    ours = torch.nn.Linear(5, 3)
+    theirs, inputs = deepcopy(ours), torch.randn(8, 5)
+    folded, plain = (
+        Optimizer(list(n.parameters()), TrainingOptions(), l2) for n, l2 in ((ours, 0.7), (theirs, 0))
+    )
+    for _ in range(5):
+        folded.step(ours(inputs).square().mean(), 0.1)
+        folded.forget_tiny()
+        plain.step(theirs(inputs).square().mean() + 0.35 * theirs.weight.square().sum(), 0.1)
+    torch.testing.assert_close(ours.state_dict(), theirs.state_dict())
