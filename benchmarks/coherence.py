@@ -22,9 +22,8 @@ def main() -> None:
         theirs = CoherenceModel(coherence=name, **peer).get_coherence_per_topic()
         between, found = time.process_time(), ours(model.top_word_ids(10), reference)
         slow, quick = between - began, time.process_time() - between
-        print(
-            f"| {name} | {slow:.1f} s | {quick:.2f} s | {slow / quick:.0f} | {np.abs(found - theirs).max():.0e} |"
-        )
+        apart = np.abs(found - theirs).max()
+        print(f"| {name} | {slow:.1f} s | {quick:.2f} s | {slow / quick:.0f} | {apart:.0e} |")
 
 
 if __name__ == "__main__":

@@ -31,7 +31,7 @@ from stages.costs import processor
 
 # The fast path trains from nothing with each of these in turn, until one reaches the target.
 EPOCHS = (1, 2, 3, 4, 6, 8, 11, 15, 20, 30, 45, 70, 100, 150)
-FAST = {"learning_rate": 0.01, "dropout": 0.0, "l2": 1.0}
+FAST = {"learning_rate": 0.02, "dropout": 0.0, "l2": 1.0, "length_power": 0.5}
 PATIENCE, TOPICS = 5, 200
 
 
