@@ -11,6 +11,7 @@ test: lint
 	.venv/bin/pytest -n 2 --dist worksteal -rs
 
 bench: .venv/.installed
+	.venv/bin/pip install --quiet tomotopy==0.14.0
 	.venv/bin/python -m benchmarks.speed
 
 lint: .venv/.installed
@@ -21,10 +22,10 @@ lint: .venv/.installed
 
 .venv/.installed: requirements.lock pyproject.toml
 	$(PYTHON) -m venv .venv
-	.venv/bin/pip install --quiet --requirement requirements.lock
+	.venv/bin/pip install --quiet --no-deps $(PIP_FLAGS) --requirement requirements.lock
 	.venv/bin/pip install --quiet --no-deps --editable .
 	touch $@
 
 # Pins what is installed now. A local version suffix (+cpu) is dropped, so that the lock suits any machine.
 lock:
-	.venv/bin/pip freeze --all --exclude-editable | sed 's/+cpu$$//' > requirements.lock
+	.venv/bin/pip freeze --all --exclude-editable --exclude tomotopy | sed 's/+cpu$$//' > requirements.lock
