@@ -54,7 +54,9 @@ class _KeyProblem(ValueError):
 
 
 def _admits_bool(annotation: Any) -> bool:
-    return annotation in (bool, Any) or any(part is bool or type(part) is bool for part in get_args(annotation))
+    return annotation in (bool, Any) or any(
+        part is bool or type(part) is bool for part in get_args(annotation)
+    )
 
 
 def _describe(error: ValidationError, where: str, values: Any) -> str:

@@ -1,0 +1,120 @@
+"""Write the tables of docs/results.md from a finished workspace of the study `paper`."""
+
+import argparse
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from pipeline.report.standings import FORMAT_VERSION, Entry
+from pipeline.report.tables import cell
+from reprlab.evaluation.figures import figure, written
+from reprlab.files import read_versioned, write_text
+from stages import paths
+
+PAGE = Path(__file__).parent.parent / "docs/results.md"
+METRICS = ("perplexity", "ir_precision", "f1_macro")
+TITLES = [figure(metric).title for metric in METRICS]
+# Gupta, Chaudhary, Buettner and Schütze 2019, Tables 1 and 4: the full softmax, in the order of METRICS.
+SHALLOW = ("docnade", "idocnade", "docnadee", "idocnadee")
+PUBLISHED = {
+    "20NSshort": [(646, 0.25, 0.428), (639, 0.26, 0.456), (638, 0.28, 0.473), (633, 0.28, 0.518)],
+    "TREC6": [(64, 0.54, 0.804), (61, 0.56, 0.808), (62, 0.56, 0.854), (60, 0.57, 0.842)],
+    "TMNtitle": [(711, 0.44, 0.624), (670, 0.46, 0.632), (668, 0.54, 0.697), (664, 0.55, 0.696)],
+    "TMN": [(592, 0.60, 0.740), (560, 0.64, 0.751), (563, 0.64, 0.765), (561, 0.66, 0.771)],
+}
+FAST = (*SHALLOW, "deepdne", "ideepdne", "deepdnee", "ideepdnee", "likelihood", "retrieval", "wide")
+BASELINES = ("unigram", "tfidf", "lsa", "lda", "glove", "joined", "sentences")
+
+
+class Study:
+    def __init__(self, workspace: Path) -> None:
+        runs = read_versioned(workspace / paths.STANDINGS, "report", FORMAT_VERSION)["runs"]
+        self.runs = {entry["run"]: entry for entry in runs}
+
+    def run(self, corpus: str, name: str) -> Entry:
+        return self.runs.get(f"{corpus.lower()}_{name}", {"figures": {}, "seeds": []})
+
+    def test(self, corpus: str, name: str, metric: str) -> float | None:
+        return self.run(corpus, name)["figures"].get(metric, {}).get("test")
+
+    def shown(self, corpus: str, name: str, metric: str) -> str:
+        found = cell(self.run(corpus, name), metric)
+        return found["value"] + (found["reach"] and f" ±{found['reach']}")
+
+    def chosen(self, corpus: str, metric: str) -> str:
+        """On validation."""
+        figures = {name: self.run(corpus, name)["figures"] for name in FAST}
+        scores = {name: found[metric]["validation"] for name, found in figures.items() if found}
+        return max(scores, key=lambda name: figure(metric).sign * scores[name])
+
+    def best(self) -> Iterator[list[str]]:
+        yield ["Corpus", "Figure", "Paper's best", "Ours", "Run", "Beats it", "Goal", "Meets it"]
+        for corpus, published in PUBLISHED.items():
+            for metric, column in zip(METRICS, zip(*published, strict=True), strict=True):
+                sign, name = figure(metric).sign, self.chosen(corpus, metric)
+                theirs, ours = sign * max(sign * v for v in column), self.run(corpus, name)["figures"][metric]
+                rival = {"ir_precision": "sentences", "f1_macro": "tfidf"}.get(metric)
+                goal = self.test(corpus, rival, metric) if rival else 0.9 * theirs
+                yield [
+                    *(corpus, figure(metric).title, f"{theirs:g}", self.shown(corpus, name, metric)),
+                    *(
+                        f"`{name}`",
+                        _beats(ours, theirs, sign),
+                        written(metric, goal),
+                        _beats(ours, goal, sign),
+                    ),
+                ]
+
+    def replication(self) -> Iterator[list[str]]:
+        yield ["Corpus", "Model", *(f"{title}: paper, ours" for title in TITLES)]
+        for corpus, published in PUBLISHED.items():
+            for model, theirs in zip(SHALLOW, published, strict=True):
+                names = [f"paper_{model}_{unit}" for unit in ("sigmoid", "tanh", "tanh")]
+                ours = [self.shown(corpus, *pair) or "not run" for pair in zip(names, METRICS, strict=True)]
+                if perplexity := self.test(corpus, names[0], "perplexity"):
+                    ours[0] += f" ({perplexity / theirs[0] - 1:+.1%})"
+                    yield [corpus, f"`{model}`", *(f"{a:g}, {b}" for a, b in zip(theirs, ours, strict=True))]
+
+    def every_run(self, corpus: str) -> Iterator[list[str]]:
+        yield ["Run", "Seeds", *TITLES]
+        for name in (*FAST, *BASELINES):
+            seeds = len(self.run(corpus, name)["seeds"])
+            yield [f"`{name}`", str(seeds), *(self.shown(corpus, name, metric) for metric in METRICS)]
+
+    def coherence(self) -> Iterator[list[str]]:
+        metrics = ("c_v", "c_v_random", "npmi", "npmi_random")
+        yield [
+            "Corpus",
+            "C_v of `docnadee`",
+            "C_v of random words",
+            "NPMI of `docnadee`",
+            "NPMI of random words",
+        ]
+        for corpus in PUBLISHED:
+            yield [corpus, *(written(metric, self.test(corpus, "docnadee", metric)) for metric in metrics)]
+
+
+def _beats(ours: dict[str, float], theirs: float | None, sign: int) -> str:
+    if theirs is None:
+        return ""
+    near = ", within the interval" * (ours["low"] <= theirs <= ours["high"])
+    return ("yes" if sign * ours["test"] > sign * theirs else "**no**") + near
+
+
+def markdown(rows: Iterable[list[str]]) -> str:
+    heading, *body = rows
+    return "".join(f"| {' | '.join(row)} |\n" for row in (heading, ["---"] * len(heading), *body))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("workspace", type=Path)
+    study = Study(parser.parse_args().workspace)
+    tables = {"best": study.best(), "replication": study.replication(), "coherence": study.coherence()}
+    tables |= {corpus: study.every_run(corpus) for corpus in PUBLISHED}
+    place = r"(<!-- table: (\w+) -->\n)(?:\|.*\n)*"
+    write_text(PAGE, re.sub(place, lambda m: m[1] + markdown(tables[m[2]]), PAGE.read_text(encoding="utf-8")))
+
+
+if __name__ == "__main__":
+    main()

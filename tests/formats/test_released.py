@@ -1,0 +1,46 @@
+"""What each released format stored must keep loading, and give what it gave."""
+
+import shutil
+
+import numpy as np
+import pytest
+
+import reprlab
+from reprlab.data import corpus as storage
+from reprlab.files import read_json, write_json
+from reprlab.models import base
+from tests.formats.make import FOLDER, contents, inputs_for
+
+
+def unpacked(name, tmp_path):
+    shutil.unpack_archive(FOLDER / f"{name}.zip", tmp_path)
+    found = {path.with_suffix(""): read_json(path) for path in sorted(tmp_path.glob("*.json"))}
+    assert found
+    return found.items()
+
+
+@pytest.mark.parametrize("version", range(1, base.FORMAT_VERSION + 1))
+def test_saved_models_give_the_vectors_that_they_gave(version, tmp_path):
+    for folder, vectors in unpacked(f"models-{version}", tmp_path):
+        model = reprlab.load(folder)
+        np.testing.assert_allclose(model.encode(inputs_for(model)), vectors, 1e-3, 1e-4, err_msg=folder.name)
+
+
+@pytest.mark.parametrize("version", range(1, storage.FORMAT_VERSION + 1))
+def test_packed_corpora_open_whole(version, tmp_path):
+    for folder, expected in unpacked(f"corpora-{version}", tmp_path):
+        assert contents(reprlab.Corpus.load(folder)) == expected
+
+
+@pytest.mark.parametrize(
+    ("archive", "header", "version", "load"),
+    [
+        ("models-1", "docnade/model.json", base.FORMAT_VERSION, reprlab.load),
+        ("corpora-1", "text/corpus.json", storage.FORMAT_VERSION, reprlab.Corpus.load),
+    ],
+)
+def test_a_newer_version_is_refused(archive, header, version, load, tmp_path):
+    unpacked(archive, tmp_path)
+    write_json(tmp_path / header, read_json(tmp_path / header) | {"format_version": version + 1})
+    with pytest.raises(reprlab.InputError, match="newer"):
+        load((tmp_path / header).parent)
