@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 import reprlab
-from reprlab.data import corpus as storage
+from reprlab.data import corpus as corpus_format
 from reprlab.files import write_json
 from reprlab.models import base, registry
 from tests.models.support import corpus_of_kind, fit_small, small_options
@@ -31,8 +31,9 @@ def inputs_for(model):
 def contents(corpus):
     return {
         "vocabulary": corpus.schema.vocabulary,
+        "texts": corpus.train.texts if corpus.schema.kind == "text" else None,
         **{
-            name: [split.ids, split.texts, split.labels(), [row.tolist() for row in split.items]]
+            name: [split.ids, split.labels(), [row.tolist() for row in split.items]]
             for name, split in corpus.splits.items()
         },
     }
@@ -65,7 +66,7 @@ def store_corpora(folder):
 if __name__ == "__main__":
     archives = {
         f"models-{base.FORMAT_VERSION}": store_models,
-        f"corpora-{storage.FORMAT_VERSION}": store_corpora,
+        f"corpora-{corpus_format.FORMAT_VERSION}": store_corpora,
     }
     for name, store in archives.items():
         if not (FOLDER / f"{name}.zip").exists():

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import reprlab
-from reprlab.data import corpus as storage
+from reprlab.data import corpus as corpus_format
 from reprlab.files import read_json, write_json
 from reprlab.models import base
 from tests.formats.make import FOLDER, contents, inputs_for
@@ -26,7 +26,7 @@ def test_saved_models_give_the_vectors_that_they_gave(version, tmp_path):
         np.testing.assert_allclose(model.encode(inputs_for(model)), vectors, 1e-3, 1e-4, err_msg=folder.name)
 
 
-@pytest.mark.parametrize("version", range(1, storage.FORMAT_VERSION + 1))
+@pytest.mark.parametrize("version", range(1, corpus_format.FORMAT_VERSION + 1))
 def test_packed_corpora_open_whole(version, tmp_path):
     for folder, expected in unpacked(f"corpora-{version}", tmp_path):
         assert contents(reprlab.Corpus.load(folder)) == expected
@@ -36,7 +36,7 @@ def test_packed_corpora_open_whole(version, tmp_path):
     ("archive", "header", "version", "load"),
     [
         ("models-1", "docnade/model.json", base.FORMAT_VERSION, reprlab.load),
-        ("corpora-1", "text/corpus.json", storage.FORMAT_VERSION, reprlab.Corpus.load),
+        ("corpora-1", "text/corpus.json", corpus_format.FORMAT_VERSION, reprlab.Corpus.load),
     ],
 )
 def test_a_newer_version_is_refused(archive, header, version, load, tmp_path):
