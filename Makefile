@@ -2,12 +2,15 @@ PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 export DO_NOT_TRACK := 1
 
-.PHONY: run test bench lint lock
+.PHONY: run test test-all bench lint lock
 
 run: .venv/.installed
 	.venv/bin/dvc repro
 
 test: lint
+	.venv/bin/pytest -n 2 --dist worksteal -rs -m "not thorough"
+
+test-all: lint
 	.venv/bin/pytest -n 2 --dist worksteal -rs
 
 bench: .venv/.installed

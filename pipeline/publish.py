@@ -5,14 +5,16 @@ completed by the next.
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
-from pipeline import logging_runs, promotion, tracking
+from pipeline import logging_runs, tracking
 from pipeline.commands.output import print_rows
 from pipeline.records import Record, by_run, current_records
 from pipeline.report import page, standings, tables
 from pipeline.report.verdict import verdict
-from reprlab.files import read_json, read_versioned
+from reprlab.errors import InputError
+from reprlab.files import hash_json, read_json, read_versioned, write_json
 from stages import paths
 
 
@@ -20,22 +22,36 @@ def run() -> None:
     records, missing = current_records()
     listed = read_versioned(paths.STANDINGS, "report", standings.FORMAT_VERSION)["runs"]
     entries = [entry for entry in listed if entry["run"] in by_run(records)]
-    run_ids: dict[str, str] = {}
     try:
-        with tracking.store() as client:
-            run_ids, logged = publish(client, records)
-            _group_seeds(client, records, entries, run_ids)
-            _close_abandoned(client)
-            notes = [f"Logged {logged} new runs to MLflow; `reprlab ui` shows them."]
-            if rule := read_json(paths.plan("publish"))["promotion"]:
-                notes += promotion.promote(client, records, run_ids, **rule)
+        run_ids, notes = _update_store(records, entries)
     except tracking.Unreachable as error:
-        notes = [f"Warning: {error} Nothing is lost: the next run logs what it lacks."]
+        run_ids, notes = {}, [f"Warning: {error} Nothing is lost: the next run logs what it lacks."]
     page.write(entries, records, missing, run_ids)
     _show(entries)
     if missing:
         print(f"No current result, so not ranked: {', '.join(missing)}")
     print(*notes, f"The report is {paths.PAGE}.", sep="\n")
+
+
+def _update_store(records: list[Record], entries: list[standings.Entry]) -> tuple[dict[str, str], list[str]]:
+    """Each job's run id, and what to tell. Loading MLflow takes seconds, so an untouched store is left shut."""
+    rule, memo = read_json(paths.plan("publish"))["promotion"], paths.state("published.json")
+    content = hash_json([[record.fingerprint for record in records], entries])
+    with suppress(InputError):
+        last = read_json(memo)
+        if not rule and last["store"] and [last["store"], last["content"]] == [tracking.stamp(), content]:
+            return last["run_ids"], ["MLflow already has every run; `reprlab ui` shows them."]
+    with tracking.store() as client:
+        run_ids, logged = publish(client, records)
+        _group_seeds(client, records, entries, run_ids)
+        _close_abandoned(client)
+        notes = [f"Logged {logged} new runs to MLflow; `reprlab ui` shows them."]
+        if rule:
+            from pipeline import promotion
+
+            notes += promotion.promote(client, records, run_ids, **rule)
+        write_json(memo, {"store": tracking.stamp(), "content": content, "run_ids": run_ids})
+    return run_ids, notes
 
 
 def publish(client: Any, records: Sequence[Record]) -> tuple[dict[str, str], int]:

@@ -33,6 +33,15 @@ def workspace_id() -> str:
     return hash_json([platform.node(), str(paths.home())])[:16]
 
 
+def stamp() -> list[list[int]] | None:
+    """Changes whenever the workspace's own database does. None for any other store."""
+    if tracking_uri() != _sqlite(paths.home() / "mlflow.db"):
+        return None
+    return [
+        [path.stat().st_size, path.stat().st_mtime_ns] for path in sorted(paths.home().glob("mlflow.db*"))
+    ]
+
+
 def _sqlite(path: Path) -> str:
     return f"sqlite:///{quote(path.as_posix(), safe='/: ')}"
 

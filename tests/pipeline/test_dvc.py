@@ -1,10 +1,9 @@
 import json
-import re
 
 import pytest
 
 import reprlab
-from tests.pipeline.workspace import stages_run
+from tests.pipeline.workspace import CHAIN, TINY, stages_run
 
 pytestmark = pytest.mark.slow
 
@@ -45,14 +44,17 @@ def test_an_option_reruns_its_dependents_and_changing_it_back_restores_them(work
 
 
 def test_editing_a_model_reruns_only_that_model_and_marks_the_tree_dirty(workspace):
+    workspace.copy_code()
+    tags = workspace.run("python", "-c", "from pipeline.provenance import tags; print(tags())")
+    assert "'reprlab.git_dirty': 'false'" in tags
     workspace.edit("reprlab/models/baselines/unigram.py", "+ self.options.smoothing", "+ 2.0")
     assert workspace.repro() == {"train@unigram", "evaluate@unigram", "report"}
     old, new = (run.data.tags for run in workspace.mlflow_runs() if run.info.run_name == "unigram")
-    assert (old["reprlab.git_dirty"], new["reprlab.git_dirty"]) == ("false", "true")
+    assert new["reprlab.git_dirty"] == "true"
     assert old["reprlab.code_hash"] != new["reprlab.code_hash"]
 
 
-@pytest.mark.parametrize("flags", [[], ["--temp"]])
+@pytest.mark.parametrize("flags", [pytest.param([], marks=pytest.mark.thorough), ["--temp"]])
 def test_an_experiment_overrides_an_option(workspace, flags):
     workspace.commit()
     output = workspace.run("dvc", "exp", "run", *flags, "-S", "+runs.unigram.smoothing=5")
@@ -68,15 +70,11 @@ def test_a_mistake_stops_the_run_before_any_training(workspace):
     assert "Traceback" not in output
 
 
-def test_a_diverged_run_fails_and_is_not_ranked(workspace):
-    workspace.edit("params.yaml", "hidden: 8", "hidden: 8\n    learning_rate: 1.0e+30")
-    assert re.search(r"Lower learning_rate", workspace.run("reprlab", "run", succeeds=False))
-    assert {row["run"] for row in workspace.leaderboard()} == {"unigram", "ppmi"}
-
-
-def test_a_fresh_clone_under_prefect_gives_the_same_bytes(finished, tmp_path):
+def test_the_flow_gives_a_fresh_clone_the_same_bytes_though_another_run_diverges(finished, tmp_path):
     clone = finished.clone(tmp_path / "clone")
-    clone.run("reprlab", "run", "--jobs", "2")
-    assert clone.hashes() == finished.hashes()
+    clone.change_params(runs=CHAIN["runs"] | {"wild": {"model": "docnade", **TINY, "learning_rate": 1e30}})
+    assert "Lower learning_rate" in clone.run("reprlab", "run", "--jobs", "2", succeeds=False)
+    folders = ("artifacts/corpora", "artifacts/models", "artifacts/lineage", "results")
+    assert clone.hashes(*folders) == finished.hashes(*folders)
     assert clone.leaderboard() == finished.leaderboard()
-    assert len(clone.mlflow_runs()) == 3
+    assert [run.info.status for run in clone.mlflow_runs() if run.info.run_name != "wild"] == ["FINISHED"] * 3

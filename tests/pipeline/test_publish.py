@@ -27,7 +27,10 @@ def test_a_run_holds_its_settings_figures_curves_and_lineage(finished):
     assert {"top_words.txt", "retrieval.png", "learning.png", "lineage.json"} <= artifacts
 
 
-def test_a_lost_store_is_rebuilt_from_the_results(workspace):
+def test_a_deleted_run_or_a_lost_store_is_rebuilt_from_the_results(workspace):
+    workspace.mlflow().delete_run(workspace.mlflow_runs()[0].info.run_id)
+    assert "Logged 1 new" in workspace.run("reprlab", "stage", "publish")
+    assert "already has every run" in workspace.run("reprlab", "stage", "publish")
     (workspace.path / "mlflow.db").unlink()
     assert workspace.repro() == set()
     assert [run.info.status for run in workspace.mlflow_runs()] == ["FINISHED"] * 3

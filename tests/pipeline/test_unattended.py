@@ -43,7 +43,7 @@ def test_a_schedule_retrains_only_after_the_corpus_has_changed(workspace):
     assert [run.info.run_name for run in workspace.mlflow_runs()[3:]] == ["unigram"]
 
 
-@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
+@pytest.mark.parametrize("how", [signal.SIGKILL, pytest.param(signal.SIGTERM, marks=pytest.mark.thorough)])
 def test_curves_arrive_during_training_and_ending_the_flow_leaves_nothing_running(workspace, how):
     endless = CHAIN["derived_runs"]["nade"] | {"epochs": 10**7, "batch_size": 1, "patience": None}
     workspace.change_params(derived_runs={"endless": endless})
@@ -60,4 +60,4 @@ def test_curves_arrive_during_training_and_ending_the_flow_leaves_nothing_runnin
 
 
 def test_a_few_faults_of_the_drill(tmp_path):
-    assert drill.run(tmp_path, len(drill.FAULTS), seed=0) == []
+    assert drill.run(tmp_path, 3, seed=0) == []

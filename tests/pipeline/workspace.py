@@ -42,13 +42,10 @@ class Workspace:
 
     @classmethod
     def create(cls, path, **sections):
-        """With its own copy of the code, which a test may edit."""
         workspace = cls(path)
         (path / ".dvc").mkdir(parents=True)
         for name in ("dvc.yaml", ".dvcignore", ".gitignore", ".dvc/config", ".dvc/.gitignore"):
             shutil.copyfile(ROOT / name, path / name)
-        for package in ("reprlab", "stages", "pipeline"):
-            shutil.copytree(ROOT / package, path / package)
         write_csv(path / "themes.csv")
         workspace.write_params(params(**sections))
         workspace.run("git", "init", "--quiet")
@@ -56,6 +53,13 @@ class Workspace:
         workspace.run("git", "config", "user.email", "test@example.invalid")
         workspace.commit()
         return workspace
+
+    def copy_code(self):
+        """So that a test may edit it."""
+        for package in ("reprlab", "stages", "pipeline"):
+            shutil.copytree(ROOT / package, self.path / package)
+        self.environment["PYTHONPATH"] = str(self.path)
+        self.commit()
 
     def commit(self):
         self.run("git", "add", "--all")
@@ -71,7 +75,9 @@ class Workspace:
 
     @property
     def settings(self):
-        environment = os.environ | {"PYTHONPATH": str(self.path)} | self.environment
+        # With one owner and one environment, all tests' stages fork from one warm process.
+        environment = os.environ | {"REPRLAB_OWNER": str(os.getpid()), "PYTEST_CURRENT_TEST": ""}
+        environment |= self.environment
         return {"cwd": self.path, "env": environment, "text": True, "stderr": subprocess.STDOUT}
 
     def run(self, *command, succeeds=True):
