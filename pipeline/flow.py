@@ -1,6 +1,7 @@
 """The Prefect flow: dvc.yaml's graph, one task per stage."""
 
 import os
+import sys
 from typing import Any
 
 from prefect import flow, get_run_logger, task
@@ -12,6 +13,7 @@ from prefect.task_runners import ThreadPoolTaskRunner
 from pipeline import environment, graph, live
 from pipeline.executors import Local, executor
 from pipeline.guard import Failed
+from reprlab.errors import InputError
 from stages import paths
 
 DOWNLOAD_RETRY_SECONDS = [2, 10]
@@ -25,6 +27,14 @@ def pipeline(workspace: str = ".", jobs: int = 1, dask: str | None = None) -> No
     os.chdir(workspace)
     with executor(jobs, dask) as place:
         _run_stages(place)
+
+
+def run(jobs: str, dask: str) -> None:
+    """The process behind `reprlab run`."""
+    state = pipeline(jobs=int(jobs), dask=dask or None, return_state=True)
+    if state.is_failed() and isinstance(error := state.result(raise_on_failure=False), InputError):
+        raise error
+    sys.exit(0 if state.is_completed() else 1)
 
 
 def _run_stages(place: Local) -> None:

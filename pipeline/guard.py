@@ -9,10 +9,14 @@ import signal
 import subprocess
 import sys
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from pipeline.environment import tool
+
+STOP_SECONDS = 15
 
 
 def start(command: list[str], **settings: Any) -> subprocess.Popen:
@@ -20,6 +24,18 @@ def start(command: list[str], **settings: Any) -> subprocess.Popen:
     return subprocess.Popen(
         tool("pipeline.guard", *command), stdin=subprocess.PIPE, start_new_session=True, **settings
     )
+
+
+@contextmanager
+def running(command: list[str], **settings: Any) -> Iterator[subprocess.Popen]:
+    """On the way out it is interrupted first, so that it can tidy up."""
+    with start(command, **settings) as process:
+        try:
+            yield process
+        finally:
+            with suppress(ProcessLookupError, subprocess.TimeoutExpired):
+                os.killpg(process.pid, signal.SIGINT)
+                process.wait(STOP_SECONDS)
 
 
 class Failed(RuntimeError):

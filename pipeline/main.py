@@ -14,6 +14,7 @@ STAGES = {
     **{name: f"stages.{name}" for name in ("plan", "download", "tokenize", "cooccur", *HEAVY_STAGES)},
     "report": "pipeline.report.stage",
     "publish": "pipeline.publish",
+    "flow": "pipeline.flow",
 }
 
 

@@ -34,7 +34,7 @@ def run() -> None:
 
 
 def _update_store(records: list[Record], entries: list[standings.Entry]) -> tuple[dict[str, str], list[str]]:
-    """Each job's run id, and what to tell. Loading MLflow takes seconds, so an untouched store is left shut."""
+    """Each job's run id, and what to tell. MLflow is slow to load, so an untouched store is left shut."""
     rule, memo = read_json(paths.plan("publish"))["promotion"], paths.state("published.json")
     content = hash_json([[record.fingerprint for record in records], entries])
     with suppress(InputError):

@@ -18,7 +18,7 @@ from pipeline.workspace import corpus_name
 from reprlab.errors import InputError
 from stages import paths
 
-START_SECONDS, STOP_SECONDS = 180, 15
+START_SECONDS = 180
 
 
 def serve(cron: str | None, interval: int | None, timezone: str | None, port: int, **parameters: Any) -> int:
@@ -31,7 +31,7 @@ def serve(cron: str | None, interval: int | None, timezone: str | None, port: in
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         if not get_current_settings().api.url:
             os.environ["PREFECT_API_URL"] = stack.enter_context(_own_server(port))
-        return stack.enter_context(_running(tool("pipeline.schedule", json.dumps(settings)))).wait()
+        return stack.enter_context(guard.running(tool("pipeline.schedule", json.dumps(settings)))).wait()
     return 0
 
 
@@ -43,17 +43,6 @@ def _schedule(settings: dict[str, Any]) -> Any:
     except (ValueError, KeyError) as error:
         problem = error.errors()[0]["msg"] if hasattr(error, "errors") else error
         raise InputError(f"That is not a schedule. {problem}") from None
-
-
-@contextmanager
-def _running(command: list[str], **settings: Any) -> Iterator[subprocess.Popen]:
-    with guard.start(command, **settings) as process:
-        try:
-            yield process
-        finally:
-            with suppress(ProcessLookupError, subprocess.TimeoutExpired):
-                os.killpg(process.pid, signal.SIGINT)
-                process.wait(STOP_SECONDS)
 
 
 @contextmanager
@@ -69,7 +58,7 @@ def _own_server(port: int) -> Iterator[str]:
     os.environ.setdefault("PREFECT_HOME", str(paths.state("prefect")))
     url = f"http://127.0.0.1:{port}"
     command = tool("prefect", "--no-prompt", "server", "start", "--host", "127.0.0.1", "--port", str(port))
-    with _running(
+    with guard.running(
         command, stdout=subprocess.DEVNULL, env=os.environ | {"PREFECT_API_URL": f"{url}/api"}
     ) as server:
         deadline = time.monotonic() + START_SECONDS

@@ -1,6 +1,7 @@
 """Commands that run the pipeline and its servers."""
 
 import os
+import signal
 from typing import Annotated
 
 import typer
@@ -15,16 +16,15 @@ Port = Annotated[int, typer.Option(min=1, max=65535)]
 @commands.command()
 def run(jobs: o.Jobs = 1, dask: o.Dask = None) -> None:
     """Run the pipeline as a Prefect flow, one task per stage."""
+    from pipeline import guard
+    from pipeline.environment import tool
     from stages.plan import current_plans
 
     current_plans()  # a mistake in params.yaml should not wait for Prefect to start
-    from pipeline.flow import pipeline
-
-    state = pipeline(jobs=jobs, dask=dask, return_state=True)
-    if not state.is_completed():
-        if state.is_failed() and isinstance(error := state.result(raise_on_failure=False), InputError):
-            raise error
-        raise typer.Exit(1)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Guarded, because Prefect's temporary server would outlive a flow that is killed.
+    with guard.running(tool("pipeline.main", "stage", "flow", str(jobs), dask or "")) as flow:
+        raise typer.Exit(abs(flow.wait()))
 
 
 @commands.command()

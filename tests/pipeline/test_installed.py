@@ -10,6 +10,7 @@ from tests.samples import write_csv
 pytestmark = pytest.mark.slow
 
 
+@pytest.mark.thorough
 def test_a_built_wheel_takes_a_corpus_to_a_leaderboard_without_git(tmp_path):
     site, pip = tmp_path / "site packages", [sys.executable, "-m", "pip", "--quiet"]
     offline = ["--no-deps", "--no-build-isolation", "--no-index"]

@@ -1,9 +1,11 @@
 """A shared S3 remote, a remote MLflow server, and Dask workers."""
 
+from contextlib import ExitStack
+
 import pytest
 
 from tests.pipeline import servers
-from tests.pipeline.workspace import CHAIN, eventually
+from tests.pipeline.workspace import eventually
 
 pytestmark = pytest.mark.slow
 
@@ -39,24 +41,39 @@ def test_after_a_pull_a_clone_trains_nothing_and_a_dead_server_catches_up(worksp
         assert "model" in {file.path for file in clone.mlflow().list_artifacts(runs[0].info.run_id)}
 
 
-def test_two_workers_give_a_serial_runs_models_though_one_is_killed(finished, s3, tmp_path):
-    clone, (port,) = finished.clone(tmp_path / "clone"), servers.free_ports(1)
+@pytest.fixture
+def cluster(tmp_path):
+    """Its address, and each worker by its folder."""
+    (port,) = servers.free_ports(1)
+    with ExitStack() as stack:
+        stack.enter_context(servers.dask_scheduler(tmp_path / "scheduler", port))
+        workers = {
+            folder: stack.enter_context(servers.dask_worker(folder, port, **servers.S3_KEYS))
+            for folder in (tmp_path / "first", tmp_path / "second")
+        }
+        yield f"tcp://{servers.HOST}:{port}", workers
+
+
+def test_two_workers_give_a_serial_runs_models_though_one_is_killed(finished, s3, cluster, tmp_path):
+    clone, (address, workers) = finished.clone(tmp_path / "clone"), cluster
     use_remote(clone, s3, "dask")
-    clone.change_params(
-        **CHAIN,
-        sweep={"metric": "perplexity", "trials": 2, "parallel": 2, "spaces": {"nade": {"hidden": [4]}}},
-    )
-    folders, address = [tmp_path / "first", tmp_path / "second"], f"tcp://{servers.HOST}:{port}"
-    with (
-        servers.dask_scheduler(tmp_path / "scheduler", port),
-        servers.dask_worker(folders[0], port, **servers.S3_KEYS) as first,
-        servers.dask_worker(folders[1], port, **servers.S3_KEYS) as second,
-    ):
-        with clone.running("reprlab", "run", "--dask", address) as flow:
-            busy = eventually(lambda: [f for f in folders if any(f.glob("**/artifacts/corpora"))])[0]
-            (first if busy == folders[0] else second).stdin.close()
-            assert flow.wait(500) == 0, clone.path.with_suffix(".log").read_text()
-        assert "trial 1: {'hidden': 4}" in clone.run("reprlab", "sweep", "--dask", address)
-    assert clone.hashes("artifacts/models", "results") == finished.hashes("artifacts/models", "results")
+    clone.change_params(runs={})
+    with clone.running("reprlab", "run", "--dask", address) as flow:
+        busy = eventually(lambda: [folder for folder in workers if any(folder.glob("**/artifacts/corpora"))])[
+            0
+        ]
+        workers[busy].stdin.close()
+        assert flow.wait(500) == 0, clone.path.with_suffix(".log").read_text()
+    folders = [f"{kind}/{run}" for kind in ("artifacts/models", "results") for run in ("ppmi", "nade")]
+    assert clone.hashes(*folders) == finished.hashes(*folders)
     # The driver restored each model from the run cache, and trained none.
-    assert len(clone.mlflow_runs()) == 6 and not (clone.path / ".reprlab/training").exists()
+    assert len(clone.mlflow_runs()) == 2 and not (clone.path / ".reprlab/training").exists()
+
+
+@pytest.mark.thorough
+def test_workers_run_a_sweeps_trials(workspace, s3, cluster):
+    use_remote(workspace, s3, "sweep")
+    spaces = {"nade": {"hidden": [4]}}
+    workspace.change_params(sweep={"metric": "perplexity", "trials": 2, "parallel": 2, "spaces": spaces})
+    assert "trial 1: {'hidden': 4}" in workspace.run("reprlab", "sweep", "--dask", cluster[0])
+    assert any(file for folder in cluster[1] for file in folder.glob("**/dvc-cache/files"))
