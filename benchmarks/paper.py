@@ -22,7 +22,7 @@ PUBLISHED = {
     "TMNtitle": [(711, 0.44, 0.624), (670, 0.46, 0.632), (668, 0.54, 0.697), (664, 0.55, 0.696)],
     "TMN": [(592, 0.60, 0.740), (560, 0.64, 0.751), (563, 0.64, 0.765), (561, 0.66, 0.771)],
 }
-FAST = (*SHALLOW, "deepdne", "ideepdne", "deepdnee", "ideepdnee", "likelihood", "retrieval", "wide")
+FAST = (*SHALLOW, "deepdne", "ideepdne", "deepdnee", "ideepdnee", "likelihood", "cuts", "retrieval", "wide")
 BASELINES = ("unigram", "tfidf", "lsa", "lda", "glove", "joined", "sentences")
 
 
@@ -73,13 +73,14 @@ class Study:
                 ours = [self.shown(corpus, *pair) or "not run" for pair in zip(names, METRICS, strict=True)]
                 if perplexity := self.test(corpus, names[0], "perplexity"):
                     ours[0] += f" ({perplexity / theirs[0] - 1:+.1%})"
+                if set(ours) != {"not run"}:
                     yield [corpus, f"`{model}`", *(f"{a:g}, {b}" for a, b in zip(theirs, ours, strict=True))]
 
     def every_run(self, corpus: str) -> Iterator[list[str]]:
         yield ["Run", "Seeds", *TITLES]
         for name in (*FAST, *BASELINES):
-            seeds = len(self.run(corpus, name)["seeds"])
-            yield [f"`{name}`", str(seeds), *(self.shown(corpus, name, metric) for metric in METRICS)]
+            if seeds := len(self.run(corpus, name)["seeds"]):
+                yield [f"`{name}`", str(seeds), *(self.shown(corpus, name, metric) for metric in METRICS)]
 
     def coherence(self) -> Iterator[list[str]]:
         metrics = ("c_v", "c_v_random", "npmi", "npmi_random")

@@ -116,12 +116,16 @@ class _SoftmaxLoss(torch.autograd.Function):
         for start in range(0, count, size):
             rows = slice(start, start + size)
             chosen = slice(*np.searchsorted(targets.rows, [start, start + size]))
-            errors = torch.addmm(offsets, states[rows], table.T).softmax(1)
+            errors = torch.addmm(offsets, states[rows], table.T)
+            torch.softmax(errors, 1, out=errors)
             found.append(errors.view(-1)[cells[chosen]])
             # The floor keeps denormal numbers, which are very slow, out of the products.
             errors.clamp_(min=1e-20).view(-1).index_add_(0, cells[chosen], shares[chosen], alpha=-1)
             torch.mm(errors, table, out=d_hidden[rows])
-            (d_weight.add_ if start else d_weight.copy_)(errors.T @ scaled[rows])
+            if dtype == weight.dtype:
+                d_weight.addmm_(errors.T, scaled[rows], beta=1 if start else 0)
+            else:
+                (d_weight.add_ if start else d_weight.copy_)(errors.T @ scaled[rows])
             d_bias += scales[rows] @ errors
         ctx.save_for_backward((d_hidden * row_weights)[:count], d_weight, d_bias)
         return -torch.cat(found).to(hidden.dtype).log() @ weights
