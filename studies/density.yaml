@@ -63,7 +63,7 @@ runs:
   dna_rbm: {model: rbm, corpus: dna, hidden: 100, epochs: 100, batch_size: 32, learning_rate: 0.005, weight_decay: 0.1, persistent: true, gibbs_steps: 3, validate_every: 0}
   dna_nade: {model: nade, corpus: dna, hidden: 200, epochs: 30}
   dna_made: {model: made, corpus: dna, epochs: 60, l1: 5}
-  mushrooms_rbm: {model: rbm, corpus: mushrooms, hidden: 100, epochs: 100, batch_size: 32, learning_rate: 0.005, weight_decay: 0.1, persistent: true, gibbs_steps: 3, validate_every: 0}
+  mushrooms_rbm: {model: rbm, corpus: mushrooms, hidden: 400, epochs: 50, batch_size: 32, learning_rate: 0.01, gibbs_steps: 25, validate_every: 0}
   mushrooms_nade: {model: nade, corpus: mushrooms, hidden: 200, epochs: 60, learning_rate: 0.03, weight_decay: 0}
   mushrooms_made: {model: made, corpus: mushrooms, epochs: 40, learning_rate: 0.02, l1: 0.1, weight_decay: 0, validate_every: 0}
   nips_rbm: {model: rbm, corpus: nips, hidden: 100, epochs: 100, batch_size: 32, learning_rate: 0.005, weight_decay: 0.1, persistent: true, gibbs_steps: 3, validate_every: 0}
