@@ -216,6 +216,7 @@ derived_runs:
   trec6_retrieval: {model: docnadee, corpus: trec6, prior: trec6_joined, init_from: none, epochs: 40, learning_rate: 0.01, l2: 0, weight_decay: 0.5, dropout: 0.4, validate_every: 0}
   trec6_wide: {model: docnadee, corpus: trec6, prior: trec6_joined, init_from: none, hidden: 2048, epochs: 4, learning_rate: 0.001, l2: 0, prior_weight: 0.5, validate_every: 0}
   # tmntitle: what GloVe adds under the paper's recipe
+  tmntitle_paper_docnadee_sigmoid: {model: docnadee, corpus: tmntitle, prior: tmntitle_glove, init_from: tmntitle_paper_docnade_sigmoid, activation: sigmoid, standardize_prior: false, prior_in_output: false, prior_weight: 1, objective: next_word, batch_size: 100, learning_rate: 0.001, schedule: constant, weight_decay: 0, l2: 0, dropout: 0, output_bias: zero, epochs: 1000, validate_every: 2, patience: 3, repeat: false}
   tmntitle_paper_docnadee_tanh: {model: docnadee, corpus: tmntitle, prior: tmntitle_glove, init_from: tmntitle_paper_docnade_tanh, activation: tanh, standardize_prior: false, prior_in_output: false, prior_weight: 1, objective: next_word, batch_size: 100, learning_rate: 0.001, schedule: constant, weight_decay: 0, l2: 0, dropout: 0, output_bias: zero, epochs: 1000, validate_every: 2, patience: 3, repeat: false}
   # tmntitle: the fast path, and docnadee tuned for one figure each
   tmntitle_docnadee: {model: docnadee, corpus: tmntitle, prior: tmntitle_joined, init_from: none, epochs: 15, batch_size: 512, learning_rate: 0.007, l2: 1, weight_decay: 0.25, validate_every: 0}
