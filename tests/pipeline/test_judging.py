@@ -101,6 +101,7 @@ def test_a_sweep_resumes_and_never_depends_on_the_test_split(workspace):
 TEST_IDS = "import json, reprlab; print(json.dumps(reprlab.Corpus.load('artifacts/corpora/themes').test.ids))"
 
 
+@pytest.mark.thorough
 def test_a_restored_run_is_reproduced_until_its_corpus_changes(workspace):
     for name in ("mlflow.db", "dvc.lock", "artifacts/lineage/nade.json"):
         (workspace.path / name).unlink()
