@@ -27,7 +27,7 @@ def document_totals(values: Tensor, documents: Packed) -> Tensor:
 def prefix_sums(table: Tensor, documents: Packed) -> Tensor:
     """A row per token: the sum over the words before it in its document.
 
-    A masked product sums within each block of tokens, which is several times faster than `cumsum`.
+    A masked product sums within each block of tokens, so that only a row per block needs `cumsum`.
     """
     count, padding = len(documents.tokens), -len(documents.tokens) % BLOCK
     tokens, positions = (
