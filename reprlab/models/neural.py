@@ -13,7 +13,7 @@ from reprlab.data.packed import Packed
 from reprlab.data.schema import Items
 from reprlab.models.base import Context, Model
 from reprlab.training.options import TrainingOptions
-from reprlab.training.runtime import choose_device, on_device, reproducible
+from reprlab.training.runtime import CPU, choose_device, on_device, reproducible
 from reprlab.training.trainer import Phase, train
 
 # Bounds the cells of one dense batch outside training.
@@ -41,7 +41,7 @@ class NeuralModel(Model, nn.Module):
 
     def fit(self, data: TrainingData, context: Context) -> None:
         device = choose_device(self.options.device)
-        with reproducible(context.seed):
+        with reproducible(context.seed, device):
             self.facts = self.survey(data, context)
             self.build()
             self.to(device)
@@ -60,10 +60,11 @@ class NeuralModel(Model, nn.Module):
         return {name: tensor.cpu().numpy() for name, tensor in self.state_dict().items()}
 
     def restore(self, state: dict[str, np.ndarray]) -> None:
-        with reproducible(0):  # building draws random numbers, which are not the caller's to lose
+        with reproducible(0, CPU):  # building draws random numbers, which are not the caller's to lose
             self.build()
         self.load_state_dict({name: torch.tensor(array) for name, array in state.items()})
-        self.to(choose_device("auto"))
+        # A model that was trained on a GPU also opens where there is none.
+        self.to(choose_device("cpu" if self.options.device == "cpu" else "auto"))
         self.eval()
 
     def document_vectors(self, items: Items) -> np.ndarray:

@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Literal
 
 import numpy as np
@@ -12,6 +13,8 @@ import torch.utils.deterministic
 from reprlab.errors import InputError
 
 Precision = Literal["auto", "float32", "bfloat16"]
+CPU = torch.device("cpu")
+_seeded_device: ContextVar[torch.device | None] = ContextVar("seeded_device", default=None)
 
 
 def choose_precision(name: Precision, device: torch.device) -> str:
@@ -48,23 +51,42 @@ def reseed(seed: int, *place: int | str) -> np.random.Generator:
     """
     rng = np.random.default_rng([seed, *(zlib.crc32(str(part).encode()) for part in place)])
     torch_seed = int(rng.integers(1 << 62))
-    torch.default_generator.manual_seed(torch_seed)
-    if torch.cuda.is_available():
-        torch.cuda.manual_seed_all(torch_seed)
+    for generator in _generators(_seeded_device.get()):
+        generator.manual_seed(torch_seed)
     return rng
 
 
+def _generators(device: torch.device | None) -> list[torch.Generator]:
+    """CUDA is left alone unless it is in use: with an old driver, even asking about it fails."""
+    if device is not None and device.type == "cuda":
+        torch.cuda.init()
+    on_gpu = (device is None or device.type == "cuda") and torch.cuda.is_initialized()
+    return [torch.default_generator, *(torch.cuda.default_generators if on_gpu else ())]
+
+
 @contextmanager
-def reproducible(seed: int) -> Iterator[np.random.Generator]:
-    """Seeded and deterministic inside; the caller's random state and settings are put back."""
+def reproducible(seed: int, device: torch.device | None = None) -> Iterator[np.random.Generator]:
+    """Make torch seeded and deterministic inside, and put the caller's random state and settings back.
+
+    Args:
+        seed: The run's seed.
+        device: Where the work runs. By default, the CPU and any GPU that this process already uses.
+
+    Yields:
+        NumPy's generator for that seed.
+    """
     settings = torch.utils.deterministic
     mode, fill = torch.get_deterministic_debug_mode(), settings.fill_uninitialized_memory  # type: ignore[attr-defined]
-    with torch.random.fork_rng(devices=range(torch.cuda.device_count())):
-        # Some CUDA kernels have no deterministic form; the promise is made for the CPU.
-        torch.set_deterministic_debug_mode("default" if torch.cuda.is_available() else "error")
-        settings.fill_uninitialized_memory = False  # type: ignore[attr-defined]
-        try:
-            yield reseed(seed)
-        finally:
-            torch.set_deterministic_debug_mode(mode)
-            settings.fill_uninitialized_memory = fill  # type: ignore[attr-defined]
+    states = [(generator, generator.get_state()) for generator in _generators(device)]
+    outer = _seeded_device.set(device)
+    # Some CUDA kernels have no deterministic form; the promise is made for the CPU.
+    torch.set_deterministic_debug_mode("default" if len(states) > 1 else "error")
+    settings.fill_uninitialized_memory = False  # type: ignore[attr-defined]
+    try:
+        yield reseed(seed)
+    finally:
+        _seeded_device.reset(outer)
+        torch.set_deterministic_debug_mode(mode)
+        settings.fill_uninitialized_memory = fill  # type: ignore[attr-defined]
+        for generator, state in states:
+            generator.set_state(state)
