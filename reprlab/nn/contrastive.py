@@ -5,6 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from reprlab.nn import sparse
 from reprlab.nn.energy import EnergyLayer, flip
 
 
@@ -51,4 +52,4 @@ class FreeEnergyGap(torch.autograd.Function):
         visible, inputs, shares, lengths = ctx.saved_tensors
         shares = shares * -outer[0]
         hidden = inputs.sigmoid().mul_(shares[:, None])
-        return None, None, None, hidden.T @ visible, shares @ visible, lengths @ hidden
+        return None, None, None, sparse.outer_sum(hidden, visible), shares @ visible, lengths @ hidden

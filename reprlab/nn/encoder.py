@@ -8,6 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from reprlab.nn import sparse
+
 Activation = Literal["sigmoid", "tanh", "relu", "linear"]
 ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "sigmoid": torch.sigmoid,
@@ -38,7 +40,7 @@ class Encoder(nn.Module):
         self.layers = nn.ModuleList(nn.Linear(inputs, outputs) for inputs, outputs in pairwise(widths))
         for layer in self.layers:
             assert isinstance(layer, nn.Linear)
-            nn.init.xavier_uniform_(layer.weight)
+            layer.weight = sparse.by_input(nn.init.xavier_uniform_(layer.weight))
             nn.init.zeros_(layer.bias)
 
     @classmethod
@@ -58,7 +60,9 @@ class Encoder(nn.Module):
     def forward(self, inputs: Tensor, dropout: float = 0.0, input_dropout: float = 0.0) -> Tensor:
         values = drop(self.scale(inputs), input_dropout * self.training)
         for layer in self.layers:
-            values = drop(self.activation(layer(values)), dropout * self.training)
+            assert isinstance(layer, nn.Linear)
+            values = self.activation(sparse.linear(values, layer.weight, layer.bias))
+            values = drop(values, dropout * self.training)
         return values
 
 

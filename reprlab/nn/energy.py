@@ -11,6 +11,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from reprlab.nn import sparse
+
 
 def flip(probabilities: Tensor) -> Tensor:
     """Bernoulli draws. Faster on a CPU than `torch.bernoulli`."""
@@ -31,7 +33,7 @@ class EnergyLayer(nn.Module, ABC):
 
     def __init__(self, visible: int, hidden: int, chains: int = 0) -> None:
         super().__init__()
-        self.weight = nn.Parameter(0.01 * torch.randn(hidden, visible))
+        self.weight = sparse.by_input(0.01 * torch.randn(hidden, visible))
         self.visible_bias = nn.Parameter(torch.zeros(visible))
         self.hidden_bias = nn.Parameter(torch.zeros(hidden))
         self.register_buffer("base", torch.zeros(visible))
@@ -71,7 +73,7 @@ class EnergyLayer(nn.Module, ABC):
         return self.up * self.weight, self.up * self.hidden_bias
 
     def hidden_input(self, visible: Tensor) -> Tensor:
-        return F.linear(visible, self.weight, self.hidden_bias)
+        return sparse.linear(visible, self.weight, self.hidden_bias)
 
     def visible_input(self, hidden: Tensor) -> Tensor:
         return torch.addmm(self.visible_bias, hidden, self.weight)
@@ -175,7 +177,7 @@ class SoftmaxLayer(EnergyLayer):
         return visible.sum(1)
 
     def hidden_input(self, visible: Tensor) -> Tensor:
-        return torch.addmm(visible.sum(1, keepdim=True) * self.hidden_bias, visible, self.weight.T)
+        return sparse.linear(visible, self.weight, visible.sum(1, keepdim=True) * self.hidden_bias)
 
     def as_dense(self) -> tuple[Tensor, Tensor]:
         weight, bias = super().as_dense()

@@ -28,8 +28,11 @@ class Optimizer:
 
     def step(self, loss: Tensor, learning_rate: float) -> None:
         found = torch.autograd.grad(loss, self.parameters, materialize_grads=True)
-        # The fused kernels read memory in order, whatever a tensor's strides.
-        gradients = [gradient.contiguous() for gradient in found]
+        # The fused kernels read memory in order, so a gradient must be laid out as its parameter is.
+        gradients = [
+            gradient if gradient.stride() == weight.stride() else torch.empty_like(weight).copy_(gradient)
+            for gradient, weight in zip(found, self.parameters, strict=True)
+        ]
         with torch.no_grad():
             if self.options.clip_norm:
                 norm = torch.stack([gradient.norm() for gradient in gradients]).norm()

@@ -10,7 +10,6 @@ import numpy as np
 import torch
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, model_validator
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 from reprlab.data.corpus import TrainingData
 from reprlab.data.schema import Items
@@ -18,6 +17,7 @@ from reprlab.models.autoencoders.base import BaseAutoencoder
 from reprlab.models.base import Context
 from reprlab.models.neural import to_numpy
 from reprlab.models.registry import register
+from reprlab.nn import sparse
 from reprlab.nn.encoder import ACTIVATIONS, Activation, Encoder, Scaling
 from reprlab.nn.penalties import contractive_penalty, kl_penalty, l1_penalty
 from reprlab.nn.reconstruction import LossName, Noise, corrupt, reconstruction_loss
@@ -75,13 +75,13 @@ class AutoencoderLayer(nn.Module):
     def __init__(self, inputs: int, hidden: int, options: AutoencoderOptions) -> None:
         super().__init__()
         self.options, self.activation = options, ACTIVATIONS[options.activation]
-        self.weight = nn.Parameter(nn.init.xavier_uniform_(torch.empty(hidden, inputs)))
+        self.weight = sparse.by_input(nn.init.xavier_uniform_(torch.empty(hidden, inputs)))
         self.bias = nn.Parameter(torch.zeros(hidden))
         self.decoder_weight = None if options.tied else nn.Parameter(self.weight.detach().clone())
         self.decoder_bias = nn.Parameter(torch.zeros(inputs))
 
     def forward(self, inputs: Tensor) -> Tensor:
-        return self.activation(F.linear(inputs, self.weight, self.bias))
+        return self.activation(sparse.linear(inputs, self.weight, self.bias))
 
     def decode(self, code: Tensor) -> Tensor:
         """Before any output function."""

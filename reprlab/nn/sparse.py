@@ -1,0 +1,66 @@
+"""Products with a batch that is mostly zeros, as word counts are. On a CPU only its other cells are read."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+# Finding the cells costs more than it saves in a narrower batch, or in a fuller one.
+MIN_WIDTH = 512
+MAX_DENSITY = 0.1
+
+
+def by_input(weight: Tensor) -> nn.Parameter:
+    """Return a matrix of outputs by inputs, laid out so that each input's weights are read in one piece."""
+    return nn.Parameter(weight.detach().T.contiguous().T if weight.shape[1] >= MIN_WIDTH else weight.detach())
+
+
+def linear(inputs: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    """Return `inputs @ weight.T + bias`, like `torch.nn.functional.linear`."""
+    cells = _cells(inputs)
+    if cells is None:
+        return torch.addmm(bias, inputs, weight.T)
+    return _SparseProduct.apply(inputs, weight, cells) + bias
+
+
+def outer_sum(left: Tensor, inputs: Tensor) -> Tensor:
+    """Return `left.T @ inputs`, without a gradient."""
+    cells = _cells(inputs)
+    return left.T @ inputs if cells is None else _outer_sum(left, inputs, cells)
+
+
+def _cells(inputs: Tensor) -> np.ndarray | None:
+    """The flat places of the cells that are not zero, or None if a dense product is faster."""
+    if not inputs.is_cpu or inputs.requires_grad or inputs.ndim != 2 or inputs.shape[1] < MIN_WIDTH:
+        return None
+    filled = inputs.numpy() != 0
+    return np.flatnonzero(filled) if np.count_nonzero(filled) < MAX_DENSITY * filled.size else None
+
+
+def _weighted_sums(
+    table: Tensor, picks: np.ndarray, groups: np.ndarray, count: int, values: Tensor
+) -> Tensor:
+    offsets = torch.from_numpy(np.searchsorted(groups, np.arange(count)))
+    return F.embedding_bag(
+        torch.from_numpy(picks), table.detach().contiguous(), offsets, mode="sum", per_sample_weights=values
+    )
+
+
+def _outer_sum(left: Tensor, inputs: Tensor, cells: np.ndarray) -> Tensor:
+    width = inputs.shape[1]
+    cells = cells[np.argsort(cells % width, kind="stable")]
+    return _weighted_sums(left, cells // width, cells % width, width, inputs.take(torch.from_numpy(cells))).T
+
+
+class _SparseProduct(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, inputs: Tensor, weight: Tensor, cells: np.ndarray) -> Tensor:
+        ctx.inputs, ctx.cells = inputs, cells
+        rows, columns = np.divmod(cells, inputs.shape[1])
+        return _weighted_sums(weight.T, columns, rows, len(inputs), inputs.take(torch.from_numpy(cells)))
+
+    @staticmethod
+    def backward(ctx: Any, *outer: Tensor) -> tuple[Tensor | None, ...]:
+        return None, _outer_sum(outer[0], ctx.inputs, ctx.cells), None
