@@ -180,10 +180,10 @@ def finish(folder: Path) -> Any:
         environment.tool("dvc", "repro"), capture_output=True, check=False, **settings(folder)
     )
     if done.returncode and b"Running stage" not in done.stdout:
-        # DVC cannot start from half a file of its own. The flow sets that aside first.
-        print("  DVC refused to start; rerunning with `reprlab run`.")
+        # DVC cannot start from half a file of its own.
+        print("  DVC refused to start; rerunning with `reprlab repro`.")
         done = subprocess.run(
-            environment.tool("pipeline.main", "run"), capture_output=True, check=False, **settings(folder)
+            environment.tool("pipeline.main", "repro"), capture_output=True, check=False, **settings(folder)
         )
     if done.returncode:
         return (done.stdout[-500:] + done.stderr[-2000:]).decode(errors="replace")

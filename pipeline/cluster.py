@@ -32,6 +32,7 @@ class Cluster(Local):
         except ImportError:
             raise InputError("--dask needs `pip install 'reprlab[dask]'`.") from None
         super().__init__(1)
+        self.commands.environment["REPRLAB_JOBS"] = "1"  # what is due belongs to the workers
         try:
             self.commands.dvc("config", "--project", "core.remote")
         except Failed:
@@ -113,7 +114,7 @@ def _work(
         local = {".dvc/config.local": f"[core]\nno_scm = true\n[cache]\ndir = {cache}\n"}
         for name, text in (files | local).items():
             write_text(folder / name, text)
-        with closing(Commands(folder, **threads)) as commands:
+        with closing(Commands(folder, REPRLAB_JOBS="1", **threads)) as commands:
             running = pool.submit(_pull_and_run, commands, work, inputs)
             # Dask cannot stop a task's thread; it only marks the task.
             while not wait([running], timeout=0.5).done and task.state != "cancelled":

@@ -12,6 +12,10 @@ DEFAULTS = {
     "MLFLOW_MODEL_CATALOG_URI": "",
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
     "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
+    # Idle threads sleep after a moment. By default they spin for milliseconds, and starve a busy machine.
+    "GOMP_SPINCOUNT": "2000",
+    "KMP_BLOCKTIME": "0",
+    "OPENBLAS_THREAD_TIMEOUT": "16",
     # With MLflow's own defaults, a dead server blocks each call for four minutes.
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1",
     "MLFLOW_HTTP_REQUEST_TIMEOUT": "10",
@@ -36,6 +40,19 @@ def prepare() -> None:
     # A temporary copy for `dvc exp run --temp` lacks the data files that git ignores.
     if "DVC_ROOT" in os.environ:
         os.environ["REPRLAB_WORKSPACE"] = os.environ["DVC_ROOT"]
+
+
+def pipeline_process() -> int | None:
+    """Return the id of the `dvc repro` or flow that this stage belongs to, if there is one."""
+    if owner := os.environ.get("REPRLAB_OWNER"):
+        return int(owner)
+    if "DVC_STAGE" not in os.environ:
+        return None
+    import psutil
+
+    # DVC starts a stage through a shell, which may or may not still be there.
+    parent = psutil.Process(os.getppid())
+    return parent.ppid() if parent.name().endswith("sh") else parent.pid
 
 
 def tool(module: str, *arguments: str) -> list[str]:

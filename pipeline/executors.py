@@ -12,7 +12,6 @@ from filelock import FileLock, Timeout
 
 from pipeline import graph
 from pipeline.guard import Commands
-from reprlab.errors import InputError
 from reprlab.files import read_json, write_json
 from stages import costs, paths
 
@@ -20,9 +19,9 @@ from stages import costs, paths
 class Local:
     def __init__(self, jobs: int) -> None:
         share = max(1, costs.cores() // jobs)
-        # With one job the libraries choose, as they do under `dvc repro`, and so give the same bytes.
-        threads = {"OMP_NUM_THREADS": str(share)} if jobs > 1 and "OMP_NUM_THREADS" not in os.environ else {}
-        self.jobs, self.commands, self._slots = jobs, Commands(None, **threads), threading.Semaphore(jobs)
+        # With one job the stages share out the cores, as they do under `dvc repro`.
+        shared = {"REPRLAB_THREADS": str(share), "REPRLAB_JOBS": "1"} if jobs > 1 else {}
+        self.jobs, self.commands, self._slots = jobs, Commands(None, **shared), threading.Semaphore(jobs)
 
     def stage(self, name: str, ancestors: list[str]) -> str:
         with self._slots:
@@ -47,8 +46,7 @@ def run_trial(commands: Commands, request: dict[str, Any]) -> dict[str, Any]:
 @contextmanager
 def executor(jobs: int, dask: str | None) -> Iterator[Local]:
     """It has the workspace to itself: a second one waits."""
-    if not Path("dvc.yaml").is_file():
-        raise InputError(f"{Path.cwd()} is not a workspace. Go to one, or make one with `reprlab init`.")
+    paths.require_workspace()
     os.environ.pop("DVC_ROOT", None)
     paths.state().mkdir(exist_ok=True)
     lock = FileLock(paths.state("flow.lock"))
@@ -58,8 +56,7 @@ def executor(jobs: int, dask: str | None) -> Iterator[Local]:
         print("Waiting for another run in this workspace to end.", flush=True)
         lock.acquire()
     try:
-        for name in graph.repair():
-            print(f"{name} was damaged, and is being rebuilt. The old one is in .reprlab/.", flush=True)
+        graph.repair()
         if dask:
             from pipeline.cluster import Cluster
         with closing(Cluster(dask) if dask else Local(jobs)) as chosen:

@@ -75,5 +75,6 @@ def repair() -> list[str]:
             continue
         except (YAMLError, Invalid, ValueError):
             Path(name).replace(paths.state(f"{Path(name).name}.damaged"))
+            print(f"{name} was damaged, and is being rebuilt. The old one is in .reprlab/.", flush=True)
             damaged.append(name)
     return damaged

@@ -51,9 +51,9 @@ class Commands:
         self._running: set[subprocess.Popen] = set()
         self._lock, self._closed = threading.Lock(), False
 
-    def run(self, module: str, *arguments: str) -> str:
+    def run(self, module: str, *arguments: str, folder: Path | None = None) -> str:
         settings = {
-            "cwd": self.folder,
+            "cwd": folder or self.folder,
             "env": os.environ | self.environment,
             "text": True,
             "errors": "replace",
@@ -77,9 +77,9 @@ class Commands:
     def dvc(self, *arguments: str) -> str:
         return self.run("dvc", "--wait-for-lock", *arguments)
 
-    def stage(self, *arguments: str) -> str:
+    def stage(self, *arguments: str, folder: Path | None = None) -> str:
         """Outside DVC."""
-        return self.run("pipeline.main", "stage", *arguments)
+        return self.run("pipeline.main", "stage", *arguments, folder=folder)
 
     def close(self) -> None:
         with self._lock:

@@ -2,11 +2,15 @@
 
 import gc
 import io
+import os
 import sys
+from collections.abc import Callable
 from importlib import import_module
+from pathlib import Path
 
-from pipeline import environment, warm
+from pipeline import environment
 from reprlab.errors import InputError, suggest
+from reprlab.files import read_json
 from reprlab.terminal import plain
 
 HEAVY_STAGES = ("train", "evaluate", "trial")
@@ -19,26 +23,74 @@ STAGES = {
 
 
 def main() -> None:
+    if os.name != "posix":
+        sys.exit("reprlab's commands need Linux or macOS. On Windows, run them in WSL.")
     environment.prepare()
-    is_heavy = any(sys.argv[1:3] == ["stage", name] for name in HEAVY_STAGES)
-    code = warm.delegate() if is_heavy else None
-    sys.exit(run_here() if code is None else code)
+    if sys.argv[1:] == ["repro"]:  # an idle rerun should not wait for the command-line framework
+        from pipeline.repro import repro
+
+        sys.exit(_reporting_errors(repro))
+    if sys.argv[1:] == ["stage", "plan"]:
+        sys.exit(_reporting_errors(_run_plan_stage))
+    is_heavy = len(sys.argv) > 3 and sys.argv[1] == "stage" and sys.argv[2] in HEAVY_STAGES
+    sys.exit(_reporting_errors(_run_heavy_stage) if is_heavy else run_here())
 
 
 def run_here() -> int:
+    return _reporting_errors(_run_command)
+
+
+def _reporting_errors(action: Callable[[], int]) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a corpus may hold what the locale cannot show
     try:
-        if sys.argv[1:2] == ["stage"]:
-            run_stage(*sys.argv[2:])
-        else:
-            from pipeline.cli import app
-
-            app(prog_name="reprlab")
+        return action()
     except (InputError, OSError) as error:
         print(plain(f"Error: {error}"), file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
+
+
+def _run_command() -> int:
+    if sys.argv[1:2] == ["stage"]:
+        run_stage(*sys.argv[2:])
+    else:
+        from pipeline.cli import app
+
+        app(prog_name="reprlab")
     return 0
+
+
+def _run_warm(threads: int | None) -> int:
+    from pipeline import warm
+
+    if threads:
+        os.environ["OMP_NUM_THREADS"] = str(threads)
+    code = warm.delegate()
+    return _run_command() if code is None else code
+
+
+def _run_plan_stage() -> int:
+    """Checking new settings imports torch, which the stages to come need too."""
+    from pipeline import cores
+    from stages.plan import remembered_plans
+
+    return _run_command() if remembered_plans() else _run_warm(cores.threads_for(None))
+
+
+def _run_heavy_stage() -> int:
+    from pipeline import cores
+
+    def compute() -> int:
+        return _run_warm(cores.threads_for(job))
+
+    stage, name = sys.argv[2:4]
+    job = read_json(Path(name))["run"] if stage == "trial" else name
+    workers, owner = cores.side_by_side(job), environment.pipeline_process()
+    if stage == "trial" or workers == 1 or not owner or "DVC_STAGE" not in os.environ:
+        return compute()
+    from pipeline import ahead
+
+    return ahead.run_stage(stage, name, owner, workers, compute)
 
 
 def run_stage(stage: str = "", *arguments: str) -> None:

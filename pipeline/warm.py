@@ -5,7 +5,6 @@ stage still runs the code that is on disk. A forked stage ends when the command 
 """
 
 import gc
-import hashlib
 import json
 import os
 import select
@@ -16,32 +15,46 @@ import subprocess
 import sys
 import threading
 import traceback
+from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 
-from pipeline.environment import tool
+from pipeline.environment import pipeline_process, tool
+from reprlab.files import hash_json
 
 LIBRARIES = (
     "torch", "safetensors.torch", "scipy.sparse", "scipy.special", "pyarrow.parquet", "pydantic.main",
     "regex", "sklearn.cluster", "sklearn.linear_model", "sklearn.feature_extraction.text", "tqdm",
 )  # fmt: skip
 # Libraries read the environment as they load, so stages share a process only if all the rest is equal.
-_PER_STAGE = ("DVC_STAGE", "DVC_ROOT", "REPRLAB_WORKSPACE", "PWD", "OLDPWD", "_")
+_PER_STAGE = (
+    "DVC_STAGE", "DVC_ROOT", "REPRLAB_WORKSPACE", "REPRLAB_OWNER", "REPRLAB_JOBS", "PWD", "OLDPWD", "SHLVL",
+    "_",
+)  # fmt: skip
 _KILLED = 128 + signal.SIGKILL
 
 
-def delegate() -> int | None:
-    """Run this command in a forked process, and give its exit code; None if it should run here."""
-    if sys.platform != "linux" or os.environ.get("REPRLAB_WARM") == "0" or not (owner := _owner()):
+def delegate(entry: str = "pipeline.main:run_here", libraries: Sequence[str] = LIBRARIES) -> int | None:
+    """Run this command in a forked process.
+
+    Args:
+        entry: The function that runs the command and returns its exit code, as `module:function`.
+        libraries: The modules that the process imports before it forks.
+
+    Returns:
+        The exit code, or None if the command should run here.
+    """
+    if sys.platform != "linux" or os.environ.get("REPRLAB_WARM") == "0" or not (owner := pipeline_process()):
         return None
     shared = sorted(item for item in os.environ.items() if item[0] not in _PER_STAGE)
-    address = f"\0reprlab-{hashlib.sha256(json.dumps([sys.executable, owner, shared]).encode()).hexdigest()}"
+    address = f"\0reprlab-{hash_json([sys.executable, owner, shared, libraries])}"
     with socket.socket(socket.AF_UNIX) as listener, suppress(OSError):  # the address is taken once it runs
         listener.bind(address)
         listener.listen(128)
         subprocess.Popen(
-            tool("pipeline.warm", str(listener.fileno()), str(owner)),
+            tool(__name__, str(listener.fileno()), str(owner), *libraries),
             pass_fds=[listener.fileno()],
             start_new_session=True,
             stdin=subprocess.DEVNULL,
@@ -56,21 +69,11 @@ def delegate() -> int | None:
         except OSError:
             return None
         socket.send_fds(connection, [b"."], [0, 1, 2])
-        connection.sendall(json.dumps([sys.argv, str(Path.cwd()), dict(os.environ)]).encode() + b"\n")
+        connection.sendall(json.dumps([entry, sys.argv, str(Path.cwd()), dict(os.environ)]).encode() + b"\n")
         try:
             return (connection.recv(1) or [_KILLED])[0]
         except KeyboardInterrupt:
             return 128 + signal.SIGINT
-
-
-def _owner() -> int | None:
-    if owner := os.environ.get("REPRLAB_OWNER"):
-        return int(owner)
-    if "DVC_STAGE" not in os.environ:
-        return None
-    # DVC starts a stage through a shell, which may or may not still be there.
-    name, _, rest = Path(f"/proc/{os.getppid()}/stat").read_text(encoding="utf-8").rpartition(")")
-    return int(rest.split()[1]) if name.endswith("sh") else os.getppid()
 
 
 def _is_ours(connection: socket.socket) -> bool:
@@ -79,10 +82,10 @@ def _is_ours(connection: socket.socket) -> bool:
     return struct.unpack("3i", credentials)[1] == os.getuid()
 
 
-def _serve(listener: socket.socket, owner: int) -> None:
+def _serve(listener: socket.socket, owner: int, libraries: Sequence[str]) -> None:
     ended = os.pidfd_open(owner)
     gc.set_threshold(200_000)
-    for name in LIBRARIES:
+    for name in libraries:
         import_module(name)
     gc.freeze()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
@@ -102,9 +105,10 @@ def _run(connection: socket.socket) -> int:
     connection.sendall(b".")
     for number, stream in enumerate(socket.recv_fds(connection, 1, 3)[1]):
         os.dup2(stream, number)
+        os.close(stream)
     # The old streams still take these for /dev/null.
     sys.stdout, sys.stderr = (os.fdopen(n, "w", 1, errors="backslashreplace", closefd=False) for n in (1, 2))
-    sys.argv, folder, environment = json.loads(connection.makefile().readline())
+    entry, sys.argv, folder, environment = json.loads(connection.makefile().readline())
     os.chdir(folder)
     os.environ.update(environment)
 
@@ -115,7 +119,9 @@ def _run(connection: socket.socket) -> int:
 
     threading.Thread(target=watch, daemon=True).start()
     try:
-        code = import_module("pipeline.main").run_here()
+        code = resolve_name(entry)()
+    except SystemExit as ended:
+        code = int(ended.code or 0)
     except Exception:
         traceback.print_exc()
         code = 1
@@ -125,4 +131,4 @@ def _run(connection: socket.socket) -> int:
 
 
 if __name__ == "__main__":
-    _serve(socket.socket(fileno=int(sys.argv[1])), int(sys.argv[2]))
+    _serve(socket.socket(fileno=int(sys.argv[1])), int(sys.argv[2]), sys.argv[3:])

@@ -14,7 +14,7 @@ from reprlab.files import write_text
 # A wheel carries these under names that DVC ignores; a checkout has them at its root.
 _BUNDLED = Path(__file__).parent / "bundled"
 _CHECKOUT = Path(__file__).parent.parent
-_BUNDLED_NAMES = {"dvc.yaml": "graph.yaml", "params.yaml": "default.yaml"}
+BUNDLED_NAMES = {"dvc.yaml": "graph.yaml", "params.yaml": "default.yaml"}
 
 IGNORED = {
     ".gitignore": [
@@ -29,7 +29,7 @@ TAKEN = ("params.yaml", "dvc.yaml", "dvc.lock", "artifacts", "results", "reports
 
 
 def shipped(name: str) -> Path:
-    return _BUNDLED / _BUNDLED_NAMES.get(name, name) if _BUNDLED.is_dir() else _CHECKOUT / name
+    return _BUNDLED / BUNDLED_NAMES.get(name, name) if _BUNDLED.is_dir() else _CHECKOUT / name
 
 
 def study_params(name: str) -> str:

@@ -4,6 +4,8 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from reprlab.errors import InputError
+
 PARAMS = Path("params.yaml")
 PLANS = Path("artifacts/plans")
 RAW = Path("artifacts/raw")
@@ -21,6 +23,12 @@ NO_PARENT = "none"
 def home() -> Path:
     """The real workspace, also while DVC runs an experiment in a temporary copy of it."""
     return Path(os.environ.get("DVC_ROOT") or Path.cwd())
+
+
+def require_workspace() -> None:
+    """Raise InputError unless the current folder is a workspace."""
+    if not Path("dvc.yaml").is_file():
+        raise InputError(f"{Path.cwd()} is not a workspace. Go to one, or make one with `reprlab init`.")
 
 
 def state(*parts: str) -> Path:

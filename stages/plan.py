@@ -6,6 +6,7 @@ an old output, which would poison DVC's run cache.
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from reprlab import user_code
@@ -15,12 +16,14 @@ from reprlab.errors import InputError
 from reprlab.files import hash_json, hash_path, read_json, replacing, write_json
 from stages import paths
 from stages.code_hash import code_hash, whole_code_hash
+from stages.workspace_format import check_workspace_format
 
 if TYPE_CHECKING:
     from stages.params import Params, Run
 
 
 def run() -> None:
+    check_workspace_format()
     plans = current_plans()
     with replacing(paths.PLANS) as folder:
         for name, content in plans.items():
@@ -28,22 +31,36 @@ def run() -> None:
     write_json(paths.Job(paths.NO_PARENT).lineage, {})
 
 
-def current_plans() -> dict[str, Any]:
-    """Checking options imports every model in use, so the last plans stand while their inputs do."""
-    memo = paths.state("plans.json")
-    key = hash_json([paths.PARAMS.is_file() and hash_path(paths.PARAMS), whole_code_hash()])
-    try:
-        last = read_json(memo)
-        if last["key"] == key and all(hash_latest(path) == digest for path, digest in last["files"].items()):
+def stored_plans() -> dict[str, Any]:
+    """Return the plans that the plan stage last wrote."""
+    files = paths.PLANS.rglob("*.json")
+    return {path.relative_to(paths.PLANS).as_posix().removesuffix(".json"): read_json(path) for path in files}
+
+
+def _inputs_hash() -> str:
+    return hash_json([paths.PARAMS.is_file() and hash_path(paths.PARAMS), whole_code_hash()])
+
+
+def remembered_plans() -> dict[str, Any] | None:
+    """Return the last plans if their inputs still stand. Making new ones imports every model in use."""
+    with suppress(InputError):
+        last = read_json(paths.state("plans.json"))
+        if last["key"] == _inputs_hash() and all(hash_latest(p) == h for p, h in last["files"].items()):
             return last["plans"]
-    except InputError:
-        pass
+    return None
+
+
+def current_plans() -> dict[str, Any]:
+    """Check params.yaml, and return each stage's plan by the name of its file."""
+    key = _inputs_hash()
+    if plans := remembered_plans():
+        return plans
     from stages.params import parse_params, read_yaml
 
     planner = Planner(parse_params(read_yaml(paths.PARAMS)))
     plans = planner.plans()
-    if key == hash_json([hash_path(paths.PARAMS), whole_code_hash()]):
-        write_json(memo, {"key": key, "files": planner.files, "plans": plans})
+    if key == _inputs_hash():
+        write_json(paths.state("plans.json"), {"key": key, "files": planner.files, "plans": plans})
     return plans
 
 

@@ -24,6 +24,15 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """In CI, a test that lacks a program fails."""
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"No test may be skipped in CI. {report.longrepr[-1]}"
+    return report
+
+
 @pytest.fixture(scope="session", autouse=True)
 def private_homes(tmp_path_factory):
     """No test reads or writes the developer's own caches and servers."""

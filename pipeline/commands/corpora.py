@@ -69,6 +69,18 @@ def init(
 
 
 @commands.command()
+def upgrade(
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Say what would change, and change nothing.")
+    ] = False,
+) -> None:
+    """Bring this workspace's files up to this release, keeping your edits, and say what will retrain."""
+    from pipeline import upgrade as upgrading
+
+    print(*upgrading.upgrade(dry_run=dry_run), sep="\n")
+
+
+@commands.command()
 def inspect(
     source: Annotated[
         str | None,

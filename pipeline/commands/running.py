@@ -14,6 +14,14 @@ Port = Annotated[int, typer.Option(min=1, max=65535)]
 
 
 @commands.command()
+def repro() -> None:
+    """Run `dvc repro`. It returns at once if nothing has changed, and first mends what a crash left."""
+    from pipeline import repro as reproducing
+
+    raise typer.Exit(reproducing.repro())
+
+
+@commands.command()
 def run(jobs: o.Jobs = 1, dask: o.Dask = None) -> None:
     """Run the pipeline as a Prefect flow, one task per stage."""
     from pipeline import guard

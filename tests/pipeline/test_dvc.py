@@ -54,7 +54,6 @@ def test_editing_a_model_reruns_only_that_model_and_marks_the_tree_dirty(workspa
     assert old["reprlab.code_hash"] != new["reprlab.code_hash"]
 
 
-@pytest.mark.thorough
 @pytest.mark.parametrize("flags", [[], ["--temp"]])
 def test_an_experiment_overrides_an_option(workspace, flags):
     workspace.commit()
@@ -71,7 +70,6 @@ def test_a_mistake_stops_the_run_before_any_training(workspace):
     assert "Traceback" not in output
 
 
-@pytest.mark.thorough
 def test_the_flow_gives_a_fresh_clone_the_same_bytes_though_another_run_diverges(finished, tmp_path):
     clone = finished.clone(tmp_path / "clone")
     clone.change_params(runs=CHAIN["runs"] | {"wild": {"model": "docnade", **TINY, "learning_rate": 1e30}})

@@ -7,7 +7,6 @@ from tests.pipeline.workspace import Workspace
 pytestmark = pytest.mark.slow
 
 
-@pytest.mark.thorough
 def test_images_go_through_the_same_stages_and_are_pictured(tmp_path):
     corpora = {"bars": {"source": "bars.npy", "label_file": "bars.txt", "values": "binary"}}
     runs = {"rbm": {"model": "rbm", "corpus": "bars", "hidden": 4, "epochs": 2}}

@@ -10,7 +10,6 @@ from tests.samples import write_csv
 pytestmark = pytest.mark.slow
 
 
-@pytest.mark.thorough
 def test_a_built_wheel_takes_a_corpus_to_a_leaderboard_without_git(tmp_path):
     site, pip = tmp_path / "site packages", [sys.executable, "-m", "pip", "--quiet"]
     offline = ["--no-deps", "--no-build-isolation", "--no-index"]
@@ -22,6 +21,7 @@ def test_a_built_wheel_takes_a_corpus_to_a_leaderboard_without_git(tmp_path):
         "PYTHONPATH": str(site),
         "PATH": f"{site / 'bin'}{os.pathsep}{os.environ['PATH']}",
     }
+    outside.forks = workspace.forks = False
     assert str(site) in outside.run(sys.executable, "-c", "import pipeline; print(pipeline.__file__)")
     outside.run("reprlab", "init", "work space", "--corpus", "my tickets.csv", "--label", "label", "--no-git")
     (workspace.path / "pipeline.py").write_text("raise SystemExit('a file of the user shadowed ours')")

@@ -60,7 +60,6 @@ def test_a_seed_trains_only_itself_and_joins_a_parent_run(workspace):
     assert "Did you mean 'nade'" in workspace.run("reprlab", "compare", "nad", "mine", succeeds=False)
 
 
-@pytest.mark.thorough
 def test_a_sweep_resumes_and_never_depends_on_the_test_split(workspace):
     space = {"learning_rate": {"low": 0.001, "high": 0.3, "log": True}, "hidden": [4, [8, 4]]}
     workspace.change_params(sweep={"metric": "perplexity", "trials": 7, "spaces": {"nade": space}})
@@ -101,7 +100,6 @@ def test_a_sweep_resumes_and_never_depends_on_the_test_split(workspace):
 TEST_IDS = "import json, reprlab; print(json.dumps(reprlab.Corpus.load('artifacts/corpora/themes').test.ids))"
 
 
-@pytest.mark.thorough
 def test_a_restored_run_is_reproduced_until_its_corpus_changes(workspace):
     for name in ("mlflow.db", "dvc.lock", "artifacts/lineage/nade.json"):
         (workspace.path / name).unlink()
@@ -115,7 +113,6 @@ def test_a_restored_run_is_reproduced_until_its_corpus_changes(workspace):
     )
 
 
-@pytest.mark.thorough
 def test_the_champion_changes_only_when_it_is_beaten_on_todays_data(workspace):
     def champion():
         client = workspace.mlflow()

@@ -70,7 +70,6 @@ def test_two_workers_give_a_serial_runs_models_though_one_is_killed(finished, s3
     assert len(clone.mlflow_runs()) == 2 and not (clone.path / ".reprlab/training").exists()
 
 
-@pytest.mark.thorough
 def test_workers_run_a_sweeps_trials(workspace, s3, cluster):
     use_remote(workspace, s3, "sweep")
     spaces = {"nade": {"hidden": [4]}}

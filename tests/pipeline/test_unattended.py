@@ -43,7 +43,7 @@ def test_a_schedule_retrains_only_after_the_corpus_has_changed(workspace):
     assert [run.info.run_name for run in workspace.mlflow_runs()[3:]] == ["unigram"]
 
 
-@pytest.mark.parametrize("how", [signal.SIGKILL, pytest.param(signal.SIGTERM, marks=pytest.mark.thorough)])
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
 def test_curves_arrive_during_training_and_ending_the_flow_leaves_nothing_running(workspace, how):
     endless = CHAIN["derived_runs"]["nade"] | {"epochs": 10**7, "batch_size": 1, "patience": None}
     workspace.change_params(derived_runs={"endless": endless})

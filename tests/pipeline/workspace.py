@@ -13,6 +13,7 @@ import psutil
 from ruamel.yaml import YAML
 
 from reprlab.files import hash_path, read_json, visible_files
+from tests.pipeline import forking
 from tests.samples import write_csv
 
 ROOT = Path(__file__).parents[2]
@@ -39,6 +40,8 @@ def params(**sections):
 class Workspace:
     def __init__(self, path):
         self.path, self.environment = path, {}
+        # Turned off by tests of start-up and of signals, which need the commands as users have them.
+        self.forks = True
 
     @classmethod
     def create(cls, path, **sections):
@@ -48,11 +51,14 @@ class Workspace:
             shutil.copyfile(ROOT / name, path / name)
         write_csv(path / "themes.csv")
         workspace.write_params(params(**sections))
-        workspace.run("git", "init", "--quiet")
-        workspace.run("git", "config", "user.name", "test")
-        workspace.run("git", "config", "user.email", "test@example.invalid")
-        workspace.commit()
+        workspace.start_git()
         return workspace
+
+    def start_git(self):
+        self.run("git", "init", "--quiet")
+        self.run("git", "config", "user.name", "test")
+        self.run("git", "config", "user.email", "test@example.invalid")
+        self.commit()
 
     def copy_code(self):
         """So that a test may edit it."""
@@ -77,7 +83,10 @@ class Workspace:
     def settings(self):
         # With one owner and one environment, all tests' stages fork from one warm process.
         environment = os.environ | {"REPRLAB_OWNER": str(os.getpid()), "PYTEST_CURRENT_TEST": ""}
-        environment |= self.environment
+        environment |= {"REPRLAB_JOBS": "1"} | self.environment
+        if self.forks:
+            environment["PATH"] = f"{forking.commands()}{os.pathsep}{environment['PATH']}"
+        environment = {key: value for key, value in environment.items() if value is not None}
         return {"cwd": self.path, "env": environment, "text": True, "stderr": subprocess.STDOUT}
 
     def run(self, *command, succeeds=True):
@@ -88,6 +97,7 @@ class Workspace:
     @contextmanager
     def running(self, *command):
         """A command in the background, ended on the way out. Its output lies beside the workspace."""
+        self.forks = False
         with (
             self.path.with_suffix(".log").open("a") as log,
             subprocess.Popen(command, stdout=log, **self.settings) as process,

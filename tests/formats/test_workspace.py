@@ -1,0 +1,91 @@
+"""A workspace that an earlier release left must open, compare, report, upgrade and rerun."""
+
+import json
+
+import numpy as np
+import pytest
+
+import reprlab
+from reprlab.files import read_json
+from stages.workspace_format import WORKSPACE_FORMAT
+from tests.formats.make_workspace import unpack
+from tests.pipeline.workspace import ROOT
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(params=range(1, WORKSPACE_FORMAT))
+def released(request, tmp_path):
+    return unpack(request.param, tmp_path / "released")
+
+
+def figures(workspace):
+    return {
+        (run, metric, key): value
+        for run, entry in workspace.standings().items()
+        for metric, found in entry["figures"].items()
+        for key, value in found.items()
+    }
+
+
+def test_its_results_compare_and_report_as_they_did(released):
+    before, runs = figures(released), released.mlflow_runs()
+    (row,) = json.loads(released.run("reprlab", "compare", "nade", "unigram", "--metric", "nmi", "--json"))
+    assert row["first"] == before["nade", "nmi", "test"] and row["seeds"] == [2, 1]
+    released.run("reprlab", "stage", "report")
+    assert {key: figures(released)[key] for key in before} == pytest.approx(before)
+    assert "is the champion, as version 1" in released.run("reprlab", "stage", "publish")
+    assert "ranks first of 3" in (released.path / "reports/index.html").read_text()
+    assert [run.info.run_id for run in released.mlflow_runs()] == [run.info.run_id for run in runs]
+    assert {"nade (seeds)", "nade (sweep)", "nade trial 1"} <= {run.info.run_name for run in runs}
+
+
+def test_its_champion_and_its_sweep_open(released, tmp_path, monkeypatch):
+    from pipeline.records import planned_jobs
+    from pipeline.sweep import Search
+    from stages.params import parse_params, read_yaml
+
+    client = released.mlflow()
+    run = client.get_run(client.get_model_version_by_alias("themes", "champion").run_id).info
+    logged = reprlab.load(client.download_artifacts(run.run_id, f"model/data/{run.run_name}", str(tmp_path)))
+    saved = reprlab.load(released.path / "artifacts/models" / run.run_name)
+    np.testing.assert_array_equal(logged.encode(["apple pear"]), saved.encode(["apple pear"]))
+    monkeypatch.chdir(released.path)
+    settings = parse_params(read_yaml(released.path / "params.yaml")).sweep
+    trials = Search(planned_jobs()["nade"], settings, []).trials(2)
+    assert [(trial["state"], trial["changes"]) for trial in trials] == [
+        ("complete", {}),
+        ("complete", {"hidden": 4}),
+    ]
+
+
+def test_it_reruns_before_and_after_an_upgrade_that_keeps_an_edit(released):
+    then, old_runs = read_json(released.path / "results/nade/metrics.json"), released.mlflow_runs()
+    released.edit("dvc.yaml", "  report:\n", "  mine:\n    cmd: echo hello\n\n  report:\n")
+    graph = (released.path / "dvc.yaml").read_text()
+    foretold = released.run("reprlab", "upgrade", "--dry-run")
+    assert "Will retrain, because the code that trains them has changed: " in foretold
+    assert (released.path / "dvc.yaml").read_text() == graph
+    assert {"train@unigram", "train_derived@nade", "mine"} <= released.repro()
+    now = read_json(released.path / "results/nade/metrics.json")
+    assert now["test"]["perplexity"] == pytest.approx(then["test"]["perplexity"], rel=0.02)
+    assert {run.info.run_id for run in old_runs} < {run.info.run_id for run in released.mlflow_runs()}
+
+    assert "Nothing will retrain." in released.run("reprlab", "upgrade")
+    upgraded = (released.path / "dvc.yaml").read_text()
+    assert upgraded.replace("  mine:\n    cmd: echo hello\n\n", "") == (ROOT / "dvc.yaml").read_text()
+    assert "echo hello" in upgraded and released.repro() <= {"mine"}
+    assert "already in format" in released.run("reprlab", "upgrade")
+
+
+def test_an_upgrade_refuses_an_edit_that_clashes(released):
+    released.edit("dvc.yaml", "params:\n  - params.yaml\n", "vars:\n  - mine: 1\nparams:\n  - params.yaml\n")
+    graph = (released.path / "dvc.yaml").read_text()
+    refusal = released.run("reprlab", "upgrade", succeeds=False)
+    assert "nothing was changed" in refusal and "mine: 1" in refusal
+    assert (released.path / "dvc.yaml").read_text() == graph
+
+
+def test_a_workspace_from_a_later_release_is_refused(released):
+    released.edit("dvc.yaml", "params:\n", f"vars: [{{workspace_format: {WORKSPACE_FORMAT + 1}}}]\nparams:\n")
+    assert "Upgrade reprlab" in released.run("reprlab", "stage", "plan", succeeds=False)
