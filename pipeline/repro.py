@@ -1,6 +1,7 @@
 """`reprlab repro`: a quick check that something has changed, and then `dvc repro`."""
 
 import os
+import signal
 import subprocess
 from contextlib import suppress
 from pathlib import Path
@@ -31,15 +32,21 @@ def repro() -> int:
             print("Nothing has changed since the last run.")
             publish.run()
             return 0
-    try:
-        code = subprocess.call(tool("dvc", "repro"))
-        if code and graph.repair():
-            code = subprocess.call(tool("dvc", "repro"))
-    except KeyboardInterrupt:
-        return 130
+    code = _run_dvc()
+    if code > 0 and graph.repair():
+        code = _run_dvc()
     if not code:  # with the plans that DVC ran, since params.yaml may have been edited in the meantime
         write_json(memo, _stamp(stored_plans()))
     return abs(code)
+
+
+def _run_dvc() -> int:
+    with subprocess.Popen(tool("dvc", "repro")) as dvc:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # DVC gets it too, and must have time to tidy up
+        signal.signal(signal.SIGTERM, lambda *_: dvc.terminate())
+        code = dvc.wait()
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    return code
 
 
 def _stamp(plans: object) -> str:
