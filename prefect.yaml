@@ -10,7 +10,7 @@ pull:
 
 deployments:
   - name: nightly
-    entrypoint: pipeline.flow.pipeline
+    entrypoint: pipeline.execution.flow.pipeline
     parameters:
       workspace: "{{ $PWD }}"
       jobs: 1

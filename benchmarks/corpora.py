@@ -1,9 +1,9 @@
 """The studies' corpora, for benchmarks."""
 
 import reprlab
-from pipeline.workspace import shipped
+from pipeline.workspace.layout import shipped
 from reprlab.data.corpus import Corpus
-from stages.params import read_yaml
+from stages.planning.params import read_yaml
 
 STUDIES = {"r8": "pretraining", "20news": "density", "tmn": "paper"}
 

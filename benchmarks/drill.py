@@ -22,8 +22,9 @@ from typing import Any
 
 import psutil
 
-from pipeline import environment, workspace
-from pipeline.starter import to_yaml
+from pipeline import environment
+from pipeline.workspace import layout
+from pipeline.workspace.starter import to_yaml
 from reprlab.files import hash_path
 
 STAGES = ("train", "publish", "tokenize", "evaluate", "plan", "cooccur", "report", "download")
@@ -201,7 +202,7 @@ def run(scratch: Path, count: int, seed: int) -> list[str]:
     environment.prepare()
     problems, uses = [], dict.fromkeys(FAULTS, 0)
     with serving_params() as params:
-        workspace.create(scratch / "undisturbed", params, use_git=False)
+        layout.create(scratch / "undisturbed", params, use_git=False)
         expected = finish(scratch / "undisturbed")
         if isinstance(expected, str):
             return [expected]
@@ -212,7 +213,7 @@ def run(scratch: Path, count: int, seed: int) -> list[str]:
             )
             uses[fault] += 1
             stage = {cut_download: "download", corrupt_checkpoint: "train"}.get(fault, stage)
-            workspace.create(folder, params, use_git=False)
+            layout.create(folder, params, use_git=False)
             quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
             with psutil.Popen(environment.tool("dvc", "repro"), **quiet, **settings(folder)) as process:
                 fault(Attempt(folder, process, stage, random.Random(f"{seed} {number}")))

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from pipeline.report.standings import FORMAT_VERSION, Entry
 from pipeline.report.tables import cell
-from reprlab.evaluation.figures import figure, written
+from reprlab.evaluation.catalogue import find_metric, written
 from reprlab.files import read_versioned, write_text
 from stages import paths
 
 PAGE = Path(__file__).parent.parent / "docs/results.md"
 METRICS = ("perplexity", "ir_precision", "f1_macro")
-TITLES = [figure(metric).title for metric in METRICS]
+TITLES = [find_metric(metric).title for metric in METRICS]
 # Gupta, Chaudhary, Buettner and Schütze 2019, Tables 1 and 4: the full softmax, in the order of METRICS.
 SHALLOW = ("docnade", "idocnade", "docnadee", "idocnadee")
 PUBLISHED = {
@@ -45,18 +45,18 @@ class Study:
         """On validation."""
         figures = {name: self.run(corpus, name)["figures"] for name in FAST}
         scores = {name: found[metric]["validation"] for name, found in figures.items() if found}
-        return max(scores, key=lambda name: figure(metric).sign * scores[name])
+        return max(scores, key=lambda name: find_metric(metric).sign * scores[name])
 
     def best(self) -> Iterator[list[str]]:
         yield ["Corpus", "Figure", "Paper's best", "Ours", "Run", "Beats it", "Goal", "Meets it"]
         for corpus, published in PUBLISHED.items():
             for metric, column in zip(METRICS, zip(*published, strict=True), strict=True):
-                sign, name = figure(metric).sign, self.chosen(corpus, metric)
+                sign, name = find_metric(metric).sign, self.chosen(corpus, metric)
                 theirs, ours = sign * max(sign * v for v in column), self.run(corpus, name)["figures"][metric]
                 rival = {"ir_precision": "sentences", "f1_macro": "tfidf"}.get(metric)
                 goal = self.test(corpus, rival, metric) if rival else 0.9 * theirs
                 yield [
-                    *(corpus, figure(metric).title, f"{theirs:g}", self.shown(corpus, name, metric)),
+                    *(corpus, find_metric(metric).title, f"{theirs:g}", self.shown(corpus, name, metric)),
                     *(
                         f"`{name}`",
                         _beats(ours, theirs, sign),

@@ -55,9 +55,9 @@ def retrieval(folder: Path) -> None:
     others = ["likelihood", "classification", "coherence"]
     model, corpus = reprlab.load(folder / "model"), reprlab.Corpus.load(folder / "packed")
     from reprlab.evaluation import assess
-    from reprlab.evaluation.assessment import Protocol
+    from reprlab.evaluation.settings import EvaluationSettings
 
-    assess(model, corpus, Protocol(skip=others, max_train=len(corpus.train)), splits=("test",))
+    assess(model, corpus, EvaluationSettings(skip=others, max_train=len(corpus.train)), splits=("test",))
 
 
 def measured(step: Callable[[Path], None], folder: Path) -> tuple[float, float]:

@@ -23,7 +23,7 @@ from benchmarks import corpora, plain_docnade
 from reprlab.data.corpus import Corpus, Split
 from reprlab.data.packed import Packed
 from reprlab.evaluation import MEASURES, assess
-from reprlab.evaluation.assessment import Protocol
+from reprlab.evaluation.settings import EvaluationSettings
 from reprlab.metrics import retrieval
 from reprlab.metrics.labels import indicator
 from reprlab.models import registry
@@ -53,7 +53,7 @@ def baseline(corpus: Corpus, cap: float) -> tuple[float, float, str]:
 def fast(corpus: Corpus, metric: str, targets: list[float]) -> list[tuple[float, float, str]]:
     """For each target, the figure and seconds of the shortest training that reaches it."""
     measure, sign = ("likelihood", -1) if metric == "perplexity" else ("retrieval", 1)
-    protocol, tried = Protocol(skip=[name for name in MEASURES if name != measure]), []
+    protocol, tried = EvaluationSettings(skip=[name for name in MEASURES if name != measure]), []
     registry.find("docnade")
     for epochs in EPOCHS:
         began = time.process_time()

@@ -15,10 +15,11 @@ from reprlab.terminal import plain
 
 HEAVY_STAGES = ("train", "evaluate", "trial")
 STAGES = {
-    **{name: f"stages.{name}" for name in ("plan", "download", "tokenize", "cooccur", *HEAVY_STAGES)},
+    **{name: f"stages.{name}" for name in ("plan", "download", "tokenize", "cooccur", "train", "evaluate")},
+    "trial": "pipeline.tuning.trial",
     "report": "pipeline.report.stage",
-    "publish": "pipeline.publish",
-    "flow": "pipeline.flow",
+    "publish": "pipeline.tracking.publish",
+    "flow": "pipeline.execution.flow",
 }
 
 
@@ -27,7 +28,7 @@ def main() -> None:
         sys.exit("reprlab's commands need Linux or macOS. On Windows, run them in WSL.")
     environment.prepare()
     if sys.argv[1:] == ["repro"]:  # an idle rerun should not wait for the command-line framework
-        from pipeline.repro import repro
+        from pipeline.execution.repro import repro
 
         sys.exit(_reporting_errors(repro))
     if sys.argv[1:] == ["stage", "plan"]:
@@ -61,24 +62,24 @@ def _run_command() -> int:
 
 
 def _run_warm(threads: int | None) -> int:
-    from pipeline import warm
+    from pipeline.execution import warm
 
     if threads:
         os.environ["OMP_NUM_THREADS"] = str(threads)
-    code = warm.delegate()
+    code = warm.delegate("pipeline.main:run_here")
     return _run_command() if code is None else code
 
 
 def _run_plan_stage() -> int:
     """Checking new settings imports torch, which the stages to come need too."""
-    from pipeline import cores
+    from pipeline.execution import cores
     from stages.plan import remembered_plans
 
     return _run_command() if remembered_plans() else _run_warm(cores.threads_for(None))
 
 
 def _run_heavy_stage() -> int:
-    from pipeline import cores
+    from pipeline.execution import cores
 
     def compute() -> int:
         return _run_warm(cores.threads_for(job))
@@ -88,7 +89,7 @@ def _run_heavy_stage() -> int:
     workers, owner = cores.side_by_side(job), environment.pipeline_process()
     if stage == "trial" or workers == 1 or not owner or "DVC_STAGE" not in os.environ:
         return compute()
-    from pipeline import ahead
+    from pipeline.execution import ahead
 
     return ahead.run_stage(stage, name, owner, workers, compute)
 

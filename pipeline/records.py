@@ -5,8 +5,10 @@ from functools import cached_property
 from typing import Any
 
 from reprlab.files import hash_json, read_json, read_versioned
-from stages import costs, lineage, paths
+from stages import costs, paths
 from stages.paths import Job
+from stages.planning import lineage
+from stages.planning.records import Lineage, Recipe, Summary, TrainingPlan
 
 # The newest format of `results/` that is read here; stages/evaluate.py writes it.
 RESULTS_VERSION = 1
@@ -17,13 +19,13 @@ class Planned:
     """A training that is done, under way or still to come."""
 
     job: Job
-    lineage: dict[str, Any]
-    recipe: dict[str, Any]
+    lineage: Lineage
+    recipe: Recipe
     # The hash of the evaluation's settings and code.
     protocol: str
 
     @property
-    def plan(self) -> dict[str, Any]:
+    def plan(self) -> TrainingPlan:
         return self.lineage["plan"]
 
     @property
@@ -35,7 +37,7 @@ class Planned:
 @dataclass(frozen=True)
 class Record(Planned):
     metrics: dict[str, dict[str, float]]
-    summary: dict[str, Any]
+    summary: Summary
 
     @cached_property
     def costs(self) -> dict[str, Any]:

@@ -57,7 +57,7 @@ def read_json(path: Path) -> Any:
         raise InputError(f"{path} is damaged: {error}") from None
 
 
-def read_versioned(path: Path, what: str, newest: int) -> dict[str, Any]:
+def read_versioned(path: Path, what: str, newest: int) -> Any:
     """Read the JSON file that heads a stored format."""
     if not path.is_file():
         raise InputError(f"{path.parent} is not a {what}: it has no {path.name}.")

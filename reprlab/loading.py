@@ -31,7 +31,7 @@ def load(
         preset = registry.find(header["model"], trusted=trust_code)
         schema = Schema(**header["schema"], vocabulary=read_json(folder / "vocabulary.json"))
         model = preset.model(preset.name, preset.options(header["options"], str(folder)), schema)
-        model.facts, model.history = header["facts"], read_json(folder / "history.json")
+        model.metadata, model.history = header["facts"], read_json(folder / "history.json")
         model.restore(load_file(folder / "weights.safetensors"))
     except (KeyError, TypeError, RuntimeError, OSError, SafetensorError) as error:
         raise InputError(f"{folder} is damaged: {error!r}") from None

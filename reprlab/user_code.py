@@ -9,13 +9,18 @@ from pathlib import Path
 from typing import Any
 
 from reprlab.errors import InputError
-from reprlab.files import hash_path
+from reprlab.files import hash_json, hash_path
+from reprlab.syntax import imported_names
 
+OUR_PACKAGES = ("reprlab", "stages", "pipeline")
 # What the user handed over in this process. A saved model may name these, and nothing else, untrusted.
 _trusted: dict[str, Any] = {}
+# The folders that were put on the import path for such code.
+_folders: list[str] = []
 
 
 def is_reference(name: str) -> bool:
+    """Return whether `name` names the user's code, and not something built in."""
     return ":" in name
 
 
@@ -30,6 +35,7 @@ def remember(function: Any) -> str:
 
 
 def source_file(reference: str) -> Path:
+    """Return the file that a reference names, without running it."""
     where = reference.rpartition(":")[0]
     local = Path(where if where.endswith(".py") else where.replace(".", "/") + ".py")
     # A scratch copy of a workspace finds the user's files in the real one.
@@ -45,13 +51,59 @@ def source_file(reference: str) -> Path:
     return Path(spec.origin)
 
 
+def source_files(reference: str) -> dict[str, Path]:
+    """Find the file that a reference names, and those of the user's that it imports, at any depth.
+
+    Args:
+        reference: `file.py:name` or `package.module:name`.
+
+    Returns:
+        Each file by its place on the import path. They are looked for beside it and in the workspace.
+    """
+    first = source_file(reference)
+    roots, found = _roots(reference, first), {first.name: first}
+    # An installed module lies beside every other library, so only its own package is followed.
+    package = reference.split(".")[0].split(":")[0] if _is_installed(reference, first) else None
+    for path in (waiting := [first]):
+        for name in imported_names(path):
+            dots, parts = len(name) - len(name.lstrip(".")), name.lstrip(".").split(".")
+            if not dots and (parts[0] in OUR_PACKAGES or parts[0] != (package or parts[0])):
+                continue
+            for file in _files_of(parts, [path.joinpath(*[".."] * dots)] if dots else roots):
+                place = file.relative_to(next((r for r in roots if file.is_relative_to(r)), file.parent))
+                if place.as_posix() not in found:
+                    found[place.as_posix()] = file
+                    waiting.append(file)
+    return found
+
+
+def _files_of(parts: list[str], roots: list[Path]) -> list[Path]:
+    """The files that importing a dotted name runs: those of its packages, and its own."""
+    stems = (os.path.normpath(root.joinpath(*parts[: n + 1])) for root in roots for n in range(len(parts)))
+    return [
+        file for stem in stems for file in (Path(f"{stem}.py"), Path(stem, "__init__.py")) if file.is_file()
+    ]
+
+
+def _roots(reference: str, path: Path) -> list[Path]:
+    if _is_installed(reference, path):
+        return [path.parents[reference.rpartition(":")[0].count(".") + (path.name == "__init__.py")]]
+    return [path.parent, Path(), Path(os.environ.get("REPRLAB_WORKSPACE", ""))]
+
+
+def _is_installed(reference: str, path: Path) -> bool:
+    where = reference.rpartition(":")[0]
+    return not where.endswith(".py") and path.is_absolute() and _is_importable(where)
+
+
 def bundle(reference: str, model_folder: Path) -> str:
-    """Copy the file that a reference names into a saved model, and return the reference to store."""
+    """Copy a reference's file and its local imports into a saved model, and return the reference to store."""
     where, _, name = reference.rpartition(":")
     if not where.endswith(".py"):
         return reference
-    (model_folder / "code").mkdir(exist_ok=True)
-    shutil.copyfile(source_file(reference), model_folder / "code" / Path(where).name)
+    for place, path in source_files(reference).items():
+        (model_folder / "code" / place).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(path, model_folder / "code" / place)
     return f"{Path(where).name}:{name}"
 
 
@@ -63,6 +115,7 @@ def bundled(reference: str, model_folder: Path) -> str:
 
 
 def resolve(reference: str, *, trusted: bool) -> Any:
+    """Return the function or class that a reference names. Unless `trusted`, no new code is run."""
     if reference in _trusted:
         return _trusted[reference]
     if not trusted:
@@ -73,10 +126,12 @@ def resolve(reference: str, *, trusted: bool) -> Any:
     where, _, name = reference.rpartition(":")
     path = source_file(reference)
     found: Any
-    if not where.endswith(".py") and path.is_absolute() and _is_importable(where):
+    if _is_installed(reference, path):
         found = importlib.import_module(where)
     else:
-        spec = importlib.util.spec_from_file_location(f"reprlab_user_{hash_path(path)[:12]}", path)
+        _make_importable(_roots(reference, path))
+        digest = hash_json([hash_path(file) for file in source_files(reference).values()])
+        spec = importlib.util.spec_from_file_location(f"reprlab_user_{digest[:12]}", path)
         assert spec and spec.loader
         found = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
         spec.loader.exec_module(found)
@@ -92,3 +147,16 @@ def resolve(reference: str, *, trusted: bool) -> Any:
 
 def _is_importable(module: str) -> bool:
     return importlib.util.find_spec(module.partition(".")[0]) is not None
+
+
+def _make_importable(roots: list[Path]) -> None:
+    """After the libraries, so as to shadow none. Another model's helpers of one name are forgotten."""
+    for name, module in list(sys.modules.items()):
+        file, top = getattr(module, "__dict__", {}).get("__file__") or "", name.partition(".")[0]
+        if any(file.startswith((os.path.join(f, top, ""), os.path.join(f, f"{top}.py"))) for f in _folders):  # noqa: PTH118
+            del sys.modules[name]
+    libraries = [entry for entry in sys.path if entry not in _folders]
+    fresh = [folder for root in roots if (folder := str(root.resolve())) not in libraries]
+    _folders[:] = dict.fromkeys([*fresh, *_folders])
+    sys.path[:] = [*libraries, *_folders]
+    importlib.invalidate_caches()

@@ -6,7 +6,7 @@ from reprlab.data.cooccurrence import cooccurrence
 from reprlab.data.corpus import Corpus
 from reprlab.files import replacing
 from stages import paths
-from stages.planned import read_plan
+from stages.planning.planned import read_plan
 
 
 def run(name: str) -> None:

@@ -8,7 +8,7 @@ from reprlab.data.download import fetch
 from reprlab.data.sources import File
 from reprlab.files import read_json, replacing, visible_files
 from stages import paths
-from stages.planned import check_unchanged
+from stages.planning.planned import check_unchanged
 
 
 def run(corpus: str) -> None:

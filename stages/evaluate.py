@@ -8,12 +8,13 @@ from safetensors.numpy import save
 
 from reprlab.data.corpus import Corpus
 from reprlab.evaluation import assess, pictures
-from reprlab.evaluation.assessment import Assessment, Protocol
+from reprlab.evaluation.assessment import Assessment
+from reprlab.evaluation.settings import EvaluationSettings
 from reprlab.files import hash_json, read_json, replacing, write_json
 from reprlab.loading import load
 from stages import paths
 from stages.paths import Job
-from stages.planned import read_plan
+from stages.planning.planned import read_plan
 
 FORMAT_VERSION = 1
 
@@ -26,7 +27,7 @@ def run(name: str) -> None:
         return
     model = load(job.model, trust_code=True)
     assessment = assess(
-        model, Corpus.load(paths.CORPORA / origin["plan"]["corpus"]), Protocol(**plan["protocol"])
+        model, Corpus.load(paths.CORPORA / origin["plan"]["corpus"]), EvaluationSettings(**plan["protocol"])
     )
     pictures.collect(assessment)
     summary = {

@@ -5,7 +5,8 @@ from reprlab.data.build import build_corpus
 from reprlab.data.corpus_options import CorpusOptions
 from reprlab.files import hash_json, hash_path, write_json
 from stages import paths
-from stages.planned import read_plan
+from stages.planning.planned import read_plan
+from stages.planning.records import Recipe
 
 
 def run(name: str) -> None:
@@ -15,7 +16,7 @@ def run(name: str) -> None:
     corpus = build_corpus(options, copies)
     corpus.save(paths.CORPORA / name)
     # Apart from the corpus, so that a new recipe for the same bytes retrains nothing.
-    recipe = {
+    recipe: Recipe = {
         "plan": hash_json(plan),
         "options": plan["options"],
         "sources": {key: hash_path(path) for key, path in copies.items()},

@@ -10,9 +10,11 @@ from reprlab.fitting import fit_in_context
 from reprlab.loading import load
 from reprlab.models import registry
 from reprlab.models.base import Context
-from stages import costs, lineage, paths
+from stages import costs, paths
 from stages.paths import Job
-from stages.planned import check_unchanged, read_plan
+from stages.planning import lineage
+from stages.planning.planned import check_unchanged, read_plan
+from stages.planning.records import TrainingPlan
 
 
 def run(name: str) -> None:
@@ -43,7 +45,7 @@ def run(name: str) -> None:
     shutil.rmtree(unfinished, ignore_errors=True)
 
 
-def inputs(job: Job, plan: dict[str, Any]) -> dict[str, Any]:
+def inputs(job: Job, plan: TrainingPlan) -> dict[str, Any]:
     """What other stages made for it, as keywords of its Context."""
     found: dict[str, Any] = {
         key: load(Job(run).model, trust_code=True) for key, run in plan["parents"].items()

@@ -5,7 +5,7 @@ from typing import Any
 from pipeline.records import by_run, current_records
 from pipeline.report.seeds import Seeds
 from reprlab.errors import InputError, suggest
-from reprlab.evaluation.figures import FIGURES, figure
+from reprlab.evaluation.catalogue import METRICS, find_metric
 from reprlab.metrics.uncertainty import LEVEL, interval
 from stages import paths
 
@@ -24,12 +24,12 @@ def compare(first: str, second: str, metrics: list[str] | None, split: str) -> l
             f"{first} and {second} differ in their documents or vocabulary, so they do not compare."
         )
     ours, theirs = a.scores(split), b.scores(split)
-    shared = [name for name in FIGURES if FIGURES[name].headline and name in ours and name in theirs]
+    shared = [name for name in METRICS if METRICS[name].headline and name in ours and name in theirs]
     if not (metrics or shared):
         raise InputError(f"{first} and {second} have no {split} figure in common.")
     rows = []
     for metric in metrics or shared:
-        sign = figure(metric).sign
+        sign = find_metric(metric).sign
         if metric not in ours or metric not in theirs:
             raise InputError(f"{second if metric in ours else first} has no {split} {metric}.")
         row = {"metric": metric, "first": ours[metric].values.mean(), "second": theirs[metric].values.mean()}

@@ -11,7 +11,7 @@ from pipeline.report.standings import Entry, by_corpus, headline_metrics
 from pipeline.report.verdict import verdict
 from reprlab.data import report
 from reprlab.data.corpus import Corpus
-from reprlab.evaluation.figures import FIGURES, base_name, figure
+from reprlab.evaluation.catalogue import METRICS, base_name, find_metric
 from reprlab.files import hash_json, hash_path, read_json, write_text
 from stages import paths
 
@@ -35,7 +35,7 @@ def write(entries: list[Entry], records: list[Record], missing: list[str], run_i
         corpora=corpora,
         missing=missing,
         tables=tables,
-        figure=figure,
+        find_metric=find_metric,
         downloads={name: quote(text) for name, text in tables.exports(entries).items()},
         plotly=get_plotlyjs(),
     )
@@ -57,7 +57,7 @@ def _corpus(
         [*headline_metrics(entries), *(key for entry in entries for key in entry["figures"])]
     )
     titles = {
-        key: FIGURES[key].title if key in FIGURES else key for key in names if base_name(key) in FIGURES
+        key: METRICS[key].title if key in METRICS else key for key in names if base_name(key) in METRICS
     }
     return {
         "name": name,

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from pipeline.records import Record
-from reprlab.evaluation.figures import figure
+from reprlab.evaluation.catalogue import find_metric
 from reprlab.evaluation.resampling import resample
 from reprlab.metrics.uncertainty import Scores
 
@@ -36,4 +36,5 @@ class Seeds:
 
     def kind(self, metric: str) -> str:
         """Two runs' figures compare only if this is equal, and their corpus."""
-        return self.first.summary.get("likelihood_kind", "") if figure(metric).measure == "likelihood" else ""
+        key = find_metric(metric).compares_within
+        return str(self.first.summary.get(key, "")) if key else ""

@@ -2,19 +2,45 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypedDict
 
 from pipeline.records import Record, by_run
 from pipeline.report.seeds import Seeds
-from reprlab.evaluation.figures import FIGURES, base_name, figure
+from reprlab.evaluation.catalogue import METRICS, RANKING, base_name, find_metric
 from reprlab.metrics.stability import topic_stability
 from reprlab.metrics.uncertainty import LEVEL, Scores, holm, interval
 
 FORMAT_VERSION = 1
-# Unless params.yaml names a figure, the first of these that a run has ranks it.
-RANKING = ("pearson", "ir_precision", "perplexity", "nll", "npmi")
 
-Entry = dict[str, Any]
+
+class Standing(TypedDict, total=False):
+    """One metric of one run; docs/formats.md explains the keys."""
+
+    validation: float
+    test: float
+    low: float
+    high: float
+    spread: float
+    rank: int
+    best: str
+    standing: str
+    gap: float
+    gap_low: float
+    gap_high: float
+    p: float
+
+
+class Entry(TypedDict):
+    """One run, over all its seeds."""
+
+    run: str
+    corpus: str
+    model: str
+    seeds: list[int]
+    uses_labels: bool
+    likelihood_kind: str
+    ranked_by: str
+    figures: dict[str, Standing]
 
 
 def standings(records: list[Record], rank_by: str | None) -> list[Entry]:
@@ -26,7 +52,7 @@ def standings(records: list[Record], rank_by: str | None) -> list[Entry]:
     contests: defaultdict[tuple[Any, ...], list[Entry]] = defaultdict(list)
     for entry in entries:
         for metric, found in entry["figures"].items():
-            if base_name(metric) in FIGURES and "validation" in found:
+            if base_name(metric) in METRICS and "validation" in found:
                 contests[
                     metric, entry["corpus"], entry["uses_labels"], runs[entry["run"]].kind(metric)
                 ].append(entry)
@@ -46,18 +72,19 @@ def standings(records: list[Record], rank_by: str | None) -> list[Entry]:
 
 
 def _entry(seeds: Seeds, scores: Mapping[str, Scores], ranking: list[str]) -> Entry:
-    first, figures = seeds.first, defaultdict[str, dict[str, Any]](dict)
-    for split in ("validation", "test"):
-        for metric in seeds.metrics(split):
-            figures[metric][split] = float(seeds.values(split, metric).mean())
+    first, figures = seeds.first, defaultdict[str, Standing](Standing)
+    for metric in seeds.metrics("validation"):
+        figures[metric]["validation"] = float(seeds.values("validation", metric).mean())
     for metric, found in scores.items():
+        figures[metric]["test"] = float(found.values.mean())
         if bounds := interval(found):
             figures[metric] |= {"low": bounds.low, "high": bounds.high}
         if len(found.values) > 1:
             figures[metric]["spread"] = float(found.values.std(ddof=1))
     if len(seeds.records) > 1 and "topics" in first.summary:
         topics = [[topic["words"] for topic in record.summary["topics"]] for record in seeds.records]
-        figures["topic_stability"] = dict.fromkeys(("validation", "test"), topic_stability(topics))
+        stability = topic_stability(topics)
+        figures["topic_stability"] = {"validation": stability, "test": stability}
     return {
         "run": first.job.run,
         "corpus": first.plan["corpus"],
@@ -72,7 +99,7 @@ def _entry(seeds: Seeds, scores: Mapping[str, Scores], ranking: list[str]) -> En
 
 def _judge(metric: str, members: list[Entry], scores: Mapping[str, Mapping[str, Scores]]) -> None:
     """Validation names the best, so the test split that judges the gaps has chosen nothing."""
-    sign = figure(metric).sign
+    sign = find_metric(metric).sign
     members.sort(key=lambda entry: (-sign * entry["figures"][metric]["validation"], entry["run"]))
     best, gaps = members[0]["run"], []
     for rank, entry in enumerate(members, 1):
@@ -94,6 +121,6 @@ def by_corpus(entries: list[Entry]) -> dict[str, list[Entry]]:
 def headline_metrics(entries: list[Entry]) -> list[str]:
     """The figure that ranks them comes first."""
     names = [entry["ranked_by"] for entry in entries[:1]] + [
-        name for name in FIGURES if FIGURES[name].headline
+        name for name in METRICS if METRICS[name].headline
     ]
     return [name for name in dict.fromkeys(names) if any(name in entry["figures"] for entry in entries)]

@@ -9,7 +9,7 @@ from typing import Any
 from pipeline.records import Record, by_run
 from pipeline.report.standings import Entry, by_corpus, headline_metrics
 from pipeline.report.verdict import verdict
-from reprlab.evaluation.figures import figure, written
+from reprlab.evaluation.catalogue import find_metric, written
 
 MARKS = {"best": "*", "tied": "=", "ahead": "+"}
 LEGEND = (
@@ -41,7 +41,7 @@ def rows(entries: list[Entry]) -> list[list[str]]:
         return " ".join(filter(None, [found["value"], reach, MARKS.get(found["standing"])]))
 
     body = ([entry["run"], *(text(cell(entry, name)) for name in metrics), note(entry)] for entry in entries)
-    return [["Run", *(figure(metric).title for metric in metrics), "Note"], *body]
+    return [["Run", *(find_metric(metric).title for metric in metrics), "Note"], *body]
 
 
 def markdown(entries: list[Entry]) -> str:

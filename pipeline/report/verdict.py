@@ -1,7 +1,7 @@
 """One corpus's standings in plain sentences."""
 
 from pipeline.report.standings import Entry, headline_metrics
-from reprlab.evaluation.figures import figure, written
+from reprlab.evaluation.catalogue import find_metric, written
 
 NAMED = 6
 
@@ -10,7 +10,7 @@ def verdict(entries: list[Entry]) -> list[str]:
     best, metric = entries[0], entries[0]["ranked_by"]
     if not metric:
         return ["No run has a validation figure to be ranked by."]
-    own, title = best["figures"][metric], figure(metric).title
+    own, title = best["figures"][metric], find_metric(metric).title
     field = [entry for entry in entries if entry["figures"].get(metric, {}).get("best") == own["best"]]
     place = f"ranks first of {len(field)}" if len(field) > 1 else "has nothing to be ranked against"
     sentences = [f"{best['run']} {place} on validation ({title})."]
@@ -27,7 +27,7 @@ def verdict(entries: list[Entry]) -> list[str]:
         sentences.append(f"The test split cannot tell it from {_names(tied)}.")
     if behind := standing("behind"):
         nearest = min(behind, key=lambda entry: abs(entry["figures"][metric]["gap"]))
-        gap, sign = nearest["figures"][metric], -figure(metric).sign
+        gap, sign = nearest["figures"][metric], -find_metric(metric).sign
         span = _span(metric, *sorted((sign * gap["gap_low"], sign * gap["gap_high"])))
         others = f", and {len(behind) - 1} more by more" if len(behind) > 1 else ""
         sentences.append(
@@ -49,7 +49,7 @@ def _other_leaders(entries: list[Entry], ranked_by: str) -> list[str]:
         runners_up = (e["figures"][metric] for e in alike if e["figures"].get(metric, {}).get("rank") == 2)
         # Likelihoods of several kinds have several leaders, and none is named.
         if metric != ranked_by and len(winners := [found["best"] for found in runners_up]) == 1:
-            leaders.append(f"{figure(metric).title}, {winners[0]}")
+            leaders.append(f"{find_metric(metric).title}, {winners[0]}")
     return leaders
 
 

@@ -1,47 +1,35 @@
-"""The protocol's settings, and the results of one model as the measures fill them in."""
+"""The results of one model on one corpus, as the tasks fill them in."""
 
 from functools import cached_property
-from typing import Annotated, Any, Literal
+from typing import Any
 
 import numpy as np
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from reprlab.data.corpus import Corpus, Split
+from reprlab.evaluation.settings import EvaluationSettings
 from reprlab.models.base import Model
-from reprlab.models.capabilities import Effort
-from reprlab.options import Options
+from reprlab.moved import forward
 
-Measure = Literal[
-    "likelihood",
-    "retrieval",
-    "classification",
-    "clustering",
-    "coherence",
-    "words",
-    "pairs",
-    "dating",
-    "pictures",
-]
-
-
-class Protocol(Options):
-    # Seeds the order of words in bags, the samples below, and the random topics.
-    seed: NonNegativeInt = 0
-    retrieval_fraction: Annotated[float, Field(gt=0, le=1)] = 0.02
-    probe_strengths: Annotated[list[PositiveFloat], Field(min_length=1)] = [1.0, 10.0, 100.0, 1000.0]
-    top_words: Annotated[int, Field(ge=2)] = 10
-    # Larger splits are scored on a seeded sample, the same for every model.
-    max_held_out: PositiveInt = 20_000
-    max_train: PositiveInt = 100_000
-    # For estimated likelihoods.
-    ais_steps: PositiveInt = Effort.ais_steps
-    ais_chains: Annotated[int, Field(ge=2)] = Effort.ais_chains
-    latent_samples: PositiveInt = Effort.samples
-    skip: list[Measure] = Field(default_factory=list)
+forward(
+    __name__,
+    Protocol="reprlab.evaluation.settings:EvaluationSettings",
+    Measure="reprlab.evaluation.settings:TaskName",
+)
 
 
 class Assessment:
-    def __init__(self, model: Model, corpus: Corpus, protocol: Protocol, splits: tuple[str, ...]) -> None:
+    """What a task reads and writes.
+
+    Args:
+        model: The trained model.
+        corpus: The corpus to score it on.
+        protocol: The evaluation's settings.
+        splits: The names of the held-out splits to score.
+    """
+
+    def __init__(
+        self, model: Model, corpus: Corpus, protocol: EvaluationSettings, splits: tuple[str, ...]
+    ) -> None:
         self.model, self.corpus, self.protocol = model, corpus, protocol
         self.metrics: dict[str, dict[str, float]] = {name: {} for name in splits}
         # Per split and score, a value for each row of `self.splits[split]`, or NaN or None where it has none.
@@ -66,11 +54,18 @@ class Assessment:
         return {name: split for name, split in self.splits.items() if name != "train" and len(split)}
 
     def vectors(self, split: str) -> Any:
+        """Return the model's document vectors for a split, dense or sparse. They are computed once."""
         if split not in self._vectors:
             self._vectors[split] = self.model.encode_split(self.splits[split])
         return self._vectors[split]
 
     def keep_scores(self, split: str, name: str, rows: np.ndarray, values: np.ndarray) -> None:
+        """Store `values` for these `rows` of a split as the column `name`, from which intervals are drawn."""
         column = np.full(len(self.splits[split]), np.nan)
         column[rows] = values
         self.per_example[split][name] = column
+
+    def keep_mean(self, split: str, metric: str, values: np.ndarray, rows: np.ndarray | None = None) -> None:
+        """Store a score for each of `rows` (by default, all of the split's), and their mean as `metric`."""
+        self.keep_scores(split, metric, np.arange(len(values)) if rows is None else rows, values)
+        self.metrics[split][metric] = float(values.mean())

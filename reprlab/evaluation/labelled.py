@@ -1,4 +1,4 @@
-"""Retrieval, classification and clustering: the measures that need labels."""
+"""The label columns of a corpus, ready for the tasks that need labels."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,13 +8,22 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from reprlab.evaluation.assessment import Assessment
-from reprlab.metrics import classification, clustering, retrieval
 from reprlab.metrics.labels import indicator
-from reprlab.models.capabilities import Prediction
+from reprlab.moved import forward
+
+forward(
+    __name__,
+    Task=f"{__name__}:LabelColumn",
+    tasks=f"{__name__}:label_columns",
+    **{
+        f"measure_{n}": f"{__package__}.tasks.{n}:measure"
+        for n in ("retrieval", "classification", "clustering")
+    },
+)
 
 
 @dataclass(frozen=True)
-class Task:
+class LabelColumn:
     """One label column. Per split: the rows that have a label, and their labels."""
 
     column: str
@@ -29,7 +38,8 @@ class Task:
         return [split for split in self.rows if split != "train"]
 
 
-def tasks(assessment: Assessment, measure: str) -> Iterator[Task]:
+def label_columns(assessment: Assessment, measure: str) -> Iterator[LabelColumn]:
+    """Yield the columns that can be scored, and note under the task's name, `measure`, why others cannot."""
     columns = assessment.corpus.train.label_columns
     if not columns:
         assessment.skipped[measure] = "the corpus has no labels"
@@ -49,78 +59,4 @@ def tasks(assessment: Assessment, measure: str) -> Iterator[Task]:
                 assessment.skipped[f"{name} {measure} on {column}"] = "no row has a label"
         rows = {name: chosen for name, chosen in rows.items() if len(chosen)}
         gold = {name: indicator([row for row in labels[name] if row], classes) for name in rows}
-        yield Task(column, f"_{column}" if place else "", classes, rows, gold)
-
-
-def measure_retrieval(assessment: Assessment) -> None:
-    fractions = (*retrieval.FRACTIONS, assessment.protocol.retrieval_fraction)
-    for task in tasks(assessment, "retrieval"):
-        index = assessment.vectors("train")[task.rows["train"]]
-        for split in task.held_out:
-            queries = assessment.vectors(split)[task.rows[split]]
-            scores = retrieval.precision(queries, task.gold[split], index, task.gold["train"], fractions)
-            *curve, headline = scores.mean(axis=0).tolist()
-            assessment.metrics[split][f"ir_precision{task.suffix}"] = headline
-            assessment.keep_scores(split, f"ir_precision{task.suffix}", task.rows[split], scores[:, -1])
-            if not task.suffix:
-                points = zip(retrieval.FRACTIONS, curve, strict=True)
-                assessment.curve += [{"split": split, "fraction": x, "precision": y} for x, y in points]
-
-
-def measure_classification(assessment: Assessment) -> None:
-    for task in tasks(assessment, "classification"):
-        for split, classes, predicted in _predictions(assessment, task):
-            gold, rows = task.gold[split].copy(), task.rows[split]
-            gold.resize(predicted.shape)
-            right = classification.accuracy_per_example(gold, predicted)
-            assessment.metrics[split][f"accuracy{task.suffix}"] = float(right.mean())
-            assessment.metrics[split][f"f1_macro{task.suffix}"] = float(
-                classification.f1_macro(gold, predicted)
-            )
-            assessment.keep_scores(split, f"accuracy{task.suffix}", rows, right)
-            for name, matrix in (("labels", gold), ("predicted", predicted)):
-                column: list[list[str] | None] = [None] * len(assessment.splits[split])
-                for row, places in zip(rows, np.split(matrix.indices, matrix.indptr[1:-1]), strict=True):
-                    column[row] = [classes[place] for place in places]
-                assessment.per_example[split][f"{name}{task.suffix}"] = column
-
-
-def measure_clustering(assessment: Assessment) -> None:
-    """A cluster per training class, fitted on training vectors. Rows with one label are scored."""
-    for task in tasks(assessment, "clustering"):
-        count = len(np.unique(task.gold["train"].indices))
-        assign = clustering.fit_clusters(assessment.vectors("train"), count, assessment.protocol.seed)
-        for split in task.held_out:
-            single = np.flatnonzero(task.gold[split].sum(axis=1) == 1)
-            if not len(single):
-                assessment.skipped[f"{split} clustering on {task.column}"] = "every row has several labels"
-                continue
-            rows, classes = task.rows[split][single], task.gold[split][single].indices
-            clusters = assign(assessment.vectors(split)[rows])
-            assessment.keep_scores(split, f"cluster{task.suffix}", rows, clusters)
-            assessment.keep_scores(split, f"class{task.suffix}", rows, classes)
-            for name, score in (("nmi", clustering.nmi), ("purity", clustering.purity)):
-                assessment.metrics[split][name + task.suffix] = float(score(clusters, classes))
-
-
-def _predictions(assessment: Assessment, task: Task) -> Iterator[tuple[str, list[str], csr_array]]:
-    """From the model's own head if it has one, and otherwise from a probe on its frozen vectors."""
-    model = assessment.model
-    if isinstance(model, Prediction):
-        for split in task.held_out:
-            predicted = model.predictions(model.view_split(assessment.splits[split]))
-            if task.column not in predicted:
-                assessment.skipped[f"classification on {task.column}"] = "the model has no head for it"
-                return
-            # The model may know classes that these rows lack, and predicting one is a mistake.
-            labels = [predicted[task.column][row] for row in task.rows[split]]
-            classes = task.classes + sorted(set(chain.from_iterable(labels)) - set(task.classes))
-            yield split, classes, indicator(labels, classes)
-        return
-    vectors = {split: assessment.vectors(split)[rows] for split, rows in task.rows.items()}
-    held_out = (vectors["validation"], task.gold["validation"]) if "validation" in vectors else None
-    strengths = assessment.protocol.probe_strengths
-    predict, strength = classification.fit_probe(vectors["train"], task.gold["train"], strengths, held_out)
-    assessment.details[f"probe_strength{task.suffix}"] = strength
-    for split in task.held_out:
-        yield split, task.classes, predict(vectors[split])
+        yield LabelColumn(column, f"_{column}" if place else "", classes, rows, gold)

@@ -9,7 +9,7 @@ from reprlab.data.packed import Packed
 from reprlab.evaluation.assessment import Assessment
 from reprlab.metrics.projection import plane
 from reprlab.metrics.retrieval import unit_rows
-from reprlab.models.capabilities import Reconstruction, Sampling, Topics, Trends, WordVectors
+from reprlab.models.capabilities import Reconstruction, Sampling, Topics, Trends, Vectors, WordVectors
 
 MAP_POINTS = 1000
 FILTERS = 100
@@ -25,7 +25,7 @@ def collect(assessment: Assessment) -> None:
         return
     name, split = next(iter(assessment.held_out.items()))
     rows = np.sort(np.random.default_rng(assessment.protocol.seed).permutation(len(split))[:MAP_POINTS])
-    if assessment.model.encodes != "nothing":
+    if isinstance(assessment.model, Vectors):
         assessment.pictures |= {"map": plane(assessment.vectors(name)[rows]), "map_rows": rows}
     assessment.details["pictured_split"] = name
     (_words if assessment.model.schema.kind == "text" else _images)(assessment, split)
@@ -36,7 +36,7 @@ def _images(assessment: Assessment, split: Split) -> None:
     if isinstance(model, Topics):
         found["filters"] = model.topic_weights()[:FILTERS]
     if isinstance(model, Reconstruction):
-        originals: Any = split.items[np.arange(min(EXAMPLES, len(split)))]
+        originals: Any = model.view_split(split)[np.arange(min(EXAMPLES, len(split)))]
         found["reconstructions"] = np.concatenate([originals, model.reconstruct(originals)])
     if isinstance(model, Sampling):
         found["samples"] = np.asarray(model.sample(2 * EXAMPLES, seed=assessment.protocol.seed))
@@ -57,7 +57,7 @@ def _words(assessment: Assessment, split: Split) -> None:
         assessment.pictures["trend_times"], assessment.pictures["trends"] = model.topic_trends()
     if isinstance(model, Reconstruction):
         originals = split.documents[:EXAMPLES]
-        rebuilt = np.argsort(-model.reconstruct(model.view(originals)), axis=1, kind="stable")
+        rebuilt = np.argsort(-model.reconstruct(model.view_split(split)[:EXAMPLES]), axis=1, kind="stable")
         assessment.details["reconstructions"] = [
             [" ".join(vocabulary[word] for word in words[:WORDS_SHOWN]) for words in pair]
             for pair in zip(originals, rebuilt, strict=True)

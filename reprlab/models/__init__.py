@@ -1,1 +1,1 @@
-"""One model per file; see docs/architecture.md."""
+"""One model per file; see docs/extending.md."""

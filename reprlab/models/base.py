@@ -17,7 +17,7 @@ from reprlab.data.packed import Packed
 from reprlab.data.schema import Extra, Items, Kind, Schema, as_texts
 from reprlab.errors import InputError
 from reprlab.files import replacing_folder, write_json
-from reprlab.models.capabilities import ExactLikelihood, Prediction, Sampling, Similarity, Topics
+from reprlab.models.capabilities import ExactLikelihood, Prediction, Sampling, Similarity, Topics, ability
 from reprlab.options import Options
 
 if TYPE_CHECKING:
@@ -49,9 +49,21 @@ class Context:
 
 
 class Model(ABC):
+    """A way of turning documents into vectors. `reprlab.fit` trains one, and `reprlab.load` opens one.
+
+    A subclass declares its `options`, and implements `fit` and `document_vectors`.
+
+    Args:
+        name: The name that it is registered under, or `file.py:Class`.
+        options: Its checked options.
+        schema: The vocabulary and tokeniser of its corpus.
+    """
+
     # Subclasses annotate `options` with their own class, which is how it is found.
     options: Options
     accepts: ClassVar[tuple[Kind, ...]] = ("text",)
+    # `words` is the corpus's word ids (or its numbers), and `text` is each document's raw text.
+    reads: ClassVar[Literal["words", "text"]] = "words"
     # Only a supervised model is shown labels.
     supervised: ClassVar[bool] = False
     # What it has document vectors for.
@@ -63,15 +75,25 @@ class Model(ABC):
         super().__init__()
         self.name, self.options, self.schema = name, options, schema
         # JSON that is learned with the arrays, such as class names or the width of a prior.
-        self.facts: dict[str, Any] = {}
+        self.metadata: dict[str, Any] = {}
         self.arrays: dict[str, np.ndarray] = {}
         self.history: list[dict[str, Any]] = []
 
     def __repr__(self) -> str:
         return f"<reprlab model {self.name}: {self.options}>"
 
+    @property
+    def facts(self) -> dict[str, Any]:
+        """The first release's name for `metadata`."""
+        return self.metadata
+
+    @facts.setter
+    def facts(self, values: dict[str, Any]) -> None:
+        self.metadata = values
+
     @classmethod
     def options_type(cls) -> type[Options]:
+        """Return the class of its options."""
         owner = next(base for base in cls.__mro__ if "options" in inspect.get_annotations(base))
         annotation = inspect.get_annotations(owner)["options"]
         return getattr(inspect.getmodule(owner), annotation) if isinstance(annotation, str) else annotation
@@ -92,16 +114,19 @@ class Model(ABC):
         return False
 
     @abstractmethod
-    def fit(self, data: TrainingData, context: Context) -> None: ...
+    def fit(self, data: TrainingData, context: Context) -> None:
+        """Learn from `data`, which has no test split. `context` holds the seed and any parents."""
 
     @abstractmethod
     def document_vectors(self, items: Any) -> np.ndarray | csr_array:
-        """A row per example."""
+        """Return a row for each of `items`, which `view_split` or `view_inputs` made."""
 
     def state(self) -> dict[str, np.ndarray]:
+        """Return the arrays to save, by name."""
         return self.arrays
 
     def restore(self, state: dict[str, np.ndarray]) -> None:
+        """Take back the arrays that `state` returned. `metadata` is already in place."""
         self.arrays = state
 
     def view(self, items: Items) -> Any:
@@ -109,39 +134,52 @@ class Model(ABC):
         return items.capped(self.schema.counts) if isinstance(items, Packed) and not self.ordered else items
 
     def view_split(self, split: Split) -> Any:
-        """A model that reads raw text or trees overrides this and `view_inputs`."""
-        return self.view(split.items)
+        """Return a split's documents as this model reads them. Training and every task go through this."""
+        return split.texts if self.reads == "text" else self.view(split.items)
 
     def view_inputs(self, inputs: Any) -> Any:
-        return self.view(self.schema.prepare(inputs))
+        """Return new texts, or rows of numbers, as this model reads them."""
+        return as_texts(inputs) if self.reads == "text" else self.view(self.schema.prepare(inputs))
 
     def encode_split(self, split: Split) -> np.ndarray | csr_array:
+        """Return a vector for each of a split's documents. A model of words may give a sparse matrix."""
         return self.document_vectors(self.view_split(split))
 
     @property
     def vocabulary(self) -> list[str]:
+        """The words of its corpus, in the order of their ids."""
         return list(self.schema.vocabulary)
 
     def encode(self, texts: Any) -> np.ndarray:
-        """A float32 row for each text, also for one with no known word."""
+        """Turn texts into vectors.
+
+        Args:
+            texts: A string, or a list, Series or one-column table of strings. A model of numbers takes rows.
+
+        Returns:
+            A float32 matrix with a row for each text, also for one with no known word.
+        """
         vectors = self.document_vectors(self.view_inputs(texts))
         return np.asarray(vectors if isinstance(vectors, np.ndarray) else vectors.toarray(), np.float32)
 
     def knows_a_word_of(self, text: str) -> bool:
+        """Return whether anything in `text` can move its vector."""
+        if self.reads == "text":
+            return bool(text.strip())
         return any(word in self.schema.word_ids for word in self.schema.tokenize(text))
 
     def log_likelihood(self, texts: Any) -> np.ndarray:
-        """Nats per text, for its known words in the order given."""
+        """Return the log-probability of each of `texts` in nats, for its known words in the order given."""
         model: ExactLikelihood = self.require(ExactLikelihood)
         return model.exact_log_likelihood(self.view_inputs(texts)).mean(axis=1)
 
     def predict(self, texts: Any) -> dict[str, list[list[str]]]:
-        """For each label column, each text's labels."""
+        """Return, for each label column, a list of labels for each of `texts`."""
         model: Prediction = self.require(Prediction)
         return model.predictions(self.view_inputs(texts))
 
     def similarity(self, first: Any, second: Any) -> np.ndarray:
-        """For each two texts, a score on the scale of the training scores."""
+        """Return a score for each text of `first` with its partner in `second`, on the training scale."""
         model: Similarity = self.require(Similarity)
         first, second = as_texts(first), as_texts(second)
         if len(first) != len(second):
@@ -151,7 +189,7 @@ class Model(ABC):
         )
 
     def sample(self, n: int = 10, *, length: int = 20, seed: int = 0) -> list[str] | np.ndarray:
-        """`n` texts of `length` words, or `n` examples in the shape of the data."""
+        """Return `n` texts of `length` words, or `n` examples in the shape of the data, drawn from `seed`."""
         model: Sampling = self.require(Sampling)
         if n < 1 or length < 1:
             raise InputError("Ask for at least one sample, of at least one word.")
@@ -161,22 +199,24 @@ class Model(ABC):
         return np.asarray(drawn, np.float32).reshape(n, *self.schema.shape)
 
     def topics(self, n: int = 10) -> list[list[str]]:
-        """Each topic's `n` heaviest words."""
+        """Return each topic's `n` heaviest words."""
         return [[self.schema.vocabulary[word] for word in topic] for topic in self.top_word_ids(n)]
 
     def top_word_ids(self, n: int) -> np.ndarray:
+        """Return the ids of each topic's `n` heaviest words, a row per topic."""
         model: Topics = self.require(Topics)
         if self.schema.kind != "text" or n < 1:
             raise InputError("Topics need a model of text, and at least one word each.")
         return np.argsort(-model.topic_weights(), axis=1, kind="stable")[:, :n]
 
     def require(self, capability: type) -> Any:
+        """Return the model itself if it has this capability, and raise InputError if not."""
         if not isinstance(self, capability):
-            raise InputError(f"The model {self.name} does not {capability.__doc__}.")
+            raise InputError(f"The model {self.name} does not {ability(capability)}.")
         return self
 
     def save(self, path: str | Path) -> None:
-        """Write a folder of safetensors and JSON; see docs/formats.md."""
+        """Write the model to the folder `path`, as safetensors and JSON; see docs/formats.md."""
         schema = asdict(self.schema)
         with replacing_folder(Path(path), "model.json") as folder:
             write_json(folder / "vocabulary.json", schema.pop("vocabulary"))
@@ -185,7 +225,7 @@ class Model(ABC):
             name = user_code.bundle(self.name, folder)
             header = {"model": name, "options": self.options.model_dump(mode="json"), "schema": schema}
             write_json(
-                folder / "model.json", {"format_version": FORMAT_VERSION, **header, "facts": self.facts}
+                folder / "model.json", {"format_version": FORMAT_VERSION, **header, "facts": self.metadata}
             )
             arrays = {name: np.asarray(array, order="C") for name, array in self.state().items()}
             (folder / "weights.safetensors").write_bytes(save(arrays))

@@ -1,10 +1,12 @@
-"""What a model can do beyond document vectors. Evaluation, commands and contract tests dispatch on these.
+"""What a model can do. Tasks, commands and contract tests ask for these, and never for a model's class.
 
-`items` are as the model sees them (`Model.view`). Each docstring completes "the model must ...".
+A model has a capability if it has its method. `items` are examples as the model reads them, which is what
+`Model.view_split` and `Model.view_inputs` return.
 """
 
 from __future__ import annotations
 
+from abc import ABC
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, Protocol, runtime_checkable
 
@@ -16,9 +18,25 @@ if TYPE_CHECKING:
     from reprlab.nn.recurrent import Reader
 
 
+class Vectors(ABC):  # noqa: B024
+    """Has a vector for each document of its corpus, as all but imported topics do."""
+
+    @classmethod
+    def __subclasshook__(cls, model: type) -> bool:
+        return getattr(model, "encodes", "nothing") != "nothing"
+
+
+class EncodesNewText(ABC):  # noqa: B024
+    """Gives a vector to any text, also to one from outside its corpus."""
+
+    @classmethod
+    def __subclasshook__(cls, model: type) -> bool:
+        return getattr(model, "encodes", "nothing") == "anything" and "text" in getattr(model, "accepts", ())
+
+
 @runtime_checkable
 class WordVectors(Protocol):
-    """have word vectors"""
+    """Gives each word a vector, and so can be a `prior` and find a word's neighbours."""
 
     def word_vectors(self) -> np.ndarray:
         """One row per vocabulary word."""
@@ -26,7 +44,7 @@ class WordVectors(Protocol):
 
 @runtime_checkable
 class Topics(Protocol):
-    """have topics"""
+    """Has topics, which can be read and scored for coherence."""
 
     def topic_weights(self) -> np.ndarray:
         """One row per topic, one column per vocabulary word or feature."""
@@ -34,7 +52,7 @@ class Topics(Protocol):
 
 @runtime_checkable
 class ExactLikelihood(Protocol):
-    """have an exact likelihood"""
+    """Computes the probability of an example exactly."""
 
     def exact_log_likelihood(self, items: Items) -> np.ndarray:
         """Nats, words in the order given: a row per example and a column per reading direction."""
@@ -64,14 +82,14 @@ class Estimate:
 
 @runtime_checkable
 class EstimatedLikelihood(Protocol):
-    """have an estimated likelihood"""
+    """Estimates or bounds the probability of an example by sampling."""
 
     def estimated_log_likelihood(self, items: Items, effort: Effort) -> Estimate: ...
 
 
 @runtime_checkable
 class Sampling(Protocol):
-    """draw samples"""
+    """Draws new examples."""
 
     def draw(self, count: int, length: int, seed: int) -> Items:
         """`length` is in words, for a model of text that does not choose its own."""
@@ -79,7 +97,7 @@ class Sampling(Protocol):
 
 @runtime_checkable
 class Reconstruction(Protocol):
-    """rebuild its input"""
+    """Rebuilds an example from its code."""
 
     def reconstruct(self, items: Items) -> np.ndarray:
         """The expected input after a pass through the code: a row per example, in the input's width."""
@@ -87,7 +105,7 @@ class Reconstruction(Protocol):
 
 @runtime_checkable
 class Prediction(Protocol):
-    """predict labels"""
+    """Predicts labels with a head of its own."""
 
     def predictions(self, items: Items) -> dict[str, list[list[str]]]:
         """For each label column, each example's labels."""
@@ -95,7 +113,7 @@ class Prediction(Protocol):
 
 @runtime_checkable
 class Similarity(Protocol):
-    """score pairs of texts"""
+    """Scores how alike two texts are."""
 
     def pair_scores(self, items: Any) -> np.ndarray:
         """For each pair of neighbouring documents, a score on the scale of the training scores."""
@@ -103,7 +121,7 @@ class Similarity(Protocol):
 
 @runtime_checkable
 class Dating(Protocol):
-    """date documents"""
+    """Predicts when a document was written."""
 
     def dates(self, items: Any) -> np.ndarray:
         """For each document, the start of a time slice."""
@@ -111,7 +129,7 @@ class Dating(Protocol):
 
 @runtime_checkable
 class Trends(Protocol):
-    """have topic trends"""
+    """Follows the strength of its topics over time."""
 
     def topic_trends(self) -> tuple[np.ndarray, np.ndarray]:
         """The slices' starts, and each topic's strength: a row per topic and a column per slice."""
@@ -119,7 +137,7 @@ class Trends(Protocol):
 
 @runtime_checkable
 class FineTunable(Protocol):
-    """have an encoder to fine-tune"""
+    """Hands its weights to `classifier`, to be trained further on labels."""
 
     def encoder(self) -> Encoder:
         """A feed-forward copy of the trained weights."""
@@ -127,14 +145,14 @@ class FineTunable(Protocol):
 
 @runtime_checkable
 class Reading(Protocol):
-    """read text with an LSTM"""
+    """Reads running text with an LSTM, which another model can start from."""
 
     def text_reader(self) -> Reader: ...
 
 
 @runtime_checkable
 class CountsPairs(Protocol):
-    """learn from co-occurrence counts"""
+    """Learns from a co-occurrence matrix, which a stage of its own counts."""
 
     @staticmethod
     def cooccurrence_window(options: Any) -> int: ...
@@ -152,3 +170,26 @@ ALL: dict[str, type] = {
     "topic trends": Trends,
     "fine-tunable": FineTunable,
 }
+# Each completes an error message that begins "The model does not".
+_ABILITIES: dict[type, str] = {
+    Vectors: "have document vectors",
+    EncodesNewText: "encode new text",
+    WordVectors: "have word vectors",
+    Topics: "have topics",
+    ExactLikelihood: "have an exact likelihood",
+    EstimatedLikelihood: "have an estimated likelihood",
+    Sampling: "draw samples",
+    Reconstruction: "rebuild its input",
+    Prediction: "predict labels",
+    Similarity: "score pairs of texts",
+    Dating: "date documents",
+    Trends: "have topic trends",
+    FineTunable: "have an encoder to fine-tune",
+    Reading: "read text with an LSTM",
+    CountsPairs: "learn from co-occurrence counts",
+}
+
+
+def ability(capability: type) -> str:
+    """Return what a model with this capability does, as words that follow "does not"."""
+    return _ABILITIES.get(capability, f"work as a {capability.__name__}")

@@ -77,7 +77,7 @@ class Classifier(NeuralModel):
     def parents(cls, options: ClassifierOptions) -> Mapping[str, Parent]:
         return {"init_from": Parent(FineTunable)}
 
-    def survey(self, data: TrainingData, context: Context) -> dict[str, Any]:
+    def measure_data(self, data: TrainingData, context: Context) -> dict[str, Any]:
         tasks = []
         for column in data.train.label_columns:
             labels = data.train.labels(column)
@@ -94,11 +94,11 @@ class Classifier(NeuralModel):
         return {"tasks": tasks, "encoder": blueprint}
 
     def build(self) -> None:
-        self.body = Encoder(**self.facts["encoder"])
-        raw = self.schema.kind == "real" and self.facts["encoder"]["scaling"] == "none"
+        self.body = Encoder(**self.metadata["encoder"])
+        raw = self.schema.kind == "real" and self.metadata["encoder"]["scaling"] == "none"
         self.standardizer = Standardizer(self.schema.width) if raw else None
-        width = self.facts["encoder"]["widths"][-1]
-        self.heads = nn.ModuleList(nn.Linear(width, len(task["classes"])) for task in self.facts["tasks"])
+        width = self.metadata["encoder"]["widths"][-1]
+        self.heads = nn.ModuleList(nn.Linear(width, len(task["classes"])) for task in self.metadata["tasks"])
 
     def usable(self, items: Items) -> Items:
         return items  # rows must stay in step with their labels
@@ -117,13 +117,13 @@ class Classifier(NeuralModel):
         # Stopping on every validation label would use more labels than a small fraction claims.
         share = options.validation_label_fraction or options.label_fraction
         held_out = self._labelled(validation, data.validation).thinned(share, context.seed)
-        self.facts |= {"labelled_examples": len(examples), "labelled_validation_examples": len(held_out)}
+        self.metadata |= {"labelled_examples": len(examples), "labelled_validation_examples": len(held_out)}
         parameters = (self.heads if options.frozen else self).parameters()
         yield Phase("finetune", parameters, self.loss, examples, held_out, options, self.error)
 
     def _labelled(self, items: Items, split: Split) -> Labelled:
         targets = []
-        for task in self.facts["tasks"]:
+        for task in self.metadata["tasks"]:
             places = {label: place for place, label in enumerate(task["classes"])}
             target = np.zeros((len(split), len(places)), bool)
             for row, labels in enumerate(split.labels(task["column"])):
@@ -140,7 +140,7 @@ class Classifier(NeuralModel):
         """The sum over label columns. An example without a label in one adds nothing to it."""
         losses, smoothing = [], self.options.label_smoothing
         for task, logits, array in zip(
-            self.facts["tasks"], self._logits(batch.items), batch.targets, strict=True
+            self.metadata["tasks"], self._logits(batch.items), batch.targets, strict=True
         ):
             target = self.tensor(array, logits.dtype)
             if task["several"]:
@@ -161,15 +161,15 @@ class Classifier(NeuralModel):
         """The best class always, and for a column with several labels also any that is likelier than not."""
         return [
             F.one_hot(logits.argmax(1), logits.shape[1]).bool() | ((logits > 0) & task["several"])
-            for task, logits in zip(self.facts["tasks"], self._logits(batch), strict=True)
+            for task, logits in zip(self.metadata["tasks"], self._logits(batch), strict=True)
         ]
 
     def predictions(self, items: Items) -> dict[str, list[list[str]]]:
         chosen = self.in_batches(lambda batch: torch.cat(self._choose(batch), 1), items)
-        ends = np.cumsum([len(task["classes"]) for task in self.facts["tasks"]])
+        ends = np.cumsum([len(task["classes"]) for task in self.metadata["tasks"]])
         return {
             task["column"]: [[task["classes"][place] for place in np.flatnonzero(row)] for row in matrix]
-            for task, matrix in zip(self.facts["tasks"], np.split(chosen, ends[:-1], axis=1), strict=True)
+            for task, matrix in zip(self.metadata["tasks"], np.split(chosen, ends[:-1], axis=1), strict=True)
         }
 
     def embed(self, batch: Items) -> Tensor:

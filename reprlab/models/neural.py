@@ -23,9 +23,13 @@ BATCH_CELLS = 1 << 22
 class NeuralModel(Model, nn.Module):
     options: TrainingOptions
 
-    def survey(self, data: TrainingData, context: Context) -> dict[str, Any]:
-        """The facts that `build` needs beyond the options and the schema."""
+    def measure_data(self, data: TrainingData, context: Context) -> dict[str, Any]:
+        """Return what `build` must know of the data or the parents, as JSON. It is saved as `metadata`."""
         return {}
+
+    def survey(self, data: TrainingData, context: Context) -> dict[str, Any]:
+        """The first release's name for `measure_data`, which a subclass may still override or call."""
+        return self.measure_data(data, context)
 
     @abstractmethod
     def build(self) -> None:
@@ -42,7 +46,7 @@ class NeuralModel(Model, nn.Module):
     def fit(self, data: TrainingData, context: Context) -> None:
         device = choose_device(self.options.device)
         with reproducible(context.seed, device):
-            self.facts = self.survey(data, context)
+            self.metadata = self.survey(data, context)
             self.build()
             self.to(device)
             examples = (self.usable(self.view_split(split)) for split in (data.train, data.validation))

@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import Any, Protocol
 
 import numpy as np
 import torch
@@ -18,15 +19,23 @@ from reprlab.training.optimizer import Optimizer
 from reprlab.training.options import TrainingOptions
 from reprlab.training.runtime import reseed
 
-if TYPE_CHECKING:
-    from reprlab.models.base import Context
-
 AUTO_PATIENCE = 10
 # Few enough that a moment cannot fall from above the optimiser's floor to a denormal number in between.
 FORGET_STEPS = 128
 
 # A batch's mean loss. Draw random numbers from torch, or from the generator that is passed.
 Loss = Callable[[Any, np.random.Generator], Tensor]
+
+
+class RunContext(Protocol):
+    """What the trainer needs to know of a run: its seed, where to keep checkpoints, and whom to tell."""
+
+    @property
+    def seed(self) -> int: ...
+    @property
+    def checkpoints(self) -> Path | None: ...
+    @property
+    def on_epoch(self) -> Callable[[dict[str, Any]], None]: ...
 
 
 @dataclass
@@ -45,7 +54,7 @@ class Phase:
     l2: float = 0.0
 
 
-def train(network: nn.Module, phases: Iterable[Phase], context: Context) -> list[dict[str, Any]]:
+def train(network: nn.Module, phases: Iterable[Phase], context: RunContext) -> list[dict[str, Any]]:
     """Train each phase in turn, and return a row per epoch."""
     # Freeing one large block teaches glibc to keep smaller ones, and not to map them anew at every step.
     np.empty(30 << 20, np.uint8)
@@ -59,7 +68,7 @@ def train(network: nn.Module, phases: Iterable[Phase], context: Context) -> list
 
 
 class _PhaseRun:
-    def __init__(self, network: nn.Module, phase: Phase, context: Context) -> None:
+    def __init__(self, network: nn.Module, phase: Phase, context: RunContext) -> None:
         self.network, self.phase, self.context, self.options = network, phase, context, phase.options
         self.optimizer = Optimizer(list(phase.parameters), phase.options, phase.l2)
         self.history: list[dict[str, Any]] = []

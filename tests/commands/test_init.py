@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from stages.params import parse_params, read_yaml
+from stages.planning.params import parse_params, read_yaml
 from tests.samples import themed_rows, write_csv
 
 

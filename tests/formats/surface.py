@@ -69,9 +69,9 @@ def settings():
     from pipeline.main import STAGES
     from reprlab.data.corpus_options import CorpusOptions, File
     from reprlab.evaluation.assessment import Protocol
-    from reprlab.evaluation.figures import FIGURES
+    from reprlab.evaluation.catalogue import FIGURES
     from reprlab.models import registry
-    from stages import params, sections
+    from stages.planning import params, sections
 
     for name, command in sorted(get_command(app).commands.items()):
         yield ["command", name, *(flag for one in command.params for flag in one.opts + one.secondary_opts)]

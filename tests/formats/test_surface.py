@@ -33,7 +33,8 @@ def lost_from_python(module, name, *released):
     if member and member not in surface.members(value):
         return ["it is gone"]
     value = getattr(value, member, None) if member else value
-    is_function = callable(value) and inspect.isroutine(inspect.unwrap(value))
+    # The package's own names are listed bare, and again with their arguments where they are defined.
+    is_function = module != "reprlab" and callable(value) and inspect.isroutine(inspect.unwrap(value))
     return list(lost_from_call(released, value)) if released or is_function else []
 
 

@@ -7,7 +7,7 @@ import pytest
 
 import reprlab
 from reprlab.files import read_json
-from stages.workspace_format import WORKSPACE_FORMAT
+from stages.planning.workspace_format import WORKSPACE_FORMAT
 from tests.formats.make_workspace import unpack
 from tests.pipeline.workspace import ROOT
 
@@ -42,8 +42,8 @@ def test_its_results_compare_and_report_as_they_did(released):
 
 def test_its_champion_and_its_sweep_open(released, tmp_path, monkeypatch):
     from pipeline.records import planned_jobs
-    from pipeline.sweep import Search
-    from stages.params import parse_params, read_yaml
+    from pipeline.tuning.sweep import Search
+    from stages.planning.params import parse_params, read_yaml
 
     client = released.mlflow()
     run = client.get_run(client.get_model_version_by_alias("themes", "champion").run_id).info

@@ -5,13 +5,13 @@ import pytest
 
 import reprlab
 from reprlab.evaluation import assess
-from reprlab.evaluation.assessment import Protocol
+from reprlab.evaluation.settings import EvaluationSettings
 from reprlab.metrics.perplexity import perplexity
 from tests.models.support import fit_small, same_weights, text_corpus, themed, themed_corpus
 
 
 def assessed(corpus, name="tfidf", **protocol):
-    return assess(fit_small(name, corpus), corpus, Protocol(**protocol))
+    return assess(fit_small(name, corpus), corpus, EvaluationSettings(**protocol))
 
 
 def test_a_uniform_model_over_100_words_has_perplexity_100():
@@ -31,7 +31,7 @@ def test_perplexity_weighs_documents_alike_and_averages_the_directions():
 def test_an_ordered_model_is_scored_on_the_running_text():
     corpus = themed_corpus(counts="sets")
     model = fit_small("docnade", corpus, objective="next_word", word_order="given")
-    result = assess(model, corpus, Protocol(skip=["coherence"]))
+    result = assess(model, corpus, EvaluationSettings(skip=["coherence"]))
     per_word = model.log_likelihood(corpus.test.texts) / [len(text.split()) for text in corpus.test.texts]
     assert result.metrics["test"]["perplexity"] == pytest.approx(math.exp(-per_word.mean()))
     assert result.details["likelihood_kind"] == "exact/ordered/raw" and "npmi" not in result.metrics["test"]
@@ -76,7 +76,7 @@ def test_what_cannot_be_computed_is_left_out_with_the_reason(splits, reason, cap
 
 def test_a_label_column_without_a_head_is_left_out_with_the_reason():
     model = fit_small("classifier", text_corpus(TWO))
-    result = assess(model, text_corpus(TWO, TWO, TWO, columns=("other",)), Protocol())
+    result = assess(model, text_corpus(TWO, TWO, TWO, columns=("other",)), EvaluationSettings())
     assert "accuracy" not in result.metrics["test"]
     assert "no head" in result.skipped["classification on other"]
 
@@ -84,7 +84,7 @@ def test_a_label_column_without_a_head_is_left_out_with_the_reason():
 def test_a_predicted_class_that_the_corpus_lacks_is_still_a_mistake():
     train = [("x", ["a", "c"]), ("y", ["b"])]
     model = fit_small("classifier", text_corpus(train), epochs=40, learning_rate=0.1, hidden=16)
-    result = assess(model, text_corpus(TWO, TWO, TWO), Protocol())
+    result = assess(model, text_corpus(TWO, TWO, TWO), EvaluationSettings())
     assert result.per_example["test"]["predicted"] == [["a", "c"], ["b"]]
     assert result.metrics["test"]["accuracy"] == 0.5
 

@@ -59,7 +59,7 @@ def test_label_fraction_takes_that_share_of_each_class():
     assert target[rows].sum(0).tolist() == [8, 2, 1]
     assert set(rows) < set(choose_rows([target], 0.5, seed=0))
     assert set(rows) != set(choose_rows([target], 0.2, seed=1))
-    assert fit_small("classifier", themed_corpus(), label_fraction=0.1).facts["labelled_examples"] == 9
+    assert fit_small("classifier", themed_corpus(), label_fraction=0.1).metadata["labelled_examples"] == 9
 
 
 def test_each_label_column_is_learned():
@@ -118,7 +118,7 @@ def test_real_features_are_learned_whatever_their_scale():
 def test_early_stopping_sees_the_same_share_of_labels():
     def seen(**options):
         model = fit_small("classifier", themed_corpus(), **options)
-        return model.facts["labelled_validation_examples"], model.history[-1]["validation_loss"]
+        return model.metadata["labelled_validation_examples"], model.history[-1]["validation_loss"]
 
     thinned, whole = seen(label_fraction=0.2), seen(label_fraction=0.2, validation_label_fraction=1)
     assert (thinned[0], whole[0], seen(label_fraction=0.001)[0]) == (6, 30, 3)
@@ -133,7 +133,7 @@ def test_thinning_leaves_every_class_of_every_column():
 
 def test_a_corpus_without_validation_labels_trains():
     corpus = text_corpus(themed(30, 0), [("apple", [])])
-    assert fit_small("classifier", corpus, label_fraction=0.5).facts["labelled_validation_examples"] == 0
+    assert fit_small("classifier", corpus, label_fraction=0.5).metadata["labelled_validation_examples"] == 0
 
 
 def test_input_dropout_acts_only_in_training():

@@ -8,9 +8,9 @@ import torch
 from benchmarks.plain_docnade import PlainDocNade
 from reprlab.data.packed import Packed
 from reprlab.models import registry
+from reprlab.models.priors import aligned_vectors
 from reprlab.nn import softmax
 from reprlab.nn.bags import prefix_sums
-from reprlab.nn.priors import aligned_vectors
 from tests.models.support import fit_small, gradient, randomized, text_corpus, themed_corpus
 
 NAMES = ["docnade", "idocnade", "docnadee", "idocnadee", "deepdne", "ideepdne", "deepdnee", "ideepdnee"]
@@ -170,7 +170,7 @@ def test_a_prior_is_matched_by_word_and_never_trained():
     _, c, a = prior.word_vectors()
     model = fit_small("docnadee", CORPUS, prior=prior, standardize_prior=False)
     np.testing.assert_array_equal(model.state()["prior"], [a, [0, 0], c])
-    assert model.facts["prior_coverage"] == pytest.approx(2 / 3)
+    assert model.metadata["prior_coverage"] == pytest.approx(2 / 3)
     unit = (a - c) / np.linalg.norm(a - c)
     np.testing.assert_allclose(
         aligned_vectors(prior, "abc", standardize=True), [unit, [0, 0], -unit], atol=1e-6
@@ -185,7 +185,7 @@ def test_bfloat16_gives_float32s_loss_and_gradient_to_rounding(objective):
     ).train()
     found = {}
     for precision in ("float32", "bfloat16"):
-        model.facts["precision"] = precision
+        model.metadata["precision"] = precision
         loss = model.loss(corpus.test.documents, np.random.default_rng(0))
         found[precision] = loss.item(), gradient(loss, model)
     (exact, exact_slope), (rounded, rounded_slope) = found.values()

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import reprlab
-from reprlab import export
+from reprlab.use import export
 from tests.samples import THEMES
 
 

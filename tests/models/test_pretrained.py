@@ -39,7 +39,7 @@ def test_a_text_file_gives_one_matrix_however_it_was_saved(tmp_path, text, suffi
             archive.writestr("glove.txt", text)
     model = read(path)
     np.testing.assert_allclose(model.word_vectors(), EXPECTED)
-    assert model.facts["coverage"] == 0.8
+    assert model.metadata["coverage"] == 0.8
 
 
 @pytest.mark.parametrize(

@@ -81,7 +81,7 @@ def test_the_sequence_autoencoder_equals_a_plain_loop():
 
 def test_siamese_scores_are_the_manhattan_kernel_on_the_gold_scale():
     model = tiny("siamese_lstm", pooling="last")
-    low, high = model.facts["score_range"]
+    low, high = model.metadata["score_range"]
     first, second = ([*plain_lstm(model.reader.lstm, model.reader.words[w])][-1] for w in ([0, 1, 2], [2, 0]))
     kernel = (-((first - second) * model.log_scale.exp()).abs().sum()).exp().item()
     expected = [low + (high - low) * kernel, high]
@@ -107,7 +107,7 @@ def test_batched_composition_equals_a_plain_recursion(cell):
         else:
             state = model.leaf_state(model.words[[model.schema.word_ids[tree.words[node]]]])
         scores = model.head(state[0, : model.options.hidden]).log_softmax(0)
-        losses.append(-scores[model.facts["classes"].index(tree.labels[node])])
+        losses.append(-scores[model.metadata["classes"].index(tree.labels[node])])
         return state
 
     for tree in map(parse, texts):

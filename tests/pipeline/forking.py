@@ -19,7 +19,7 @@ LIBRARIES = (
 SCRIPT = """#!{python} -P
 import sys
 from pkgutil import resolve_name
-from pipeline import warm
+from pipeline.execution import warm
 code = warm.delegate({entry!r}, (*warm.LIBRARIES, *{libraries!r}))
 sys.exit(resolve_name({entry!r})() if code is None else code)
 """

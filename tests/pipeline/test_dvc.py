@@ -1,9 +1,10 @@
 import json
+import re
 
 import pytest
 
 import reprlab
-from tests.pipeline.workspace import CHAIN, TINY, stages_run
+from tests.pipeline.workspace import CHAIN, ROOT, TINY, stages_run
 
 pytestmark = pytest.mark.slow
 
@@ -45,13 +46,45 @@ def test_an_option_reruns_its_dependents_and_changing_it_back_restores_them(work
 
 def test_editing_a_model_reruns_only_that_model_and_marks_the_tree_dirty(workspace):
     workspace.copy_code()
-    tags = workspace.run("python", "-c", "from pipeline.provenance import tags; print(tags())")
+    tags = workspace.run("python", "-c", "from pipeline.tracking.provenance import tags; print(tags())")
     assert "'reprlab.git_dirty': 'false'" in tags
+    workspace.edit("reprlab/models/nade/docnade.py", "# Cuts per", "# The cuts per")
+    workspace.edit("reprlab/models/base.py", "What every model is", "What a model is")
     workspace.edit("reprlab/models/baselines/unigram.py", "+ self.options.smoothing", "+ 2.0")
     assert workspace.repro() == {"train@unigram", "evaluate@unigram", "report"}
     old, new = (run.data.tags for run in workspace.mlflow_runs() if run.info.run_name == "unigram")
     assert new["reprlab.git_dirty"] == "true"
     assert old["reprlab.code_hash"] != new["reprlab.code_hash"]
+
+
+def test_the_docs_model_and_task_work_as_one_file_each(workspace):
+    model, task = re.findall(r"```python\n(.*?)```", (ROOT / "docs/extending.md").read_text(), re.DOTALL)
+    workspace.copy_code()
+    (workspace.path / "reprlab/models/projection.py").write_text(model)
+    (workspace.path / "reprlab/evaluation/tasks/sparsity.py").write_text(task)
+    workspace.change_params(runs=CHAIN["runs"] | {"random": {"model": "projection", "corpus": "themes"}})
+    output = workspace.run("dvc", "repro")
+    assert {stage for stage in stages_run(output) if stage.startswith("train")} == {"train@random"}
+    found = workspace.standings()["unigram"]["figures"]["sparsity"]
+    assert 0.5 < found["low"] < found["test"] < found["high"] and found["standing"] == "best"
+    assert "Sparsity" in output and "cells that are 0" in (workspace.path / "reports/index.html").read_text()
+    logged = [run for run in workspace.mlflow_runs() if run.info.run_name == "unigram"][-1]
+    assert logged.data.metrics["test_sparsity"] == pytest.approx(found["test"])
+
+
+def test_editing_a_helper_of_the_users_model_retrains_it_unless_only_a_comment_changes(workspace):
+    (workspace.path / "helper.py").write_text("FACTOR = 2")
+    (workspace.path / "mine.py").write_text(
+        "import helper\nfrom reprlab.models.baselines.tfidf import Tfidf\nclass Mine(Tfidf): pass"
+    )
+    workspace.change_params(runs=CHAIN["runs"] | {"mine": {"model": "mine.py:Mine", "corpus": "themes"}})
+
+    def plan_after(helper):
+        (workspace.path / "helper.py").write_text(helper)
+        workspace.run("reprlab", "stage", "plan")
+        return (workspace.path / "artifacts/plans/train/mine.json").read_text()
+
+    assert plan_after("FACTOR = 2") == plan_after("FACTOR = 2  # twice") != plan_after("FACTOR = 3")
 
 
 @pytest.mark.parametrize("flags", [[], ["--temp"]])

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from reprlab import InputError
-from stages.params import parse_params, read_yaml
+from stages.planning.params import parse_params, read_yaml
 from tests.pipeline.workspace import ROOT, params
 
 

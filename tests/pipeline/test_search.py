@@ -1,5 +1,5 @@
-from stages import search
-from stages.sections import Range
+from pipeline.tuning import search
+from stages.planning.sections import Range
 
 SPACE = {"rate": Range(low=0.001, high=1.0, log=True), "hidden": [4, [8, 4]]}
 

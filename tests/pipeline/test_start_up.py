@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from pipeline import ahead, cores
+from pipeline.execution import ahead, cores
 from reprlab.files import hash_path, write_json
 from stages import paths
 from tests.pipeline.workspace import eventually

@@ -16,9 +16,9 @@ from reprlab.errors import InputError
 from reprlab.models.autoencoders.base import BaseAutoencoder
 from reprlab.models.base import Context, Parent
 from reprlab.models.capabilities import WordVectors
+from reprlab.models.priors import aligned_vectors
 from reprlab.models.registry import register
 from reprlab.nn.convolution import ImageCoder, SequenceCoder
-from reprlab.nn.priors import aligned_vectors
 from reprlab.nn.reconstruction import corrupt
 from reprlab.options import Fraction, Widths
 from reprlab.training.options import TrainingOptions
@@ -68,7 +68,7 @@ class ConvolutionalAutoencoder(BaseAutoencoder):
     def ordered(self) -> bool:
         return True
 
-    def survey(self, data: TrainingData, context: Context) -> dict[str, Any]:
+    def measure_data(self, data: TrainingData, context: Context) -> dict[str, Any]:
         if context.prior is None:
             return {}
         if self.schema.kind != "text":
@@ -83,9 +83,9 @@ class ConvolutionalAutoencoder(BaseAutoencoder):
             channels = options.channels or [16, 32]
             self.coder = ImageCoder(self.schema.shape, channels, options.window, options.hidden)
             return
-        width = self.facts.get("prior_width", options.word_width)
+        width = self.metadata.get("prior_width", options.word_width)
         self.coder = SequenceCoder(words, width, options.channels or [128], options.window, options.hidden)
-        if "prior_width" in self.facts:
+        if "prior_width" in self.metadata:
             self.register_buffer("vectors", torch.zeros(words, width))
         else:
             self.vectors = nn.Parameter(0.1 * torch.randn(words, width))

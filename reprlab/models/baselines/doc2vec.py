@@ -73,7 +73,7 @@ class Doc2Vec(Model):
             self.arrays[name] = np.zeros((len(words), self.options.hidden), np.float32)
             self.arrays[name][rows] = table
         self.arrays["counts"] = data.train.documents.word_counts(len(words))
-        self.facts["requirements"] = ["gensim"]
+        self.metadata["requirements"] = ["gensim"]
 
     @cached_property
     def trained(self) -> Any:

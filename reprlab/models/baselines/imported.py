@@ -69,7 +69,7 @@ class ImportedVectors(Imported):
             raise InputError(f"{file} has {len(vectors)} vectors, but there are {len(ids)} ids.")
         if repeated := [id_ for id_, uses in Counter(ids).items() if uses > 1]:
             raise InputError(f"{file}: the id {repeated[0]!r} has more than one vector.")
-        self.facts["ids"], self.arrays["vectors"] = ids, vectors
+        self.metadata["ids"], self.arrays["vectors"] = ids, vectors
         for split in (data.train, data.validation):
             self.view_split(split)
 
@@ -96,13 +96,13 @@ class ImportedVectors(Imported):
 
     @cached_property
     def _rows(self) -> dict[str, int]:
-        return {id_: row for row, id_ in enumerate(self.facts["ids"])}
+        return {id_: row for row, id_ in enumerate(self.metadata["ids"])}
 
     def view_split(self, split: Split) -> np.ndarray:
         if missing := [id_ for id_ in split.ids if id_ not in self._rows]:
             raise InputError(
                 f"{self.options.source} has no vector for {len(missing):,} of the corpus's ids, "
-                f"such as {missing[0]!r}. Its own first id is {self.facts['ids'][0]!r}."
+                f"such as {missing[0]!r}. Its own first id is {self.metadata['ids'][0]!r}."
             )
         return np.array([self._rows[id_] for id_ in split.ids], int)
 
@@ -127,7 +127,7 @@ class ImportedTopics(Imported):
             raise InputError(f"{file} must hold topics of at least two words each.")
         if not any(word in self.schema.word_ids for topic in topics for word in topic):
             raise InputError(f"{file} has no word of this vocabulary.")
-        self.facts["topics"] = topics
+        self.metadata["topics"] = topics
 
     def _spelled(self, word: str) -> str:
         tokens = [word] if word in self.schema.word_ids else self.schema.tokenize(word)
@@ -138,12 +138,12 @@ class ImportedTopics(Imported):
 
     def topics(self, n: int = 10) -> list[list[str]]:
         """Words outside the vocabulary too. All are cut to the shortest, so that their scores compare."""
-        length = min(n, *map(len, self.facts["topics"]))
-        return [topic[:length] for topic in self.facts["topics"]]
+        length = min(n, *map(len, self.metadata["topics"]))
+        return [topic[:length] for topic in self.metadata["topics"]]
 
     def topic_weights(self) -> np.ndarray:
-        weights = np.zeros((len(self.facts["topics"]), self.schema.width), np.float32)
-        for row, topic in zip(weights, self.facts["topics"], strict=True):
+        weights = np.zeros((len(self.metadata["topics"]), self.schema.width), np.float32)
+        for row, topic in zip(weights, self.metadata["topics"], strict=True):
             for rank, word in enumerate(topic, 1):
                 if word in self.schema.word_ids:
                     row[self.schema.word_ids[word]] = rank**-0.5

@@ -36,7 +36,7 @@ class Nmf(Tfidf):
         topics = _factorise(matrix, n_components=rank, **settings)[1]
         # The split of scale between the factors is arbitrary, and would weigh topics in a cosine.
         self.arrays["topics"] = topics / np.maximum(np.linalg.norm(topics, axis=1, keepdims=True), 1e-12)
-        self.facts["requirements"] = ["scikit-learn"]
+        self.metadata["requirements"] = ["scikit-learn"]
 
     def document_vectors(self, items: Packed) -> np.ndarray:
         topics = self.topic_weights()

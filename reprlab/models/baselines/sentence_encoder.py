@@ -1,13 +1,11 @@
 """A Hugging Face sentence model (Reimers and Gurevych 2019), as the modern baseline."""
 
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from pydantic import PositiveInt
 
-from reprlab.data.corpus import Split, TrainingData
-from reprlab.data.schema import as_texts
+from reprlab.data.corpus import TrainingData
 from reprlab.models.base import Context, Model
 from reprlab.models.registry import register
 from reprlab.nn.hub import DEFAULT_ENCODER, EncoderName, HubEncoder, Pooling
@@ -28,22 +26,14 @@ class SentenceEncoder(Model):
     """Reads the raw text, and learns nothing from the corpus. A saved one names its encoder and commit."""
 
     options: SentenceOptions
+    reads = "text"
 
     @cached_property
     def _encoder(self) -> HubEncoder:
-        return HubEncoder(self.options.encoder, self.facts.get("revision") or self.options.revision)
+        return HubEncoder(self.options.encoder, self.metadata.get("revision") or self.options.revision)
 
     def fit(self, data: TrainingData, context: Context) -> None:
-        self.facts = {"revision": self._encoder.revision, "requirements": ["transformers"]}
-
-    def view_split(self, split: Split) -> list[str]:
-        return split.texts
-
-    def view_inputs(self, inputs: Any) -> list[str]:
-        return as_texts(inputs)
-
-    def knows_a_word_of(self, text: str) -> bool:
-        return bool(text.strip())
+        self.metadata = {"revision": self._encoder.revision, "requirements": ["transformers"]}
 
     def document_vectors(self, items: list[str]) -> np.ndarray:
         return self._encoder.encode(items, self.options.pooling, self.options.max_tokens)

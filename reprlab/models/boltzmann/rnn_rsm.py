@@ -61,7 +61,7 @@ class RnnRsm(NeuralModel):
     shares: Tensor
     strengths: Tensor
 
-    def survey(self, data: TrainingData, context: Context) -> dict[str, Any]:
+    def measure_data(self, data: TrainingData, context: Context) -> dict[str, Any]:
         times = sorted(set(data.train.extra("time")))
         if len(times) > MAX_SLICES:
             raise InputError(
@@ -75,7 +75,7 @@ class RnnRsm(NeuralModel):
         self.start = nn.Parameter(torch.randn(state))
         self.to_biases = nn.Parameter(torch.zeros(state, words + hidden))
         for name, shape in (("profiles", [words]), ("shares", []), ("strengths", [hidden])):
-            self.register_buffer(name, torch.zeros(len(self.facts["times"]), *shape))
+            self.register_buffer(name, torch.zeros(len(self.metadata["times"]), *shape))
         self._partitions: dict[tuple[Effort, int], np.ndarray] = {}
 
     def usable(self, items: Any) -> Any:
@@ -99,7 +99,9 @@ class RnnRsm(NeuralModel):
 
     def _dated(self, documents: Packed, times: list[float]) -> Dated:
         """A time with no training text counts as the last slice before it."""
-        return Dated(documents, (np.searchsorted(self.facts["times"], times, side="right") - 1).clip(min=0))
+        return Dated(
+            documents, (np.searchsorted(self.metadata["times"], times, side="right") - 1).clip(min=0)
+        )
 
     def biases(self) -> tuple[Tensor, Tensor]:
         """The visible and hidden biases, a row per slice. Each depends only on earlier slices."""
@@ -170,7 +172,7 @@ class RnnRsm(NeuralModel):
     def dates(self, items: Packed) -> np.ndarray:
         """The posterior's median, which has the least expected distance from the truth."""
         posterior = softmax(self.log_joint(items, DATING)[0], axis=1)
-        return np.array(self.facts["times"])[(posterior.cumsum(axis=1) >= 0.5).argmax(axis=1)]
+        return np.array(self.metadata["times"])[(posterior.cumsum(axis=1) >= 0.5).argmax(axis=1)]
 
     def embed(self, batch: Packed) -> Tensor:
         """New text has no time, so it gets the mean slice's bias."""
@@ -180,7 +182,7 @@ class RnnRsm(NeuralModel):
         ).sigmoid()
 
     def topic_trends(self) -> tuple[np.ndarray, np.ndarray]:
-        return np.array(self.facts["times"]), to_numpy(self.strengths.T)
+        return np.array(self.metadata["times"]), to_numpy(self.strengths.T)
 
     def topic_weights(self) -> np.ndarray:
         return to_numpy(self.layer.weight)

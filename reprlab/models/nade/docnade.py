@@ -18,10 +18,10 @@ from reprlab.models.base import Context, Parent
 from reprlab.models.capabilities import WordVectors
 from reprlab.models.nade.objectives import cut
 from reprlab.models.neural import NeuralModel, to_numpy
+from reprlab.models.priors import aligned_vectors
 from reprlab.models.registry import register
 from reprlab.nn.bags import bag_sums, document_totals, prefix_sums
 from reprlab.nn.encoder import ACTIVATIONS, Activation, Encoder, drop
-from reprlab.nn.priors import aligned_vectors
 from reprlab.nn.softmax import FullSoftmax, every_word
 from reprlab.nn.statistics import log_unigram
 from reprlab.nn.tree import WordTree
@@ -101,16 +101,19 @@ class DocNade(NeuralModel):
     def directions(self) -> range:
         return range(1 + self.options.bidirectional)
 
-    def survey(self, data: TrainingData, context: Context) -> dict[str, Any]:
-        facts = {"precision": choose_precision(self.options.precision, choose_device(self.options.device))}
+    def measure_data(self, data: TrainingData, context: Context) -> dict[str, Any]:
+        metadata = {"precision": choose_precision(self.options.precision, choose_device(self.options.device))}
         if context.prior is None:
-            return facts
+            return metadata
         vectors = aligned_vectors(context.prior, self.schema.vocabulary)
-        return facts | {"prior_width": vectors.shape[1], "prior_coverage": float(vectors.any(axis=1).mean())}
+        return metadata | {
+            "prior_width": vectors.shape[1],
+            "prior_coverage": float(vectors.any(axis=1).mean()),
+        }
 
     def build(self) -> None:
         words, widths = self.schema.width, self.options.widths
-        width = self.facts.get("prior_width", 0)
+        width = self.metadata.get("prior_width", 0)
         self.head = WordTree(words, width) if self.options.output == "tree" else FullSoftmax(words)
         self.W = nn.Parameter(nn.init.xavier_uniform_(torch.empty(words, widths[0])))
         self.U = nn.Parameter(nn.init.xavier_uniform_(torch.empty(self.head.rows, widths[-1])))
@@ -173,7 +176,7 @@ class DocNade(NeuralModel):
 
     @property
     def product_type(self) -> torch.dtype:
-        halved = self.training and self.facts["precision"] == "bfloat16" and self.W.dtype == torch.float32
+        halved = self.training and self.metadata["precision"] == "bfloat16" and self.W.dtype == torch.float32
         return torch.bfloat16 if halved else self.W.dtype
 
     def _product(self, left: Tensor, right: Tensor) -> Tensor:

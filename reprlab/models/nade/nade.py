@@ -9,13 +9,13 @@ from reprlab.models.nade.density import DensityModel, DensityOptions, draw_berno
 from reprlab.models.neural import to_numpy
 from reprlab.models.registry import register
 from reprlab.nn.encoder import ACTIVATIONS
+from reprlab.nn.nade_recurrence import RecurrenceActivation, conditional_outputs, hidden_states
 from reprlab.nn.statistics import base_rate_logits
-from reprlab.nn.sweep import SweepActivation, hidden_states, sweep
 
 
 class NadeOptions(DensityOptions):
     hidden: PositiveInt = 500
-    activation: SweepActivation = "sigmoid"
+    activation: RecurrenceActivation = "sigmoid"
 
     batch_size: PositiveInt = 64
     learning_rate: PositiveFloat = 0.005
@@ -39,7 +39,7 @@ class Nade(DensityModel):
         self.b.copy_(self.tensor(base_rate_logits(train, self.schema.width)))
 
     def conditionals(self, examples: Tensor) -> Tensor:
-        outputs = sweep(examples, self.W, self.c, self.V[:, None], self.options.activation)
+        outputs = conditional_outputs(examples, self.W, self.c, self.V[:, None], self.options.activation)
         return log_bernoulli(self.b + outputs[..., 0], examples)
 
     def generate(self, count: int) -> Tensor:

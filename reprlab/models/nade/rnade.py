@@ -12,12 +12,12 @@ from reprlab.models.nade.density import DensityModel, DensityOptions
 from reprlab.models.neural import to_numpy
 from reprlab.models.registry import register
 from reprlab.nn.encoder import ACTIVATIONS
-from reprlab.nn.sweep import SweepActivation, hidden_states, sweep
+from reprlab.nn.nade_recurrence import RecurrenceActivation, conditional_outputs, hidden_states
 
 
 class RnadeOptions(DensityOptions):
     hidden: PositiveInt = 100
-    activation: SweepActivation = "relu"
+    activation: RecurrenceActivation = "relu"
     # Gaussians in each conditional.
     components: PositiveInt = 5
     # The narrowest Gaussian, in its feature's standard deviations. It bounds the density at repeated values.
@@ -59,7 +59,7 @@ class Rnade(DensityModel):
 
     def conditionals(self, examples: Tensor) -> Tensor:
         values = self.standardized(examples)
-        outputs = sweep(values, self.W, self.c, self.V, self.options.activation)
+        outputs = conditional_outputs(values, self.W, self.c, self.V, self.options.activation)
         log_weights, means, scales = self.mixture(outputs + self.b.view(self.schema.width, -1))
         terms = log_weights - scales.log() - ((values[..., None] - means) / scales).square() / 2
         # Dividing by the deviation returns the density to the data's own units.

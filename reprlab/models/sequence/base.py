@@ -12,7 +12,7 @@ from reprlab.data.packed import Packed
 from reprlab.models.base import Context, Parent
 from reprlab.models.capabilities import Reading, WordVectors
 from reprlab.models.neural import NeuralModel, to_numpy
-from reprlab.nn.priors import aligned_vectors
+from reprlab.models.priors import aligned_vectors
 from reprlab.nn.recurrent import Pooling, Reader, pooled, start_words
 from reprlab.options import Fraction
 from reprlab.training.options import TrainingOptions
@@ -47,7 +47,7 @@ class SequenceModel(NeuralModel):
     def ordered(self) -> bool:
         return True
 
-    def survey(self, data: TrainingData, context: Context) -> dict[str, Any]:
+    def measure_data(self, data: TrainingData, context: Context) -> dict[str, Any]:
         if context.init_from is not None:
             return {"reader": context.init_from.require(Reading).text_reader().blueprint}
         blueprint = self.options.model_dump(include={"word_width", "hidden", "layers"})
@@ -56,7 +56,7 @@ class SequenceModel(NeuralModel):
         return {"reader": dict(sorted(blueprint.items()))}
 
     def build(self) -> None:
-        self.reader = Reader(self.schema.width, **self.facts["reader"])
+        self.reader = Reader(self.schema.width, **self.metadata["reader"])
 
     def inherit(self, context: Context) -> list[Tensor]:
         """Start from init_from, or else from the prior. Gives the parameters to train."""

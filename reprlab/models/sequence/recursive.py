@@ -18,11 +18,11 @@ from reprlab.errors import InputError
 from reprlab.models.base import Context, Parent
 from reprlab.models.capabilities import WordVectors
 from reprlab.models.neural import NeuralModel, to_numpy
+from reprlab.models.priors import aligned_vectors
 from reprlab.models.registry import register
 from reprlab.nn.bags import bag_sums
 from reprlab.nn.composition import binarised, compose
 from reprlab.nn.encoder import drop
-from reprlab.nn.priors import aligned_vectors
 from reprlab.nn.recurrent import start_words, word_table
 from reprlab.options import Fraction
 from reprlab.training.options import TrainingOptions
@@ -57,7 +57,7 @@ class Recursive(NeuralModel):
     def parents(cls, options: RecursiveOptions) -> Mapping[str, Parent]:
         return {"prior": Parent(WordVectors)}
 
-    def survey(self, data: TrainingData, context: Context) -> dict[str, Any]:
+    def measure_data(self, data: TrainingData, context: Context) -> dict[str, Any]:
         classes = sorted(
             {label for text in data.train.extra("tree") for label in parse(text).labels} - {NO_LABEL}
         )
@@ -68,11 +68,11 @@ class Recursive(NeuralModel):
         return {"classes": classes, "column": column, "word_width": prior or self.options.word_width}
 
     def build(self) -> None:
-        hidden, width, gated = self.options.hidden, self.facts["word_width"], self.options.cell == "lstm"
+        hidden, width, gated = self.options.hidden, self.metadata["word_width"], self.options.cell == "lstm"
         self.words = word_table(self.schema.width, width)
         self.leaf = nn.Linear(width, hidden * (2 if gated else 1))
         self.join = nn.Linear(2 * hidden, hidden * (5 if gated else 1))
-        self.head = nn.Linear(hidden, len(self.facts["classes"]))
+        self.head = nn.Linear(hidden, len(self.metadata["classes"]))
 
     def view_split(self, split: Split) -> np.ndarray:
         return self.view_inputs(split.extra("tree") if "tree" in split.extras else split.texts)
@@ -81,7 +81,7 @@ class Recursive(NeuralModel):
         """A text in brackets is a tree. Any other has no parse, and gets a balanced one."""
         ids, classes = (
             self.schema.word_ids,
-            {label: place for place, label in enumerate(self.facts["classes"])},
+            {label: place for place, label in enumerate(self.metadata["classes"])},
         )
 
         @cache
@@ -144,7 +144,7 @@ class Recursive(NeuralModel):
 
     def predictions(self, items: Any) -> dict[str, list[list[str]]]:
         best = self.in_batches(lambda batch: self.head(self.embed(batch)).argmax(1), items, TREES_AT_ONCE)
-        return {self.facts["column"]: [[self.facts["classes"][place]] for place in best]}
+        return {self.metadata["column"]: [[self.metadata["classes"][place]] for place in best]}
 
     def word_vectors(self) -> np.ndarray:
         return to_numpy(self.words)

@@ -40,9 +40,9 @@ class SiameseLstm(SequenceModel):
     supervised = True
     needs = ("score",)
 
-    def survey(self, data: TrainingData, context: Context) -> dict[str, Any]:
+    def measure_data(self, data: TrainingData, context: Context) -> dict[str, Any]:
         scores = data.train.extra("score")
-        return super().survey(data, context) | {"score_range": [min(scores), max(scores)]}
+        return super().measure_data(data, context) | {"score_range": [min(scores), max(scores)]}
 
     def build(self) -> None:
         super().build()
@@ -59,7 +59,7 @@ class SiameseLstm(SequenceModel):
         yield Phase(self.name, self.inherit(context), self.loss, *pairs, self.options)
 
     def _pairs(self, documents: Packed, split: Split) -> Pairs:
-        low, high = self.facts["score_range"]
+        low, high = self.metadata["score_range"]
         return Pairs(documents, (np.array(split.extra("score")[::2], np.float32) - low) / (high - low or 1))
 
     def embed(self, batch: Packed) -> Tensor:
@@ -69,7 +69,7 @@ class SiameseLstm(SequenceModel):
         return (similarity(self.embed(batch.documents)) - self.tensor(batch.scores)).square().mean()
 
     def pair_scores(self, items: Packed) -> np.ndarray:
-        low, high = self.facts["score_range"]
+        low, high = self.metadata["score_range"]
         return low + (high - low) * similarity(torch.from_numpy(self.document_vectors(items))).numpy()
 
 

@@ -54,14 +54,14 @@ class Pretrained(WordModel):
         if options.encoder:
             encoder = HubEncoder(options.encoder, options.revision)
             parts.append(encoder.encode(self.vocabulary, "mean", WORD_TOKENS))
-            self.facts["revision"] = encoder.revision
+            self.metadata["revision"] = encoder.revision
         vectors = parts[0] if len(parts) == 1 else np.hstack([standardized(part) for part in parts])
         if options.components and options.components < min(vectors.shape):
             centred = standardized(vectors)
             vectors = centred @ np.linalg.svd(centred, full_matrices=False)[2][: options.components].T
         self.arrays["vectors"] = vectors
         known, counts = vectors.any(axis=1), data.train.documents.word_counts(self.schema.width)
-        self.facts |= {
+        self.metadata |= {
             "coverage": float(known.mean()),
             "token_coverage": float(counts[known].sum() / counts.sum()),
         }

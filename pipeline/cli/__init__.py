@@ -1,0 +1,14 @@
+"""The command line."""
+
+import typer
+
+from pipeline.cli import catalogue, corpora, judging, models, running
+
+app = typer.Typer(
+    help="Compare unsupervised representations of a corpus, reproducibly.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for group in (corpora, running, judging, catalogue, models):
+    app.add_typer(group.commands)

@@ -1,0 +1,78 @@
+"""Commands that tune runs, compare them, and check one."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from pipeline.cli import options as o
+from pipeline.printing import print_json, print_rows
+from reprlab.errors import InputError
+from reprlab.terminal import plain
+
+commands = typer.Typer()
+
+
+class HeldOut(StrEnum):
+    validation = "validation"
+    test = "test"
+
+
+@commands.command()
+def compare(
+    first: str,
+    second: str,
+    metric: Annotated[list[str] | None, typer.Option(help="By default, the main figures of both.")] = None,
+    split: Annotated[HeldOut, typer.Option(help="Use validation to choose between settings.")] = HeldOut.test,
+    as_json: o.AsJson = False,
+) -> None:
+    """Give the paired difference of two runs, its 95% interval and a verdict."""
+    from pipeline.report import comparison
+    from reprlab.evaluation.catalogue import written
+
+    found = comparison.compare(first, second, metric, split.value)
+    if as_json:
+        print_json(found)
+        return
+    rows = [(split.value, first, second, "difference", "95% interval", "p", "verdict")]
+    for row in found:
+        a, b, gap, low, high = (
+            written(row["metric"], row.get(key)) for key in ("first", "second", "difference", "low", "high")
+        )
+        p = f"{row['p']:.3f}" if "p" in row else ""
+        rows.append((row["metric"], a, b, gap, low and f"{low} to {high}", p, row["verdict"]))
+    print_rows(rows)
+    if 1 in found[0]["seeds"]:
+        print("A run with one seed leaves chance in training out of the interval; see extra_seeds.")
+
+
+@commands.command()
+def sweep(
+    runs: Annotated[list[str] | None, typer.Argument(help="By default, all that have a space.")] = None,
+    trials: Annotated[int | None, typer.Option(min=1, help="For each run, in place of sweep.trials.")] = None,
+    write: Annotated[bool, typer.Option("--write", help="Put the winners in params.yaml.")] = False,
+    jobs: o.Jobs = 1,
+    dask: o.Dask = None,
+) -> None:
+    """Tune runs on validation, over the spaces in params.yaml. Run it again to resume."""
+    from pipeline.execution.executors import executor
+    from pipeline.guard import Failed
+    from pipeline.tuning import sweep as tuning
+
+    try:
+        with executor(jobs, dask) as place:
+            winners = tuning.sweep(place, runs, trials)
+    except Failed as error:
+        raise InputError(str(error).removeprefix("Error: ")) from None
+    entries = tuning.entries(winners, write=write)
+    print(f"\n# The winners, {'now in' if write else 'for'} params.yaml:\n{entries}", end="")
+
+
+@commands.command()
+def reproduce(run_id: str, trust_code: o.TrustCode = False) -> None:
+    """Rebuild an MLflow run from its record. Exits with 1, and says why, if it comes out differently."""
+    from pipeline.workspace.replay import replay
+
+    matches, sentences = replay(run_id, trust_code=trust_code)
+    print(plain("\n".join(sentences)))
+    raise typer.Exit(0 if matches else 1)

@@ -1,0 +1,198 @@
+"""Commands that use a saved model. They load no DVC, Prefect or MLflow."""
+
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from pipeline.cli import options as o
+from pipeline.printing import print_json, print_rows
+from reprlab.errors import InputError
+from reprlab.files import read_json, replacing
+from reprlab.terminal import plain
+from stages import paths
+
+commands = typer.Typer()
+SHOWN_CHARACTERS = 120
+
+
+@commands.command()
+def encode(
+    model: o.SavedModel,
+    source: Annotated[
+        str, typer.Argument(help="A file in any corpus format, or - for standard input.")
+    ] = "-",
+    output: Annotated[Path | None, typer.Option("--output", "-o", help=".parquet, .npy or .jsonl.")] = None,
+    text: o.Text = None,
+    id_: o.Id = None,
+    format_: o.Format = None,
+    encoding: o.Encoding = None,
+    sheet: o.Sheet = None,
+    separator: o.Separator = None,
+    ignore: Annotated[
+        list[str] | None, typer.Option("--label", help="A matrix's column of labels, to skip.")
+    ] = None,
+    trust_code: o.TrustCode = False,
+) -> None:
+    """Write an id and a vector for every row. Without --output, print them as JSON Lines."""
+    from reprlab.use import export
+
+    if output:
+        export.check_document_path(output)
+        if output.exists() and Path(source).exists() and output.samefile(source):
+            raise InputError(f"{output} is the input. Choose another name for the vectors.")
+    opened = o.open_model(model, trust_code)
+    keys = o.given(text=text, id=id_, format=format_, encoding=encoding, sheet=sheet, separator=separator)
+    if opened.schema.kind != "text" and "idx" not in source:
+        keys.setdefault("format", "matrix")
+    ids, inputs = _read(source, keys | o.given(label=ignore))
+    if output:
+        export.write_documents(opened, ids, inputs, output)
+        print(f"Wrote {len(ids):,} vectors to {output}.", file=sys.stderr)
+    else:
+        sys.stdout.writelines(export.json_lines(opened, ids, inputs))
+
+
+@commands.command()
+def search(
+    model: o.SavedModel,
+    query: str,
+    source: Annotated[
+        str | None, typer.Argument(help="A file in any corpus format. By default, the run's own corpus.")
+    ] = None,
+    count: o.Count = 10,
+    text: o.Text = None,
+    id_: o.Id = None,
+    format_: o.Format = None,
+    encoding: o.Encoding = None,
+    sheet: o.Sheet = None,
+    separator: o.Separator = None,
+    as_json: o.AsJson = False,
+    trust_code: o.TrustCode = False,
+) -> None:
+    """Show the documents nearest to a query."""
+    from reprlab.use.search import nearest_documents
+
+    opened = o.open_model(model, trust_code)
+    keys = o.given(text=text, id=id_, format=format_, encoding=encoding, sheet=sheet, separator=separator)
+    ids, texts = _read(source or _own_corpus(o.model_folder(model)), keys)
+    found = nearest_documents(opened, query, texts, count)
+    if as_json:
+        print_json([{"id": ids[row], "cosine": score, "text": texts[row]} for row, score in found])
+    else:
+        print_rows((f"{score:.3f}", ids[row], texts[row][:SHOWN_CHARACTERS]) for row, score in found)
+
+
+@commands.command()
+def topics(
+    model: o.SavedModel, count: o.Count = 10, as_json: o.AsJson = False, trust_code: o.TrustCode = False
+) -> None:
+    """Show each topic's heaviest words."""
+    found = o.open_model(model, trust_code).topics(count)
+    if as_json:
+        print_json(found)
+    else:
+        print_rows((number, " ".join(words)) for number, words in enumerate(found))
+
+
+@commands.command()
+def neighbours(
+    model: o.SavedModel,
+    words: Annotated[list[str], typer.Argument(help="A word, or several to add up.")],
+    minus: Annotated[list[str] | None, typer.Option(help="A word to subtract, as in an analogy.")] = None,
+    count: o.Count = 10,
+    as_json: o.AsJson = False,
+    trust_code: o.TrustCode = False,
+) -> None:
+    """Show the nearest words. An analogy is `king woman --minus man`."""
+    from reprlab.use.search import nearest_words
+
+    found = nearest_words(o.open_model(model, trust_code), words, minus or (), count)
+    if as_json:
+        print_json([{"word": word, "cosine": score} for word, score in found])
+    else:
+        print_rows((f"{score:.3f}", word) for word, score in found)
+
+
+@commands.command()
+def sample(
+    model: o.SavedModel,
+    count: o.Count = 10,
+    length: Annotated[int, typer.Option(min=1, max=100_000, help="Words in each text.")] = 20,
+    seed: Annotated[int, typer.Option(min=0)] = 0,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help=".txt; for numbers, .png or .npy too.")
+    ] = None,
+    trust_code: o.TrustCode = False,
+) -> None:
+    """Draw from a generative model. Without --output, print a sample per line."""
+    import numpy as np
+
+    opened = o.open_model(model, trust_code)
+    suffixes = (".txt",) if opened.schema.kind == "text" else (".txt", ".png", ".npy")
+    if output and output.suffix not in suffixes:
+        raise InputError(f"{output}: for this model the name must end in {' or '.join(suffixes)}.")
+    drawn = opened.sample(count, length=length, seed=seed)
+    lines = "".join(
+        (row if isinstance(row, str) else ",".join(f"{value:g}" for value in row.ravel())) + "\n"
+        for row in drawn
+    )
+    if output is None:
+        print(plain(lines), end="")
+        return
+    with replacing(output) as fresh:
+        if output.suffix == ".png":
+            from pipeline.tracking.charts import draw_tiles
+
+            draw_tiles(np.asarray(drawn), fresh)
+        elif output.suffix == ".npy":
+            np.save(fresh, drawn)
+        else:
+            fresh.write_text(lines, encoding="utf-8")
+
+
+@commands.command()
+def export_words(
+    model: o.SavedModel,
+    output: Annotated[Path, typer.Argument(help="Text; binary if it ends in .bin; add .gz to compress.")],
+    trust_code: o.TrustCode = False,
+) -> None:
+    """Write the word vectors in word2vec format."""
+    from reprlab.use.export import write_words
+
+    write_words(o.open_model(model, trust_code), output)
+
+
+def _read(source: str, keys: dict[str, Any]) -> tuple[list[str], Any]:
+    import numpy as np
+
+    from reprlab.data.build import read_inputs
+    from reprlab.data.corpus import Corpus
+
+    if Path(source, "corpus.json").is_file():
+        corpus = Corpus.load(source)
+        splits = corpus.splits.values()
+        ids = [id_ for split in splits for id_ in split.ids]
+        if corpus.schema.kind != "text":
+            return ids, np.concatenate([np.asarray(split.items) for split in splits])
+        return ids, [text for split in splits for text in split.texts]
+    if source != "-":
+        return read_inputs(source, **keys)
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder, "standard input.txt")
+        with copy.open("wb") as file:
+            shutil.copyfileobj(sys.stdin.buffer, file)
+        return read_inputs(copy, **keys)
+
+
+def _own_corpus(folder: Path) -> str:
+    """The packed corpus beside a model that still lies in its workspace."""
+    folder = folder.absolute()
+    workspace = folder.parent.parent.parent
+    lineage = workspace / paths.Job(folder.name).lineage
+    if not lineage.is_file():
+        raise InputError("This model is outside its workspace, so name a file to search after the query.")
+    return str(workspace / paths.CORPORA / read_json(lineage)["plan"]["corpus"])

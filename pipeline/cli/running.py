@@ -1,0 +1,71 @@
+"""Commands that run the pipeline and its servers."""
+
+import os
+import signal
+from typing import Annotated
+
+import typer
+
+from pipeline.cli import options as o
+from reprlab.errors import InputError
+
+commands = typer.Typer()
+Port = Annotated[int, typer.Option(min=1, max=65535)]
+
+
+@commands.command()
+def repro() -> None:
+    """Run `dvc repro`. It returns at once if nothing has changed, and first mends what a crash left."""
+    from pipeline.execution import repro as reproducing
+
+    raise typer.Exit(reproducing.repro())
+
+
+@commands.command()
+def run(jobs: o.Jobs = 1, dask: o.Dask = None) -> None:
+    """Run the pipeline as a Prefect flow, one task per stage."""
+    from pipeline import guard
+    from pipeline.environment import tool
+    from stages.plan import current_plans
+
+    current_plans()  # a mistake in params.yaml should not wait for Prefect to start
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Guarded, because Prefect's temporary server would outlive a flow that is killed.
+    with guard.running(tool("pipeline.main", "stage", "flow", str(jobs), dask or "")) as flow:
+        raise typer.Exit(abs(flow.wait()))
+
+
+@commands.command()
+def serve(
+    cron: Annotated[str | None, typer.Option(help='Such as "0 2 * * *".')] = None,
+    interval: Annotated[int | None, typer.Option(min=1, help="Seconds between runs.")] = None,
+    timezone: Annotated[str | None, typer.Option(help="Of the schedule.", show_default="UTC")] = None,
+    port: Port = 4200,
+    jobs: o.Jobs = 1,
+    dask: o.Dask = None,
+) -> None:
+    """Run the flow on a schedule. A local Prefect server is started unless PREFECT_API_URL names one."""
+    from pipeline.execution import schedule
+    from stages.plan import current_plans
+
+    if (cron is None) == (interval is None):
+        raise InputError("Give one of --cron and --interval.")
+    current_plans()
+    raise typer.Exit(schedule.serve(cron, interval, timezone, port, jobs=jobs, dask=dask))
+
+
+@commands.command()
+def ui(port: Port = 5000) -> None:
+    """Open MLflow's UI on this workspace's store."""
+    from pipeline.environment import tool
+    from pipeline.tracking import stores
+
+    uri = stores.tracking_uri()
+    if stores.is_server():
+        print(f"This workspace logs to a server, which has its own UI: {uri}")
+        return
+    with stores.store():  # creates the database, if this is the first use
+        pass
+    print(f"MLflow is starting at http://127.0.0.1:{port}. Ctrl+C stops it.", flush=True)
+    command = tool("mlflow", "server", "--backend-store-uri", uri, "--host", "127.0.0.1", "--port", str(port))
+    os.execv(command[0], [*command, "--workers", "1"])

@@ -1,0 +1,1 @@
+"""Running the stages: the graph, the Prefect flow, executors, the schedule and the warm start."""

@@ -1,0 +1,136 @@
+"""Stages and trials on Dask workers, which share nothing with us but the DVC remote.
+
+A worker pulls a stage's inputs into a scratch workspace, runs it, and pushes its outputs and run cache. Here
+DVC then restores the stage from those, so dvc.lock ends as it would after a local run.
+"""
+
+import os
+import tempfile
+import threading
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from pipeline import environment
+from pipeline.execution.local import Local, run_trial
+from pipeline.guard import Commands, Failed
+from reprlab import user_code
+from reprlab.errors import InputError
+from reprlab.files import read_json, write_text
+from stages import paths
+
+# Not .dvc/config.local, which holds credentials: a worker has its own.
+SENT = ("dvc.yaml", "dvc.lock", "params.yaml", ".dvc/config", ".dvcignore")
+CONNECT_SECONDS = 15
+
+
+class Cluster(Local):
+    def __init__(self, address: str) -> None:
+        try:
+            from prefect_dask import PrefectDaskClient
+        except ImportError:
+            raise InputError("--dask needs `pip install 'reprlab[dask]'`.") from None
+        super().__init__(1)
+        self.commands.environment["REPRLAB_JOBS"] = "1"  # what is due belongs to the workers
+        try:
+            self.commands.dvc("config", "--project", "core.remote")
+        except Failed:
+            raise InputError(
+                "--dask needs a DVC remote that workers reach: `dvc remote add -d NAME URL`."
+            ) from None
+        try:
+            self.client = PrefectDaskClient(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise InputError(f"--dask: no scheduler answers at {address}. {error}") from None
+        self.jobs = max(2, sum(self.client.nthreads().values()))
+        # DVC runs here one call at a time, so dvc.lock is never read half-written.
+        self._dvc, self._pushed = threading.Lock(), set[str]()
+
+    def stage(self, name: str, ancestors: list[str]) -> str:
+        with self._dvc:
+            kind, _, key = name.partition("@")
+            if not _can_travel(kind, key) or "\n> " not in self.commands.dvc("repro", "--dry", "-s", name):
+                return super().stage(name, ancestors)
+        output, costs = self._remotely(name, ancestors)
+        for file, text in costs.items():
+            write_text(paths.state("costs", Path(file).name), text)
+        with self._dvc:
+            return f"{output}\n{self.commands.dvc('repro', '--pull', '--single-item', name)}"
+
+    def trial(self, request: dict[str, Any], ancestors: list[str]) -> dict[str, Any]:
+        if not _can_travel("train", request["run"]):
+            return super().trial(request, ancestors)
+        return self._remotely(request, ancestors)[0]
+
+    def _remotely(self, work: str | dict[str, Any], ancestors: list[str]) -> tuple[Any, dict[str, str]]:
+        inputs = [name for name in ancestors if not name.startswith("download@")]
+        with self._dvc:
+            if fresh := [name for name in inputs if name not in self._pushed]:
+                self.commands.dvc("push", *fresh)
+                self._pushed.update(fresh)
+            files = {
+                name: Path(name).read_text(encoding="utf-8")
+                for name in (*SENT, *_own_code())
+                if Path(name).exists()
+            }
+        threads = {key: value for key, value in os.environ.items() if key == "OMP_NUM_THREADS"}
+        return self.client.submit(_work, work, inputs, files, threads, pure=False).result()
+
+    def close(self) -> None:
+        super().close()
+        self.client.close()
+
+
+def _can_travel(kind: str, key: str) -> bool:
+    """A training that reads a file of this machine stays on it."""
+    if kind.startswith("train"):
+        run = key.rpartition("-")[0] if kind.endswith("_seed") else key
+        return not any(
+            "path" in file["source"] for file in read_json(paths.plan("train", run))["files"].values()
+        )
+    return kind.startswith(("evaluate", "cooccur"))
+
+
+def _own_code() -> set[str]:
+    """The files of the user's models and tokenisers that lie in the workspace."""
+    names = [read_json(path).get("model", "") for path in (paths.PLANS / "train").glob("*.json")]
+    names += [read_json(path)["options"]["tokenizer"] for path in (paths.PLANS / "tokenize").glob("*.json")]
+    files = (
+        file
+        for name in filter(user_code.is_reference, names)
+        for file in user_code.source_files(name).values()
+    )
+    return {str(file) for file in files if not file.is_absolute() and ".." not in file.parts}
+
+
+def _work(
+    work: str | dict[str, Any], inputs: list[str], files: dict[str, str], threads: dict[str, str]
+) -> tuple[Any, dict[str, str]]:
+    """On a worker: the stage's output or the trial's result, and the costs of what was trained."""
+    from distributed import get_worker
+
+    environment.prepare()
+    worker = get_worker()
+    task = worker.state.tasks[worker.get_current_task()]
+    with tempfile.TemporaryDirectory(dir=worker.local_directory) as scratch, ThreadPoolExecutor(1) as pool:
+        folder, cache = Path(scratch), Path(worker.local_directory, "dvc-cache")
+        local = {".dvc/config.local": f"[core]\nno_scm = true\n[cache]\ndir = {cache}\n"}
+        for name, text in (files | local).items():
+            write_text(folder / name, text)
+        with closing(Commands(folder, REPRLAB_JOBS="1", **threads)) as commands:
+            running = pool.submit(_pull_and_run, commands, work, inputs)
+            # Dask cannot stop a task's thread; it only marks the task.
+            while not wait([running], timeout=0.5).done and task.state != "cancelled":
+                pass
+        costs = {path.name: path.read_text(encoding="utf-8") for path in folder.glob(".reprlab/costs/*.json")}
+        return running.result(), costs
+
+
+def _pull_and_run(commands: Commands, work: str | dict[str, Any], inputs: list[str]) -> Any:
+    commands.dvc("pull", *inputs)
+    if not isinstance(work, str):
+        return run_trial(commands, work)
+    output = commands.dvc("repro", "--single-item", work)
+    commands.dvc("push", "--run-cache", work)
+    return output

@@ -1,0 +1,93 @@
+"""Serve the flow on a schedule, with a Prefect server of its own unless one is named."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from pipeline import guard
+from pipeline.environment import tool
+from pipeline.workspace.layout import corpus_name
+from reprlab.errors import InputError
+from stages import paths
+
+START_SECONDS = 180
+
+
+def serve(cron: str | None, interval: int | None, timezone: str | None, port: int, **parameters: Any) -> int:
+    """Until it is interrupted. Both processes are guarded, so neither outlives this one."""
+    from prefect.settings import get_current_settings
+
+    settings = {"cron": cron, "interval": interval, "timezone": timezone, "parameters": parameters}
+    _schedule(settings)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), ExitStack() as stack:
+        if not get_current_settings().api.url:
+            os.environ["PREFECT_API_URL"] = stack.enter_context(_own_server(port))
+        return stack.enter_context(
+            guard.running(tool("pipeline.execution.schedule", json.dumps(settings)))
+        ).wait()
+    return 0
+
+
+def _schedule(settings: dict[str, Any]) -> Any:
+    from prefect.client.schemas.schedules import construct_schedule
+
+    try:
+        return construct_schedule(**{key: settings[key] for key in ("cron", "interval", "timezone")})
+    except (ValueError, KeyError) as error:
+        problem = error.errors()[0]["msg"] if hasattr(error, "errors") else error
+        raise InputError(f"That is not a schedule. {problem}") from None
+
+
+@contextmanager
+def _own_server(port: int) -> Iterator[str]:
+    def answers() -> bool:
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+    if answers():
+        raise InputError(
+            f"Port {port} is taken. Give another --port, or name that server in PREFECT_API_URL."
+        )
+    os.environ.setdefault("PREFECT_HOME", str(paths.state("prefect")))
+    url = f"http://127.0.0.1:{port}"
+    command = tool("prefect", "--no-prompt", "server", "start", "--host", "127.0.0.1", "--port", str(port))
+    with guard.running(
+        command, stdout=subprocess.DEVNULL, env=os.environ | {"PREFECT_API_URL": f"{url}/api"}
+    ) as server:
+        deadline = time.monotonic() + START_SECONDS
+        while not answers():
+            if server.poll() is not None or time.monotonic() > deadline:
+                raise OSError("The Prefect server did not start.")
+            time.sleep(0.2)
+        print(f"Prefect is at {url}. Ctrl+C stops it.", flush=True)
+        yield f"{url}/api"
+
+
+def _serve_flow(settings: dict[str, Any]) -> None:
+    from prefect.client.schemas.objects import ConcurrencyLimitConfig, ConcurrencyLimitStrategy
+    from prefect.types.entrypoint import EntrypointType
+
+    from pipeline.execution.flow import pipeline
+
+    pipeline.serve(
+        corpus_name(str(Path.cwd())),
+        schedules=[_schedule(settings)],
+        parameters={"workspace": str(Path.cwd()), **settings["parameters"]},
+        # A run that falls due while another is under way is dropped, so that none pile up.
+        global_limit=ConcurrencyLimitConfig(limit=1, collision_strategy=ConcurrencyLimitStrategy.CANCEL_NEW),
+        entrypoint_type=EntrypointType.MODULE_PATH,
+    )
+
+
+if __name__ == "__main__":
+    os.environ["PYTHONSAFEPATH"] = "1"  # so that a user's own pipeline.py shadows nothing in a flow run
+    _serve_flow(json.loads(sys.argv[1]))

@@ -1,0 +1,92 @@
+"""What an MLflow run holds. Logging any part twice adds nothing."""
+
+import re
+import tempfile
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from pipeline.records import Planned, Record
+from pipeline.tracking import provenance, run_files, stores
+from reprlab.files import read_json
+
+FINGERPRINT = "reprlab.fingerprint"
+# The corpus settings that decide whether two runs compare.
+CORPUS_PARAMETERS = ("vocabulary_size", "counts", "tokenizer", "min_count")
+
+Point = tuple[str, float, int]
+
+
+def open_run(runs: stores.Runs, planned: Planned) -> Any:
+    tags = {
+        "reprlab.code_hash": planned.plan["code"],
+        "reprlab.data_hash": planned.lineage["data_hash"],
+        "reprlab.workspace": stores.workspace_id(),
+    }
+    return runs.ensure(planned.fingerprint, planned.job.name, tags | provenance.tags())
+
+
+def log(
+    client: Any, run_id: str, points: Iterable[Point], parameters: Mapping[str, Any], tags: Mapping[str, Any]
+) -> None:
+    from mlflow.entities import Metric, Param, RunTag
+
+    now = int(time.time() * 1000)
+    client.log_batch(
+        run_id,
+        metrics=[Metric(re.sub(r"[^\w/-]", "_", key), value, now, step) for key, value, step in points],
+        params=[Param(key, _flat(value)) for key, value in parameters.items()],
+        tags=[RunTag(key, str(value)) for key, value in tags.items()],
+    )
+
+
+def unlogged(client: Any, run_id: str, points: Iterable[Point]) -> list[Point]:
+    there = client.get_run(run_id).data.metrics
+    done = {(key, point.step) for key in there for point in client.get_metric_history(run_id, key)}
+    return [(key, value, step) for key, value, step in points if (key, step) not in done]
+
+
+def complete(client: Any, run_id: str, record: Record, run_ids: Mapping[str, str]) -> None:
+    history, costs = read_json(record.job.model / "history.json"), record.costs
+    tags = {f"reprlab.{key}_run_id": run_ids.get(run, "") for key, run in record.plan["parents"].items()}
+    tags |= {f"reprlab.{key}": costs[key] for key in ("threads", "processor") if key in costs}
+    tags["reprlab.model_hash"] = record.lineage["model_hash"]
+    if kind := record.summary.get("likelihood_kind"):
+        tags["reprlab.likelihood_kind"] = kind
+    points = [(f"{split}_{k}", v, 0) for split, scores in record.metrics.items() for k, v in scores.items()]
+    points += [(key, costs[key], 0) for key in ("train_seconds", "peak_memory_mb") if key in costs]
+    points += curves(history)
+    if len({row["phase"] for row in history}) > 1:
+        points += [
+            (f"{row['phase']}/{key}", row[key], row["epoch"])
+            for row in history
+            for key in row
+            if "loss" in key
+        ]
+    log(client, run_id, unlogged(client, run_id, points), parameters(record), tags)
+    with tempfile.TemporaryDirectory() as folder:
+        run_files.write(record, history, Path(folder))
+        client.log_artifacts(run_id, folder)
+    client.set_terminated(run_id)
+
+
+def curves(history: list[dict[str, Any]]) -> Iterator[Point]:
+    """Under the same names for all models, with a stack's phases end to end."""
+    return ((key, row[key], step) for step, row in enumerate(history, 1) for key in row if "loss" in key)
+
+
+def parameters(planned: Planned) -> dict[str, Any]:
+    """Under the same name for every model, so that the UI lines them up."""
+    plan = planned.plan
+    values = {key: plan[key] for key in ("model", "corpus", "seed")} | plan["options"]
+    values |= {"prior": None, "init_from": None} | plan["parents"]
+    return values | {f"corpus_{key}": planned.recipe["options"][key] for key in CORPUS_PARAMETERS}
+
+
+def _flat(value: Any) -> str:
+    if isinstance(value, dict):  # a file
+        return "-".join(part for part in value.values() if isinstance(part, str))
+    if isinstance(value, list):
+        return "-".join(map(_flat, value))
+    return "none" if value is None else str(value)

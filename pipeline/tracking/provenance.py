@@ -1,0 +1,41 @@
+"""Which code and libraries a result was published from."""
+
+import platform
+import subprocess
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+from stages import paths
+from stages.planning import code_hash
+
+LIBRARIES = ("reprlab", "torch", "numpy", "scipy", "scikit-learn", "gensim")
+
+
+def git(folder: Path, *arguments: str) -> str | None:
+    """None where there is no git, no repository or no commit."""
+    try:
+        done = subprocess.run(
+            ["git", "-C", str(folder), *arguments], capture_output=True, text=True, check=True
+        )
+    except (OSError, subprocess.CalledProcessError):
+        return None
+    return done.stdout.strip()
+
+
+def _is_dirty(folder: Path) -> bool:
+    # Every run rewrites dvc.lock, which says nothing about the code.
+    return bool(git(folder, "status", "--porcelain", "--", ".", ":!dvc.lock"))
+
+
+@cache
+def tags() -> dict[str, str]:
+    found = {f"version.{name}": version(name) for name in LIBRARIES}
+    found["version.python"] = platform.python_version()
+    # A workspace may run code from a checkout elsewhere, whose edits count too.
+    checkouts = [paths.home(), *([code_hash.ROOT] if (code_hash.ROOT / ".git").exists() else [])]
+    if commit := git(paths.home(), "rev-parse", "HEAD"):
+        found["mlflow.source.git.commit"] = commit
+    if any(git(folder, "rev-parse", "--git-dir") for folder in checkouts):
+        found["reprlab.git_dirty"] = str(any(map(_is_dirty, checkouts))).lower()
+    return found

@@ -1,0 +1,45 @@
+"""The files of an MLflow run."""
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+from pipeline.records import Record
+from pipeline.tracking import pyfunc
+from reprlab.files import read_json, write_json, write_text
+from stages import paths
+
+
+def write(record: Record, history: list[dict[str, Any]], folder: Path) -> None:
+    from pipeline.tracking import charts
+
+    protocol = read_json(paths.plan("evaluate"))["protocol"]
+    write_json(folder / "lineage.json", {**record.lineage, "corpus": record.recipe, "evaluation": protocol})
+    if record.summary["encodes_new_input"]:
+        pyfunc.write(record.job.model, folder / "model")
+    shutil.copyfile(record.job.results / "details/summary.json", folder / "summary.json")
+    if topics := record.summary.get("topics"):
+        ordered = sorted(topics, key=lambda topic: -topic["npmi"])
+        lines = (f"{topic['npmi']:6.3f}  {' '.join(topic['words'])}\n" for topic in ordered)
+        write_text(folder / "top_words.txt", "  NPMI  words\n" + "".join(lines))
+    if record.summary["retrieval_curve"]:
+        charts.draw_retrieval(record.summary["retrieval_curve"], folder / "retrieval.png")
+    if history:
+        charts.draw_learning(history, folder / "learning.png")
+    if samples := record.summary.get("samples"):
+        write_text(folder / "samples.txt", "".join(f"{text}\n" for text in samples))
+    if pairs := record.summary.get("reconstructions"):
+        write_text(folder / "reconstructions.txt", "".join(f"in:  {a}\nout: {b}\n\n" for a, b in pairs))
+    pictures = record.pictures()
+    if "map" in pictures:
+        labels = record.examples(record.summary["pictured_split"]).get("labels")
+        shown = [((labels and labels[row]) or [""])[0] for row in pictures.pop("map_rows")]
+        charts.draw_map(pictures.pop("map"), shown, folder / "map.png")
+    if "trends" in pictures:
+        names = [" ".join(topic["words"][:4]) for topic in record.summary.get("topics", [])]
+        charts.draw_trends(pictures.pop("trend_times"), pictures.pop("trends"), names, folder / "trends.png")
+    for name in {"filters", "samples", "reconstructions"} & set(pictures):
+        examples = pictures[name]
+        # Originals go in one row, above their reconstructions.
+        columns = len(examples) // 2 if name == "reconstructions" else None
+        charts.draw_tiles(examples, folder / f"{name}.png", columns)

@@ -1,0 +1,1 @@
+"""Sweeps: tuning the options of runs on validation."""

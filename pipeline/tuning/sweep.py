@@ -1,0 +1,174 @@
+"""Tune runs on validation, each with the same number of trials."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+
+from pipeline.execution import graph
+from pipeline.execution.local import Local
+from pipeline.records import Planned, planned_jobs
+from pipeline.tracking import logging_runs, stores
+from pipeline.tuning import search
+from pipeline.workspace.starter import inline, to_yaml
+from reprlab.errors import InputError, suggest
+from reprlab.evaluation.catalogue import written
+from reprlab.files import hash_json, read_versioned, replacing, write_json
+from stages import paths
+from stages.planning.params import Params, parse_params, read_yaml
+from stages.planning.sections import Sweep
+
+FORMAT_VERSION = 1
+Trial = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Search:
+    """One run's trials. Each is a file, so a sweep that is stopped loses only those under way."""
+
+    planned: Planned
+    settings: Sweep
+    ancestors: list[str]
+
+    @property
+    def name(self) -> str:
+        return self.planned.job.name
+
+    @property
+    def key(self) -> str:
+        """Of all that decides a trial. The budget is no part of it, so a larger one adds trials."""
+        settings = self.settings.model_dump(exclude={"trials"})
+        return hash_json(
+            [self.planned.fingerprint, settings | {"spaces": list(settings["spaces"][self.name].items())}]
+        )
+
+    def path(self, number: int) -> Path:
+        return paths.state("sweeps", self.key, f"{number}.json")
+
+    def trials(self, count: int) -> list[Trial]:
+        return [read_versioned(self.path(number), "sweep", FORMAT_VERSION) for number in range(count)]
+
+    def request(self, number: int) -> dict[str, Any]:
+        """The first trial is the run as it stands, so the winner is never worse than that."""
+        earlier = self.trials(number - number % self.settings.parallel)
+        seed = (self.planned.plan["seed"] * 100_003 + number) % 2**32
+        changes = search.propose(self.settings.spaces[self.name], earlier, seed) if number else {}
+        shared = self.settings.model_dump(include={"metric", "prune"})
+        return {"run": self.name, "changes": changes, "earlier": earlier, **shared}
+
+
+def sweep(place: Local, names: list[str] | None, trials: int | None) -> dict[str, Trial]:
+    """Each run's best trial."""
+    params = parse_params(read_yaml(paths.PARAMS))
+    if (settings := params.sweep) is None:
+        raise InputError("params.yaml has no `sweep` section, which names a metric and a space for each run.")
+    for name in names or []:
+        if name not in settings.spaces:
+            raise InputError(f"sweep.spaces has no run {name!r}. {suggest(name, settings.spaces)}")
+    searches = _prepare(place, params, settings, list(dict.fromkeys(names or settings.spaces)))
+    budget, reachable = trials or settings.trials, True
+
+    def attempt(one: Search, number: int, request: dict[str, Any]) -> None:
+        trial = place.trial(request, one.ancestors)
+        write_json(one.path(number), {"format_version": FORMAT_VERSION, "number": number, **trial})
+        score = written(settings.metric, trial.get("metrics", {}).get(settings.metric))
+        outcome = score or f"{trial['state']}. {trial.get('error', '')}".strip()
+        print(f"{one.name}, trial {number}: {trial['changes'] or 'as it stands'}: {outcome}", flush=True)
+
+    pool = ThreadPoolExecutor(place.jobs)
+    for start in range(0, budget, settings.parallel):
+        end = min(start + settings.parallel, budget)
+        due = [
+            (one, number) for one in searches for number in range(start, end) if not one.path(number).exists()
+        ]
+        for future in [pool.submit(attempt, one, number, one.request(number)) for one, number in due]:
+            future.result()
+        if (due and reachable) or end == budget:
+            try:
+                _publish(searches, end)
+            except stores.Unreachable as error:
+                print(f"Warning: {error} The next sweep logs these trials.")
+                reachable = False
+    pool.shutdown()
+    return {one.name: _best(one.trials(budget)) for one in searches}
+
+
+def _prepare(place: Local, params: Params, settings: Sweep, names: list[str]) -> list[Search]:
+    """Bring the runs' corpora and parents up to date."""
+    place.stage("plan", [])
+    stages = graph.read_stages()
+    trainings = {
+        name: f"train_{params.runs[name].section}".removesuffix("_runs") + f"@{name}" for name in names
+    }
+    needs = {name: graph.ancestors(training, stages) for name, training in trainings.items()}
+    for stage in stages:
+        if stage.stale and any(stage.name in needed for needed in needs.values()):
+            place.stage(stage.name, graph.ancestors(stage.name, stages))
+    jobs = planned_jobs()
+    return [Search(jobs[name], settings, needs[name]) for name in names]
+
+
+def _best(trials: list[Trial]) -> Trial:
+    return min(
+        (trial for trial in trials if trial["state"] == "complete"), key=lambda trial: trial["objective"]
+    )
+
+
+def _publish(searches: list[Search], count: int) -> None:
+    statuses = {"complete": "FINISHED", "pruned": "KILLED", "failed": "FAILED"}
+    with stores.store() as client:
+        for one in searches:
+            runs, trials = (
+                stores.Runs(client, one.planned.plan["corpus"], "reprlab.sweep"),
+                one.trials(count),
+            )
+            parent = runs.ensure(one.key, f"{one.name} (sweep)", {}).info.run_id
+            for trial in trials:
+                tags = {"mlflow.parentRunId": parent, "reprlab.trial_state": trial["state"]}
+                child = runs.ensure(
+                    f"{one.key}/{trial['number']}", f"{one.name} trial {trial['number']}", tags
+                ).info
+                if child.status == "RUNNING":
+                    points = [
+                        ("validation_loss", loss, step) for step, loss in trial["curve"]
+                    ] + _metric_points(trial)
+                    parameters = logging_runs.parameters(one.planned) | trial["changes"]
+                    logging_runs.log(
+                        client,
+                        child.run_id,
+                        logging_runs.unlogged(client, child.run_id, points),
+                        parameters,
+                        {},
+                    )
+                    client.set_terminated(child.run_id, statuses[trial["state"]])
+            best = _best(trials)
+            points = [(key, value, count) for key, value, _ in _metric_points(best)]
+            logging_runs.log(
+                client,
+                parent,
+                logging_runs.unlogged(client, parent, points),
+                {},
+                {"reprlab.best_trial": best["number"]},
+            )
+            client.set_terminated(parent)
+
+
+def _metric_points(trial: Trial) -> list[logging_runs.Point]:
+    return [(f"validation_{key}", value, 0) for key, value in trial.get("metrics", {}).items()]
+
+
+def entries(winners: dict[str, Trial], *, write: bool) -> str:
+    """The winners as they would stand in params.yaml. With `write`, they are put there."""
+    params, editor = parse_params(read_yaml(paths.PARAMS)), YAML()
+    editor.width, editor.preserve_quotes = 1000, True
+    document, sections = editor.load(paths.PARAMS), dict[str, Any]()
+    for name, trial in winners.items():
+        section = params.runs[name].section
+        document[section][name].update(trial["changes"])
+        sections.setdefault(section, {})[name] = inline(dict(document[section][name]))
+    if write:
+        with replacing(paths.PARAMS) as fresh:
+            editor.dump(document, fresh)
+    return to_yaml(sections)

@@ -1,0 +1,105 @@
+"""Make a workspace in which `dvc repro` works."""
+
+import os
+import re
+import unicodedata
+from pathlib import Path
+from typing import Any
+
+from pipeline.tracking.provenance import git
+from reprlab.data.splits import SPLIT_NAMES
+from reprlab.errors import InputError, suggest
+from reprlab.files import write_text
+
+# A wheel carries these under names that DVC ignores; a checkout has them at its root.
+_BUNDLED = Path(__file__).parents[1] / "bundled"
+_CHECKOUT = Path(__file__).parents[2]
+BUNDLED_NAMES = {"dvc.yaml": "graph.yaml", "params.yaml": "default.yaml"}
+
+IGNORED = {
+    ".gitignore": [
+        "/artifacts/", "/results/", "/reports/", "/dvc_plots/", "/mlflow.db*", "/mlartifacts/", "/.reprlab/",
+        "__pycache__/", ".venv/",
+    ],
+    ".dvcignore": ["__pycache__/", ".venv/", ".partial-*/", "/.reprlab/", "/mlartifacts/"],
+    ".dvc/.gitignore": ["/config.local", "/tmp", "/cache"],
+}  # fmt: skip
+# The pipeline writes to these, and DVC deletes what it finds in a stage's output.
+TAKEN = ("params.yaml", "dvc.yaml", "dvc.lock", "artifacts", "results", "reports")
+
+
+def shipped(name: str) -> Path:
+    return _BUNDLED / BUNDLED_NAMES.get(name, name) if _BUNDLED.is_dir() else _CHECKOUT / name
+
+
+def study_params(name: str) -> str:
+    studies = {path.stem: path for path in sorted(shipped("studies").glob("*.yaml"))}
+    if name not in studies:
+        raise InputError(f"--study: no study is called {name!r}. {suggest(name, studies)}")
+    return studies[name].read_text(encoding="utf-8")
+
+
+def check_free(folder: Path) -> None:
+    if folder.is_file():
+        raise InputError(f"{folder} is a file. Name a folder for the workspace.")
+    if found := [name for name in TAKEN if (folder / name).exists()]:
+        raise InputError(f"{folder} already has {', '.join(found)}. Choose another folder.")
+
+
+def create(folder: Path, params: str, *, use_git: bool) -> None:
+    """Other files in the folder stay as they are."""
+    check_free(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, patterns in IGNORED.items():
+        path = folder / name
+        lines = path.read_text(encoding="utf-8").splitlines() if path.exists() else []
+        write_text(path, "".join(f"{line}\n" for line in [*lines, *(p for p in patterns if p not in lines)]))
+    if not (folder / ".dvc/config").exists():
+        settings = ["analytics = false", "check_update = false"]
+        if not (use_git and _join_git(folder)):
+            settings.append("no_scm = true")
+        write_text(folder / ".dvc/config", "[core]\n" + "".join(f"    {line}\n" for line in settings))
+    write_text(folder / "dvc.yaml", shipped("dvc.yaml").read_text(encoding="utf-8"))
+    if not (folder / "prefect.yaml").exists():
+        write_text(folder / "prefect.yaml", shipped("prefect.yaml").read_text(encoding="utf-8"))
+    write_text(folder / "params.yaml", params)
+
+
+def _join_git(folder: Path) -> bool:
+    """Use the repository around the folder, unless it ignores DVC's files; otherwise start one."""
+    if git(folder, "rev-parse", "--git-dir") and git(folder, "check-ignore", "dvc.lock") is None:
+        return True
+    return git(folder, "init", "--quiet") is not None
+
+
+def corpus_name(source: str) -> str:
+    path = Path(source).absolute()
+    stem = path.name.partition(".")[0]
+    if stem.lower() in SPLIT_NAMES:
+        stem = path.parent.name
+    letters = unicodedata.normalize("NFKD", stem).encode("ascii", "ignore").decode()
+    name = re.sub(r"[^a-z0-9]+", "_", letters.lower()).strip("_")[:60]
+    # YAML or DVC would read the others as a number, a truth value or no value.
+    return name if name[:1].isalpha() and name not in ("none", "null", "true", "false") else "corpus"
+
+
+def seen_from(folder: Path, entry: dict[str, Any]) -> dict[str, Any]:
+    """A corpus entry whose local paths hold from inside the workspace."""
+
+    def moved(place: str) -> str:
+        if "://" in place:
+            return place
+        path, home = Path(place).expanduser().resolve(), folder.resolve()
+        # Data that lies near is likely to move with the workspace.
+        relative = Path(os.path.relpath(path, home))
+        return (relative if relative.parts.count("..") <= 1 else path).as_posix()
+
+    entry = dict(entry)
+    source = entry["source"]
+    entry["source"] = {k: moved(v) for k, v in source.items()} if isinstance(source, dict) else moved(source)
+    if "label_file" in entry:
+        entry["label_file"] = moved(entry["label_file"])
+    file, _, function = entry.get("tokenizer", "").rpartition(":")
+    if file.endswith(".py"):
+        entry["tokenizer"] = f"{moved(file)}:{function}"
+    return entry

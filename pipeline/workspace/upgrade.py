@@ -1,0 +1,103 @@
+"""Bring a workspace's copies of dvc.yaml and prefect.yaml up to this release."""
+
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from pipeline.workspace.layout import BUNDLED_NAMES, shipped
+from reprlab.errors import InputError
+from reprlab.files import hash_json, read_json, write_text
+from stages import paths
+from stages.paths import Job
+from stages.plan import current_plans
+from stages.planning.workspace_format import WORKSPACE_FORMAT, check_workspace_format
+
+# Each earlier format's files as `init` wrote them, to tell a user's edits from ours.
+RELEASED = Path(__file__).with_name("released")
+UPGRADED_FILES = ("prefect.yaml", "dvc.yaml")  # the one that states the format is written last
+
+
+def upgrade(*, dry_run: bool = False) -> list[str]:
+    """Upgrade the workspace in the current folder.
+
+    Args:
+        dry_run: Only say what would change.
+
+    Returns:
+        Sentences that say what changed, and what the next run will train.
+
+    Raises:
+        InputError: An edit of the user's clashes with this release. No file is changed then.
+    """
+    paths.require_workspace()
+    found, plans = check_workspace_format(), current_plans()
+    if found == WORKSPACE_FORMAT:
+        return [f"The workspace is already in format {found}.", *_consequences(plans)]
+    merged = {name: _merged(name, found) for name in UPGRADED_FILES if Path(name).is_file()}
+    changed = [name for name, text in merged.items() if text != _read(Path(name))]
+    kept = paths.state(f"format-{found}")
+    if dry_run:
+        return [f"Would rewrite {' and '.join(changed)}, keeping your edits.", *_consequences(plans)]
+    kept.mkdir(parents=True, exist_ok=True)
+    for name in changed:
+        shutil.copyfile(name, kept / f"{name}.old")
+        write_text(Path(name), merged[name])
+    return [
+        f"Upgraded the workspace from format {found} to {WORKSPACE_FORMAT}: rewrote {' and '.join(changed)}, "
+        f"keeping your edits. What was there is in {kept.relative_to(paths.home())}.",
+        *_consequences(plans),
+    ]
+
+
+def _read(path: Path) -> str:
+    return path.read_text(encoding="utf-8-sig")
+
+
+def _merged(name: str, version: int) -> str:
+    """The user's edits of the older file, applied to this release's."""
+    base = RELEASED / str(version) / BUNDLED_NAMES.get(name, name)
+    theirs, released, ours = (_read(path) for path in (Path(name), base, shipped(name)))
+    if released in (theirs, ours):
+        return ours if theirs == released else theirs
+    if not shutil.which("git"):
+        raise InputError(f"You have edited {name}, and keeping the edits needs git. Nothing was changed.")
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch, name).write_text(theirs, encoding="utf-8")
+        command = ["git", "merge-file", "--stdout", "-L", "yours", "-L", "old", "-L", "this release"]
+        files = [str(Path(scratch, name)), str(base), str(shipped(name))]
+        merge = subprocess.run([*command, *files], capture_output=True, encoding="utf-8", check=False)
+    if merge.returncode:
+        clash = merge.stdout[merge.stdout.find("<<<<<<<") : merge.stdout.rfind(">>>>>>>")] or merge.stderr
+        raise InputError(
+            f"An edit of yours in {name} clashes with this release, so nothing was changed. The workspace "
+            "still runs as it is. To upgrade, undo this edit, run `reprlab upgrade`, and make it again:"
+            f"\n{clash}"
+        )
+    return merge.stdout
+
+
+def _consequences(plans: dict[str, Any]) -> list[str]:
+    """Compare the plans of this release with those that the stored models were made from."""
+    causes: dict[str, str] = {}
+    for name in plans["report"]["jobs"]:
+        plan, lineage = plans[f"train/{name}"], Job(name).lineage
+        recipe = paths.RECIPES / f"{plan['corpus']}.json"
+        before = read_json(lineage).get("plan") if lineage.exists() and recipe.exists() else None
+        if not before:
+            causes[name] = "Not trained yet"
+        elif before != plan:
+            what = (
+                "the code that trains them has" if before["code"] != plan["code"] else "their settings have"
+            )
+            causes[name] = f"Will retrain, because {what} changed"
+        elif read_json(recipe)["plan"] != hash_json(plans[f"tokenize/{plan['corpus']}"]):
+            causes[name] = "Will retrain if their corpus comes out differently when it is tokenised again"
+        elif set(plan["parents"].values()) & set(causes):
+            causes[name] = "Will retrain if the runs that they build on change"
+    sentences = [
+        f"{cause}: {', '.join(name for name in causes if causes[name] == cause)}."
+        for cause in dict.fromkeys(causes.values())
+    ]
+    return sentences or ["Nothing will retrain."]

@@ -1,0 +1,44 @@
+"""The keys of `evaluation` in params.yaml, which are the same for every model."""
+
+from pathlib import Path
+from pkgutil import iter_modules
+from typing import Annotated
+
+from pydantic import AfterValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt
+
+from reprlab.errors import suggest
+from reprlab.models.capabilities import Effort
+from reprlab.options import Options
+
+# Each task's module, by the task's name, which is that of its file.
+TASK_MODULES = {
+    module.name: f"{__package__}.tasks.{module.name}"
+    for module in iter_modules([Path(__file__).with_name("tasks")])
+}
+
+
+def _known_task(name: str) -> str:
+    if name not in (known := [*TASK_MODULES, "pictures"]):
+        raise ValueError(f"no task is called {name!r}. {suggest(name, known)}")
+    return name
+
+
+TaskName = Annotated[str, AfterValidator(_known_task)]
+
+
+class EvaluationSettings(Options):
+    """How every run is scored; docs/protocol.md explains each key."""
+
+    # Seeds the order of words in bags, the samples below, and the random topics.
+    seed: NonNegativeInt = 0
+    retrieval_fraction: Annotated[float, Field(gt=0, le=1)] = 0.02
+    probe_strengths: Annotated[list[PositiveFloat], Field(min_length=1)] = [1.0, 10.0, 100.0, 1000.0]
+    top_words: Annotated[int, Field(ge=2)] = 10
+    # Larger splits are scored on a seeded sample, the same for every model.
+    max_held_out: PositiveInt = 20_000
+    max_train: PositiveInt = 100_000
+    # For estimated likelihoods.
+    ais_steps: PositiveInt = Effort.ais_steps
+    ais_chains: Annotated[int, Field(ge=2)] = Effort.ais_chains
+    latent_samples: PositiveInt = Effort.samples
+    skip: list[TaskName] = Field(default_factory=list)

@@ -1,0 +1,1 @@
+"""One file per evaluation task. Nothing else lists them; see docs/extending.md."""

@@ -1,0 +1,20 @@
+"""Another model's word vectors, lined up with this vocabulary."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from reprlab.errors import InputError
+from reprlab.models.base import Model
+from reprlab.models.capabilities import WordVectors
+from reprlab.nn.priors import standardized
+
+
+def aligned_vectors(prior: Model, vocabulary: Sequence[str], *, standardize: bool = False) -> np.ndarray:
+    """A row per word, zero where the prior has none."""
+    theirs = prior.require(WordVectors).word_vectors()
+    rows = np.array([prior.schema.word_ids.get(word, -1) for word in vocabulary])
+    if not (rows >= 0).any():
+        raise InputError(f"prior: {prior.name} has a vector for no word of this vocabulary.")
+    vectors = np.where(rows[:, None] >= 0, theirs[rows], 0).astype(np.float32)
+    return standardized(vectors) if standardize else vectors

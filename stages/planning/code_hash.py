@@ -1,0 +1,36 @@
+"""A hash of a module and of all it imports from this project, wherever the project is installed."""
+
+from pathlib import Path
+
+from reprlab.files import hash_json
+from reprlab.syntax import imported_names, syntax_hash
+from reprlab.user_code import OUR_PACKAGES
+
+ROOT = Path(__file__).parents[2]
+PACKAGES = OUR_PACKAGES
+
+
+def code_hash(*modules: str) -> str:
+    """Return a hash of what these modules and their imports do. Comments and docstrings are no part of it."""
+    reached: dict[str, str] = {}
+    waiting, seen = list(modules), set()
+    while waiting:
+        if (module := waiting.pop()) not in seen and (path := _file(module)):
+            reached[module] = syntax_hash(path)
+            waiting += [*imported_names(path), module.rpartition(".")[0]]
+        seen.add(module)
+    return hash_json(reached)
+
+
+def whole_code_hash() -> str:
+    """Return a hash of the text of every module, which is quick and says whether plans need making again."""
+    files = sorted(path for package in PACKAGES for path in (ROOT / package).rglob("*.py"))
+    return hash_json({path.relative_to(ROOT).as_posix(): path.read_text(encoding="utf-8") for path in files})
+
+
+def _file(module: str) -> Path | None:
+    # Lower case only, since some file systems would take the class `Corpus` for corpus.py.
+    if module.partition(".")[0] not in PACKAGES or not module.islower():
+        return None
+    stem = ROOT.joinpath(*module.split("."))
+    return next((path for path in (stem.with_suffix(".py"), stem / "__init__.py") if path.is_file()), None)

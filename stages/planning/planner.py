@@ -1,0 +1,103 @@
+"""From checked parameters to plans: each stage's settings, with the hashes of its code and its files."""
+
+from typing import Any
+
+from reprlab import user_code
+from reprlab.data.download import hash_latest
+from reprlab.data.sources import File
+from reprlab.errors import InputError
+from reprlab.evaluation.settings import TASK_MODULES
+from reprlab.files import hash_json
+from reprlab.syntax import syntax_hash
+from stages.planning.code_hash import code_hash
+from stages.planning.params import Params, Run
+from stages.planning.records import Code, PlannedFile, TrainingPlan
+
+
+class Planner:
+    """Makes the plans for checked `params`."""
+
+    def __init__(self, params: Params) -> None:
+        self.params = params
+        # The hash of every local file or changing URL that a plan depends on.
+        self.files: dict[str, str] = {}
+
+    def plans(self) -> dict[str, Any]:
+        """Return each stage's plan, by the name of its file."""
+        protocol = self.params.evaluation.model_dump(mode="json")
+        promotion = self.params.promotion
+        plans: dict[str, Any] = {
+            "evaluate": {"protocol": protocol, **_code("stages.evaluate", *TASK_MODULES.values())},
+            "publish": {"promotion": promotion and promotion.model_dump()},
+        }
+        for name, corpus in self.params.corpora.items():
+            files = {key: self._file(file, f"corpora.{name}.{key}") for key, file in corpus.files.items()}
+            plans[f"download/{name}"] = files
+            plans[f"tokenize/{name}"] = {
+                "options": corpus.model_dump(mode="json"),
+                "files": files,
+                **self._with_own(_code("stages.tokenize"), corpus.tokenizer),
+            }
+        for name, entry in self.params.runs.items():
+            plans[f"train/{name}"] = training = self._training(entry)
+            for seed in self.params.extra_seeds:
+                taken = entry.repeat and seed != entry.seed
+                plans[f"train/{name}.seed{seed}"] = training | {"seed": seed} if taken else {}
+            if entry.section == "cooccurrence_runs":
+                counter: Any = entry.preset.model
+                window = counter.cooccurrence_window(entry.options)
+                plans[f"cooccur/{name}"] = {
+                    "corpus": entry.corpus,
+                    "window": window,
+                    **_code("stages.cooccur"),
+                }
+        jobs = [
+            name.removeprefix("train/") for name, plan in plans.items() if name.startswith("train/") and plan
+        ]
+        plans["report"] = {
+            "jobs": jobs,
+            "rank_by": self.params.rank_by,
+            **_code("pipeline.report.stage", *TASK_MODULES.values()),
+        }
+        return plans
+
+    def _training(self, entry: Run) -> TrainingPlan:
+        code = _code("stages.train", *(base.__module__ for base in entry.preset.model.__mro__))
+        files = {key: self._file(v, f"{entry.key}.{key}") for key, v in entry.options if isinstance(v, File)}
+        return {
+            "corpus": entry.corpus,
+            "model": entry.preset.name,
+            "seed": entry.seed,
+            "options": entry.options.model_dump(mode="json"),
+            "parents": entry.parents,
+            "cooccurrence": entry.section == "cooccurrence_runs",
+            "files": files,
+            **self._with_own(code, entry.preset.name),
+        }
+
+    def _file(self, file: File, where: str) -> PlannedFile:
+        planned: PlannedFile = {"source": file.model_dump(exclude_none=True)}
+        try:
+            changing = file.url if file.refresh else file.path
+            return planned | {"content": self._hash(changing)} if changing else planned
+        except (InputError, OSError) as error:
+            raise InputError(f"{where}: {error}") from None
+
+    def _hash(self, path: str) -> Any:
+        if path not in self.files:
+            self.files[path] = hash_latest(path)
+        return self.files[path]
+
+    def _with_own(self, code: Code, name: str) -> Code:
+        """If `name` is the user's own class or function, add the hash of its file and its local imports."""
+        if not user_code.is_reference(name):
+            return code
+        files = user_code.source_files(name)
+        for path in files.values():
+            self._hash(str(path))
+        return code | {"user_code": hash_json({key: syntax_hash(path) for key, path in files.items()})}
+
+
+def _code(*modules: str) -> Code:
+    ours = [module for module in modules if module.startswith(("reprlab.", "stages.", "pipeline."))]
+    return {"modules": ours, "code": code_hash(*ours)}

@@ -1,0 +1,81 @@
+"""The JSON that stages hand to each other. docs/formats.md says where each record lies."""
+
+from typing import Any, NotRequired, TypedDict
+
+
+class Code(TypedDict):
+    """The modules that a stage starts from, and the hash of all the code that they reach."""
+
+    modules: list[str]
+    code: str
+    user_code: NotRequired[str]
+
+
+class PlannedFile(TypedDict):
+    """An input file. One that can change has the hash of its content."""
+
+    source: dict[str, Any]
+    content: NotRequired[str]
+
+
+class TrainingPlan(Code):
+    """All the settings of one training."""
+
+    corpus: str
+    model: str
+    seed: int
+    options: dict[str, Any]
+    # The run behind each of `prior` and `init_from`.
+    parents: dict[str, str]
+    cooccurrence: bool
+    files: dict[str, PlannedFile]
+
+
+class Recipe(TypedDict):
+    """How a packed corpus was made."""
+
+    # The hash of its plan.
+    plan: str
+    options: dict[str, Any]
+    # The hash of each input file.
+    sources: dict[str, str]
+    data_hash: str
+    width: int
+
+
+class Lineage(TypedDict):
+    """What a model was made from. Once it is trained, `model_hash` is the hash of its folder."""
+
+    format_version: int
+    fingerprint: str
+    run: str
+    plan: TrainingPlan
+    data_hash: str
+    parent_fingerprints: dict[str, str]
+    model_hash: NotRequired[str]
+
+
+class Topic(TypedDict):
+    """A topic's top words, and their coherence."""
+
+    words: list[str]
+    npmi: float
+
+
+class Summary(TypedDict, total=False):
+    """The part of a result that is not a metric. Tasks may add keys of their own."""
+
+    format_version: int
+    model_fingerprint: str
+    # The hash of the evaluation's plan.
+    plan: str
+    uses_labels: bool
+    encodes_new_input: bool
+    # Why each task or split was left out.
+    skipped: dict[str, str]
+    retrieval_curve: list[dict[str, Any]]
+    likelihood_kind: str
+    topics: list[Topic]
+    pictured_split: str
+    samples: list[str]
+    reconstructions: list[list[str]]
