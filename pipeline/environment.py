@@ -31,6 +31,7 @@ DEFAULTS = {
 
 
 def prepare() -> None:
+    """Set the environment variables that the tools need, and put this Python's scripts first on PATH."""
     for name, value in DEFAULTS.items():
         os.environ.setdefault(name, value)
     # dvc.yaml finds `reprlab` through PATH, and it must be this one even if no environment is activated.
@@ -56,5 +57,8 @@ def pipeline_process() -> int | None:
 
 
 def tool(module: str, *arguments: str) -> list[str]:
-    """The command for a module of this environment. With -P, a user's own `pipeline.py` shadows nothing."""
+    """Return the command that runs `module` with `arguments` in this Python.
+
+    It passes `-P`, so that a user's own `pipeline.py` cannot shadow this package.
+    """
     return [sys.executable, "-P", "-m", module, *arguments]

@@ -20,7 +20,10 @@ STOP_SECONDS = 15
 
 
 def start(command: list[str], **settings: Any) -> subprocess.Popen:
-    """Use the result in a `with`, or close its stdin, to end the command."""
+    """Start `command` under a guard, with `settings` for `Popen`, and return the guard's process.
+
+    To end the command, use the result in a `with` block or close its stdin.
+    """
     return subprocess.Popen(
         tool("pipeline.guard", *command), stdin=subprocess.PIPE, start_new_session=True, **settings
     )
@@ -28,7 +31,7 @@ def start(command: list[str], **settings: Any) -> subprocess.Popen:
 
 @contextmanager
 def running(command: list[str], **settings: Any) -> Iterator[subprocess.Popen]:
-    """On the way out it is interrupted first, so that it can tidy up."""
+    """Yield `start(command, **settings)`. On exit, interrupt it first so it can tidy up, then kill it."""
     with start(command, **settings) as process:
         try:
             yield process
@@ -43,7 +46,10 @@ class Failed(RuntimeError):
 
 
 class Commands:
-    """Runs commands to their end, from any thread, until it is closed. Closing ends those under way."""
+    """Runs commands to their end, from any thread, until it is closed.
+
+    They run in `folder`, with the variables of `environment` added to this process's.
+    """
 
     def __init__(self, folder: Path | None = None, **environment: str) -> None:
         self.folder = folder
@@ -52,6 +58,7 @@ class Commands:
         self._lock, self._closed = threading.Lock(), False
 
     def run(self, module: str, *arguments: str, folder: Path | None = None) -> str:
+        """Run `module` with `arguments`, in `folder` if given, and return its output or raise Failed."""
         settings = {
             "cwd": folder or self.folder,
             "env": os.environ | self.environment,
@@ -75,13 +82,15 @@ class Commands:
         return output
 
     def dvc(self, *arguments: str) -> str:
+        """Run DVC with `arguments`, waiting for its lock, and return its output."""
         return self.run("dvc", "--wait-for-lock", *arguments)
 
     def stage(self, *arguments: str, folder: Path | None = None) -> str:
-        """Outside DVC."""
+        """Run the stage that `arguments` name without DVC, in `folder` if given, and return its output."""
         return self.run("pipeline.main", "stage", *arguments, folder=folder)
 
     def close(self) -> None:
+        """End the commands that are under way, and refuse new ones."""
         with self._lock:
             self._closed = True
             for process in self._running:

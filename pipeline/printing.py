@@ -8,11 +8,12 @@ from reprlab.terminal import plain
 
 
 def print_json(value: Any) -> None:
+    """Print `value` as indented JSON."""
     print(json.dumps(value, indent=1))
 
 
 def print_rows(rows: Iterable[Sequence[Any]]) -> None:
-    """Aligned columns, a line per row, which `grep` and `head` can take."""
+    """Print `rows` in aligned columns, one line per row, so that `grep` and `head` can take them."""
     from rich.cells import cell_len
 
     table = [[plain(" ".join(str(cell).split())) for cell in row] for row in rows]

@@ -26,30 +26,35 @@ class Planned:
 
     @property
     def plan(self) -> TrainingPlan:
+        """Return the settings and code hash that the job is trained with."""
         return self.lineage["plan"]
 
     @property
     def fingerprint(self) -> str:
-        """Of the model and of how it is scored."""
+        """Return a hash of the model and of how it is scored."""
         return hash_json([self.lineage["fingerprint"], self.protocol])
 
 
 @dataclass(frozen=True)
 class Record(Planned):
+    """A finished training, with its metrics by split and the summary of its evaluation."""
+
     metrics: dict[str, dict[str, float]]
     summary: Summary
 
     @cached_property
     def costs(self) -> dict[str, Any]:
+        """Return the training's time and memory, or an empty dict if it ran in another workspace."""
         return costs.read(self.lineage["fingerprint"])
 
     def pictures(self) -> dict[str, Any]:
+        """Return the arrays that the evaluation saved for drawing, by name."""
         from safetensors.numpy import load_file
 
         return load_file(self.job.results / "details/pictures.safetensors")
 
     def examples(self, split: str) -> dict[str, list[Any]]:
-        """Each held-out example's id and scores."""
+        """Return the ids and scores of the examples of `split`, by column; empty if there are none."""
         from pyarrow.parquet import ParquetFile
 
         path = self.job.results / f"details/{split}.parquet"
@@ -57,14 +62,14 @@ class Record(Planned):
 
 
 def current_records() -> tuple[list[Record], list[str]]:
-    """The records, parents first, and the names of the jobs that have none."""
+    """Return the up-to-date records, parents first, and the names of the jobs that have none."""
     records = [record for planned in planned_jobs().values() if (record := read_record(planned))]
     done = {record.job.name for record in records}
     return records, [name for name in read_json(paths.plan("report"))["jobs"] if name not in done]
 
 
 def planned_jobs() -> dict[str, Planned]:
-    """With the lineage that each has or will have; only those whose corpus is up to date."""
+    """Return the jobs whose corpus is up to date, by name, each with the lineage it has or will have."""
     jobs: dict[str, Planned] = {}
     protocol = hash_json(read_json(paths.plan("evaluate")))
     for name in read_json(paths.plan("report"))["jobs"]:
@@ -82,6 +87,7 @@ def planned_jobs() -> dict[str, Planned]:
 
 
 def read_record(planned: Planned) -> Record | None:
+    """Return the stored result of `planned`, or None if it is missing or was made from another plan."""
     job = planned.job
     summary_file = job.results / "details/summary.json"
     if not all(path.exists() for path in (job.lineage, summary_file, job.results / "metrics.json")):
@@ -98,7 +104,7 @@ def read_record(planned: Planned) -> Record | None:
 
 
 def by_run(records: list[Record]) -> dict[str, list[Record]]:
-    """Each run's seeds, its own first."""
+    """Return `records` grouped by run. Their order is kept, so a run's own seed precedes its extra ones."""
     runs: dict[str, list[Record]] = {}
     for record in records:
         runs.setdefault(record.job.run, []).append(record)

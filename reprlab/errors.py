@@ -13,7 +13,7 @@ class TrainingError(InputError):
 
 
 def suggest(name: object, valid: Iterable[str]) -> str:
-    """A sentence that names the nearest valid name, or lists them when none is near."""
+    """Return a sentence that names the one of `valid` nearest to `name`, or lists them if none is near."""
     names = list(valid)
     folded = {other.casefold(): other for other in names}
     if nearest := get_close_matches(str(name).casefold(), folded, n=1):

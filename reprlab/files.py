@@ -14,7 +14,7 @@ from reprlab.errors import InputError
 
 @contextmanager
 def replacing(target: Path) -> Iterator[Path]:
-    """Yield a path to write a file or folder at. It takes the target's place only once it is whole."""
+    """Yield a path to write a file or folder at. It replaces `target` only once it is whole."""
     target = target.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
     scratch = target.with_name(f".partial-{uuid.uuid4().hex[:12]}")
@@ -31,7 +31,10 @@ def replacing(target: Path) -> Iterator[Path]:
 
 @contextmanager
 def replacing_folder(target: Path, marker: str) -> Iterator[Path]:
-    """Like `replacing`, but only over a folder of ours, which is one that holds the file `marker`."""
+    """Yield an empty folder that replaces `target` only once it is whole.
+
+    Raises InputError unless `target` is absent, empty, or a folder of ours, which holds the file `marker`.
+    """
     if target.exists() and not (target / marker).exists() and (target.is_file() or any(target.iterdir())):
         raise InputError(f"{target} exists and holds something else. Choose a new or empty folder.")
     with replacing(target) as folder:
@@ -40,15 +43,18 @@ def replacing_folder(target: Path, marker: str) -> Iterator[Path]:
 
 
 def write_text(path: Path, text: str) -> None:
+    """Write `text` to `path` atomically, as UTF-8."""
     with replacing(path) as fresh:
         fresh.write_text(text, encoding="utf-8", newline="\n")
 
 
 def write_json(path: Path, value: Any) -> None:
+    """Write `value` to `path` atomically, as JSON. NaN and infinity are refused."""
     write_text(path, json.dumps(value, indent=1, ensure_ascii=False, allow_nan=False) + "\n")
 
 
 def read_json(path: Path) -> Any:
+    """Return the JSON value at `path`. Raise InputError if the file is missing or damaged."""
     try:
         return json.loads(path.read_bytes())
     except FileNotFoundError:
@@ -58,7 +64,10 @@ def read_json(path: Path) -> Any:
 
 
 def read_versioned(path: Path, what: str, newest: int) -> Any:
-    """Read the JSON file that heads a stored format."""
+    """Return the JSON at `path`, which heads a stored format that error messages call `what`.
+
+    Raises InputError if its `format_version` is missing or above `newest`.
+    """
     if not path.is_file():
         raise InputError(f"{path.parent} is not a {what}: it has no {path.name}.")
     header = read_json(path)
@@ -74,7 +83,7 @@ def read_versioned(path: Path, what: str, newest: int) -> Any:
 
 
 def visible_files(folder: Path) -> list[Path]:
-    """The files below a folder, in a fixed order, without what desktops and editors leave there."""
+    """Return the files below `folder` in a fixed order, without what desktops and editors leave there."""
 
     def is_litter(part: str) -> bool:
         return part.startswith((".", "~$")) or part in ("__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini")
@@ -87,7 +96,7 @@ def visible_files(folder: Path) -> list[Path]:
 
 
 def hash_path(path: Path) -> str:
-    """The SHA-256 of a file, or of a folder's names and contents."""
+    """Return the SHA-256 of the file at `path`, or of a folder's names and contents."""
     if path.is_dir():
         return hash_json({file.relative_to(path).as_posix(): hash_path(file) for file in visible_files(path)})
     with path.open("rb") as stream:
@@ -95,4 +104,5 @@ def hash_path(path: Path) -> str:
 
 
 def hash_json(value: Any) -> str:
+    """Return the SHA-256 of `value` as JSON. The order of keys does not change it."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()

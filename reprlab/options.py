@@ -16,6 +16,8 @@ Widths = Annotated[
 
 
 class Options(BaseModel):
+    """The base of all settings: typed fields that cannot change, with unknown keys refused."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
 
     @model_validator(mode="before")
@@ -31,14 +33,17 @@ class Options(BaseModel):
 
     @classmethod
     def parse(cls, values: Any, where: str) -> Self:
-        """Validate `values`; `where` is the path of keys that leads to them."""
+        """Return `values` as options, or raise InputError. `where` is the path of keys leading to them."""
         try:
             return cls.model_validate(values)
         except ValidationError as error:
             raise InputError(_describe(error, where, values)) from None
 
     def check_one(self, key: str, value: Any, where: str) -> None:
-        """Refuse a value that this option can never take. One that only clashes with another passes."""
+        """Raise InputError, under the path `where`, if the option `key` can never take `value`.
+
+        A value that only clashes with another option passes.
+        """
         values = {**dict(self), key: value}
         try:
             self.model_validate(values)

@@ -7,4 +7,5 @@ from tqdm import tqdm
 
 
 def progress(steps: Iterable[Any] | None, description: str, **settings: Any) -> tqdm:
+    """Return a tqdm bar with `settings` over `steps`, labelled `description`. Only a terminal shows it."""
     return tqdm(steps, desc=description, disable=None, leave=False, dynamic_ncols=True, **settings)

@@ -17,13 +17,14 @@ FORMAT_VERSION = 1
 
 
 def read(fingerprint: str) -> dict[str, Any]:
-    """Empty for a model that was trained in another workspace."""
+    """Return the costs of the model with this `fingerprint`; empty if it was trained in another workspace."""
     path = paths.state("costs", f"{fingerprint}.json")
     return read_json(path) if path.exists() else {}
 
 
 @contextmanager
 def measured(fingerprint: str, *, resumed: bool) -> Iterator[None]:
+    """Save the block's time and peak memory under `fingerprint`. A `resumed` training gets no time."""
     started = time.perf_counter()
     yield
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
@@ -34,15 +35,18 @@ def measured(fingerprint: str, *, resumed: bool) -> Iterator[None]:
 
 
 def cores() -> int:
+    """Return the number of cores that this process may use."""
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def threads() -> int:
+    """Return the number of threads that this process computes with."""
     torch = sys.modules.get("torch")
     return torch.get_num_threads() if torch else int(os.environ.get("OMP_NUM_THREADS") or cores())
 
 
 def processor() -> str:
+    """Return the processor's model name, or its architecture where that is unknown."""
     lines = Path("/proc/cpuinfo").read_text(encoding="utf-8").splitlines() if sys.platform == "linux" else []
     names = (line.partition(":")[2].strip() for line in lines if line.startswith("model name"))
     return next(names, platform.machine())

@@ -21,7 +21,7 @@ NO_PARENT = "none"
 
 
 def home() -> Path:
-    """The real workspace, also while DVC runs an experiment in a temporary copy of it."""
+    """Return the real workspace, also while DVC runs an experiment in a temporary copy of it."""
     return Path(os.environ.get("DVC_ROOT") or Path.cwd())
 
 
@@ -32,32 +32,37 @@ def require_workspace() -> None:
 
 
 def state(*parts: str) -> Path:
-    """Below the folder for what is neither versioned nor hashed, such as timings."""
+    """Return the path `parts` below the folder for what is neither versioned nor hashed, such as timings."""
     return home().joinpath(".reprlab", *parts)
 
 
 def plan(stage: str, name: str | None = None) -> Path:
+    """Return the path of the plan of `stage`. A stage that has several plans needs the `name` of one."""
     return PLANS / (f"{stage}/{name}.json" if name else f"{stage}.json")
 
 
 @dataclass(frozen=True)
 class Job:
-    """One training: a run's own, or `<run>.seed<n>` under an extra seed."""
+    """One training. Its `name` is the run's, or `<run>.seed<n>` under an extra seed."""
 
     name: str
 
     @property
     def run(self) -> str:
+        """Return the name of the run, without any extra seed."""
         return self.name.partition(".")[0]
 
     @property
     def model(self) -> Path:
+        """Return the folder of the trained model."""
         return Path("artifacts/models", self.name)
 
     @property
     def lineage(self) -> Path:
+        """Return the file that records what the model was made from."""
         return Path("artifacts/lineage", f"{self.name}.json")
 
     @property
     def results(self) -> Path:
+        """Return the folder of the evaluation's results."""
         return Path("results", self.name)

@@ -9,7 +9,10 @@ PAIRS_PER_CHUNK = 1 << 24
 
 
 def cooccurrence(documents: Packed, words: int, window: int) -> csr_array:
-    """How often two words stand at most `window` apart in one document. Sparse and symmetric."""
+    """Count how often two words stand at most `window` apart within one of `documents`.
+
+    The result is a sparse, symmetric matrix whose side is `words`, the size of the vocabulary.
+    """
     # Each pair is counted above the diagonal only, and mirrored at the end, which halves the memory.
     upper = csr_array((words, words), dtype=np.int32)
     for chunk in documents.chunks(max(1, PAIRS_PER_CHUNK // window)):

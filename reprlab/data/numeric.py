@@ -21,6 +21,7 @@ from reprlab.errors import InputError
 
 
 def build_numeric(options: CorpusOptions, inputs: Mapping[str, Input]) -> Corpus:
+    """Return the corpus that `options` describes, read from the files in `inputs` and split."""
     examples, rows = read_examples(options, inputs)
     if "train" not in rows.splits:
         raise InputError(f"{next(iter(options.source.values()))} has no training rows.")
@@ -36,7 +37,10 @@ def build_numeric(options: CorpusOptions, inputs: Mapping[str, Input]) -> Corpus
 
 
 def read_examples(options: CorpusOptions, inputs: Mapping[str, Input]) -> tuple[np.ndarray, Rows]:
-    """All files' examples end to end, and their ids, splits and labels."""
+    """Return the examples of all source files end to end, and their ids, splits and labels.
+
+    `inputs` holds each file that `options` names, under a key such as `source.train` or `label_file.train`.
+    """
     parts: list[np.ndarray] = []
     rows = Rows(options.label_separator, options.label_map)
     with tempfile.TemporaryDirectory() as scratch:
@@ -97,7 +101,7 @@ def _read_labels(file: Input, options: CorpusOptions) -> list[str]:
 
 
 def _kind(items: dict[str, np.ndarray], options: CorpusOptions) -> Kind:
-    """Checks every split against it, and binarises them in place if that is asked for."""
+    """Return the kind of values in `items`. Check each split against it, and binarise in place if asked."""
     fits = {
         "binary": lambda values: ((values == 0) | (values == 1)).all(),
         "unit": lambda values: ((values >= 0) & (values <= 1)).all(),

@@ -18,24 +18,27 @@ CHUNK_TOKENS = 1 << 21
 
 @dataclass(frozen=True, eq=False)
 class Packed:
-    """Document `i` is `tokens[offsets[i]:offsets[i + 1]]`."""
+    """Documents of word ids, in which document `i` is `tokens[offsets[i]:offsets[i + 1]]`."""
 
     tokens: np.ndarray
     offsets: np.ndarray
 
     @classmethod
     def from_lengths(cls, tokens: np.ndarray, lengths: np.ndarray | Sequence[int]) -> Packed:
+        """Return the word ids `tokens`, cut into documents of the given `lengths`."""
         offsets = np.zeros(len(lengths) + 1, np.int64)
         np.cumsum(lengths, out=offsets[1:])
         return cls(tokens.astype(np.int32, copy=False), offsets)
 
     @classmethod
     def from_lists(cls, documents: Iterable[Sequence[int]]) -> Packed:
+        """Return `documents`, each a sequence of word ids, packed."""
         listed = list(documents)
         return cls.from_lengths(np.fromiter(chain.from_iterable(listed), np.int32), [len(d) for d in listed])
 
     @classmethod
     def join(cls, parts: Iterable[Packed]) -> Packed:
+        """Return the documents of all `parts`, in order."""
         listed = [cls.from_lists([]), *parts]
         return cls.from_lengths(
             np.concatenate([part.tokens for part in listed]),
@@ -49,7 +52,7 @@ class Packed:
         return (self.tokens[start:end] for start, end in zip(self.offsets, self.offsets[1:], strict=False))
 
     def __getitem__(self, rows: slice | np.ndarray) -> Packed:
-        """The documents at these row numbers, or in this slice."""
+        """Return the documents at `rows`, which is a slice or an array of row numbers."""
         if isinstance(rows, slice):
             start, stop, step = rows.indices(len(self))
             if step != 1:
@@ -65,20 +68,24 @@ class Packed:
 
     @property
     def lengths(self) -> np.ndarray:
+        """Return the number of tokens in each document."""
         return np.diff(self.offsets)
 
     @property
     def owners(self) -> np.ndarray:
-        """For each token, the row of its document."""
+        """Return, for each token, the row of its document."""
         return np.repeat(np.arange(len(self)), self.lengths)
 
     @property
     def positions(self) -> np.ndarray:
-        """For each token, its place in its document."""
+        """Return, for each token, its place in its document."""
         return np.arange(len(self.tokens)) - np.repeat(self.offsets[:-1], self.lengths)
 
     def chunks(self, tokens: int = CHUNK_TOKENS, documents: int = 1 << 62) -> Iterator[Packed]:
-        """Consecutive runs of whole documents, each within both limits unless one document is longer."""
+        """Yield the documents in order, at most `documents` documents and `tokens` tokens at a time.
+
+        No document is cut: one that is longer than `tokens` comes alone.
+        """
         start = 0
         while start < len(self):
             fitting = int(np.searchsorted(self.offsets, self.offsets[start] + tokens, side="right")) - 1
@@ -87,23 +94,27 @@ class Packed:
             start = stop
 
     def keep(self, mask: np.ndarray) -> Packed:
-        """Only the tokens where `mask` holds. Documents may become empty, but none goes."""
+        """Return only the tokens where `mask` is true. A document may become empty, but keeps its row."""
         kept_before = np.concatenate([[0], np.cumsum(mask)])
         return Packed(self.tokens[mask], kept_before[self.offsets])
 
     def shuffled(self, rng: np.random.Generator) -> Packed:
-        """Each document's words in a random order."""
+        """Return each document's words in a random order, drawn from `rng`."""
         keys = (self.owners << 32) | rng.integers(1 << 32, size=len(self.tokens))
         return Packed(self.tokens[np.argsort(keys)], self.offsets)
 
     def reversed(self) -> Packed:
-        """Each document's words from last to first."""
+        """Return each document's words from last to first."""
         return Packed(
             self.tokens[np.repeat(self.offsets[1:] - 1, self.lengths) - self.positions], self.offsets
         )
 
     def capped(self, counts: Counts) -> Packed:
-        """Keep each word's first occurrence (`sets`), or its first round(log(1 + n)) (`log`)."""
+        """Return the documents with each word's repeats limited as `counts` says.
+
+        Of a word's n occurrences in a document, `raw` keeps all, `sets` the first, and `log` the first
+        round(log(1 + n)).
+        """
         return self if counts == "raw" else Packed.join(chunk._capped(counts) for chunk in self.chunks())
 
     def _capped(self, counts: Counts) -> Packed:
@@ -117,13 +128,14 @@ class Packed:
         return self.keep(mask)
 
     def word_counts(self, words: int) -> np.ndarray:
+        """Return each word's total count, for a vocabulary of size `words`."""
         total = np.zeros(words, np.int64)
         for chunk in self.chunks():
             total += np.bincount(chunk.tokens, minlength=words)
         return total
 
     def to_sparse(self, words: int) -> csr_array:
-        """The document-by-word counts."""
+        """Return the counts as a sparse matrix with a row per document and `words` columns."""
         from scipy.sparse import csr_array
 
         ones = np.ones(len(self.tokens), np.float32)
@@ -134,7 +146,7 @@ class Packed:
         return matrix
 
     def to_dense(self, words: int) -> np.ndarray:
-        """The same counts, dense: for one batch at a time."""
+        """Return the counts of `to_sparse(words)` as a dense matrix. Use it on one batch at a time."""
         dense = np.zeros(len(self) * words, np.float32)
         np.add.at(dense, self.owners * words + self.tokens, np.float32(1))
         return dense.reshape(len(self), words)

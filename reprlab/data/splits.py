@@ -16,6 +16,7 @@ SPLIT_NAMES = {
 
 
 def split_named(name: str) -> str:
+    """Return the split that `name` stands for, such as `validation` for `dev`, or raise InputError."""
     key = unicodedata.normalize("NFKC", name).strip().lower()
     if key not in SPLIT_NAMES:
         raise InputError(f"{name!r} is not a split. {suggest(key, SPLIT_NAMES)}")
@@ -25,9 +26,15 @@ def split_named(name: str) -> str:
 def assign_splits(
     given: Sequence[str], ids: Sequence[str], sizes: dict[str, float], seed: int
 ) -> dict[str, np.ndarray]:
-    """The row numbers of each split. A split that no row was given is drawn out of `train`.
+    """Return the row numbers of each split. A split that no row was given is drawn out of `train`.
 
     Rows are drawn by a hash of their id, so adding a row to a corpus leaves nearly all others in place.
+
+    Args:
+        given: The split that each row came with.
+        ids: Each row's id.
+        sizes: How many rows to draw for `validation` and `test`: a count, or a share if below 1.
+        seed: The seed of the draw.
     """
     names = np.array(given, dtype=object)
     rows = {split: np.flatnonzero(names == split) for split in ("train", "validation", "test")}

@@ -14,7 +14,7 @@ _TOKEN = re.compile(r"[()]|[^() \t\r\n]+")
 
 @dataclass(frozen=True)
 class Tree:
-    """Nodes in post-order, so children come before their parent and the root is last."""
+    """A tree as lists with an entry per node. Children come before their parent, and the root is last."""
 
     labels: list[str]
     # Empty for a leaf.
@@ -24,11 +24,15 @@ class Tree:
 
     @property
     def text(self) -> str:
+        """Return the words of the leaves, joined by spaces."""
         return " ".join(filter(None, self.words))
 
 
 def parse(text: str, where: str = "A tree") -> Tree:
-    """A node is `(label word)` or `(label child ...)`. The label of one with children may be left out."""
+    """Return the tree that `text` writes in brackets. Error messages name it as `where`.
+
+    A node is `(label word)` or `(label child ...)`. The label of one with children may be left out.
+    """
     tree = Tree([], [], [])
     # For each open bracket, its bare tokens and its finished children.
     opened: list[tuple[list[str], list[int]]] = []
@@ -61,12 +65,12 @@ def parse(text: str, where: str = "A tree") -> Tree:
 
 
 def flat_tree(words: list[str]) -> Tree:
-    """One node over all the words, with no labels."""
+    """Return a tree with no labels, whose root has all of `words` as its children."""
     return Tree([NO_LABEL] * (len(words) + 1), [*([] for _ in words), list(range(len(words)))], [*words, ""])
 
 
 def written(tree: Tree, rename: Callable[[str], str | None] = str) -> str:
-    """On one line, with each label renamed. Spaces and brackets in a new name become `_`."""
+    """Return `tree` on one line, each label passed to `rename`. Spaces and brackets in labels become `_`."""
     parts, waiting = [], [len(tree.labels) - 1]
     while waiting:
         node = waiting.pop()

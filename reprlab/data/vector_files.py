@@ -29,7 +29,10 @@ Entry = tuple[str, Callable[[], np.ndarray]]
 
 
 def read_vectors(file: Input, vocabulary: Sequence[str]) -> np.ndarray:
-    """A row per word, zero where the file has none. The exact spelling wins over another case."""
+    """Return the vector in `file` of each word of `vocabulary`, or a row of zeros where it has none.
+
+    A word's exact spelling wins over the same word in another case.
+    """
     with tempfile.TemporaryDirectory() as scratch:
         plain = _only_file(unpacked(file, Path(scratch)))
         with plain.path.open("rb") as stream:
@@ -100,7 +103,7 @@ def _numbers_at_end(line: str) -> int:
 
 
 def _split_spaced(line: str, width: int, where: str) -> tuple[str, str]:
-    """GloVe has words with spaces in them, such as `. . .`."""
+    """Split `line` into its word and numbers. Some of GloVe's words hold spaces, such as `. . .`."""
     fields = list(filter(None, line.split(" ")))
     word = fields[:-width]
     if not word or (len(word) > 1 and not word[-1].isdigit() and _DECIMAL.fullmatch(word[-1])):
@@ -155,5 +158,5 @@ def _fasttext(file: Input, vocabulary: Sequence[str]) -> Iterator[Entry]:
 
 
 def _rows(data: mmap.mmap, start: int, width: int, rows: list[int]) -> np.ndarray:
-    """The mean of these rows of the float32 matrix at `start`."""
+    """Return the mean of these `rows` of the float32 matrix at byte `start`."""
     return np.mean([np.frombuffer(data, "<f4", width, start + 4 * width * row) for row in rows], axis=0)

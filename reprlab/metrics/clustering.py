@@ -15,6 +15,7 @@ RESTARTS = 3
 
 
 def fit_clusters(vectors: Any, count: int, seed: int) -> Callable[[Any], np.ndarray]:
+    """Fit `count` clusters to `vectors` under `seed`, and return a function from rows to their clusters."""
     from sklearn.cluster import KMeans
     from threadpoolctl import threadpool_limits
 
@@ -28,14 +29,17 @@ def fit_clusters(vectors: Any, count: int, seed: int) -> Callable[[Any], np.ndar
 
 
 def nmi(clusters: np.ndarray, classes: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
-    """Mutual information over the mean of the two entropies. Each row of `weights` is one resample."""
+    """Return the mutual information of `clusters` and `classes`, divided by the mean of their entropies.
+
+    Each row of `weights` is one resample of the examples, and gets its own result.
+    """
     shares, cell_clusters, cell_classes = _contingency(clusters, classes, weights)
     entropies = sum(entr(_totals(shares, groups)).sum(-1) for groups in (cell_clusters, cell_classes))
     return np.where(entropies > 1e-12, 2 - 2 * entr(shares).sum(-1) / np.maximum(entropies, 1e-12), 1.0)
 
 
 def purity(clusters: np.ndarray, classes: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
-    """The share of rows that are of their cluster's commonest class."""
+    """Return the share of examples that are of their cluster's commonest class. Arguments are as in `nmi`."""
     shares, cell_clusters, _ = _contingency(clusters, classes, weights)
     return np.maximum.reduceat(shares, np.unique(cell_clusters, return_index=True)[1], axis=-1).sum(-1)
 
@@ -43,7 +47,7 @@ def purity(clusters: np.ndarray, classes: np.ndarray, weights: np.ndarray | None
 def _contingency(
     clusters: np.ndarray, classes: np.ndarray, weights: np.ndarray | None
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each occupied cell's share of the rows, its cluster (ascending) and its class."""
+    """Return each occupied cell's share of the rows, its cluster (ascending) and its class."""
     codes = np.column_stack([np.unique(values, return_inverse=True)[1] for values in (clusters, classes)])
     cells, members = np.unique(codes, axis=0, return_inverse=True)
     counts = _totals(np.ones(len(codes)) if weights is None else weights, members)

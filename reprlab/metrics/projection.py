@@ -8,7 +8,7 @@ from reprlab.metrics.retrieval import unit_rows
 
 
 def plane(vectors: Any) -> np.ndarray:
-    """The first two principal components of the rows at unit length, which is how retrieval sees them."""
+    """Return the first two principal components of `vectors` at unit length, as retrieval sees them."""
     rows = unit_rows(vectors)
     centre = np.asarray(rows.mean(axis=0))
     # Block power iteration, which never makes a sparse matrix dense.

@@ -15,14 +15,14 @@ _LABEL_BITS = 10
 
 
 def unit_rows(vectors: np.ndarray | csr_array) -> np.ndarray | csr_array:
-    """Rows at length 1. A zero row stays zero, and so ties with everything."""
+    """Return each row of `vectors` at unit length. A zero row stays zero, and so ties with everything."""
     norms = np.sqrt((vectors * vectors).sum(axis=1))
     scaled = vectors * (1 / np.where(norms > 0, norms, 1))[:, None]
     return (scaled.tocsr() if issparse(scaled) else scaled).astype(np.float32, copy=False)
 
 
 def cosines(queries: np.ndarray | csr_array, index_transposed: np.ndarray | csr_array) -> np.ndarray:
-    """For rows that are already at unit length."""
+    """Return the cosine of each row of `queries` with each column of `index_transposed`, both unit length."""
     block = queries @ index_transposed
     return block if isinstance(block, np.ndarray) else block.toarray()
 
@@ -34,9 +34,16 @@ def precision(
     index_labels: csr_array,
     fractions: Sequence[float] = FRACTIONS,
 ) -> np.ndarray:
-    """A row per query and a column per fraction of the index that is retrieved, at least one document.
+    """Return the precision of retrieval, with a row per query and a column per fraction.
 
     Documents tied at the cut-off count by their expected share, so the order of the index never matters.
+
+    Args:
+        queries: A vector per query.
+        query_labels: Their labels, as a 0/1 matrix. A query with several gets the mean over its labels.
+        index: A vector per document that can be retrieved.
+        index_labels: Their labels, with the same columns.
+        fractions: The shares of the index to retrieve. Each retrieves at least one document.
     """
     size = index.shape[0]
     counts = np.maximum(1, np.floor(np.array(fractions) * size + 1e-9)).astype(np.int64)

@@ -10,7 +10,10 @@ from reprlab.metrics.labels import indicator
 
 
 def topic_stability(topics_by_seed: Sequence[Sequence[Sequence[str]]]) -> float:
-    """The mean Jaccard overlap of top words, under the best one-to-one match of each two seeds' topics."""
+    """Return the mean Jaccard overlap of the top words in `topics_by_seed`, over all pairs of seeds.
+
+    The topics of two seeds are matched one to one, in the way that overlaps most.
+    """
     words = sorted({word for topics in topics_by_seed for topic in topics for word in topic})
     overlaps = []
     for first, second in combinations((indicator(topics, words) for topics in topics_by_seed), 2):

@@ -14,7 +14,10 @@ LEVEL = 0.05
 
 @lru_cache(maxsize=4)
 def bootstrap_weights(documents: int) -> np.ndarray:
-    """How often each resample draws each document. Every model gets the same, which pairs them."""
+    """Return how often each resample (row) draws each of `documents` documents (column).
+
+    Every model gets the same resamples, which is what pairs their scores.
+    """
     rng = np.random.default_rng(0)
     draws = (
         np.bincount(rng.integers(documents, size=documents), minlength=documents) for _ in range(RESAMPLES)
@@ -24,7 +27,7 @@ def bootstrap_weights(documents: int) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Scores:
-    """One figure of one run."""
+    """The values that one metric takes for one run, over seeds and over resamples of the documents."""
 
     # One for each seed.
     values: np.ndarray
@@ -35,7 +38,10 @@ class Scores:
     error: float = 0.0
 
     def seed_variance(self) -> float:
-        """Of the mean. Noise that seeds have document by document is left out: resampling counts that."""
+        """Return the variance of the mean that is due to the seed, or 0 if there is only one.
+
+        The noise that seeds have document by document is left out, because resampling counts that.
+        """
         seeds = len(self.values)
         if seeds < 2:
             return 0.0
@@ -47,6 +53,8 @@ class Scores:
 
 @dataclass(frozen=True)
 class Interval:
+    """An estimate, the two ends of its 95% interval, and its p-value."""
+
     value: float
     low: float
     high: float
@@ -55,7 +63,10 @@ class Interval:
 
 
 def interval(scores: Scores, minus: Scores | None = None) -> Interval | None:
-    """The 95% t interval of a run's mean, or of a paired difference. None if nothing was repeated."""
+    """Return the 95% t interval of the mean of `scores`, or of its paired difference from `minus`.
+
+    The result is None if nothing was repeated, neither over documents nor over seeds.
+    """
     signed = [(1, scores), *([(-1, minus)] if minus else [])]
     value = sum(sign * float(part.values.mean()) for sign, part in signed)
     # Each independent variance, with its degrees of freedom.
@@ -77,7 +88,7 @@ def interval(scores: Scores, minus: Scores | None = None) -> Interval | None:
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    """Adjusted so that the chance of any false finding among them is at most the level."""
+    """Return `p_values` under Holm's adjustment, which bounds the chance of any false finding among them."""
     order = np.argsort(p_values, kind="stable")
     adjusted = np.maximum.accumulate(np.array(p_values)[order] * np.arange(len(order), 0, -1)).clip(max=1)
     return adjusted[np.argsort(order)].tolist()

@@ -21,14 +21,16 @@ BATCH_CELLS = 1 << 22
 
 
 class NeuralModel(Model, nn.Module):
+    """A model that is a torch network. A subclass implements `build`, `phases` and `embed`."""
+
     options: TrainingOptions
 
     def measure_data(self, data: TrainingData, context: Context) -> dict[str, Any]:
-        """Return what `build` must know of the data or the parents, as JSON. It is saved as `metadata`."""
+        """Return what `build` must know of `data` or the parents in `context`, as JSON for `metadata`."""
         return {}
 
     def survey(self, data: TrainingData, context: Context) -> dict[str, Any]:
-        """The first release's name for `measure_data`, which a subclass may still override or call."""
+        """Call `measure_data`. This is its name in the first release, which a subclass may still use."""
         return self.measure_data(data, context)
 
     @abstractmethod
@@ -37,11 +39,15 @@ class NeuralModel(Model, nn.Module):
 
     @abstractmethod
     def phases(self, train: Any, validation: Any, data: TrainingData, context: Context) -> Iterator[Phase]:
-        """Initialise from the data, then yield what to train. Each phase ends before the code resumes."""
+        """Initialise from the data, then yield what to train. Each phase ends before the code resumes.
+
+        `train` and `validation` are the usable examples of `data`, as this model reads them. `context` holds
+        the seed and any parents.
+        """
 
     @abstractmethod
     def embed(self, batch: Any) -> Tensor:
-        """The vectors of one batch."""
+        """Return a vector for each example of `batch`."""
 
     def fit(self, data: TrainingData, context: Context) -> None:
         device = choose_device(self.options.device)
@@ -55,7 +61,7 @@ class NeuralModel(Model, nn.Module):
         self.eval()
 
     def usable(self, items: Items) -> Items:
-        """A document with no known word has nothing to teach."""
+        """Return `items` without the documents that have no known word, and so nothing to teach."""
         if isinstance(items, Packed) and not items.lengths.all():
             return Packed(items.tokens, np.unique(items.offsets))
         return items
@@ -76,20 +82,22 @@ class NeuralModel(Model, nn.Module):
 
     @property
     def device(self) -> torch.device:
+        """Return the device that the parameters are on."""
         return next(self.parameters()).device
 
     def tensor(self, array: np.ndarray, dtype: torch.dtype | None = None) -> Tensor:
+        """Return a copy of `array` on the model's device, as `dtype` if given."""
         return on_device(array, self.device, dtype)
 
     def dense(self, batch: Items) -> Tensor:
-        """A batch as a matrix: word counts, or features."""
+        """Return `batch` as a matrix of word counts or of features, on the model's device."""
         values = batch.to_dense(self.schema.width) if isinstance(batch, Packed) else batch
         return self.tensor(values, next(self.parameters()).dtype)
 
     def in_batches(
         self, function: Callable[[Any], Tensor], items: Items, rows: int | None = None
     ) -> np.ndarray:
-        """Apply `function` without gradients, a bounded batch at a time."""
+        """Return `function` of all `items`, run without gradients on at most `rows` examples at a time."""
         rows = rows or max(1, min(2048, BATCH_CELLS // self.schema.width))
         if isinstance(items, Packed):
             batches: Any = items.chunks(1 << 15, rows)
@@ -106,4 +114,5 @@ class NeuralModel(Model, nn.Module):
 
 
 def to_numpy(tensor: Tensor) -> np.ndarray:
+    """Return a copy of `tensor` as a NumPy array."""
     return tensor.detach().cpu().numpy().copy()

@@ -11,7 +11,10 @@ from reprlab.nn.priors import standardized
 
 
 def aligned_vectors(prior: Model, vocabulary: Sequence[str], *, standardize: bool = False) -> np.ndarray:
-    """A row per word, zero where the prior has none."""
+    """Return the vector that `prior` has for each word of `vocabulary`, or zeros where it has none.
+
+    With `standardize`, the vectors are centred and scaled to a mean square norm of 1.
+    """
     theirs = prior.require(WordVectors).word_vectors()
     rows = np.array([prior.schema.word_ids.get(word, -1) for word in vocabulary])
     if not (rows >= 0).any():

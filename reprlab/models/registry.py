@@ -30,10 +30,11 @@ class Preset:
     defaults: Mapping[str, Any]
 
     def options(self, given: Mapping[str, Any], where: str) -> Options:
+        """Return the options `given`, checked and laid over the defaults. Errors name them as `where`."""
         return self.model.options_type().parse({**self.defaults, **given}, where)
 
     def default_options(self) -> Options:
-        """Unvalidated, since some options have no default."""
+        """Return the default options. They are not validated, since some options have no default."""
         return self.model.options_type().model_construct(**self.defaults)
 
 
@@ -41,6 +42,8 @@ _presets: dict[str, Preset] = {}
 
 
 def register(name: str, **defaults: Any) -> Callable[[M], M]:
+    """Return a decorator that registers a model class as `name`, with `defaults` for its options."""
+
     def record(model: M) -> M:
         _presets[name] = Preset(name, model, defaults)
         return model
@@ -50,7 +53,7 @@ def register(name: str, **defaults: Any) -> Callable[[M], M]:
 
 @cache
 def modules() -> dict[str, str]:
-    """Each name's module. The files are scanned, not imported, so that using one model loads no other."""
+    """Return each model name's module. Files are scanned, not imported, so one model loads no other."""
     folder = Path(__file__).parent
     return {
         name: ".".join((__package__, *path.relative_to(folder).with_suffix("").parts))
@@ -60,7 +63,10 @@ def modules() -> dict[str, str]:
 
 
 def find(name: str, *, trusted: bool = True) -> Preset:
-    """A built-in model by name, or a user's class as `file.py:Class`."""
+    """Return the preset for `name`, which is a built-in model or a user's class as `file.py:Class`.
+
+    Unless `trusted`, a user's code that is not yet loaded is refused with InputError.
+    """
     if user_code.is_reference(name):
         from reprlab.models.base import Model
 
@@ -75,4 +81,5 @@ def find(name: str, *, trusted: bool = True) -> Preset:
 
 
 def presets() -> list[Preset]:
+    """Return the preset of every built-in model, which imports them all."""
     return [find(name) for name in modules()]

@@ -18,7 +18,7 @@ DEFAULT_SECONDS = 20.0
 
 
 class Checkpoint:
-    """A file of three parts: a line with a checksum of the rest, a line of JSON, and safetensors."""
+    """The file at `path`, in three parts: a line with a checksum of the rest, a line of JSON, and tensors."""
 
     def __init__(self, path: Path) -> None:
         self.path, self.written = path, time.monotonic()
@@ -26,9 +26,11 @@ class Checkpoint:
 
     @property
     def is_due(self) -> bool:
+        """Return whether enough time has passed to write the checkpoint again."""
         return time.monotonic() - self.written >= self.interval
 
     def write(self, history: list[dict[str, Any]], tensors: dict[str, Tensor]) -> None:
+        """Save `history`, which has a row per epoch, and `tensors` as safetensors, atomically."""
         copies = {name: tensor.detach().cpu().contiguous().clone() for name, tensor in tensors.items()}
         body = json.dumps(history).encode() + b"\n" + save(copies)
         with replacing(self.path) as fresh:
@@ -36,6 +38,7 @@ class Checkpoint:
         self.written = time.monotonic()
 
     def read(self) -> tuple[list[dict[str, Any]], dict[str, Tensor]] | None:
+        """Return the saved history and tensors; None if the file is absent, damaged or of another format."""
         if not self.path.is_file():
             return None
         seal, _, body = self.path.read_bytes().partition(b"\n")

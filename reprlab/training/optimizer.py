@@ -13,6 +13,8 @@ from reprlab.training.options import TrainingOptions
 
 
 class Optimizer:
+    """Updates `parameters` as `options` says, adding `l2` times each matrix to that matrix's gradient."""
+
     def __init__(self, parameters: list[Tensor], options: TrainingOptions, l2: float = 0.0) -> None:
         self.parameters, self.options, self.l2 = parameters, options, l2
         self.means = [torch.zeros_like(parameter) for parameter in parameters]
@@ -22,11 +24,12 @@ class Optimizer:
         self.steps = [torch.zeros((), device=parameter.device) for parameter in parameters]
 
     def state(self) -> dict[str, Tensor]:
-        """The live tensors: copy into them to restore."""
+        """Return the optimiser's own tensors by name, not copies. To restore a state, copy into them."""
         groups = {"mean": self.means, "square": self.squares, "step": self.steps}
         return {f"{name}.{i}": tensor for name, group in groups.items() for i, tensor in enumerate(group)}
 
     def step(self, loss: Tensor, learning_rate: float) -> None:
+        """Take one step down the gradient of `loss`, at `learning_rate`."""
         found = torch.autograd.grad(loss, self.parameters, materialize_grads=True)
         # The fused kernels read memory in order, so a gradient must be laid out as its parameter is.
         gradients = [
@@ -49,7 +52,7 @@ class Optimizer:
                     self._update(chosen, gradients, learning_rate, self.options.weight_decay * is_matrix)
 
     def forget_tiny(self) -> None:
-        """A rare word's moments decay into denormal numbers, on which some processors crawl."""
+        """Zero the tiniest moments. A rare word's decay into denormal numbers, which slow some processors."""
         for moment in self.means + self.squares:
             moment.masked_fill_(moment.abs() < 1e-30, 0)
 

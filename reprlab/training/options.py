@@ -8,6 +8,8 @@ from reprlab.options import Options
 
 
 class TrainingOptions(Options):
+    """How a network is trained. The options of each neural model extend these."""
+
     epochs: PositiveInt = 30
     batch_size: PositiveInt = 128
     learning_rate: PositiveFloat = 0.003

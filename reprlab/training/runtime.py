@@ -18,7 +18,10 @@ _seeded_device: ContextVar[torch.device | None] = ContextVar("seeded_device", de
 
 
 def choose_precision(name: Precision, device: torch.device) -> str:
-    """Without instructions for it, bfloat16 is slower than float32."""
+    """Return the precision `name`. For `auto` it is bfloat16 only if `device` has instructions for that.
+
+    Without them, bfloat16 is slower than float32.
+    """
     if name != "auto":
         return name
     if device.type == "cuda":
@@ -29,12 +32,13 @@ def choose_precision(name: Precision, device: torch.device) -> str:
 
 
 def on_device(array: np.ndarray, device: torch.device, dtype: torch.dtype | None = None) -> torch.Tensor:
-    """A copy. From pinned memory, sending it to a GPU waits for no queued work."""
+    """Return `array` copied to `device` as `dtype`. For a GPU it is pinned, so waits for no queued work."""
     tensor = torch.tensor(array, dtype=dtype)
     return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor
 
 
 def choose_device(name: str) -> torch.device:
+    """Return the device `name`, where `auto` prefers a GPU. Raise InputError for a GPU that is not there."""
     if name == "auto":
         return torch.device("cuda" if torch.cuda.is_available() else "cpu")
     device = torch.device(name)
@@ -44,10 +48,10 @@ def choose_device(name: str) -> torch.device:
 
 
 def reseed(seed: int, *place: int | str) -> np.random.Generator:
-    """Seed torch for one place in a run, such as an epoch, and return NumPy's generator for it.
+    """Seed torch from `seed` for one `place` in a run, such as an epoch, and return NumPy's generator for it.
 
-    No place draws from another's stream. So validating changes no weight, and a checkpoint's epoch
-    number is all the random state there is.
+    No place draws from another's stream. So validating changes no weight, and a checkpoint's epoch number is
+    all the random state there is.
     """
     rng = np.random.default_rng([seed, *(zlib.crc32(str(part).encode()) for part in place)])
     torch_seed = int(rng.integers(1 << 62))
@@ -57,7 +61,7 @@ def reseed(seed: int, *place: int | str) -> np.random.Generator:
 
 
 def _generators(device: torch.device | None) -> list[torch.Generator]:
-    """CUDA is left alone unless it is in use: with an old driver, even asking about it fails."""
+    """Return the generators in use. CUDA is left alone if unused: with an old driver, even asking fails."""
     if device is not None and device.type == "cuda":
         torch.cuda.init()
     on_gpu = (device is None or device.type == "cuda") and torch.cuda.is_initialized()

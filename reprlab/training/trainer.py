@@ -31,11 +31,16 @@ class RunContext(Protocol):
     """What the trainer needs to know of a run: its seed, where to keep checkpoints, and whom to tell."""
 
     @property
-    def seed(self) -> int: ...
+    def seed(self) -> int:
+        """Return the run's seed."""
+
     @property
-    def checkpoints(self) -> Path | None: ...
+    def checkpoints(self) -> Path | None:
+        """Return the folder for checkpoints, or None to keep none."""
+
     @property
-    def on_epoch(self) -> Callable[[dict[str, Any]], None]: ...
+    def on_epoch(self) -> Callable[[dict[str, Any]], None]:
+        """Return the function to call with each epoch's row of losses."""
 
 
 @dataclass
@@ -55,7 +60,7 @@ class Phase:
 
 
 def train(network: nn.Module, phases: Iterable[Phase], context: RunContext) -> list[dict[str, Any]]:
-    """Train each phase in turn, and return a row per epoch."""
+    """Train `network` on each of `phases` in turn, under `context`, and return a row of losses per epoch."""
     # Freeing one large block teaches glibc to keep smaller ones, and not to map them anew at every step.
     np.empty(30 << 20, np.uint8)
     history = []
@@ -95,7 +100,7 @@ class _PhaseRun:
         return self.history
 
     def _tensors(self) -> dict[str, Tensor]:
-        """The live tensors of the network and the optimiser."""
+        """Return the tensors of the network and the optimiser by name, not copies."""
         owners = {"network": self.network.state_dict(), "optimizer": self.optimizer.state()}
         return {
             f"{owner}.{name}": tensor for owner, state in owners.items() for name, tensor in state.items()

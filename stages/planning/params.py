@@ -71,6 +71,8 @@ class _RunKeys(Options):
 
 @dataclass(frozen=True)
 class Run:
+    """One checked entry of `runs`, `cooccurrence_runs` or `derived_runs`: a model to train on a corpus."""
+
     name: str
     section: str
     corpus: str
@@ -84,11 +86,14 @@ class Run:
 
     @property
     def key(self) -> str:
+        """Return the run's path in params.yaml, such as `runs.tfidf`."""
         return f"{self.section}.{self.name}"
 
 
 @dataclass(frozen=True)
 class Params:
+    """All of params.yaml, checked."""
+
     corpora: dict[str, CorpusOptions]
     # Parents come before the runs that build on them.
     runs: dict[str, Run]
@@ -100,6 +105,7 @@ class Params:
 
 
 def read_yaml(path: Path) -> Any:
+    """Return the values in the YAML file at `path`. Aliases, and huge or deeply nested files, are refused."""
     if path.is_file() and path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is over the limit of {MAX_BYTES >> 20} MiB.")
     if not path.is_file():
@@ -122,6 +128,7 @@ def read_yaml(path: Path) -> Any:
 
 
 def parse_corpora(values: Any) -> dict[str, CorpusOptions]:
+    """Return each corpus's checked options by name, from the `values` of the whole of params.yaml."""
     if not isinstance(values, dict):
         raise InputError("params.yaml must hold the sections corpora, " + ", ".join(SECTIONS) + ".")
     entries = _File.parse(values, "").corpora
@@ -130,6 +137,7 @@ def parse_corpora(values: Any) -> dict[str, CorpusOptions]:
 
 
 def parse_params(values: Any) -> Params:
+    """Return the `values` of params.yaml, checked. Raise InputError at the first mistake."""
     corpora, file = parse_corpora(values), _File.parse(values, "")
     for name, corpus in corpora.items():
         if len(corpus.kinds) > 1:
@@ -166,7 +174,7 @@ def _check_sections(file: _File, runs: dict[str, Run]) -> None:
 
 
 def _check_names(sections: dict[str, Entries]) -> None:
-    """Names become paths and words of a command."""
+    """Refuse names that clash, or that are unsafe as paths and as words of a command."""
     seen = {NO_PARENT: "the word for no run"}
     for section, entries in sections.items():
         for name in entries:

@@ -12,7 +12,7 @@ Metric = Annotated[str, AfterValidator(checked_metric)]
 
 
 class Range(Options):
-    """Whole numbers if both ends are written as such."""
+    """The values from `low` to `high` for a sweep. They are whole numbers if both ends are written so."""
 
     low: int | float
     high: int | float
@@ -29,13 +29,15 @@ Space = dict[str, Annotated[list[Any], Field(min_length=1)] | Range]
 
 
 def corners(space: Space) -> Iterator[tuple[str, Any]]:
-    """Each option with each of its choices, or with both ends of its range."""
+    """Yield each option of `space` with each of its choices, or with both ends of its range."""
     for option, values in space.items():
         for value in (values.low, values.high) if isinstance(values, Range) else values:
             yield option, value
 
 
 class Sweep(Options):
+    """The `sweep` section: the metric to optimise, and for each run the option values to search."""
+
     metric: Metric
     # For each run, so that no model gets a larger budget than another.
     trials: PositiveInt = 20
@@ -46,6 +48,8 @@ class Sweep(Options):
 
 
 class Promotion(Options):
+    """The `promotion` section: the metric by which a run becomes its corpus's champion model."""
+
     metric: Metric
     # By how much a model must beat the holder.
     margin: NonNegativeFloat = 0.0
