@@ -22,7 +22,10 @@ REACH = 1024
 
 
 class Annealing:
-    """Chains whose mean weight estimates Z at their present `length` and `coupling` of the upper layers."""
+    """Runs `chains` annealed chains over the machine `layers`.
+
+    Their mean weight estimates Z at their present document `length` and `coupling` of the upper layers.
+    """
 
     def __init__(self, layers: Layers, chains: int) -> None:
         self.layers, self.bottom = layers, layers[0]
@@ -34,7 +37,7 @@ class Annealing:
         self._listen()
 
     def move(self, length: float, coupling: float) -> None:
-        """Weigh the chains for the next distribution, then take a Gibbs step under it."""
+        """Reweigh the chains for a new `length` and `coupling`, then take a Gibbs step under those."""
         self.log_weights += self._bottom_term(length) - self._bottom_term(self.length)
         if len(self.layers) > 1 and coupling != self.coupling:
             self.log_weights += self._upper_term(coupling) - self._upper_term(self.coupling)
@@ -48,7 +51,7 @@ class Annealing:
         self._listen()
 
     def log_weights_at(self, lengths: range) -> Tensor:
-        """A row per whole length: the weights that a move there would give."""
+        """Return the chains' log weights after a move to each of `lengths`, a row each, without moving."""
         whole = torch.tensor(lengths, dtype=torch.float64, device=self.ones.device)
         return self.log_weights - self._bottom_term(self.length) + whole.outer(self._per_word())
 
@@ -65,7 +68,7 @@ class Annealing:
         return self.bias_term + self.normaliser
 
     def _split(self, length: float) -> tuple[int, float, Tensor]:
-        """The number of whole words, and the last word's share and inputs."""
+        """Return the number of whole words in `length`, and the last word's share and inputs."""
         whole = math.ceil(length) - 1
         return whole, length - whole, self.bottom.base.lerp(self.inputs, length - whole)
 
@@ -88,7 +91,7 @@ class Annealing:
         return term
 
     def _from_visible(self) -> Tensor | float:
-        """Draw the visible units, and give what the first hidden layer hears from them."""
+        """Draw the visible units, and return the first hidden layer's input from them."""
         if not self.length:
             return 0.0
         whole, share, tempered = self._split(self.length)
@@ -99,7 +102,11 @@ class Annealing:
 
 
 def path(layers: Layers, steps: int, length: int) -> list[tuple[float, float]]:
-    """Lengths and couplings. A shorter document's path is the start of a longer one's, but for its end."""
+    """Return the (length, coupling) points that anneal `layers` to documents of `length` words.
+
+    `steps` sets how close the points lie. A shorter document's path is the start of a longer one's, except
+    for its last point.
+    """
     ramp = [step / steps for step in range(1, steps + 1)]
     if not isinstance(layers[0], SoftmaxLayer):
         return [(share, share) for share in ramp]
@@ -111,7 +118,10 @@ def path(layers: Layers, steps: int, length: int) -> list[tuple[float, float]]:
 
 @torch.no_grad()
 def log_partition(layers: Layers, steps: int, chains: int, longest: int = 1) -> tuple[np.ndarray, np.ndarray]:
-    """log Z and its standard error, indexed by length. Units that are not counts have the one length, 1."""
+    """Return log Z of `layers` and its standard error, both indexed by document length up to `longest`.
+
+    `chains` chains anneal along the `path` for `steps`. Units that are not counts have only the length 1.
+    """
     annealing = Annealing(layers, max(chains, 2))
     log_weights = annealing.log_weights.repeat(longest + 1, 1)
     for length, coupling in path(layers, steps, longest):
@@ -125,7 +135,10 @@ def log_partition(layers: Layers, steps: int, chains: int, longest: int = 1) -> 
 
 
 def log_mean(log_weights: Tensor) -> tuple[np.ndarray, np.ndarray]:
-    """The log of each row's mean weight, and its jackknife error, which grows when one chain dominates."""
+    """Return the log of the mean weight in each row of `log_weights`, and its jackknife error.
+
+    The error grows when one chain dominates.
+    """
     chains = log_weights.shape[1]
     before, after = (
         F.pad(part.logcumsumexp(1), (1, -1), value=-math.inf) for part in (log_weights, log_weights.flip(1))
@@ -137,7 +150,10 @@ def log_mean(log_weights: Tensor) -> tuple[np.ndarray, np.ndarray]:
 
 @torch.no_grad()
 def annealed_hidden(layers: Layers, steps: int, chains: int, length: int) -> Tensor:
-    """Draws of the first hidden layer. Half the steps anneal, and half are taken under the model itself."""
+    """Return `chains` draws of the first hidden layer of `layers`, for documents of `length` words.
+
+    Half of the `steps` anneal, and half are taken under the model itself.
+    """
     annealing = Annealing(layers, chains)
     points = path(layers, steps // 2, length)
     for point in points + points[-1:] * (steps // 2):

@@ -13,19 +13,19 @@ BLOCK = 32
 
 
 def bag_sums(table: Tensor, documents: Packed) -> Tensor:
-    """A row per document: the sum over its words."""
+    """Return, for each of `documents`, the sum of its words' rows of `table`."""
     tokens = on_device(documents.tokens, table.device, torch.long)
     return F.embedding_bag(tokens, table, on_device(documents.offsets[:-1], table.device), mode="sum")
 
 
 def document_totals(values: Tensor, documents: Packed) -> Tensor:
-    """From a row per token, a float64 row per document."""
+    """Return the float64 sum within each of `documents` of `values`, which has a row per token."""
     totals = values.new_zeros(len(documents), values.shape[1], dtype=torch.float64)
     return totals.index_add(0, on_device(documents.owners, values.device), values.double())
 
 
 def prefix_sums(table: Tensor, documents: Packed) -> Tensor:
-    """A row per token: the sum over the words before it in its document.
+    """Return, for each token of `documents`, the sum of `table` over the words before it in its document.
 
     A masked product sums within each block of tokens, so that only a row per block needs `cumsum`.
     """

@@ -13,7 +13,7 @@ from reprlab.data.trees import Tree
 
 @dataclass(frozen=True)
 class Binary:
-    """The leaves are the first nodes. Each other node joins two earlier ones, and the last is the root."""
+    """A binary tree. Its leaves come first, each other node joins two earlier ones, and the root is last."""
 
     leaves: list[list[int]]
     # A row per join: its left child, its right child and its height.
@@ -26,7 +26,10 @@ class Binary:
 
 
 def binarised(tree: Tree, word_ids: Callable[[str], list[int]], classes: Mapping[str, int]) -> Binary:
-    """Many children are joined pairwise, in rounds. An only child stands for its parent."""
+    """Return `tree` as a binary tree, its leaves mapped by `word_ids` and its labels by `classes`.
+
+    Many children are joined pairwise, in rounds. An only child stands for its parent.
+    """
     leaves = [
         word_ids(word) for word, children in zip(tree.words, tree.children, strict=True) if not children
     ]
@@ -52,7 +55,10 @@ def binarised(tree: Tree, word_ids: Callable[[str], list[int]], classes: Mapping
 
 
 def compose(trees: Sequence[Binary], leaf_states: Tensor, cell: Callable[[Tensor, Tensor], Tensor]) -> Tensor:
-    """Every node's state, tree after tree. `leaf_states` has the leaves' in that order."""
+    """Return the state of every node of `trees`, tree after tree.
+
+    `leaf_states` has the leaves' states in that order, and `cell` makes a parent's from its two children's.
+    """
     starts = np.cumsum([0, *map(len, trees)])
     is_join = np.concatenate([np.arange(len(tree)) >= len(tree.leaves) for tree in trees])
     joins = np.concatenate([tree.joins + np.array([s, s, 0]) for tree, s in zip(trees, starts, strict=False)])

@@ -10,7 +10,10 @@ from reprlab.nn.energy import EnergyLayer, flip
 
 
 def contrastive_divergence(layer: EnergyLayer, data: Tensor, steps: int, persistent: bool = False) -> Tensor:
-    """The mean free energy of the data less that of the chains, `steps` Gibbs steps on."""
+    """Return the mean free energy under `layer` of `data`, less that of chains `steps` Gibbs steps on.
+
+    The chains start at the data or, if `persistent`, where they last stopped.
+    """
     with torch.no_grad():
         lengths, data_inputs = layer.lengths(data), layer.upward(data)
         if persistent:
@@ -29,14 +32,15 @@ def contrastive_divergence(layer: EnergyLayer, data: Tensor, steps: int, persist
 
 
 def chain_lengths(lengths: Tensor) -> Tensor:
-    """The chains have as many words as the batch. Sorted, so that each keeps nearly the same length."""
+    """Return a batch's `lengths` for the chains, sorted so that each chain keeps nearly the same length."""
     return lengths.sort().values
 
 
 class FreeEnergyGap(torch.autograd.Function):
-    """The first half's mean free energy less the second's, from the hidden inputs that sampling found.
+    """Computes the mean free energy of the first half of the rows less that of the second half.
 
-    Autograd would compute those inputs again, and the weight's gradient in two products instead of one.
+    It reuses the hidden inputs that sampling found. Autograd would compute those again, and the weight's
+    gradient in two products instead of one.
     """
 
     @staticmethod

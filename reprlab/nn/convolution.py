@@ -13,7 +13,11 @@ from reprlab.data.packed import Packed
 
 
 class ImageCoder(nn.Module):
-    """Each convolution halves the height and width; transposed ones restore them, odd sizes too."""
+    """Encodes flattened images of `shape` into codes of width `hidden`, and decodes them.
+
+    Each of `channels` is a convolution with a kernel of side `window`, which halves the height and width.
+    Transposed convolutions restore them, odd sizes too.
+    """
 
     def __init__(self, shape: Sequence[int], channels: Sequence[int], window: int, hidden: int) -> None:
         super().__init__()
@@ -32,6 +36,7 @@ class ImageCoder(nn.Module):
         return self.to_code(maps.flatten(1))
 
     def decode(self, code: Tensor) -> Tensor:
+        """Return a flattened image for each row of `code`, before any output function."""
         maps = self.from_code(code).unflatten(1, (-1, *self.sizes[-1]))
         for depth in reversed(range(len(self.up))):
             maps = self.up[depth](maps.relu(), output_size=self.sizes[depth])
@@ -39,13 +44,14 @@ class ImageCoder(nn.Module):
 
 
 class PackedConvolution(nn.Linear):
-    """A convolution over a row per token. A window sees zeros beyond its own document, and none is padded."""
+    """A convolution from `inputs` to `outputs` channels over `window` tokens, with no document padded."""
 
     def __init__(self, inputs: int, outputs: int, window: int) -> None:
         super().__init__(window * inputs, outputs)
         self.window = window
 
     def over(self, rows: Tensor, documents: Packed) -> Tensor:
+        """Return `rows`, one per token of `documents`, convolved. A window sees zeros beyond its document."""
         reach = self.window // 2
         places = documents.positions[:, None] + np.arange(-reach, reach + 1)
         inside = (places >= 0) & (places < documents.lengths[documents.owners, None])
@@ -55,7 +61,11 @@ class PackedConvolution(nn.Linear):
 
 
 class SequenceCoder(nn.Module):
-    """Feature maps over word vectors. Their mean gives the code, and the code gives the words' logits."""
+    """Encodes word vectors of `width` into a code of width `hidden`, and decodes logits for `words` words.
+
+    Each of `channels` is a convolution over `window` tokens. The mean of the last feature maps gives the
+    code.
+    """
 
     def __init__(self, words: int, width: int, channels: Sequence[int], window: int, hidden: int) -> None:
         super().__init__()
@@ -67,14 +77,17 @@ class SequenceCoder(nn.Module):
         self.output_bias = nn.Parameter(torch.zeros(words))
 
     def maps(self, vectors: Tensor, documents: Packed) -> Tensor:
+        """Return the last feature maps of `vectors`. Both have a row per token of `documents`."""
         for layer in self.stack:
             vectors = layer.over(vectors, documents).relu()
         return vectors
 
     def pool(self, maps: Tensor, documents: Packed) -> Tensor:
+        """Return a code for each of `documents`, from the mean of its rows of `maps`."""
         owners = torch.tensor(documents.owners, device=maps.device)
         sums = maps.new_zeros(len(documents), maps.shape[1]).index_add(0, owners, maps)
         return self.to_code(sums / maps.new_tensor(documents.lengths.clip(min=1)[:, None]))
 
     def decode(self, code: Tensor) -> Tensor:
+        """Return the words' logits for each row of `code`."""
         return self.from_code(code) + self.output_bias

@@ -16,18 +16,25 @@ Layers = Sequence[EnergyLayer]
 
 
 def energy(layers: Layers, units: list[Tensor]) -> Tensor:
+    """Return the energy under `layers` of each example of `units`."""
     return torch.stack([layer.energy(*units[i : i + 2]) for i, layer in enumerate(layers)]).sum(0)
 
 
 def total_input(layers: Layers, units: list[Tensor], place: int, below: Tensor | None = None) -> Tensor:
-    """What the hidden units at `place` hear from both neighbours. Give `below` if it is known."""
+    """Return the input under `layers` to the hidden `units` at `place`, from both neighbours.
+
+    Give `below`, the input from the lower neighbour, if it is already known.
+    """
     below = layers[place - 1].hidden_input(units[place - 1]) if below is None else below
     return below + layers[place].visible_input(units[place + 1]) if place < len(layers) else below
 
 
 @torch.no_grad()
 def mean_field(layers: Layers, visible: Tensor, steps: int) -> list[Tensor]:
-    """The factorial posterior, by coordinate ascent from a feed-forward pass."""
+    """Return the units of the factorial posterior under `layers`, given `visible`.
+
+    A feed-forward pass gives the start, and `steps` rounds of coordinate ascent follow.
+    """
     from_data = layers[0].hidden_input(visible)
     units = [visible, gained(from_data, layers[0].up).sigmoid()]
     for layer in layers[1:]:
@@ -39,7 +46,7 @@ def mean_field(layers: Layers, visible: Tensor, steps: int) -> list[Tensor]:
 
 
 def mean_field_bound(layers: Layers, units: list[Tensor]) -> Tensor:
-    """A lower bound on `log p(v) + log Z`."""
+    """Return the lower bound on `log p(v) + log Z` under `layers` that the posterior `units` gives."""
     hidden = torch.cat(units[1:], 1)
     entropy = (torch.special.entr(hidden) + torch.special.entr(1 - hidden)).sum(1)
     return entropy - energy(layers, units)
@@ -47,7 +54,10 @@ def mean_field_bound(layers: Layers, units: list[Tensor]) -> Tensor:
 
 @torch.no_grad()
 def advance_chains(layers: Layers, lengths: Tensor, steps: int) -> list[Tensor]:
-    """Gibbs steps on the persistent chains. Odd places come back as probabilities, which vary less."""
+    """Take `steps` Gibbs steps on the persistent chains of `layers`, and return their units.
+
+    `lengths` has each chain's document length. Odd places come back as probabilities, which vary less.
+    """
     units = [lengths, *(layer.chains[: len(lengths)] for layer in layers)]
     probabilities = {}
     for _ in range(steps):
@@ -59,6 +69,10 @@ def advance_chains(layers: Layers, lengths: Tensor, steps: int) -> list[Tensor]:
 
 
 def joint_loss(layers: Layers, data: Tensor, mean_field_steps: int, gibbs_steps: int) -> Tensor:
-    """An energy difference whose gradient is that of the bound, once the chains have mixed."""
+    """Return the energy under `layers` of the posterior of `data`, less that of the persistent chains.
+
+    The posterior takes `mean_field_steps` and the chains `gibbs_steps`. Once the chains have mixed,
+    descending this loss ascends the mean-field bound.
+    """
     fantasy = advance_chains(layers, chain_lengths(layers[0].lengths(data)), gibbs_steps)
     return (energy(layers, mean_field(layers, data, mean_field_steps)) - energy(layers, fantasy)).mean()

@@ -28,8 +28,12 @@ SCALINGS: dict[str, Callable[[Tensor], Tensor]] = {
 
 
 class Encoder(nn.Module):
+    """A stack of dense layers that each end in `activation`, over an input that `scaling` transforms.
+
+    `widths` lists the width of the input, and then that of each layer.
+    """
+
     def __init__(self, widths: Sequence[int], activation: Activation, scaling: Scaling) -> None:
-        """`widths` starts with the input's."""
         super().__init__()
         self.blueprint: dict[str, Any] = {
             "widths": list(widths),
@@ -47,7 +51,7 @@ class Encoder(nn.Module):
     def copying(
         cls, layers: Sequence[tuple[Tensor, Tensor]], activation: Activation, scaling: Scaling
     ) -> "Encoder":
-        """From each layer's weight (outputs by inputs) and bias."""
+        """Return an encoder that copies `layers`, each a weight (outputs by inputs) and a bias."""
         encoder = cls([layers[0][0].shape[1], *(len(bias) for _, bias in layers)], activation, scaling)
         for layer, (weight, bias) in zip(encoder.layers, layers, strict=True):
             layer.load_state_dict({"weight": weight, "bias": bias})
@@ -55,6 +59,7 @@ class Encoder(nn.Module):
 
     @property
     def bottom(self) -> nn.Linear:
+        """Return the layer that reads the input."""
         return cast(nn.Linear, self.layers[0])
 
     def forward(self, inputs: Tensor, dropout: float = 0.0, input_dropout: float = 0.0) -> Tensor:
@@ -67,5 +72,8 @@ class Encoder(nn.Module):
 
 
 def drop(values: Tensor, share: float) -> Tensor:
-    """Inverted dropout. Comparing uniform draws is several times faster on a CPU than torch's own."""
+    """Return `values` with a random `share` zeroed and the rest scaled up, as inverted dropout does.
+
+    Comparing uniform draws is several times faster on a CPU than torch's own dropout.
+    """
     return values * torch.rand_like(values).ge_(share).mul_(1 / (1 - share)) if share else values

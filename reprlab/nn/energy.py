@@ -15,15 +15,21 @@ from reprlab.nn import sparse
 
 
 def flip(probabilities: Tensor) -> Tensor:
-    """Bernoulli draws. Faster on a CPU than `torch.bernoulli`."""
+    """Return 0 or 1 at random for each of `probabilities`. It is faster on a CPU than `torch.bernoulli`."""
     return torch.rand_like(probabilities).lt_(probabilities)
 
 
 def gained(values: Tensor, gain: float) -> Tensor:
+    """Return `values` times `gain`, with no copy if the gain is 1."""
     return values if gain == 1 else gain * values
 
 
 class EnergyLayer(nn.Module, ABC):
+    """A restricted Boltzmann machine of `visible` and `hidden` units, with `chains` persistent chains.
+
+    Tensors have a row per example. `inputs` is the visible units' input, `x` in the formula above.
+    """
+
     # The visible input of independent units that fit the data. Annealing starts there.
     base: Tensor
     # The hidden states of persistent chains.
@@ -40,73 +46,85 @@ class EnergyLayer(nn.Module, ABC):
         self.register_buffer("chains", torch.zeros(chains, hidden))
 
     @abstractmethod
-    def log_normaliser(self, inputs: Tensor) -> Tensor: ...
+    def log_normaliser(self, inputs: Tensor) -> Tensor:
+        """Return the log of the visible units' normaliser for each row of `inputs`. For counts, per word."""
 
     @abstractmethod
     def expected(self, inputs: Tensor, lengths: Tensor) -> Tensor:
-        """The mean of the visible units under these inputs."""
+        """Return the mean of the visible units under `inputs`, for examples of these `lengths`."""
 
     @abstractmethod
     def sample(self, inputs: Tensor, lengths: Tensor) -> Tensor:
-        """A draw of the visible units under these inputs, which it may overwrite."""
+        """Return a draw of the visible units under `inputs` and `lengths`. It may overwrite `inputs`."""
 
     def log_measure(self, visible: Tensor) -> Tensor | float:
+        """Return the term of `log p(v | h)` that depends on `visible` alone."""
         return 0.0
 
     def lengths(self, visible: Tensor) -> Tensor:
-        """How many times each example repeats the visible units."""
+        """Return how many times each row of `visible` repeats the units: its word count, or else 1."""
         return visible.new_ones(len(visible))
 
     def from_data(self, values: Tensor) -> Tensor:
+        """Return the data `values` on the scale of the visible units."""
         return values
 
     def to_data(self, visible: Tensor) -> Tensor:
+        """Return `visible` on the scale of the data."""
         return visible
 
     @torch.no_grad()
     def start_at(self, base: Tensor) -> None:
+        """Start the visible bias, and later annealing, at `base`: the input that fits the base rates."""
         self.base.copy_(base)
         self.visible_bias.copy_(base / self.down)
 
     def as_dense(self) -> tuple[Tensor, Tensor]:
-        """The weight and bias of the sigmoid layer that gives p(h | v) from the data."""
+        """Return the weight and bias of the sigmoid layer that gives p(h | v) from the data."""
         return self.up * self.weight, self.up * self.hidden_bias
 
     def hidden_input(self, visible: Tensor) -> Tensor:
+        """Return the hidden units' input from `visible`, bias included."""
         return sparse.linear(visible, self.weight, self.hidden_bias)
 
     def visible_input(self, hidden: Tensor) -> Tensor:
+        """Return the visible units' input from `hidden`, bias included."""
         return torch.addmm(self.visible_bias, hidden, self.weight)
 
     def upward(self, visible: Tensor) -> Tensor:
-        """The hidden input of this layer taken alone."""
+        """Return the hidden input from `visible` when this layer is taken alone, so scaled by `up`."""
         return gained(self.hidden_input(visible), self.up)
 
     def downward(self, hidden: Tensor) -> Tensor:
-        """The visible input of this layer taken alone."""
+        """Return the visible input from `hidden` when this layer is taken alone, so scaled by `down`."""
         return gained(self.visible_input(hidden), self.down)
 
     def forward(self, visible: Tensor) -> Tensor:
         return self.upward(visible).sigmoid()
 
     def energy(self, visible: Tensor, hidden: Tensor) -> Tensor:
+        """Return the energy of each row of `visible` with its row of `hidden`."""
         coupled = (hidden * self.hidden_input(visible)).sum(1)
         return -(visible @ self.visible_bias + coupled + self.log_measure(visible))
 
     def free_energy(self, visible: Tensor, upward: Tensor | None = None) -> Tensor:
+        """Return the free energy of each row of `visible`. Give its `upward` input if that is known."""
         summed_out = F.softplus(self.upward(visible) if upward is None else upward).sum(1) / self.up
         return -(visible @ self.visible_bias + summed_out + self.log_measure(visible))
 
     def log_conditional(self, visible: Tensor, inputs: Tensor) -> Tensor:
+        """Return the log-probability of each row of `visible` under `inputs`."""
         normaliser = self.lengths(visible) * self.log_normaliser(inputs)
         return (visible * inputs).sum(1) - normaliser + self.log_measure(visible)
 
     def reconstruction_loss(self, visible: Tensor, hidden: Tensor) -> Tensor:
-        """Each example's cross-entropy given these hidden units; for counts, per word."""
+        """Return the cross-entropy of each row of `visible` given `hidden`. For counts it is per word."""
         return -self.log_conditional(visible, self.downward(hidden)) / self.lengths(visible).clamp(min=1)
 
 
 class BernoulliLayer(EnergyLayer):
+    """A layer whose visible units are binary."""
+
     def log_normaliser(self, inputs: Tensor) -> Tensor:
         return F.softplus(inputs).sum(1)
 
@@ -118,7 +136,10 @@ class BernoulliLayer(EnergyLayer):
 
 
 class GaussianLayer(EnergyLayer):
-    """Units of variance 1 over `(data - mean) / scale`. Densities are in the data's own units."""
+    """A layer with Gaussian units of variance 1 over `(data - mean) / scale`.
+
+    Its densities are in the data's own units.
+    """
 
     mean: Tensor
     scale: Tensor
@@ -152,7 +173,7 @@ class GaussianLayer(EnergyLayer):
 
 
 class SoftmaxLayer(EnergyLayer):
-    """Word counts: one softmax unit, replicated once per word, so the hidden bias grows with the length."""
+    """A layer over word counts: a softmax unit repeated per word, so the hidden bias grows with length."""
 
     def log_normaliser(self, inputs: Tensor) -> Tensor:
         return inputs.logsumexp(1)
@@ -161,7 +182,10 @@ class SoftmaxLayer(EnergyLayer):
         return lengths[:, None] * inputs.softmax(1)
 
     def sample(self, inputs: Tensor, lengths: Tensor) -> Tensor:
-        """Each row's own number of draws, with no padding: all rows' cumulative sums lie end to end."""
+        """Return the counts of `lengths` words drawn under each row of `inputs`, which it overwrites.
+
+        All rows' cumulative sums lie end to end, so that nothing is padded.
+        """
         words, device = inputs.shape[1], inputs.device
         edges = inputs.softmax(1).cumsum(1, dtype=torch.float64)
         rows = torch.arange(len(inputs), device=device)

@@ -20,7 +20,10 @@ _BACKWARD: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
 
 
 def hidden_states(inputs: Tensor, W: Tensor, c: Tensor, activation: RecurrenceActivation) -> Iterator[Tensor]:
-    """g(c + inputs[:, :i] @ W[:i]) for each i. Column i is read after state i, so a sampler can fill it."""
+    """Yield `activation(c + inputs[:, :i] @ W[:i])` for each feature i.
+
+    Column i of `inputs` is read only after state i is yielded, so a sampler can fill it in between.
+    """
     sums = c.repeat(len(inputs), 1)
     for column, weights in zip(inputs.T, W, strict=True):
         yield ACTIVATIONS[activation](sums)
@@ -30,7 +33,10 @@ def hidden_states(inputs: Tensor, W: Tensor, c: Tensor, activation: RecurrenceAc
 def conditional_outputs(
     inputs: Tensor, W: Tensor, c: Tensor, V: Tensor, activation: RecurrenceActivation
 ) -> Tensor:
-    """V[i] @ state i, as examples by features by outputs. No gradient reaches `inputs`."""
+    """Return `V[i]` times state i of `hidden_states(inputs, W, c, activation)`, for each feature i.
+
+    The result's axes are examples, features and outputs. No gradient reaches `inputs`.
+    """
     return _Recurrence.apply(inputs, W, c, V, activation).permute(2, 0, 1)
 
 

@@ -17,15 +17,19 @@ SLOPES: dict[Activation, Callable[[Tensor], Tensor]] = {
 
 
 def l1_penalty(code: Tensor) -> Tensor:
+    """Return the mean L1 norm of the rows of `code`."""
     return code.abs().sum(1).mean()
 
 
 def kl_penalty(code: Tensor, target: float) -> Tensor:
-    """The sum over units of KL(Bernoulli(target) || Bernoulli(the unit's mean over the batch))."""
+    """Return the sum over the units of `code` of KL(Bernoulli(`target`) || Bernoulli(its batch mean))."""
     rate = code.mean(0).clamp(1e-6, 1 - 1e-6)
     return (target * (target / rate).log() + (1 - target) * ((1 - target) / (1 - rate)).log()).sum()
 
 
 def contractive_penalty(code: Tensor, weight: Tensor, activation: Activation) -> Tensor:
-    """The squared Frobenius norm of the Jacobian, whose row j is slope[j] * weight[j]. It is never formed."""
+    """Return the mean squared Frobenius norm of the Jacobian of the layer that gave `code`.
+
+    Row j of the Jacobian is the slope of `activation` at unit j times `weight[j]`, so it is never formed.
+    """
     return SLOPES[activation](code).square().mean(0) @ weight.square().sum(1)

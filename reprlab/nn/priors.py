@@ -8,7 +8,7 @@ forward(__name__, aligned_vectors="reprlab.models.priors:aligned_vectors")
 
 
 def standardized(vectors: np.ndarray) -> np.ndarray:
-    """Centred, with a mean square norm of 1. Rows of zeros stand for missing words, and stay so."""
+    """Return `vectors` centred, at a mean square norm of 1. Zero rows are missing words, and stay zero."""
     vectors, known = vectors.copy(), vectors.any(axis=1)
     if known.any():
         vectors[known] -= vectors[known].mean(axis=0)

@@ -20,7 +20,7 @@ NATURAL_LOSS: dict[Kind, LossName] = {
 
 
 def corrupt(values: Tensor, noise: Noise, level: float) -> Tensor:
-    """`level` is the share of inputs set to zero, or the standard deviation."""
+    """Return `values` with `noise`, whose `level` is the share set to zero or the standard deviation."""
     if not level:
         return values
     if noise == "masking":
@@ -29,7 +29,7 @@ def corrupt(values: Tensor, noise: Noise, level: float) -> Tensor:
 
 
 def reconstruction_loss(name: LossName, outputs: Tensor, target: Tensor) -> Tensor:
-    """One loss per example. `outputs` are logits, except under the squared loss."""
+    """Return each row's loss `name` against `target`. `outputs` are logits, except under `squared`."""
     if name == "squared":
         return (outputs - target).square().sum(1)
     if name == "bernoulli":

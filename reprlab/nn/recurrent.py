@@ -20,7 +20,7 @@ WORD_SCALE = 0.3
 
 
 def states_after(lstm: nn.LSTM, vectors: Tensor, documents: Packed) -> Tensor:
-    """A row per token: the state once it has been read.
+    """Return the state of `lstm` after each token of `documents`. `vectors` has a row per token.
 
     Documents of like length run as one padded block. On a CPU that is much faster than torch's packed
     sequences, and padding comes after the words, so it reaches no state that is kept.
@@ -37,13 +37,13 @@ def states_after(lstm: nn.LSTM, vectors: Tensor, documents: Packed) -> Tensor:
 
 
 def shifted(rows: Tensor, documents: Packed, first: Tensor) -> Tensor:
-    """Each token gets the row of the token before it, and a document's first gets `first`."""
+    """Return `rows` moved one token later within each of `documents`, whose first token gets `first`."""
     places = np.where(documents.positions > 0, np.arange(len(rows)), 0)
     return torch.cat([first[None], rows]).index_select(0, _indices(places, rows))
 
 
 def pooled(states: Tensor, documents: Packed, pooling: Pooling) -> Tensor:
-    """A row per document; zeros for an empty one."""
+    """Return a row for each of `documents`, by `pooling` its tokens' `states`. An empty one gets zeros."""
     if pooling == "last":
         ends = np.where(documents.lengths > 0, documents.offsets[1:], 0)
         return F.pad(states, (0, 0, 1, 0)).index_select(0, _indices(ends, states))
@@ -64,17 +64,21 @@ def _indices(places: np.ndarray, like: Tensor) -> Tensor:
 
 
 def word_table(words: int, width: int) -> nn.Parameter:
+    """Return a trainable table of `words` random vectors of `width`."""
     return nn.Parameter(WORD_SCALE * torch.randn(words, width))
 
 
 @torch.no_grad()
 def start_words(table: Tensor, standardized: np.ndarray) -> None:
-    """Words that the prior lacks start at its centre."""
+    """Fill `table` with a prior's `standardized` vectors, rescaled. Words it lacks start at its centre."""
     table.copy_(torch.tensor(standardized * WORD_SCALE * standardized.shape[1] ** 0.5))
 
 
 class Reader(nn.Module):
-    """Word vectors and an LSTM: what one sequence model hands to another."""
+    """Word vectors and an LSTM, which one sequence model can hand to another.
+
+    It has `words` vectors of `word_width`, and `layers` layers of `hidden` units.
+    """
 
     def __init__(self, words: int, word_width: int, hidden: int, layers: int) -> None:
         super().__init__()
@@ -82,6 +86,7 @@ class Reader(nn.Module):
         self.words, self.lstm = word_table(words, word_width), nn.LSTM(word_width, hidden, layers)
 
     def vectors(self, documents: Packed, dropout: float) -> Tensor:
+        """Return the word vector of each token of `documents`, under `dropout` in training."""
         return drop(F.embedding(_indices(documents.tokens, self.words), self.words), dropout * self.training)
 
     def forward(self, documents: Packed, dropout: float = 0.0) -> Tensor:

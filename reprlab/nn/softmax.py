@@ -20,7 +20,7 @@ ROW_STEP = 32
 
 @dataclass(frozen=True)
 class Targets:
-    """Words to predict. Each names its row of hidden states; `rows` ascends."""
+    """The `words` to predict, with their `weights` and their ascending `rows` of the hidden states."""
 
     rows: np.ndarray
     words: np.ndarray
@@ -28,36 +28,41 @@ class Targets:
 
 
 def every_word(words: Packed, weight: float) -> Targets:
-    """Each token, from its own hidden state."""
+    """Return targets that predict each token of `words` from its own hidden state, all with `weight`."""
     count = len(words.tokens)
     return Targets(np.arange(count), words.tokens, np.full(count, weight))
 
 
 class FullSoftmax(nn.Module):
-    """An output layer with a row of weights per word. The model owns the weights; see also WordTree."""
+    """An output layer with a row of weights for each of `words` words. `WordTree` is the alternative.
+
+    The model owns the `weight` and `bias`, and passes them to each method.
+    """
 
     def __init__(self, words: int) -> None:
         super().__init__()
         self.rows = words
 
     def start(self, log_unigram: np.ndarray, prior: np.ndarray | None) -> np.ndarray:
-        """The bias that gives these frequencies."""
+        """Return the bias that gives the frequencies `log_unigram`. Only `WordTree` uses `prior`."""
         return log_unigram
 
     def row_prior(self, prior: Tensor) -> Tensor:
-        """From a vector per word, a vector per row of weights."""
+        """Return a vector per row of weights, from `prior`, which has a vector per word."""
         return prior
 
     def loss(
         self, hidden: Tensor, weight: Tensor, bias: Tensor, targets: Targets, dtype: torch.dtype | None = None
     ) -> Tensor:
+        """Return the `softmax_loss` of `targets` given the `hidden` states, with products in `dtype`."""
         return softmax_loss(hidden, weight, bias, targets, dtype)
 
     def log_probabilities(self, hidden: Tensor, weight: Tensor, bias: Tensor, words: Tensor) -> Tensor:
+        """Return the log-probability of each of `words`, given its row of `hidden`."""
         return word_log_probabilities(hidden, weight, bias, words)
 
     def draw(self, hidden: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
-        """A word for each hidden state."""
+        """Return a word drawn at random for each row of `hidden`."""
         chunks = hidden.split(_chunk_rows(self.rows))
         return torch.cat([torch.addmm(bias, h, weight.T).softmax(1).multinomial(1)[:, 0] for h in chunks])
 
@@ -67,7 +72,7 @@ def _chunk_rows(words: int) -> int:
 
 
 def word_log_probabilities(hidden: Tensor, weight: Tensor, bias: Tensor, words: Tensor) -> Tensor:
-    """log softmax(bias + weight @ hidden[i])[words[i]], for evaluation."""
+    """Return `log softmax(bias + weight @ hidden[i])[words[i]]` for each i. It is meant for evaluation."""
     size = _chunk_rows(len(bias))
     chunks = zip(hidden.split(size), words.split(size), strict=True)
     return torch.cat(
@@ -78,7 +83,10 @@ def word_log_probabilities(hidden: Tensor, weight: Tensor, bias: Tensor, words: 
 def softmax_loss(
     hidden: Tensor, weight: Tensor, bias: Tensor, targets: Targets, dtype: torch.dtype | None = None
 ) -> Tensor:
-    """The weighted sum of the targets' negative log-probabilities, with the products in `dtype`."""
+    """Return the weighted sum of the negative log-probabilities of `targets`.
+
+    The logits are `bias + hidden @ weight.T`, and the products are computed in `dtype`.
+    """
     return _SoftmaxLoss.apply(hidden, weight, bias, targets, dtype or hidden.dtype)
 
 

@@ -13,7 +13,7 @@ MAX_DENSITY = 0.1
 
 
 def by_input(weight: Tensor) -> nn.Parameter:
-    """Return a matrix of outputs by inputs, laid out so that each input's weights are read in one piece."""
+    """Return `weight` (outputs by inputs) as a parameter that keeps each input's weights in one piece."""
     return nn.Parameter(weight.detach().T.contiguous().T if weight.shape[1] >= MIN_WIDTH else weight.detach())
 
 
@@ -32,7 +32,7 @@ def outer_sum(left: Tensor, inputs: Tensor) -> Tensor:
 
 
 def _cells(inputs: Tensor) -> np.ndarray | None:
-    """The flat places of the cells that are not zero, or None if a dense product is faster."""
+    """Return the flat places of the cells that are not zero, or None if a dense product is faster."""
     if not inputs.is_cpu or inputs.requires_grad or inputs.ndim != 2 or inputs.shape[1] < MIN_WIDTH:
         return None
     filled = inputs.numpy() != 0

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 
 class Standardizer(nn.Module):
-    """The identity until it is fitted."""
+    """Shifts and scales `width` features to mean 0 and deviation 1. It changes nothing until it is fitted."""
 
     mean: Tensor
     deviation: Tensor
@@ -17,7 +17,7 @@ class Standardizer(nn.Module):
         self.register_buffer("deviation", torch.ones(width))
 
     def fit(self, rows: np.ndarray, *, pooled: bool = False) -> None:
-        """`pooled` gives all features one mean and deviation, as a convolution needs."""
+        """Take means and deviations from `rows`. If `pooled`, features share them, as convolutions need."""
         axis = None if pooled else 0
         deviation = rows.std(axis, np.float64)
         self.mean.copy_(torch.tensor(rows.mean(axis, np.float64)))
@@ -27,16 +27,17 @@ class Standardizer(nn.Module):
         return (values - self.mean) / self.deviation
 
     def undo(self, values: Tensor) -> Tensor:
+        """Return the standardised `values` in the data's own units."""
         return values * self.deviation + self.mean
 
     @torch.no_grad()
     def fold_into(self, layer: nn.Linear) -> None:
-        """Make a layer over standard units give the same outputs from raw ones."""
+        """Change `layer`, which reads standard units, so that it gives the same outputs from raw ones."""
         layer.weight.div_(self.deviation)
         layer.bias.sub_(layer.weight @ self.mean)
 
     @torch.no_grad()
     def fold_out_of(self, layer: nn.Linear) -> None:
-        """The reverse of `fold_into`."""
+        """Change `layer`, which reads raw units, so that it gives the same outputs from standard ones."""
         layer.bias.add_(layer.weight @ self.mean)
         layer.weight.mul_(self.deviation)

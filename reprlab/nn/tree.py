@@ -18,7 +18,10 @@ CHUNK_CELLS = 1 << 16
 
 
 def huffman(weights: np.ndarray) -> np.ndarray:
-    """Each inner node's two children, the root last. Of K words, vertex v < K is a word; K + n is node n."""
+    """Return the two children of each inner node of the Huffman tree for `weights`, the root last.
+
+    With K words, a vertex v < K is a word, and vertex K + n is inner node n.
+    """
     heap = sorted(zip(weights.tolist(), range(len(weights)), strict=True))
     children = np.empty((len(weights) - 1, 2), np.int64)
     for node in range(len(children)):
@@ -29,7 +32,10 @@ def huffman(weights: np.ndarray) -> np.ndarray:
 
 
 class WordTree(nn.Module):
-    """An output layer with a row of weights per inner node, for the odds of turning right there."""
+    """An output layer with a row of weights per inner node, for the odds of turning right there.
+
+    Its methods are those of `FullSoftmax`. It has `words` leaves, and takes a prior of `prior_width`.
+    """
 
     # The vertex at the end of each branch. Node n's branches are 2n, to the left, and 2n + 1.
     below: Tensor
@@ -45,7 +51,7 @@ class WordTree(nn.Module):
         self.register_buffer("contrasts", torch.zeros(self.rows, prior_width))
 
     def start(self, log_unigram: np.ndarray, prior: np.ndarray | None) -> np.ndarray:
-        """Grow the tree, and return the bias that gives these frequencies."""
+        """Grow the tree, summarise any `prior` on it, and return the bias that gives `log_unigram`."""
         frequencies = np.exp(log_unigram, dtype=np.float64)
         children = huffman(frequencies)
         self.below.copy_(torch.from_numpy(children.ravel()))
@@ -57,21 +63,23 @@ class WordTree(nn.Module):
         return np.log(masses[:, 1] / masses[:, 0])
 
     def row_prior(self, prior: Tensor) -> Tensor:
-        """At each node, the mean vector of the words to its right less that of the words to its left."""
+        """Return, for each node, the mean prior vector of the words to its right less that to its left."""
         return self.contrasts
 
     def loss(
         self, hidden: Tensor, weight: Tensor, bias: Tensor, targets: Targets, dtype: torch.dtype | None = None
     ) -> Tensor:
-        """It has no large product, so `dtype` is of no use to it."""
+        """Return the weighted loss of `targets`. It has no large product, so it ignores `dtype`."""
         rows = torch.tensor(targets.rows, device=hidden.device)
         words = torch.tensor(targets.words, dtype=torch.long, device=hidden.device)
         return -self._score(hidden, weight, bias, rows, words) @ hidden.new_tensor(targets.weights)
 
     def log_probabilities(self, hidden: Tensor, weight: Tensor, bias: Tensor, words: Tensor) -> Tensor:
+        """Return the log-probability of each of `words`, given its row of `hidden`."""
         return self._score(hidden, weight, bias, torch.arange(len(words), device=words.device), words)
 
     def draw(self, hidden: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+        """Return a word for each row of `hidden`, drawn by a random walk down from the root."""
         vertices = self.above.new_full((len(hidden),), 2 * self.rows)
         while (inner := vertices >= self.words).any():
             nodes = vertices[inner] - self.words
@@ -80,7 +88,7 @@ class WordTree(nn.Module):
         return vertices
 
     def paths(self, words: Tensor) -> tuple[Tensor, Tensor]:
-        """All branches above these words, packed: each one's place in `words`, and its number."""
+        """Return all branches above `words` as two flat arrays: the word's place, and the branch's number."""
         levels = [self.above[words]]
         while (levels[-1] >= 0).any():
             levels.append(torch.where(levels[-1] < 0, -1, self.above[self.words + (levels[-1] >> 1)]))
@@ -96,7 +104,7 @@ class WordTree(nn.Module):
 
 
 def _totals(children: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """For each node and side, the sum of `values` over the words there."""
+    """Return, for each node and side, the sum of `values` over the words there."""
     totals = np.concatenate([values, values[1:]])
     for vertex, (left, right) in enumerate(children.tolist(), len(values)):
         totals[vertex] = totals[left] + totals[right]
@@ -104,7 +112,7 @@ def _totals(children: np.ndarray, values: np.ndarray) -> np.ndarray:
 
 
 class _PairProducts(torch.autograd.Function):
-    """hidden[rows[i]] @ weight[nodes[i]] for each i, without holding a vector per pair. `rows` ascends."""
+    """Computes hidden[rows[i]] @ weight[nodes[i]] for each i, holding no vector per pair. `rows` ascends."""
 
     @staticmethod
     def forward(ctx: Any, hidden: Tensor, weight: Tensor, rows: Tensor, nodes: Tensor) -> Tensor:
@@ -124,6 +132,6 @@ class _PairProducts(torch.autograd.Function):
 
 
 def _grouped_sums(table: Tensor, picks: Tensor, scales: Tensor, groups: Tensor, count: int) -> Tensor:
-    """For each of `count` groups, the sum of its scaled picks from `table`. `groups` ascends."""
+    """Return, for each of `count` groups, the sum of its scaled picks from `table`. `groups` ascends."""
     starts = torch.searchsorted(groups, torch.arange(count, device=groups.device))
     return F.embedding_bag(picks, table.detach(), starts, mode="sum", per_sample_weights=scales)

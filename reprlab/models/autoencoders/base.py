@@ -16,22 +16,27 @@ from reprlab.nn.statistics import base_rate_logits, log_unigram
 
 
 class BaseAutoencoder(NeuralModel):
+    """The base of autoencoders. It chooses the scaling and the loss that suit the kind of data."""
+
     accepts = ("text", "binary", "unit", "real")
 
     @abstractmethod
     def outputs(self, batch: Items) -> Tensor:
-        """The decoder's outputs from the clean code, before any output function."""
+        """Return the decoder's outputs from the clean code of `batch`, before any output function."""
 
     @property
     def loss_name(self) -> LossName:
+        """Return the name of the reconstruction loss."""
         return NATURAL_LOSS[self.schema.kind]
 
     @property
     def scaling(self) -> Scaling:
+        """Return how the input is scaled, unless it is standardised."""
         return "log" if self.schema.kind == "text" else "none"
 
     @property
     def standardized(self) -> bool:
+        """Return whether the input is put in standard units."""
         return self.schema.kind == "real"
 
     def build(self) -> None:
@@ -39,7 +44,7 @@ class BaseAutoencoder(NeuralModel):
 
     @torch.no_grad()
     def start_from(self, train: Items, output_bias: Tensor, *, pooled: bool = False) -> None:
-        """Take the input's units and the output's base rates from the training data."""
+        """Fit the input's units to `train`, `pooled` if asked, and set `output_bias` to its base rates."""
         if self.standardizer is not None:
             self.standardizer.fit(np.asarray(train), pooled=pooled)
         if self.loss_name == "bernoulli" and self.schema.kind != "real":
@@ -48,11 +53,11 @@ class BaseAutoencoder(NeuralModel):
             output_bias.copy_(self.tensor(log_unigram(train, self.schema.width)))
 
     def scaled(self, values: Tensor) -> Tensor:
-        """Counts or features as the first layer sees them."""
+        """Return the counts or features `values` as the first layer sees them."""
         return SCALINGS[self.scaling](values) if self.standardizer is None else self.standardizer(values)
 
     def mismatch(self, outputs: Tensor, values: Tensor) -> Tensor:
-        """The batch's mean reconstruction loss."""
+        """Return the mean reconstruction loss of the decoder's `outputs` against the unscaled `values`."""
         target = self.scaled(values) if self.loss_name == "squared" else values
         return reconstruction_loss(self.loss_name, outputs, target).mean()
 

@@ -26,6 +26,8 @@ from reprlab.training.trainer import Phase
 
 
 class ConvolutionalOptions(TrainingOptions):
+    """The options of `conv_ae`."""
+
     # The width of the code.
     hidden: PositiveInt = 100
     # A convolution per entry; null is [16, 32] for images and [128] for text.
@@ -50,7 +52,7 @@ class ConvolutionalOptions(TrainingOptions):
 
 @register("conv_ae", epochs=10, batch_size=64)
 class ConvolutionalAutoencoder(BaseAutoencoder):
-    """Convolutions down to a code and back, over an image or over the vectors of a text's words."""
+    """Convolves an image, or the vectors of a text's words, down to a code and back."""
 
     options: ConvolutionalOptions
     vectors: Tensor
@@ -101,15 +103,17 @@ class ConvolutionalAutoencoder(BaseAutoencoder):
         yield Phase("rebuild", self.parameters(), loss, train, validation, self.options)
 
     def image_loss(self, batch: np.ndarray, rng: np.random.Generator) -> Tensor:
+        """Return the mean loss of rebuilding the images of `batch` from partly masked copies."""
         values = self.dense(batch)
         code = self.coder(corrupt(self.scaled(values), "masking", self.options.noise_level))
         return self.mismatch(self.coder.decode(code), values)
 
     def text_loss(self, batch: Packed, rng: np.random.Generator) -> Tensor:
-        """The code rebuilds the word counts, and the feature maps rebuild each word's vector in its place.
+        """Return the loss of rebuilding a crop of each text of `batch`, cropped and masked by `rng`.
 
-        Learned vectors would minimise a squared error by all being equal. So a rebuilt vector has to pick
-        its own word from others of the batch, which equal vectors can do only by chance.
+        The code rebuilds the word counts, and the feature maps rebuild each word's vector in its place.
+        Learned vectors would minimise a squared error by all being equal. So a rebuilt vector has to pick its
+        own word from others of the batch, which equal vectors can do only by chance.
         """
         assert isinstance(self.coder, SequenceCoder)
         batch = cropped(batch, self.options.crop, rng)
@@ -136,7 +140,7 @@ class ConvolutionalAutoencoder(BaseAutoencoder):
 
 
 def cropped(documents: Packed, words: int, rng: np.random.Generator) -> Packed:
-    """A random run of at most `words` consecutive words from each document."""
+    """Return a run of at most `words` consecutive words from each of `documents`, placed by `rng`."""
     starts = rng.integers((documents.lengths - words).clip(min=0) + 1)
     places = documents.positions - starts[documents.owners]
     return documents.keep((places >= 0) & (places < words))

@@ -34,6 +34,8 @@ USUAL = {
 
 
 class AutoencoderOptions(TrainingOptions):
+    """The options of the dense autoencoders."""
+
     # Several widths make a stack. `epochs` is then per layer. A code may be wider than its input.
     hidden: Widths = [200]
     # What every layer is. To mix kinds, give `noise_level`, `sparsity` or `contraction` as well.
@@ -59,6 +61,7 @@ class AutoencoderOptions(TrainingOptions):
     unrolled_epochs: NonNegativeInt | None = None
 
     def strength(self, option: Literal["noise_level", "sparsity", "contraction"]) -> float:
+        """Return the value of `option`, or if it is null, the usual one for this kind of layer."""
         given = getattr(self, option)
         return USUAL.get((self.layer, option), 0.0) if given is None else given
 
@@ -72,6 +75,8 @@ class AutoencoderOptions(TrainingOptions):
 
 
 class AutoencoderLayer(nn.Module):
+    """One layer from `inputs` to `hidden` units, with its decoder and the penalties in `options`."""
+
     def __init__(self, inputs: int, hidden: int, options: AutoencoderOptions) -> None:
         super().__init__()
         self.options, self.activation = options, ACTIVATIONS[options.activation]
@@ -84,11 +89,12 @@ class AutoencoderLayer(nn.Module):
         return self.activation(sparse.linear(inputs, self.weight, self.bias))
 
     def decode(self, code: Tensor) -> Tensor:
-        """Before any output function."""
+        """Return the input rebuilt from `code`, before any output function."""
         weight = self.weight if self.decoder_weight is None else self.decoder_weight
         return torch.addmm(self.decoder_bias, code, weight)
 
     def penalty(self, code: Tensor) -> Tensor:
+        """Return the weighted sum of the sparsity and contraction penalties on `code`."""
         options, total = self.options, code.new_zeros(())
         if sparsity := options.strength("sparsity"):
             is_kl = options.sparsity_penalty == "kl"
@@ -140,7 +146,7 @@ class Autoencoder(BaseAutoencoder):
             yield Phase("unrolled", self.parameters(), loss, train, validation, options)
 
     def loss(self, first: int, last: int, batch: Items, rng: np.random.Generator) -> Tensor:
-        """Up through `stack[first:last]` and down again. The layers below are frozen."""
+        """Return the loss of `batch` up through `stack[first:last]` and down. Layers below are frozen."""
         values, layers = self.dense(batch), self.stack[first:last]
         with torch.no_grad():
             clean = self._up(self.scaled(values), self.stack[:first])

@@ -33,6 +33,8 @@ LOG_DEVIATION_LIMIT = 6.0
 
 
 class VariationalOptions(TrainingOptions):
+    """The options of `vae`."""
+
     # The encoder's layers. The decoder mirrors them, except on text, where it is one softmax.
     hidden: Widths = [256]
     # The width of the Gaussian code.
@@ -47,6 +49,7 @@ class VariationalOptions(TrainingOptions):
 
 
 def bounded(log_deviation: Tensor) -> Tensor:
+    """Return `log_deviation`, squashed smoothly to within plus or minus `LOG_DEVIATION_LIMIT`."""
     return LOG_DEVIATION_LIMIT * torch.tanh(log_deviation / LOG_DEVIATION_LIMIT)
 
 
@@ -75,17 +78,21 @@ class VariationalAutoencoder(BaseAutoencoder):
         yield Phase("elbo", self.parameters(), loss, train, validation, self.options, watched)
 
     def posterior(self, values: Tensor) -> tuple[Tensor, Tensor]:
-        """The mean and log-deviation of q(z | x)."""
+        """Return the mean and log-deviation of q(z | x) for each row of `values`."""
         inputs = values if self.standardizer is None else self.standardizer(values)
         hidden = self.body(inputs, self.options.dropout, self.options.input_dropout)
         mean, log_deviation = self.head(hidden).chunk(2, 1)
         return mean, bounded(log_deviation)
 
     def decode(self, code: Tensor) -> Tensor:
+        """Return the decoder's outputs for `code`: logits, or for real values, means in standard units."""
         return self.output(self.decoder(code))
 
     def log_conditional(self, values: Tensor, code: Tensor) -> Tensor:
-        """log p(x | z): of one ordering of a document's words, and of real values in their own units."""
+        """Return log p(x | z) for each row of `values`, given its row of `code`.
+
+        For text it is that of one ordering of the words. For real values it is in their own units.
+        """
         outputs = self.decode(code)
         if self.schema.kind == "text":
             return (values * outputs.log_softmax(1)).sum(1)
@@ -97,7 +104,10 @@ class VariationalAutoencoder(BaseAutoencoder):
         return -(residual.square() / 2 + log_scale).sum(1)
 
     def loss(self, kl_weight: float, batch: Items, rng: np.random.Generator) -> Tensor:
-        """The negative ELBO. On text it is per word, which is how perplexity weighs documents."""
+        """Return the mean negative ELBO of `batch`, with its KL term times `kl_weight`.
+
+        On text it is per word, which is how perplexity weighs documents.
+        """
         values = self.dense(batch)
         mean, log_deviation = self.posterior(values)
         deviation = log_deviation.exp()
@@ -111,7 +121,7 @@ class VariationalAutoencoder(BaseAutoencoder):
         return Estimate(nats, np.zeros_like(nats), "bound")
 
     def _importance_weighted(self, samples: int, batch: Items) -> Tensor:
-        """log mean p(x, z) / q(z | x). One draw at a time, so that memory does not grow with their number."""
+        """Return log mean p(x, z) / q(z | x). Drawing one z at a time keeps the memory constant."""
         values = self.dense(batch)
         mean, log_deviation = self.posterior(values)
         total = torch.full((len(values),), -math.inf, dtype=torch.float64, device=self.device)
@@ -143,14 +153,14 @@ class VariationalAutoencoder(BaseAutoencoder):
         return self.decode(self.embed(batch))
 
     def topic_weights(self) -> np.ndarray:
-        """On text, how each latent variable moves the words' logits. Otherwise the first layer's filters."""
+        """Return how each latent variable moves the words' logits, or for numbers, the first layer."""
         return to_numpy(self.output.weight.T if self.schema.kind == "text" else self.body.bottom.weight)
 
     def word_vectors(self) -> np.ndarray:
         return self.topic_weights().T
 
     def encoder(self) -> Encoder:
-        """The layers below the code. The code is linear in the last, so a head loses nothing."""
+        """Return the layers below the code. The code is linear in the last, so a head loses nothing."""
         encoder = deepcopy(self.body)
         if self.standardizer is not None:
             self.standardizer.fold_into(encoder.bottom)

@@ -20,6 +20,8 @@ from reprlab.training.trainer import Phase
 
 
 class DbmOptions(BoltzmannOptions):
+    """The options of `dbm`."""
+
     hidden: Annotated[Widths, Field(min_length=2)] = [200, 100]
     # Of the whole machine. `epochs`, `learning_rate` and `persistent` are those of each layer's pre-training.
     joint_epochs: PositiveInt = 10
@@ -29,7 +31,7 @@ class DbmOptions(BoltzmannOptions):
 
 @register("dbm")
 class Dbm(BoltzmannStack):
-    """An undirected stack, in which a middle layer hears both neighbours."""
+    """An undirected stack of Boltzmann machines, in which a middle layer gets input from both neighbours."""
 
     options: DbmOptions
     accepts = ("text", "binary", "unit")
@@ -75,4 +77,5 @@ class Dbm(BoltzmannStack):
         return self._posterior(batch)[-1]
 
     def unnormalised(self, visible: Tensor, effort: Effort) -> Tensor:
+        """Return the mean-field lower bound on `log p(v) + log Z` for each row of `visible`."""
         return mean_field_bound(self.stack, mean_field(self.stack, visible, self.options.mean_field_steps))

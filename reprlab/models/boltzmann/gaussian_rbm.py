@@ -10,6 +10,8 @@ from reprlab.nn.energy import EnergyLayer, GaussianLayer
 
 
 class NoiseOptions(BoltzmannOptions):
+    """The options of a stack that may have Gaussian visible units."""
+
     # For Gaussian units: their standard deviation given the hidden units, as a share of the data's.
     noise: PositiveFloat = 0.7
 
@@ -32,6 +34,8 @@ class StandardisingStack(BoltzmannStack):
 
 
 class GaussianRbmOptions(OneLayerOptions, NoiseOptions):
+    """The options of `gaussian_rbm`."""
+
     pass
 
 

@@ -7,7 +7,7 @@ from reprlab.nn.energy import BernoulliLayer, EnergyLayer
 
 @register("rbm")
 class Rbm(BoltzmannStack):
-    """Binary visible and hidden units; on text, which words are present."""
+    """A Boltzmann machine of binary visible and hidden units. On text it models which words are present."""
 
     options: OneLayerOptions
     accepts = ("text", "binary", "unit")

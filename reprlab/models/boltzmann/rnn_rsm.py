@@ -31,6 +31,8 @@ DATING = Effort(ais_steps=300)
 
 
 class RnnRsmOptions(TrainingOptions):
+    """The options of `rnn_rsm`."""
+
     # Topics.
     hidden: PositiveInt = 30
     # The width of the state that passes from slice to slice.
@@ -40,6 +42,8 @@ class RnnRsmOptions(TrainingOptions):
 
 @dataclass(frozen=True)
 class Dated:
+    """Documents, each with the number of its time slice."""
+
     documents: Packed
     slices: np.ndarray
 
@@ -104,7 +108,7 @@ class RnnRsm(NeuralModel):
         )
 
     def biases(self) -> tuple[Tensor, Tensor]:
-        """The visible and hidden biases, a row per slice. Each depends only on earlier slices."""
+        """Return the visible and hidden biases, a row per slice. Each depends only on earlier slices."""
         first = self.start.tanh()[None]
         states = torch.cat([first, self.recurrence(self.profiles, first)[0][:-1]])
         # Scaled, so that a step moves a slice's biases no further than it moves the shared ones.
@@ -114,7 +118,7 @@ class RnnRsm(NeuralModel):
 
     @torch.no_grad()
     def machines(self) -> Iterator[SoftmaxLayer]:
-        """Each slice's own RSM."""
+        """Yield each time slice's own RSM."""
         for visible, hidden in zip(*self.biases(), strict=True):
             with torch.random.fork_rng([]):
                 machine = SoftmaxLayer(self.schema.width, self.options.hidden).to(visible)
@@ -123,13 +127,13 @@ class RnnRsm(NeuralModel):
             yield machine
 
     def _inputs(self, batch: Dated) -> tuple[Tensor, Tensor, Tensor]:
-        """The counts, and each document's visible bias and length-scaled hidden bias."""
+        """Return the counts, and each document's visible bias and length-scaled hidden bias."""
         counts, slices = self.dense(batch.documents), self.tensor(batch.slices)
         visible, hidden = (F.embedding(slices, bias) for bias in self.biases())
         return counts, visible, counts.sum(1, keepdim=True) * hidden
 
     def loss(self, batch: Dated, rng: np.random.Generator) -> Tensor:
-        """Contrastive divergence. Its gradient flows through the biases and back through time."""
+        """Return the contrastive divergence of `batch`. Its gradient flows via the biases back in time."""
         (counts, visible, hidden), weight = self._inputs(batch), self.layer.weight
         with torch.no_grad():
             fantasy, lengths = counts, counts.sum(1)
@@ -147,7 +151,7 @@ class RnnRsm(NeuralModel):
         return -(self.layer.log_conditional(counts, logits) / counts.sum(1).clamp(min=1)).mean()
 
     def log_joint(self, items: Packed, effort: Effort) -> tuple[np.ndarray, np.ndarray]:
-        """log p(words, slice) and its error: a row per document and a column per slice."""
+        """Return log p(words, slice), estimated with `effort`, and its error, as `items` by slices."""
         longest = max(128, 1 << int(items.lengths.max(initial=0)).bit_length())
         machines = list(self.machines())
         if (effort, longest) not in self._partitions:
@@ -165,17 +169,17 @@ class RnnRsm(NeuralModel):
         return self.in_batches(scores, items) - log_z, errors
 
     def estimated_log_likelihood(self, items: Packed, effort: Effort) -> Estimate:
-        """With the slice unknown, as it is to the other models."""
+        """Estimate the likelihood of `items` with their time slice unknown, as it is to other models."""
         joint, errors = self.log_joint(items, effort)
         return Estimate(logsumexp(joint, axis=1), (softmax(joint, axis=1) * errors).sum(axis=1), "ais")
 
     def dates(self, items: Packed) -> np.ndarray:
-        """The posterior's median, which has the least expected distance from the truth."""
+        """Date each of `items` by its posterior's median, which has the least expected absolute error."""
         posterior = softmax(self.log_joint(items, DATING)[0], axis=1)
         return np.array(self.metadata["times"])[(posterior.cumsum(axis=1) >= 0.5).argmax(axis=1)]
 
     def embed(self, batch: Packed) -> Tensor:
-        """New text has no time, so it gets the mean slice's bias."""
+        """Return the vectors of `batch`. New text has no time, so it gets the slices' mean bias."""
         counts = self.dense(batch)
         return (
             counts.sum(1, keepdim=True) * (self.shares @ self.biases()[1]) + counts @ self.layer.weight.T

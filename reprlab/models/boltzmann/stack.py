@@ -38,6 +38,8 @@ SURVEYED = 2000
 
 
 class BoltzmannOptions(TrainingOptions):
+    """The options that every stack of Boltzmann machines has."""
+
     hidden: Widths = [200]
     # The k of CD-k.
     gibbs_steps: PositiveInt = 1
@@ -46,27 +48,33 @@ class BoltzmannOptions(TrainingOptions):
 
 
 class OneLayerOptions(BoltzmannOptions):
+    """The options of a single machine, whose `hidden` is one width."""
+
     hidden: Annotated[Widths, Field(max_length=1)] = [200]
 
 
 class BoltzmannStack(NeuralModel):
+    """The base of models that are restricted Boltzmann machines, trained from the bottom layer up."""
+
     options: BoltzmannOptions
 
     def bottom_type(self) -> type[EnergyLayer]:
+        """Return the class of the bottom layer, which by default suits the kind of data."""
         return {"text": SoftmaxLayer, "real": GaussianLayer}.get(self.schema.kind, BernoulliLayer)
 
     @property
     def scaling(self) -> Scaling:
-        """Binary units over text see which words are present."""
+        """Return how the input is scaled. Binary units over text see only which words are present."""
         return "binary" if self.schema.kind == "text" and self.bottom_type() is BernoulliLayer else "none"
 
     @property
     def chain_count(self) -> int:
+        """Return the number of persistent chains that each layer keeps."""
         return self.options.batch_size * self.options.persistent
 
     @property
     def directed(self) -> int:
-        """How many layers lie below the undirected machine."""
+        """Return how many directed layers lie below the undirected machine."""
         return len(self.stack) - 1
 
     def build(self) -> None:
@@ -87,6 +95,7 @@ class BoltzmannStack(NeuralModel):
             )
 
     def initialise(self, depth: int, train: Items) -> None:
+        """Start the layer at `depth` at the base rates of what it sees of the examples `train`."""
         layer, width = self.stack[depth], self.schema.width
         if depth:
             spaced = train[:: math.ceil(len(train) / SURVEYED)]
@@ -99,7 +108,7 @@ class BoltzmannStack(NeuralModel):
 
     @torch.no_grad()
     def activations(self, batch: Items, depth: int = 0) -> Tensor:
-        """What the layer at `depth` sees."""
+        """Return what the layer at `depth` sees of `batch`. At depth 0 that is the scaled data."""
         values = self.stack[0].from_data(SCALINGS[self.scaling](self.dense(batch)))
         for layer in self.stack[:depth]:
             values = layer(values)
@@ -181,7 +190,10 @@ class BoltzmannStack(NeuralModel):
         return self._partitions[effort, longest]
 
     def unnormalised(self, visible: Tensor, effort: Effort) -> Tensor:
-        """`log p(v) + log Z`. Under directed layers, an importance-weighted lower bound on it."""
+        """Return `log p(v) + log Z` for each row of `visible`.
+
+        With directed layers it is an importance-weighted lower bound, from `effort.samples` draws.
+        """
         *directed, top = self.stack
         if not directed:
             return -top.free_energy(visible)

@@ -19,6 +19,8 @@ from reprlab.options import Fraction, Widths
 
 
 class MadeOptions(DensityOptions):
+    """The options of `made`."""
+
     hidden: Widths = [500]
     activation: Activation = "relu"
     # Each step trains one mask, and the model is the even mixture of all.
@@ -65,9 +67,11 @@ class Made(DensityModel):
         self.b.copy_(self.tensor(base_rate_logits(train, self.schema.width)))
 
     def layer_degrees(self, mask: int) -> tuple[Tensor, ...]:
+        """Return the degrees under mask number `mask`: the features', then each hidden layer's."""
         return self.degrees[mask].to(self.b.dtype).split([self.schema.width, *self.options.hidden])
 
     def hidden(self, examples: Tensor, mask: int) -> Tensor:
+        """Return the last hidden layer for `examples`, under mask number `mask`."""
         state, activation = examples, ACTIVATIONS[self.options.activation]
         for W, c, (below, above) in zip(self.W, self.c, pairwise(self.layer_degrees(mask)), strict=True):
             state = activation(F.linear(state, W * later(above + 1, below), c))
@@ -75,6 +79,7 @@ class Made(DensityModel):
         return state
 
     def logits(self, examples: Tensor, mask: int) -> Tensor:
+        """Return the logit of each bit of `examples` given those before it, under mask number `mask`."""
         places, *_, top = self.layer_degrees(mask)
         logits = F.linear(self.hidden(examples, mask), self.V * later(places, top), self.b)
         return logits if self.A is None else logits + F.linear(examples, self.A * later(places, places))
@@ -105,12 +110,12 @@ class Made(DensityModel):
         return torch.stack([self.hidden(examples, mask) for mask in range(self.options.masks)]).mean(0)
 
     def topic_weights(self) -> np.ndarray:
-        """The first layer, as the masks let it through on average."""
+        """Return the first layer's weights, as the masks let them through on average."""
         layers = map(self.layer_degrees, range(self.options.masks))
         passed = sum(later(first + 1, places) for places, first, *_ in layers)
         return to_numpy(self.W[0] * passed / self.options.masks)
 
 
 def later(rows: Tensor, columns: Tensor) -> Tensor:
-    """1 where the row's degree exceeds the column's, else 0. Faster on a CPU than a mask of booleans."""
+    """Return 1 where a degree in `rows` exceeds one in `columns`, else 0. Booleans are slower on a CPU."""
     return (rows[:, None] - columns).clamp_(0, 1)

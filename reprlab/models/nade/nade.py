@@ -14,6 +14,8 @@ from reprlab.nn.statistics import base_rate_logits
 
 
 class NadeOptions(DensityOptions):
+    """The options of `nade`."""
+
     hidden: PositiveInt = 500
     activation: RecurrenceActivation = "sigmoid"
 

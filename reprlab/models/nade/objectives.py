@@ -7,10 +7,17 @@ from reprlab.nn.softmax import Targets
 
 
 def cut(shuffled: Packed, cuts: int, weight: float, rng: np.random.Generator) -> tuple[Packed, Targets]:
-    """Cut each document at random: the words before each cut, and all words after it as targets.
+    """Cut documents at random, and return the words before each cut, and all words after it as targets.
 
     In a random order, every word after the cut is equally likely to come next, and every cut is equally
-    likely. So weighting the targets by D / (D - cut) estimates the whole document's loss without bias.
+    likely. So weighting the targets by D / (D - cut), where D is the document's length, estimates the whole
+    document's loss without bias.
+
+    Args:
+        shuffled: The documents, each with its words in a random order.
+        cuts: How many times each document is cut.
+        weight: The factor on each document's loss.
+        rng: The generator that places the cuts.
     """
     words = shuffled if cuts == 1 else shuffled[np.repeat(np.arange(len(shuffled)), cuts)]
     lengths, owners = words.lengths, words.owners

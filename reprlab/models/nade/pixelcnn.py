@@ -18,6 +18,8 @@ GRID = 4
 
 
 class PixelCnnOptions(DensityOptions):
+    """The options of `pixelcnn`."""
+
     # Channels.
     hidden: PositiveInt = 32
     # Residual 3 x 3 convolutions after the first layer.
@@ -32,7 +34,10 @@ class PixelCnnOptions(DensityOptions):
 
 
 class MaskedConvolution(nn.Conv2d):
-    """Sees the rows above and the pixels to the left; with `centre`, its own place too."""
+    """A convolution from `inputs` to `outputs` channels that sees only earlier pixels within `reach`.
+
+    Those are the rows above and the pixels to the left. With `centre`, it sees its own place too.
+    """
 
     mask: Tensor
 
@@ -62,6 +67,7 @@ class PixelCnn(DensityModel):
 
     @property
     def levels(self) -> int:
+        """Return the number of shades that a pixel can take."""
         return 2 if self.schema.kind == "binary" else self.options.levels
 
     def build(self) -> None:
@@ -79,10 +85,11 @@ class PixelCnn(DensityModel):
         self.b.copy_(self.tensor(np.log(counts / counts.sum())))
 
     def shades(self, examples: Tensor) -> Tensor:
-        """Flat examples as one-channel images of whole numbers."""
+        """Return the flattened `examples` as one-channel images of whole numbers below `levels`."""
         return (examples * (self.levels - 1)).round().view(-1, 1, *self.schema.shape)
 
     def features(self, shades: Tensor) -> Tensor:
+        """Return the last feature maps of the images `shades`."""
         # From -1 to 1, so that the zeros beyond the border differ from black.
         maps = self.first(2 * shades / (self.levels - 1) - 1).contiguous(memory_format=torch.channels_last)
         for block in self.blocks:
@@ -90,6 +97,7 @@ class PixelCnn(DensityModel):
         return maps.relu()
 
     def logits(self, shades: Tensor) -> Tensor:
+        """Return a logit for each level of each pixel of `shades`, given the pixels before it."""
         return F.conv2d(self.features(shades), self.U, self.b)
 
     def conditionals(self, examples: Tensor) -> Tensor:

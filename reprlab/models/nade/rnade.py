@@ -16,6 +16,8 @@ from reprlab.nn.nade_recurrence import RecurrenceActivation, conditional_outputs
 
 
 class RnadeOptions(DensityOptions):
+    """The options of `rnade`."""
+
     hidden: PositiveInt = 100
     activation: RecurrenceActivation = "relu"
     # Gaussians in each conditional.
@@ -50,10 +52,11 @@ class Rnade(DensityModel):
         self.deviation.copy_(self.tensor(np.where(np.ptp(train, axis=0) > 0, train.std(0, np.float64), 1)))
 
     def standardized(self, examples: Tensor) -> Tensor:
+        """Return `examples` in the standard units of the training data."""
         return (examples - self.mean) / self.deviation
 
     def mixture(self, outputs: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """The components' log weights, means and scales."""
+        """Return the components' log weights, means and scales, from the network's `outputs`."""
         logits, means, scales = outputs.chunk(3, -1)
         return logits.log_softmax(-1), means, F.softplus(scales) + self.options.min_scale
 

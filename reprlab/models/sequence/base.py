@@ -19,6 +19,8 @@ from reprlab.training.options import TrainingOptions
 
 
 class SequenceOptions(TrainingOptions):
+    """The options that every model with an LSTM reader has."""
+
     # With init_from, these three are that model's. With a prior, word_width is the prior's.
     hidden: PositiveInt = 200
     layers: PositiveInt = 1
@@ -37,6 +39,8 @@ class SequenceOptions(TrainingOptions):
 
 
 class SequenceModel(NeuralModel):
+    """A model whose vector for a text pools the states of the LSTM that reads it."""
+
     options: SequenceOptions
 
     @classmethod
@@ -59,7 +63,7 @@ class SequenceModel(NeuralModel):
         self.reader = Reader(self.schema.width, **self.metadata["reader"])
 
     def inherit(self, context: Context) -> list[Tensor]:
-        """Start from init_from, or else from the prior. Gives the parameters to train."""
+        """Start from the `init_from` in `context`, or else its `prior`. Return the parameters to train."""
         if context.init_from is not None:
             self.reader.load_state_dict(context.init_from.require(Reading).text_reader().state_dict())
         elif context.prior is not None:

@@ -16,6 +16,8 @@ from reprlab.nn.recurrent import pooled, shifted, states_after
 
 
 class ContextOptions(DocNadeOptions):
+    """The options of `ctx_docnade` and `ctx_docnadee`."""
+
     # The paper's lambda: the weight of the LSTM's state beside DocNADE's.
     lstm_weight: NonNegativeFloat = 1.0
 
@@ -44,10 +46,12 @@ class ContextDocNade(DocNade):
         return self.options.lstm_weight * drop(states_after(self.lstm, vectors, words), share)
 
     def states(self, inputs: Tensor, words: Packed, direction: int) -> Tensor:
+        """Return DocNADE's state before each token of `words`, plus the LSTM's weighted state there."""
         before = shifted(self._after(inputs, words), words, inputs.new_zeros(self.lstm.hidden_size))
         return super().states(inputs, words, direction) + before
 
     def running_states(self, inputs: Tensor, count: int, words: list[Tensor]) -> Iterator[Tensor]:
+        """Yield the same sum for `count` texts while the caller draws them, appending to `words`."""
         state, memory = inputs.new_zeros(1, count, self.lstm.hidden_size), None
         for bag_state in super().running_states(inputs, count, words):
             yield bag_state + self.options.lstm_weight * state[0]

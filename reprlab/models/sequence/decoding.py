@@ -18,9 +18,11 @@ from reprlab.training.trainer import Phase
 
 
 class Decoder(SequenceModel):
+    """A sequence model that learns by predicting every word. A subclass gives `predictors`."""
+
     @abstractmethod
     def predictors(self, batch: Packed) -> Tensor:
-        """A row per token: the state from which it is predicted."""
+        """Return, for each token of `batch`, the state from which it is predicted."""
 
     def build(self) -> None:
         super().build()
@@ -36,14 +38,17 @@ class Decoder(SequenceModel):
         )
 
     def loss(self, batch: Packed, rng: np.random.Generator) -> Tensor:
+        """Return the mean negative log-probability of the tokens of `batch`."""
         states = drop(self.predictors(batch), self.options.dropout * self.training)
         return softmax_loss(
             states, self.output.weight, self.output.bias, every_word(batch, 1 / len(batch.tokens))
         )
 
     def conditionals(self, batch: Packed) -> Tensor:
+        """Return the log-probability of each token of `batch`, given its predictor."""
         words = self.tensor(batch.tokens, torch.long)
         return word_log_probabilities(self.predictors(batch), self.output.weight, self.output.bias, words)
 
     def log_perplexity(self, batch: Packed, rng: np.random.Generator) -> Tensor:
+        """Return the mean over the documents of `batch` of the negative log-probability per word."""
         return -(self.conditionals(batch) / self.tensor(batch.lengths[batch.owners])).sum() / len(batch)

@@ -32,6 +32,8 @@ TREES_AT_ONCE = 128
 
 
 class RecursiveOptions(TrainingOptions):
+    """The options of `recursive`."""
+
     hidden: PositiveInt = 64
     # With a prior, the prior's.
     word_width: PositiveInt = 50
@@ -47,7 +49,7 @@ class RecursiveOptions(TrainingOptions):
 
 @register("recursive")
 class Recursive(NeuralModel):
-    """Composes child vectors up a parse tree, and predicts each node's label. The root's is the vector."""
+    """Composes vectors up a parse tree, and predicts each node's label. A text's vector is its root's."""
 
     options: RecursiveOptions
     supervised = True
@@ -78,7 +80,7 @@ class Recursive(NeuralModel):
         return self.view_inputs(split.extra("tree") if "tree" in split.extras else split.texts)
 
     def view_inputs(self, inputs: Any) -> np.ndarray:
-        """A text in brackets is a tree. Any other has no parse, and gets a balanced one."""
+        """Return a binary tree for each of `inputs`: parsed if it is in brackets, and otherwise balanced."""
         ids, classes = (
             self.schema.word_ids,
             {label: place for place, label in enumerate(self.metadata["classes"])},
@@ -104,13 +106,14 @@ class Recursive(NeuralModel):
         yield Phase(self.name, self.parameters(), self.loss, train, validation, self.options)
 
     def leaf_state(self, vectors: Tensor) -> Tensor:
-        """The Tree-LSTM's state is its output and its memory, side by side."""
+        """Return the leaves' states from their `vectors`. A Tree-LSTM's is output and memory side by side."""
         if self.options.cell == "tanh":
             return self.leaf(vectors).tanh()
         memory, gate = self.leaf(vectors).chunk(2, 1)
         return torch.cat([gate.sigmoid() * memory.tanh(), memory], 1)
 
     def cell(self, left: Tensor, right: Tensor) -> Tensor:
+        """Return the states of parents, from those of their `left` and `right` children."""
         hidden = self.options.hidden
         inputs = self.join(torch.cat([left[:, :hidden], right[:, :hidden]], 1))
         if self.options.cell == "tanh":
@@ -121,12 +124,13 @@ class Recursive(NeuralModel):
         return torch.cat([show * memory.tanh(), memory], 1)
 
     def nodes(self, trees: Any) -> tuple[Tensor, np.ndarray]:
-        """Every node's vector, and where each tree's start and the last one's end."""
+        """Return every node's vector for `trees`, and the rows where each tree starts and the last ends."""
         vectors = bag_sums(self.words, Packed.from_lists(leaf for tree in trees for leaf in tree.leaves))
         leaves = self.leaf_state(drop(vectors, self.options.dropout * self.training))
         return compose(trees, leaves, self.cell)[:, : self.options.hidden], np.cumsum([0, *map(len, trees)])
 
     def loss(self, batch: Any, rng: np.random.Generator) -> Tensor:
+        """Return the mean cross-entropy over the labelled nodes of the trees in `batch`."""
         vectors, starts = self.nodes(batch)
         labels = np.concatenate(
             [tree.labels + np.array([s, 0]) for tree, s in zip(batch, starts, strict=False)]

@@ -12,6 +12,8 @@ from reprlab.options import Fraction
 
 
 class Seq2SeqOptions(SequenceOptions):
+    """The options of `seq2seq`."""
+
     # The share of previous words hidden from the decoder in training, so that it has to use the code.
     word_dropout: Fraction = 0.3
 
@@ -29,7 +31,7 @@ class SequenceAutoencoder(Decoder):
         self.start = nn.Parameter(torch.zeros(lstm.input_size))
 
     def predictors(self, batch: Packed) -> Tensor:
-        """The writer hears the code at every step."""
+        """Return the writer's state for each token of `batch`. It reads the code at every step."""
         previous = self.reader.vectors(batch, 0.0)
         if self.training:
             previous = previous * (torch.rand_like(previous[:, :1]) >= self.options.word_dropout)

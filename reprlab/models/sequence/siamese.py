@@ -21,7 +21,7 @@ START_SCALE = 8.0
 
 @dataclass(frozen=True)
 class Pairs:
-    """Documents 2i and 2i + 1 have score i."""
+    """Scored pairs of documents, in which documents 2i and 2i + 1 have score i."""
 
     documents: Packed
     scores: np.ndarray
@@ -66,6 +66,7 @@ class SiameseLstm(SequenceModel):
         return super().embed(batch) * self.log_scale.exp()
 
     def loss(self, batch: Pairs, rng: np.random.Generator) -> Tensor:
+        """Return the mean squared error of the similarities of `batch` against its scores, from 0 to 1."""
         return (similarity(self.embed(batch.documents)) - self.tensor(batch.scores)).square().mean()
 
     def pair_scores(self, items: Packed) -> np.ndarray:
@@ -74,4 +75,5 @@ class SiameseLstm(SequenceModel):
 
 
 def similarity(vectors: Tensor) -> Tensor:
+    """Return exp(-L1 distance) between rows 2i and 2i + 1 of `vectors`, for each i."""
     return (-(vectors[::2] - vectors[1::2]).abs().sum(1)).exp()

@@ -10,11 +10,13 @@ from reprlab.options import Options
 
 
 class WordOptions(Options):
+    """The options that every table of word vectors has."""
+
     pooling: Literal["mean", "sum"] = "mean"
 
 
 class WordModel(Model):
-    """Subclasses fill `arrays["vectors"]`. A document is the sum or mean of its words."""
+    """A model whose document vector is the sum or mean of its words'. Subclasses fill `arrays["vectors"]`."""
 
     options: WordOptions
 

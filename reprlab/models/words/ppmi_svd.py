@@ -14,6 +14,8 @@ from reprlab.models.words.base import WordModel, WordOptions
 
 
 class PpmiOptions(WordOptions):
+    """The options of `ppmi_svd`."""
+
     hidden: PositiveInt = 100
     window: PositiveInt = 5
     # Context counts are raised to this power, which tempers PMI's taste for rare words.
@@ -22,6 +24,7 @@ class PpmiOptions(WordOptions):
 
 
 def positive_pmi(counts: csr_array, context_power: float) -> csr_array:
+    """Return the positive PMI of the symmetric `counts`, with context totals raised to `context_power`."""
     totals = np.maximum(counts.sum(axis=1), 1).astype(np.float64)
     contexts = totals**context_power * (counts.sum(axis=1) > 0)
     matrix = counts.astype(np.float32)

@@ -19,6 +19,8 @@ GENSIM_SENTENCE_WORDS = 10_000
 
 
 class Word2VecOptions(WordOptions):
+    """The options of `cbow` and `skipgram`."""
+
     architecture: Literal["cbow", "skipgram"]
     hidden: PositiveInt = 100
     window: PositiveInt = 5
@@ -31,6 +33,8 @@ class Word2VecOptions(WordOptions):
 
 @dataclass
 class Sentences:
+    """The documents as lists of words, which gensim can iterate over once per epoch."""
+
     documents: Packed
     vocabulary: list[str]
 
@@ -39,6 +43,7 @@ class Sentences:
             yield from self.pieces(words)
 
     def pieces(self, words: np.ndarray) -> Iterator[list[str]]:
+        """Yield the ids `words` as lists of strings, each short enough for gensim to read whole."""
         for start in range(0, len(words), GENSIM_SENTENCE_WORDS):
             yield [self.vocabulary[w] for w in words[start : start + GENSIM_SENTENCE_WORDS].tolist()]
 
