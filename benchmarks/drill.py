@@ -24,7 +24,7 @@ import psutil
 
 from pipeline import environment
 from pipeline.workspace import layout
-from pipeline.workspace.starter import to_yaml
+from pipeline.workspace.yaml_text import to_yaml
 from reprlab.files import hash_path
 
 STAGES = ("train", "publish", "tokenize", "evaluate", "plan", "cooccur", "report", "download")
@@ -223,7 +223,7 @@ def run(scratch: Path, count: int, seed: int) -> list[str]:
             name = f"{number + 1}. {fault.__name__} at {stage}, exit {process.returncode}"
             print(f"{name}: {'recovered' if found == expected else found}", flush=True)
             problems += [f"{name}: {found}"] * (found != expected)
-            shutil.rmtree(folder)
+            shutil.rmtree(folder, ignore_errors=True)  # the look-ahead may be tidying up too
     return problems
 
 

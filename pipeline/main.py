@@ -12,6 +12,7 @@ from pipeline import environment
 from reprlab.errors import InputError, suggest
 from reprlab.files import read_json
 from reprlab.terminal import plain
+from stages import paths
 
 HEAVY_STAGES = ("train", "evaluate", "trial")
 STAGES = {
@@ -63,7 +64,10 @@ def _run_command() -> int:
 
 def _run_warm(threads: int | None) -> int:
     from pipeline.execution import warm
+    from stages import costs
 
+    if not os.environ.get("OMP_NUM_THREADS"):  # a sentence encoder's bytes do not depend on its threads
+        os.environ["REPRLAB_ENCODER_THREADS"] = str(costs.cores())
     if threads:
         os.environ["OMP_NUM_THREADS"] = str(threads)
     code = warm.delegate("pipeline.main:run_here")
@@ -98,6 +102,7 @@ def run_stage(stage: str = "", *arguments: str) -> None:
     """What dvc.yaml calls. A pipeline starts dozens of these, so they skip the command-line framework."""
     if stage not in STAGES:
         raise InputError(f"No stage is called {stage!r}. {suggest(stage, STAGES)}")
+    os.environ.setdefault("REPRLAB_VECTORS", str(paths.state("vectors")))
     # Importing torch and scikit-learn creates millions of objects and little garbage.
     gc.set_threshold(200_000)
     import_module(STAGES[stage]).run(*arguments)

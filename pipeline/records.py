@@ -30,6 +30,11 @@ class Planned:
         return self.lineage["plan"]
 
     @property
+    def rows_hash(self) -> str:
+        """Equal for two runs on the same rows and splits, however they were tokenised."""
+        return self.recipe.get("rows_hash", self.recipe["data_hash"])
+
+    @property
     def fingerprint(self) -> str:
         """Return a hash of the model and of how it is scored."""
         return hash_json([self.lineage["fingerprint"], self.protocol])

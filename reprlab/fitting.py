@@ -1,7 +1,6 @@
 """Train a model by name. The stages and the Python interface both come through here."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +8,12 @@ import numpy as np
 
 from reprlab.data.corpus import EXTRA_KEYS, Corpus
 from reprlab.data.schema import Extra, Kind
-from reprlab.errors import InputError, TrainingError
+from reprlab.errors import InputError
 from reprlab.loading import load
 from reprlab.models import registry
 from reprlab.models.base import Context, Model
+from reprlab.models.building import train_model
+from reprlab.models.capabilities import EncodesNewText
 from reprlab.options import Options
 
 PARENT_KEYS = ("prior", "init_from")
@@ -28,9 +29,18 @@ def fit(
     init_from: Model | str | Path | None = None,
     **options: Any,
 ) -> Model:
-    """Train on the corpus's training split, stopping early on its validation split.
+    """Train a model on a corpus's training split.
 
-    The keywords are a run's options in params.yaml. `prior` and `init_from` are models, or saved ones.
+    Args:
+        model: A model's name, or `file.py:Class`.
+        corpus: From `reprlab.read_corpus`. The model never sees its test split.
+        seed: Decides every random draw.
+        prior: A trained model whose word vectors it builds on, or the folder of one.
+        init_from: A trained model that it starts from or builds on, or the folder of one.
+        options: The model's options, as in params.yaml.
+
+    Returns:
+        The trained model.
     """
     if not isinstance(corpus, Corpus):
         raise InputError(f"Expected a corpus from reprlab.read_corpus, but got a {type(corpus).__name__}.")
@@ -41,6 +51,7 @@ def fit(
 
 
 def fit_in_context(name: str, corpus: Corpus, given: Mapping[str, Any], context: Context) -> Model:
+    """Like `fit`, with the options as the mapping `given`, and the seed and parents in `context`."""
     preset = registry.find(name)
     options = preset.options(given, name)
     check_data(preset, [corpus.schema.kind], name)
@@ -49,20 +60,22 @@ def fit_in_context(name: str, corpus: Corpus, given: Mapping[str, Any], context:
     parents = {key: type(parent) for key in PARENT_KEYS if (parent := getattr(context, key)) is not None}
     check_parents(preset, options, parents, name)
     source = context.init_from
-    if source is not None and (source.vocabulary, source.schema.shape) != (
-        corpus.vocabulary,
-        corpus.schema.shape,
+    only_read = source is not None and preset.model.parents(options)["init_from"].capability is EncodesNewText
+    if (
+        source is not None
+        and not only_read
+        and (source.vocabulary, source.schema.shape)
+        != (
+            corpus.vocabulary,
+            corpus.schema.shape,
+        )
     ):
         raise InputError(f"{name}.init_from: that model was trained on another vocabulary or shape.")
-    model = preset.model(name, options, replace(corpus.schema))
-    model.fit(corpus.for_training(labels=model.supervised), context)
-    if not all(np.isfinite(array).all() for array in model.state().values()):
-        raise TrainingError(f"{name} ended with weights that are not finite. Lower learning_rate.")
-    return model
+    return train_model(preset, options, corpus.schema, corpus.for_training(labels=True), context)
 
 
 def check_data(preset: registry.Preset, kinds: Sequence[Kind], where: str) -> None:
-    """`kinds` is what the data is, or may turn out to be."""
+    """Raise InputError, under the key `where`, if the model takes none of the data's possible `kinds`."""
     if not set(kinds) & set(preset.model.accepts):
         able = [other.name for other in registry.presets() if set(kinds) & set(other.model.accepts)]
         kind = " or ".join(kinds)
@@ -70,6 +83,7 @@ def check_data(preset: registry.Preset, kinds: Sequence[Kind], where: str) -> No
 
 
 def check_extras(preset: registry.Preset, extras: Sequence[Extra], where: str) -> None:
+    """Raise InputError, under the key `where`, if the model needs a column that is not among `extras`."""
     for extra in preset.model.needs:
         if extra not in extras:
             raise InputError(
@@ -78,7 +92,7 @@ def check_extras(preset: registry.Preset, extras: Sequence[Extra], where: str) -
 
 
 def check_parents(preset: registry.Preset, options: Options, given: Mapping[str, type], where: str) -> None:
-    """`given` holds the class of the model behind each parent key."""
+    """Raise InputError unless the model can build on `given`, the class behind each parent key."""
     wanted = preset.model.parents(options)
     for key in PARENT_KEYS:
         if key in given and key not in wanted:

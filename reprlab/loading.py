@@ -32,6 +32,13 @@ def load(
         schema = Schema(**header["schema"], vocabulary=read_json(folder / "vocabulary.json"))
         model = preset.model(preset.name, preset.options(header["options"], str(folder)), schema)
         model.metadata, model.history = header["facts"], read_json(folder / "history.json")
+        model.attachments = {
+            file.name: file.read_text(encoding="utf-8") for file in folder.glob("files/[!.]*")
+        }
+        model.parts = {
+            part.name: load(part, trust_code=trust_code, tokenizer=tokenizer)
+            for part in sorted(folder.glob("parts/[!.]*"))
+        }
         model.restore(load_file(folder / "weights.safetensors"))
     except (KeyError, TypeError, RuntimeError, OSError, SafetensorError) as error:
         raise InputError(f"{folder} is damaged: {error!r}") from None

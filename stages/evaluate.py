@@ -12,6 +12,7 @@ from reprlab.evaluation.assessment import Assessment
 from reprlab.evaluation.settings import EvaluationSettings
 from reprlab.files import hash_json, read_json, replacing, write_json
 from reprlab.loading import load
+from reprlab.terminal import plain
 from stages import paths
 from stages.paths import Job
 from stages.planning.planned import read_plan
@@ -34,10 +35,11 @@ def run(name: str) -> None:
         "format_version": FORMAT_VERSION,
         "model_fingerprint": origin["fingerprint"],
         "plan": hash_json(plan),
-        "uses_labels": model.supervised,
+        "uses_labels": model.saw_labels,
         "encodes_new_input": model.encodes == "anything",
         "skipped": assessment.skipped,
         "retrieval_curve": assessment.curve,
+        **({"selection": model.metadata["selection"]} if "selection" in model.metadata else {}),
         **assessment.details,
     }
     with replacing(job.results) as folder:
@@ -52,6 +54,8 @@ def run(name: str) -> None:
         (folder / "details/pictures.safetensors").write_bytes(save(arrays))
     for what, reason in assessment.skipped.items():
         print(f"Left out {what}: {reason}.")
+    for sentence in assessment.details.get("warnings", []):
+        print(plain(f"Warning: {sentence}"))
 
 
 def _learning_curve(history: list[dict[str, Any]]) -> list[dict[str, Any]]:

@@ -1,5 +1,7 @@
 """Pack a corpus, and print its data report."""
 
+from pathlib import Path
+
 from reprlab.data import report
 from reprlab.data.build import build_corpus
 from reprlab.data.corpus_options import CorpusOptions
@@ -21,7 +23,14 @@ def run(name: str) -> None:
         "options": plan["options"],
         "sources": {key: hash_path(path) for key, path in copies.items()},
         "data_hash": hash_path(paths.CORPORA / name),
+        "rows_hash": hash_json(
+            [hash_path(file) for file in sorted((paths.CORPORA / name).glob("*")) if _holds_rows(file)]
+        ),
         "width": corpus.schema.width,
     }
     write_json(paths.RECIPES / f"{name}.json", recipe)
     print(report.render(corpus.report))
+
+
+def _holds_rows(file: Path) -> bool:
+    return file.name.endswith((".parquet", ".matrix.npy"))

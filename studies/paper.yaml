@@ -1,4 +1,4 @@
-# The DocNADE paper's table (Gupta et al. 2019), replicated and then contested. It needs the extra `hub`.
+# The DocNADE paper's table (Gupta et al. 2019), replicated and then contested.
 # Files under data/ are not downloaded; docs/studies.md says where to get them.
 # The *_text corpora hold the same documents as running text, for the sentence encoder.
 seed: 0

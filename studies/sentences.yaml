@@ -1,4 +1,4 @@
-# Similarity of sentence pairs, and sentiment up a parse tree. It needs the extra `hub`.
+# Similarity of sentence pairs, and sentiment up a parse tree.
 # Files under data/ are not downloaded; docs/studies.md says where to get them.
 seed: 0
 extra_seeds: []

@@ -9,8 +9,9 @@ from tests.samples import write_csv
 
 # Test processes run side by side.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
-for name in ("MLFLOW_TRACKING_URI", "PREFECT_API_URL", "REPRLAB_MIRROR", "DVC_ROOT"):
+for name in ("MLFLOW_TRACKING_URI", "PREFECT_API_URL", "REPRLAB_MIRROR", "DVC_ROOT", "REPRLAB_VECTORS"):
     os.environ.pop(name, None)
+os.environ |= {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": os.devnull}  # no test needs the hub
 environment.prepare()
 
 settings.register_profile(

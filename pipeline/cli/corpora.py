@@ -37,6 +37,9 @@ def init(
     tokenizer: o.Tokenizer = None,
     study: Annotated[str | None, typer.Option(help="A ready study, instead of a corpus.")] = None,
     git: Annotated[bool, typer.Option(help="Start a git repository, unless DIR is in one.")] = True,
+    encoder: Annotated[
+        str, typer.Option(help="A sentence encoder's name on the hub, or its folder; none leaves it out.")
+    ] = "auto",
 ) -> None:
     """Make a workspace that is ready for `dvc repro`."""
     from pipeline.workspace import layout
@@ -49,14 +52,9 @@ def init(
     if corpus and study:
         raise InputError("A study names its own corpora. Give --corpus or --study.")
     if corpus:
-        from pipeline.workspace.starter import first_params
-        from reprlab.data import report
-        from reprlab.data.build import read_corpus
-
-        entry = {"source": {"train": corpus, **others} if others else corpus, **keys}
-        packed = read_corpus(**entry)
-        print(report.render(packed.report), end="\n\n")
-        params = first_params(layout.corpus_name(corpus), layout.seen_from(folder, entry), packed)
+        params = _field(
+            folder, corpus, {"source": {"train": corpus, **others} if others else corpus, **keys}, encoder
+        )
     elif keys or others:
         raise InputError(f"--{next(iter(keys | others)).replace('_', '-')} needs --corpus.")
     else:
@@ -64,6 +62,26 @@ def init(
     layout.create(folder, params, use_git=git)
     print("The workspace is ready; its runs are in params.yaml. Next:")
     print(f"  cd {shlex.quote(str(folder))}\n  dvc repro")
+
+
+def _field(folder: Path, source: str, entry: dict[str, Any], encoder: str) -> str:
+    """Report on the corpus, and return the text of a params.yaml that suits it."""
+    from pipeline.workspace import layout, scouting, starter
+    from reprlab.data import report
+    from reprlab.data.build import read_corpus
+
+    corpus, chosen = read_corpus(**entry), None
+    print(report.render(corpus.report), end="\n\n", flush=True)
+    if corpus.schema.kind == "text":
+        stop_words, reason = scouting.choose_stop_words(entry, corpus)
+        entry = entry | ({} if stop_words else {"stop_words": "none"})
+        chosen, note = (None, "") if encoder == "none" else scouting.fetch_encoder(encoder, corpus)
+        minutes = scouting.expected_minutes(corpus, chosen)
+        duration = f"The first run should take roughly {minutes} minute{'s' * (minutes > 1)} on this machine."
+        print(*filter(None, [reason, note, duration]), sep="\n")
+        if chosen and Path(chosen).is_dir():
+            chosen = layout.seen_from(folder, {"source": chosen})["source"]
+    return starter.first_params(layout.corpus_name(source), layout.seen_from(folder, entry), corpus, chosen)
 
 
 @commands.command()

@@ -7,6 +7,7 @@ stage still runs the code that is on disk. A forked stage ends when the command 
 import gc
 import json
 import os
+import re
 import select
 import signal
 import socket
@@ -28,11 +29,11 @@ LIBRARIES = (
     "torch", "safetensors.torch", "scipy.sparse", "scipy.special", "pyarrow.parquet", "pydantic.main",
     "regex", "sklearn.cluster", "sklearn.linear_model", "sklearn.feature_extraction.text", "tqdm",
 )  # fmt: skip
-# Libraries read the environment as they load, so stages share a process only if all the rest is equal.
-_PER_STAGE = (
-    "DVC_STAGE", "DVC_ROOT", "REPRLAB_WORKSPACE", "REPRLAB_OWNER", "REPRLAB_JOBS", "PWD", "OLDPWD", "SHLVL",
-    "_",
-)  # fmt: skip
+# Libraries read the environment as they load, so stages share a process only if all but these are equal.
+_READ_LATER = re.compile(
+    r"(DVC|GIT|REPRLAB|PREFECT|AWS)_\w+|MLFLOW_TRACKING_URI|"
+    r"KMP_(DUPLICATE_LIB_OK|INIT_AT_FORK)|(OLD)?PWD|PATH|SHLVL|_"
+)
 _KILLED = 128 + signal.SIGKILL
 
 
@@ -48,7 +49,7 @@ def delegate(entry: str = "pipeline.main:run_here", libraries: Sequence[str] = L
     """
     if sys.platform != "linux" or os.environ.get("REPRLAB_WARM") == "0" or not (owner := pipeline_process()):
         return None
-    shared = sorted(item for item in os.environ.items() if item[0] not in _PER_STAGE)
+    shared = sorted(item for item in os.environ.items() if not _READ_LATER.fullmatch(item[0]))
     address = f"\0reprlab-{hash_json([sys.executable, owner, shared, libraries])}"
     with socket.socket(socket.AF_UNIX) as listener, suppress(OSError):  # the address is taken once it runs
         listener.bind(address)
@@ -110,6 +111,8 @@ def _run(connection: socket.socket) -> int:
     sys.stdout, sys.stderr = (os.fdopen(n, "w", 1, errors="backslashreplace", closefd=False) for n in (1, 2))
     entry, sys.argv, folder, environment = json.loads(connection.makefile().readline())
     os.chdir(folder)
+    for name in set(filter(_READ_LATER.fullmatch, os.environ)) - set(environment):
+        del os.environ[name]
     os.environ.update(environment)
 
     def watch() -> None:

@@ -19,10 +19,8 @@ def compare(first: str, second: str, metrics: list[str] | None, split: str) -> l
         if name not in runs:
             raise InputError(f"No run called {name!r} has a current result. {suggest(name, runs)}")
     a, b = Seeds(runs[first]), Seeds(runs[second])
-    if a.first.lineage["data_hash"] != b.first.lineage["data_hash"]:
-        raise InputError(
-            f"{first} and {second} differ in their documents or vocabulary, so they do not compare."
-        )
+    if a.first.rows_hash != b.first.rows_hash:
+        raise InputError(f"{first} and {second} differ in their documents or splits, so they do not compare.")
     ours, theirs = a.scores(split), b.scores(split)
     shared = [name for name in METRICS if METRICS[name].headline and name in ours and name in theirs]
     if not (metrics or shared):

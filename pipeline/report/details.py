@@ -6,6 +6,7 @@ from typing import Any
 from pipeline.records import Record
 from reprlab.data.corpus import Corpus
 from reprlab.files import read_json
+from stages import paths
 
 SHOWN_CHARACTERS = 300
 CONFUSED_CLASSES = 30
@@ -32,9 +33,8 @@ class Details:
             for topic, rows in zip(details["topics"], pictures["typical"].tolist(), strict=False):
                 topic["documents"] = self._shown(summary["pictured_split"], rows)
         if "neighbours" in pictures:
-            details["neighbours"] = [
-                [self.corpus.schema.vocabulary[w] for w in row] for row in pictures["neighbours"]
-            ]
+            words = Corpus.load(paths.CORPORA / record.plan["corpus"]).vocabulary
+            details["neighbours"] = [[words[w] for w in row] for row in pictures["neighbours"]]
         if "map" in pictures:
             x, y = pictures["map"].astype(float).round(3).T.tolist()
             rows = self._shown(summary["pictured_split"], pictures["map_rows"].tolist())

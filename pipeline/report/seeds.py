@@ -35,6 +35,11 @@ class Seeds:
         return found
 
     def kind(self, metric: str) -> str:
-        """Two runs' figures compare only if this is equal, and their corpus."""
+        """Return what runs must share to compare on `metric`: for a likelihood, its kind and vocabulary."""
         key = find_metric(metric).compares_within
-        return str(self.first.summary.get(key, "")) if key else ""
+        return f"{self.first.summary.get(key, '')} on {self.first.plan['corpus']}" if key else ""
+
+    def optimism(self, metric: str) -> float:
+        """Return by how much choosing on validation has flattered the run's validation `metric`."""
+        found = (record.summary.get("selection", {}).get("optimism", {}) for record in self.records)
+        return float(np.mean([by_task.get(find_metric(metric).measure, 0.0) for by_task in found]))

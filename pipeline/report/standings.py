@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from pipeline.records import Record, by_run
 from pipeline.report.seeds import Seeds
@@ -17,6 +17,8 @@ class Standing(TypedDict, total=False):
     """One metric of one run; docs/formats.md explains the keys."""
 
     validation: float
+    # Taken off `validation` before ranking, for a run that chose settings on validation.
+    optimism: float
     test: float
     low: float
     high: float
@@ -35,6 +37,9 @@ class Entry(TypedDict):
 
     run: str
     corpus: str
+    # Runs on the same rows and splits share a leaderboard, which is named after the first of their corpora.
+    board: NotRequired[str]
+    chose_on_validation: NotRequired[bool]
     model: str
     seeds: list[int]
     uses_labels: bool
@@ -49,19 +54,24 @@ def standings(records: list[Record], rank_by: str | None) -> list[Entry]:
     scores = {name: seeds.scores("test") for name, seeds in runs.items()}
     ranking = [*filter(None, [rank_by]), *RANKING]
     entries = [_entry(seeds, scores[name], ranking) for name, seeds in runs.items()]
+    boards: dict[str, str] = {}
+    for record in sorted(records, key=lambda record: record.plan["corpus"]):
+        boards.setdefault(record.rows_hash, record.plan["corpus"])
     contests: defaultdict[tuple[Any, ...], list[Entry]] = defaultdict(list)
     for entry in entries:
+        seeds = runs[entry["run"]]
+        entry["board"] = boards[seeds.first.rows_hash]
         for metric, found in entry["figures"].items():
             if base_name(metric) in METRICS and "validation" in found:
-                contests[
-                    metric, entry["corpus"], entry["uses_labels"], runs[entry["run"]].kind(metric)
-                ].append(entry)
+                contests[metric, entry["board"], entry["uses_labels"], seeds.kind(metric)].append(entry)
+                if optimism := seeds.optimism(metric):
+                    found["optimism"] = optimism
     for (metric, *_), members in contests.items():
         _judge(metric, members, scores)
 
     def place(entry: Entry) -> tuple[Any, ...]:
         metric = entry["ranked_by"]
-        group = entry["corpus"], entry["uses_labels"]
+        group = entry["board"], entry["uses_labels"]
         if not metric:
             return *group, len(ranking), entry["run"]
         kind = runs[entry["run"]].kind(metric)
@@ -91,6 +101,7 @@ def _entry(seeds: Seeds, scores: Mapping[str, Scores], ranking: list[str]) -> En
         "model": first.plan["model"],
         "seeds": [record.plan["seed"] for record in seeds.records],
         "uses_labels": first.summary["uses_labels"],
+        "chose_on_validation": "selection" in first.summary,
         "likelihood_kind": first.summary.get("likelihood_kind", ""),
         "ranked_by": next((metric for metric in ranking if metric in seeds.metrics("validation")), ""),
         "figures": dict(figures),
@@ -100,7 +111,11 @@ def _entry(seeds: Seeds, scores: Mapping[str, Scores], ranking: list[str]) -> En
 def _judge(metric: str, members: list[Entry], scores: Mapping[str, Mapping[str, Scores]]) -> None:
     """Validation names the best, so the test split that judges the gaps has chosen nothing."""
     sign = find_metric(metric).sign
-    members.sort(key=lambda entry: (-sign * entry["figures"][metric]["validation"], entry["run"]))
+
+    def merit(entry: Entry) -> float:
+        return sign * entry["figures"][metric]["validation"] - entry["figures"][metric].get("optimism", 0.0)
+
+    members.sort(key=lambda entry: (-merit(entry), entry["run"]))
     best, gaps = members[0]["run"], []
     for rank, entry in enumerate(members, 1):
         found = entry["figures"][metric]
@@ -114,8 +129,11 @@ def _judge(metric: str, members: list[Entry], scores: Mapping[str, Mapping[str, 
 
 
 def by_corpus(entries: list[Entry]) -> dict[str, list[Entry]]:
-    corpora = dict.fromkeys(entry["corpus"] for entry in entries)
-    return {corpus: [entry for entry in entries if entry["corpus"] == corpus] for corpus in corpora}
+    """Return the entries of each leaderboard, by its name."""
+    boards: dict[str, list[Entry]] = {}
+    for entry in entries:
+        boards.setdefault(entry.get("board", entry["corpus"]), []).append(entry)
+    return boards
 
 
 def headline_metrics(entries: list[Entry]) -> list[str]:

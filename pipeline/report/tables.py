@@ -29,7 +29,10 @@ def cell(entry: Entry, metric: str) -> dict[str, str]:
 
 def note(entry: Entry) -> str:
     seeds = f"{len(entry['seeds'])} seeds" * (len(entry["seeds"]) > 1)
-    return ", ".join(filter(None, [seeds, entry["likelihood_kind"], "saw labels" * entry["uses_labels"]]))
+    corpus = f"on {entry['corpus']}" * (entry.get("board", entry["corpus"]) != entry["corpus"])
+    chose = "weighed on validation" * entry.get("chose_on_validation", False)
+    parts = [seeds, corpus, entry["likelihood_kind"], chose, "saw labels" * entry["uses_labels"]]
+    return ", ".join(filter(None, parts))
 
 
 def rows(entries: list[Entry]) -> list[list[str]]:

@@ -74,7 +74,9 @@ def _group_seeds(
 ) -> None:
     """A parent for each run that has several seeds, with their mean and spread."""
     seeds = by_run(records)
-    for corpus, members in standings.by_corpus([e for e in entries if len(e["seeds"]) > 1]).items():
+    repeated = [entry for entry in entries if len(entry["seeds"]) > 1]
+    for corpus in dict.fromkeys(entry["corpus"] for entry in repeated):
+        members = [entry for entry in repeated if entry["corpus"] == corpus]
         groups = stores.Runs(client, corpus, "reprlab.seeds_of")
         for entry in members:
             first, children = seeds[entry["run"]][0], [run_ids[r.job.name] for r in seeds[entry["run"]]]

@@ -12,7 +12,7 @@ from pipeline.execution.local import Local
 from pipeline.records import Planned, planned_jobs
 from pipeline.tracking import logging_runs, stores
 from pipeline.tuning import search
-from pipeline.workspace.starter import inline, to_yaml
+from pipeline.workspace.yaml_text import inline, to_yaml
 from reprlab.errors import InputError, suggest
 from reprlab.evaluation.catalogue import written
 from reprlab.files import hash_json, read_versioned, replacing, write_json

@@ -10,7 +10,7 @@ from typing import Any
 
 from pipeline.guard import Commands, Failed
 from pipeline.tracking import logging_runs, provenance, stores
-from pipeline.workspace.starter import to_yaml
+from pipeline.workspace.yaml_text import to_yaml
 from reprlab import user_code
 from reprlab.errors import InputError
 from reprlab.files import read_json, read_versioned, write_text

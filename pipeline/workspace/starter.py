@@ -1,12 +1,11 @@
 """The first params.yaml of a workspace, with runs that suit the size of its corpus."""
 
-import io
 import math
 from typing import Any
 
-from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap
 
+from pipeline.workspace.yaml_text import inline, to_yaml
 from reprlab.data.corpus import Corpus
 
 HEADER = """\
@@ -18,6 +17,8 @@ COMMENTS = {
     "cooccurrence_runs": "# Models that learn from a co-occurrence matrix.\n",
     "derived_runs": "# Models that build on other runs. Give `prior` and `init_from`: a run, or none.\n",
 }
+# Models that seldom win are tried only where they cost seconds.
+SMALL_CORPUS_WORDS = 30_000
 NUMERIC_RUNS = {
     "binary": ("ae", "denoising_ae", "vae", "rbm", "made"),
     "unit": ("ae", "denoising_ae", "vae", "rbm"),
@@ -25,8 +26,15 @@ NUMERIC_RUNS = {
 }
 
 
-def first_params(name: str, entry: dict[str, Any], corpus: Corpus) -> str:
-    """`entry` is the corpus's own keys."""
+def first_params(name: str, entry: dict[str, Any], corpus: Corpus, encoder: str | None = None) -> str:
+    """Return the text of a first params.yaml.
+
+    Args:
+        name: The corpus's name.
+        entry: Its keys.
+        corpus: The corpus itself, by whose size the runs are set.
+        encoder: The sentence encoder's name or folder, or None to leave it out.
+    """
     rows = len(corpus.train)
     # A network needs some 1,500 steps, however many examples there are.
     batch = _within(16, 2 ** round(math.log2(rows / 20)), 512)
@@ -46,17 +54,34 @@ def first_params(name: str, entry: dict[str, Any], corpus: Corpus) -> str:
     if corpus.schema.kind == "text":
         tokens = len(corpus.train.documents.tokens)
         sections["corpora"][name]["vocabulary_size"] = _vocabulary_size(tokens)
-        sections["runs"] = {
-            "unigram": run("unigram"),
-            "tfidf": run("tfidf"),
+        raw_text = [{"model": "sentence_encoder", "encoder": encoder}] if encoder else []
+        runs = sections["runs"] = {
+            "tfidf": run("tfidf", repeat=False),
+            "ngrams": run("ngrams", repeat=False),
+            **(
+                {"sentence_encoder": run("sentence_encoder", encoder=encoder, repeat=False)}
+                if encoder
+                else {}
+            ),
             "lsa": run("lsa", hidden=_within(2, rows / 4, 200)),
+            "lda": run(
+                "lda", hidden=_within(2, rows / 40, 50), epochs=_within(100, 50_000_000 / tokens, 1000)
+            ),
             "skipgram": run("skipgram", epochs=_within(5, 2_000_000 / tokens, 50)),
-            "rsm": run("rsm", **shorter),
-            "denoising_ae": run("denoising_ae", **shorter),
             "docnade": run("docnade", **network),
         }
-        sections["cooccurrence_runs"]["ppmi_svd"] = run("ppmi_svd")
-        sections["derived_runs"]["docnadee"] = run("docnadee", prior="skipgram", init_from="none", **network)
+        if tokens < SMALL_CORPUS_WORDS:
+            runs |= {
+                "unigram": run("unigram"),
+                **{model: run(model, **shorter) for model in ("rsm", "denoising_ae")},
+            }
+            sections["cooccurrence_runs"]["ppmi_svd"] = run("ppmi_svd")
+        sections["derived_runs"] = {
+            "docnadee": run("docnadee", prior="skipgram", init_from="none", **network),
+            "fusion": run("fusion", prior="none", init_from="docnade", views=[*raw_text, "ngrams"]),
+            "adapted": run("adapted", prior="none", init_from="fusion"),
+            "student": run("student", prior="none", init_from="adapted"),
+        }
     else:
         sections["corpora"][name]["values"] = corpus.schema.kind
         sections["runs"] = {model: run(model, **network) for model in NUMERIC_RUNS[corpus.schema.kind]}
@@ -65,20 +90,6 @@ def first_params(name: str, entry: dict[str, Any], corpus: Corpus) -> str:
     }
     blocks = (comments.get(key, "") + to_yaml({key: value}) for key, value in sections.items())
     return HEADER + "\n".join(blocks)
-
-
-def to_yaml(value: Any) -> str:
-    writer, text = YAML(), io.StringIO()
-    writer.width = 1000
-    writer.representer.ignore_aliases = lambda data: True
-    writer.dump(value, text)
-    return text.getvalue()
-
-
-def inline(values: dict[str, Any]) -> CommentedMap:
-    mapping = CommentedMap(values)
-    mapping.fa.set_flow_style()
-    return mapping
 
 
 def _vocabulary_size(tokens: int) -> int:

@@ -105,9 +105,18 @@ class TrainingData:
     train: Split
     validation: Split
 
+    def without_labels(self) -> TrainingData:
+        """Return the same rows with their labels hidden. Scores, and the nodes of trees, are labels too."""
+        extras = tuple(name for name in self.train.extras if name == "time")
+        return TrainingData(
+            *(replace(s, label_columns=(), extras=extras) for s in (self.train, self.validation))
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class Corpus:
+    """Three splits and the schema that they share. `reprlab.read_corpus` makes one."""
+
     schema: Schema
     train: Split
     validation: Split
@@ -127,15 +136,12 @@ class Corpus:
         return self.schema.vocabulary
 
     def for_training(self, *, labels: bool) -> TrainingData:
-        """Scores, and the nodes of trees, are labels too."""
-        if labels:
-            return TrainingData(self.train, self.validation)
-        extras = tuple(name for name in self.train.extras if name == "time")
-        return TrainingData(
-            *(replace(s, label_columns=(), extras=extras) for s in (self.train, self.validation))
-        )
+        """Return the training and validation splits, with or without their `labels`."""
+        data = TrainingData(self.train, self.validation)
+        return data if labels else data.without_labels()
 
     def save(self, path: str | Path) -> None:
+        """Write the corpus to the folder `path`."""
         with replacing_folder(Path(path), "corpus.json") as folder:
             header = {
                 "schema": asdict(self.schema),
@@ -154,6 +160,7 @@ class Corpus:
 
     @classmethod
     def load(cls, path: str | Path) -> Corpus:
+        """Open the folder that `save` wrote. The arrays are mapped, not read."""
         folder = Path(path).resolve()
         header = read_versioned(folder / "corpus.json", "packed corpus", FORMAT_VERSION)
         report = read_versioned(folder / "report.json", "packed corpus", FORMAT_VERSION)

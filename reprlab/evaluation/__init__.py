@@ -28,6 +28,8 @@ def evaluate(model: Model, corpus: Corpus, **protocol: Any) -> dict[str, dict[st
     assessment = assess(model, corpus, EvaluationSettings.parse(protocol, "evaluation"))
     for what, reason in assessment.skipped.items():
         logging.getLogger("reprlab").warning("%s is left out: %s", what, reason)
+    for sentence in assessment.details.get("warnings", []):
+        logging.getLogger("reprlab").warning("%s", sentence)
     return assessment.metrics
 
 

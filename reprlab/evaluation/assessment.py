@@ -59,6 +59,10 @@ class Assessment:
             self._vectors[split] = self.model.encode_split(self.splits[split])
         return self._vectors[split]
 
+    def warn(self, sentence: str) -> None:
+        """Note something that a reader of these results should know. It is printed, and in the report."""
+        self.details.setdefault("warnings", []).append(sentence)
+
     def keep_scores(self, split: str, name: str, rows: np.ndarray, values: np.ndarray) -> None:
         """Store `values` for these `rows` of a split as the column `name`, from which intervals are drawn."""
         column = np.full(len(self.splits[split]), np.nan)

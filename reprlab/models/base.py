@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
@@ -16,7 +16,7 @@ from reprlab import user_code
 from reprlab.data.packed import Packed
 from reprlab.data.schema import Extra, Items, Kind, Schema, as_texts
 from reprlab.errors import InputError
-from reprlab.files import replacing_folder, write_json
+from reprlab.files import replacing_folder, write_json, write_text
 from reprlab.models.capabilities import ExactLikelihood, Prediction, Sampling, Similarity, Topics, ability
 from reprlab.options import Options
 
@@ -66,6 +66,10 @@ class Model(ABC):
     reads: ClassVar[Literal["words", "text"]] = "words"
     # Only a supervised model is shown labels.
     supervised: ClassVar[bool] = False
+    # Whether it may use labels to choose among a few settings, as a sweep does, while it learns without them.
+    selects_on_labels: ClassVar[bool] = False
+    # Whether its vectors are so wide that `Vectorizer` keeps them sparse.
+    sparse: ClassVar[bool] = False
     # What it has document vectors for.
     encodes: ClassVar[Literal["anything", "its corpus", "nothing"]] = "anything"
     # What the corpus must have beside text and labels.
@@ -78,6 +82,10 @@ class Model(ABC):
         self.metadata: dict[str, Any] = {}
         self.arrays: dict[str, np.ndarray] = {}
         self.history: list[dict[str, Any]] = []
+        # Text files that are saved with it, by their names, such as a tokeniser.
+        self.attachments: dict[str, str] = {}
+        # The trained models that it needs in order to encode, which are saved inside it.
+        self.parts: dict[str, Model] = {}
 
     def __repr__(self) -> str:
         return f"<reprlab model {self.name}: {self.options}>"
@@ -102,6 +110,22 @@ class Model(ABC):
     def parents(cls, options: Any) -> Mapping[str, Parent]:
         """Which of `prior` and `init_from` it takes, under these options."""
         return {}
+
+    @classmethod
+    def inner_models(cls, options: Any) -> list[tuple[str, Options]]:
+        """Return the name and options of each model that it trains itself. Their code is part of its plan."""
+        return []
+
+    @property
+    def saw_labels(self) -> bool:
+        """Whether it, or a model that it builds on, was trained on labels."""
+        return self.supervised or self.metadata.get("saw_labels", False)
+
+    def family(self) -> Iterator[Model]:
+        """Yield the model itself, and then its parts at any depth."""
+        yield self
+        for part in self.parts.values():
+            yield from part.family()
 
     @classmethod
     def check_shape(cls, options: Any, shape: list[int]) -> None:
@@ -159,8 +183,16 @@ class Model(ABC):
         Returns:
             A float32 matrix with a row for each text, also for one with no known word.
         """
-        vectors = self.document_vectors(self.view_inputs(texts))
+        vectors = self.encode_inputs(texts)
         return np.asarray(vectors if isinstance(vectors, np.ndarray) else vectors.toarray(), np.float32)
+
+    def encode_inputs(self, inputs: Any) -> np.ndarray | csr_array:
+        """Like `encode`, but a model of words may give a sparse matrix."""
+        return self.document_vectors(self.view_inputs(inputs))
+
+    def feature_names(self) -> list[str] | None:
+        """Return what each column of its vectors stands for, or None if they have no names."""
+        return None
 
     def knows_a_word_of(self, text: str) -> bool:
         """Return whether anything in `text` can move its vector."""
@@ -229,3 +261,7 @@ class Model(ABC):
             )
             arrays = {name: np.asarray(array, order="C") for name, array in self.state().items()}
             (folder / "weights.safetensors").write_bytes(save(arrays))
+            for name, text in self.attachments.items():
+                write_text(folder / "files" / name, text)
+            for name, part in self.parts.items():
+                part.save(folder / "parts" / name)

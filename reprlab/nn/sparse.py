@@ -21,7 +21,7 @@ def linear(inputs: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
     """Return `inputs @ weight.T + bias`, like `torch.nn.functional.linear`."""
     cells = _cells(inputs)
     if cells is None:
-        return torch.addmm(bias, inputs, weight.T)
+        return torch.addmm(bias, inputs, weight.T) if inputs.ndim == 2 else F.linear(inputs, weight, bias)
     return _SparseProduct.apply(inputs, weight, cells) + bias
 
 

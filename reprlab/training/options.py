@@ -1,16 +1,21 @@
 """The options that every trained network has."""
 
-from typing import Annotated, Literal
+import math
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from reprlab.options import Options
+
+Device = Annotated[str, Field(pattern=r"^(auto|cpu|cuda(:\d+)?)$")]
 
 
 class TrainingOptions(Options):
     """How a network is trained. The options of each neural model extend these."""
 
     epochs: PositiveInt = 30
+    # A small training set gets more epochs, until it has had this many steps, and is validated less often.
+    min_steps: NonNegativeInt = 0
     batch_size: PositiveInt = 128
     learning_rate: PositiveFloat = 0.003
     # `linear` falls to zero at the last step.
@@ -28,4 +33,10 @@ class TrainingOptions(Options):
     validate_every: NonNegativeInt = 1
     # Early stopping looks at no more validation examples than this.
     validation_limit: PositiveInt = 5000
-    device: Annotated[str, Field(pattern=r"^(auto|cpu|cuda(:\d+)?)$")] = "auto"
+    device: Device = "auto"
+
+    def for_rows(self, rows: int) -> Self:
+        """Return these options with the epochs that `min_steps` asks for, on that many training `rows`."""
+        epochs = max(self.epochs, math.ceil(self.min_steps / max(1, math.ceil(rows / self.batch_size))))
+        checks = self.validate_every * math.ceil(epochs / self.epochs)
+        return self.model_copy(update={"epochs": epochs, "validate_every": checks})

@@ -74,7 +74,8 @@ def train(network: nn.Module, phases: Iterable[Phase], context: RunContext) -> l
 
 class _PhaseRun:
     def __init__(self, network: nn.Module, phase: Phase, context: RunContext) -> None:
-        self.network, self.phase, self.context, self.options = network, phase, context, phase.options
+        self.network, self.phase, self.context = network, phase, context
+        self.options = phase.options.for_rows(len(phase.train))
         self.optimizer = Optimizer(list(phase.parameters), phase.options, phase.l2)
         self.history: list[dict[str, Any]] = []
         self.best: dict[str, Tensor] = {}

@@ -8,6 +8,7 @@ from reprlab.data.sources import File
 from reprlab.errors import InputError
 from reprlab.evaluation.settings import TASK_MODULES
 from reprlab.files import hash_json
+from reprlab.models import registry
 from reprlab.syntax import syntax_hash
 from stages.planning.code_hash import code_hash
 from stages.planning.params import Params, Run
@@ -62,8 +63,15 @@ class Planner:
         return plans
 
     def _training(self, entry: Run) -> TrainingPlan:
-        code = _code("stages.train", *(base.__module__ for base in entry.preset.model.__mro__))
-        files = {key: self._file(v, f"{entry.key}.{key}") for key, v in entry.options if isinstance(v, File)}
+        trained = [(entry.preset.name, entry.options), *entry.preset.model.inner_models(entry.options)]
+        code = _code(
+            "stages.train", *(b.__module__ for name, _ in trained for b in registry.find(name).model.__mro__)
+        )
+        files = {}
+        for place, (name, options) in enumerate(trained):
+            code = self._with_own(code, name)
+            named = {f"{name}{place}.{key}" if place else key: v for key, v in options if isinstance(v, File)}
+            files |= {key: self._file(file, f"{entry.key}.{key}") for key, file in named.items()}
         return {
             "corpus": entry.corpus,
             "model": entry.preset.name,
@@ -72,7 +80,7 @@ class Planner:
             "parents": entry.parents,
             "cooccurrence": entry.section == "cooccurrence_runs",
             "files": files,
-            **self._with_own(code, entry.preset.name),
+            **code,
         }
 
     def _file(self, file: File, where: str) -> PlannedFile:
@@ -95,7 +103,8 @@ class Planner:
         files = user_code.source_files(name)
         for path in files.values():
             self._hash(str(path))
-        return code | {"user_code": hash_json({key: syntax_hash(path) for key, path in files.items()})}
+        hashes = {key: syntax_hash(path) for key, path in files.items()}
+        return code | {"user_code": hash_json([code.get("user_code"), hashes])}
 
 
 def _code(*modules: str) -> Code:

@@ -41,6 +41,8 @@ class Recipe(TypedDict):
     sources: dict[str, str]
     data_hash: str
     width: int
+    # The hash of its rows and splits, whatever their tokenising.
+    rows_hash: NotRequired[str]
 
 
 class Lineage(TypedDict):
@@ -74,6 +76,9 @@ class Summary(TypedDict, total=False):
     # Why each task or split was left out.
     skipped: dict[str, str]
     retrieval_curve: list[dict[str, Any]]
+    warnings: list[str]
+    # What the model chose on validation, and by how much that flatters each task there.
+    selection: dict[str, Any]
     likelihood_kind: str
     topics: list[Topic]
     pictured_split: str

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from stages.planning.params import parse_params, read_yaml
+from tests.models import outside
 from tests.samples import themed_rows, write_csv
 
 
@@ -58,3 +59,30 @@ def test_inspect_reports_on_a_file_and_on_the_workspace(cli):
     cli("init", ".", "--corpus", "a.csv", "--label", "label")
     assert json.loads(cli("inspect", "--json")) == {"a": report}
     assert "Dropped 1 for blank text" in cli("inspect", "a")
+
+
+def test_the_field_has_an_encoder_if_one_can_be_had_and_says_so_if_not(cli):
+    write_csv(Path("a.csv"))
+    printed = cli("init", "offline", "--corpus", "a.csv", "--label", "label")
+    assert "no sentence encoder" in printed and "minute" in printed
+    assert {"ngrams", "fusion", "adapted", "student"} < set(runs := params_of("offline").runs)
+    assert "sentence_encoder" not in runs and [view["model"] for view in runs["fusion"].options.views] == [
+        "ngrams"
+    ]
+    cli("init", ".", "--corpus", "a.csv", "--encoder", outside.encoder_folder())
+    runs = params_of(".").runs
+    assert (
+        runs["fusion"].preset.model.inner_models(runs["fusion"].options)[0][1]
+        == runs["sentence_encoder"].options
+    )
+
+
+def test_stop_words_are_kept_where_validation_needs_them(cli):
+    rows = [
+        (id_, f"{asking} {text}", asking)
+        for (id_, text, _), asking in zip(themed_rows(), ["who", "where"] * 120, strict=True)
+    ]
+    assert "Stop words are kept" in cli(
+        "init", ".", "--corpus", write_csv(Path("a.csv"), rows), "--label", "label"
+    )
+    assert params_of(".").corpora["a"].stop_words is None

@@ -1,11 +1,14 @@
 import numpy as np
 import pytest
 from scipy.sparse import csr_array
+from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import accuracy_score, f1_score
 from sklearn.multiclass import OneVsRestClassifier
 
-from reprlab.metrics.classification import accuracy_per_example, f1_macro, fit_probe
+from reprlab.metrics import lbfgs
+from reprlab.metrics.classification import accuracy_per_example, f1_macro
+from reprlab.metrics.probe import fit_probe
 
 
 def matrix(rows):
@@ -56,6 +59,8 @@ def test_the_probe_equals_logistic_regression(classes, form):
     predict, _ = fit_probe(form(vectors[:120]), one_hot(gold[:120], classes + 1), [3], None)
     expected = LogisticRegression(C=3).fit(scaled[:120], gold[:120]).predict(scaled[120:])
     assert predict(form(vectors[120:])).indices.tolist() == expected.tolist()
+    exact = LogisticRegression(C=3, tol=1e-9).fit(scaled[:120], gold[:120]).predict_proba(scaled[120:])
+    np.testing.assert_allclose(softmax(predict.logits(vectors[120:]), axis=1)[:, :-1], exact, atol=0.025)
 
 
 def test_the_probe_for_several_labels_is_one_against_the_rest():
@@ -80,3 +85,15 @@ def test_the_strength_is_chosen_on_the_held_out_rows():
     assert chosen(gold[120:]) == 10
     # The weakest probe always answers with the commonest class.
     assert chosen(np.full(120, np.bincount(gold[:120]).argmax())) == 0.0001
+
+
+def test_the_search_goes_past_the_grid_and_reports_a_fit_that_did_not_converge(monkeypatch):
+    """The classes differ only along a faint direction, which a strong penalty hides."""
+    rng = np.random.default_rng(0)
+    gold, vectors = rng.integers(2, size=400), rng.standard_normal((400, 6))
+    vectors[:, 0] = 2e-3 * (gold + 0.2 * vectors[:, 0])
+    arguments = vectors[:200], one_hot(gold[:200], 2), [1, 10, 100], (vectors[200:], one_hot(gold[200:], 2))
+    probe, strength = fit_probe(*arguments)
+    assert strength > 100 and probe.converged and (probe(vectors[200:]).indices == gold[200:]).mean() > 0.9
+    monkeypatch.setattr(lbfgs, "MAX_STEPS", 1)
+    assert not fit_probe(*arguments)[0].converged

@@ -11,9 +11,10 @@ from tests.models import outside
 from tests.samples import themed_rows
 
 # Applied to every model that has the option.
-SHRUNK = {"epochs": 2, "joint_epochs": 2, "batch_size": 32, "device": "cpu"}
+SHRUNK = {"epochs": 2, "min_steps": 0, "joint_epochs": 2, "batch_size": 32, "device": "cpu"}
 # What one model needs beyond that. Subsampling would leave little of so small a vocabulary.
 EXTRA_OPTIONS = {name: {"subsample": 0} for name in ("cbow", "skipgram", "doc2vec")}
+EXTRA_OPTIONS["fusion"] = {"views": ["ngrams", {"model": "lsa", "hidden": 3}]}
 FILES = {
     "pretrained": ("source", outside.vectors_file),
     "sentence_encoder": ("encoder", outside.encoder_folder),

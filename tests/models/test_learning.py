@@ -15,10 +15,12 @@ from tests.models.test_contract import NAMES, accepts
 
 # What these need to get going on so small a corpus.
 LEARNING = {
-    "vae": {"epochs": 40, "learning_rate": 0.02},
+    "vae": {"epochs": 30, "learning_rate": 0.01, "hidden": [32]},
+    "rnn_rsm": {"epochs": 40, "learning_rate": 0.02},
+    "adapted": {"hidden": 64, "neighbourhood": 0.1, "head_share": 1},
     "rsm": {"epochs": 60, "learning_rate": 0.02},
     "dbn": {"epochs": 60, "learning_rate": 0.03},
-    "dbm": {"epochs": 60, "learning_rate": 0.03},
+    "dbm": {"epochs": 60, "learning_rate": 0.03, "hidden": [16, 8]},
     "siamese_lstm": {"epochs": 30, "learning_rate": 0.03},
 }
 
@@ -55,8 +57,12 @@ def test_training_beats_the_untrained_model(name):
 
     def scores(options):
         only = [task for task in TASKS if task != "retrieval"]
-        model = fit_small(name, corpus, **options)
+        parent = {"init_from": reprlab.fit("tfidf", corpus)} if name in ("adapted", "student") else {}
+        model = fit_small(name, corpus, **options, **parent)
         return reprlab.evaluate(model, corpus, retrieval_fraction=0.2, skip=only)["test"]
 
-    before, after = scores(frozen), scores(longer)
+    before, after = (
+        scores(LEARNING.get(name, {}) | frozen | {key: 1 for key in longer if key.endswith("epochs")}),
+        scores(longer),
+    )
     assert after["ir_precision"] > before["ir_precision"] + 0.05

@@ -1,4 +1,5 @@
 import numpy as np
+import tomotopy
 from gensim.matutils import Sparse2Corpus
 from gensim.models import LdaModel
 from scipy.optimize import nnls
@@ -10,13 +11,26 @@ from tests.samples import THEMES
 
 def test_lda_infers_what_gensim_infers_from_the_same_topics():
     corpus = themed_corpus()
-    model = reprlab.fit("lda", corpus, hidden=3, epochs=30)
+    model = reprlab.fit("lda", corpus, hidden=3, epochs=30, method="variational")
     bags = Sparse2Corpus(corpus.train.documents.to_sparse(corpus.schema.width), documents_columns=False)
     settings = {"passes": 30, "alpha": 1 / 3, "eval_every": None, "random_state": 0, "dtype": np.float64}
     peer = LdaModel(bags, 3, dict(enumerate(corpus.vocabulary)), **settings)
     np.testing.assert_allclose(model.topic_weights(), peer.get_topics(), atol=1e-6)
     gamma = peer.inference(list(bags))[0]
     np.testing.assert_allclose(model.encode(corpus.train.texts), gamma / gamma.sum(1)[:, None], atol=0.01)
+
+
+def test_gibbs_lda_infers_what_tomotopy_infers_and_finds_the_themes():
+    corpus = themed_corpus()
+    model = reprlab.fit("lda", corpus, hidden=3, epochs=200)
+    peer = tomotopy.LDAModel(k=3, alpha=0.1, eta=0.01, seed=0)
+    for words in corpus.train.documents:
+        peer.add_doc(list(map(str, words)))
+    peer.train(200, workers=1)
+    documents = [peer.make_doc(list(map(str, words))) for words in corpus.test.documents]
+    theirs = np.mean([peer.infer(documents, workers=1)[0] for _ in range(5)], axis=0)
+    assert np.abs(model.encode(corpus.test.texts) - theirs).mean() < 0.03
+    assert reprlab.evaluate(model, corpus)["test"]["ir_precision"] > 0.9
 
 
 def test_nmf_finds_the_themes_and_encodes_by_non_negative_least_squares():

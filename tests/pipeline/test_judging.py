@@ -60,6 +60,30 @@ def test_a_seed_trains_only_itself_and_joins_a_parent_run(workspace):
     assert "Did you mean 'nade'" in workspace.run("reprlab", "compare", "nad", "mine", succeeds=False)
 
 
+def test_two_tokenisations_of_the_same_rows_share_a_leaderboard_but_no_likelihood(workspace):
+    themes = {"source": "themes.csv", "label": "label"}
+    runs = {
+        "few": {"model": "unigram", "corpus": "few"},
+        "fused": {"model": "fusion", "corpus": "few", "views": ["ngrams", "tfidf"]},
+    }
+    workspace.change_params(
+        corpora={"themes": themes, "few": themes | {"vocabulary_size": 12}}, runs=CHAIN["runs"] | runs
+    )
+    assert "weighed on validation" in workspace.run("dvc", "repro")
+    standings = workspace.standings()
+    assert {entry["figures"]["accuracy"]["rank"] for entry in standings.values()} == {1, 2, 3, 4, 5}
+    assert (
+        standings["few"]["figures"]["perplexity"]["best"]
+        == "few"
+        != standings["unigram"]["figures"]["perplexity"]["best"]
+    )
+    rows = {
+        row["metric"]: row
+        for row in json.loads(workspace.run("reprlab", "compare", "few", "unigram", "--json"))
+    }
+    assert "difference" in rows["ir_precision"] and rows["perplexity"]["verdict"].startswith("not comparable")
+
+
 def test_a_sweep_resumes_and_never_depends_on_the_test_split(workspace):
     space = {"learning_rate": {"low": 0.001, "high": 0.3, "log": True}, "hidden": [4, [8, 4]]}
     workspace.change_params(sweep={"metric": "perplexity", "trials": 7, "spaces": {"nade": space}})

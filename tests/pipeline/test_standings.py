@@ -17,13 +17,20 @@ def in_a_workspace(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def record(number, validation, test, kind="exact", corpus="c", uses_labels=False):
+def record(number, validation, test, kind="exact", corpus="c", uses_labels=False, **summary):
     job = Job(f"run{number}")
     (job.results / "details").mkdir(parents=True)
     pq.write_table(pa.table({"log_likelihood": NOISE[number] - test}), job.results / "details/test.parquet")
     lineage = {"plan": {"corpus": corpus, "model": "m", "seed": 0}}
     metrics = {"validation": {"nll": validation}, "test": {"nll": test}}
-    return Record(job, lineage, {}, "", metrics, {"uses_labels": uses_labels, "likelihood_kind": kind})
+    return Record(
+        job,
+        lineage,
+        {"data_hash": corpus},
+        "",
+        metrics,
+        {"uses_labels": uses_labels, "likelihood_kind": kind, **summary},
+    )
 
 
 def outcome(*records):
@@ -54,3 +61,12 @@ def test_a_gap_that_would_count_alone_is_a_tie_among_many():
 @pytest.mark.parametrize("other", [{"kind": "ais"}, {"corpus": "d"}, {"uses_labels": True}])
 def test_figures_that_do_not_compare_are_never_ranked_together(other):
     assert {rank for _, rank, _ in outcome(record(0, 1, 1), record(1, 2, 2, **other))} == {1}
+
+
+def test_what_a_run_gained_by_choosing_on_validation_does_not_lift_its_rank():
+    chose = record(0, 1.0, 1, selection={"optimism": {"likelihood": 0.3}})
+    assert [name for name, *_ in outcome(chose, record(1, 1.2, 1), record(2, 1.4, 1))] == [
+        "run1",
+        "run0",
+        "run2",
+    ]

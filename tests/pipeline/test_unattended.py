@@ -1,5 +1,6 @@
 """Schedules and crashes."""
 
+import os
 import signal
 
 import pytest
@@ -59,5 +60,7 @@ def test_curves_arrive_during_training_and_ending_the_flow_leaves_nothing_runnin
     eventually(lambda: not workspace.processes(), 30)
 
 
-def test_a_few_faults_of_the_drill(tmp_path):
+def test_a_few_faults_of_the_drill(tmp_path, monkeypatch):
+    monkeypatch.setenv("REPRLAB_OWNER", str(os.getpid()))  # its runs then share one warm process
+    monkeypatch.setenv("REPRLAB_JOBS", "1")
     assert drill.run(tmp_path, 3, seed=0) == []

@@ -11,6 +11,7 @@ from reprlab.evaluation.labelled import LabelColumn, label_columns
 from reprlab.evaluation.task import Metric, task
 from reprlab.metrics import classification
 from reprlab.metrics.labels import indicator
+from reprlab.metrics.probe import fit_probe
 from reprlab.models.capabilities import Prediction, Vectors
 
 
@@ -74,9 +75,9 @@ def _predictions(assessment: Assessment, labelled: LabelColumn) -> Iterator[tupl
     vectors = {split: assessment.vectors(split)[rows] for split, rows in labelled.rows.items()}
     held_out = (vectors["validation"], labelled.gold["validation"]) if "validation" in vectors else None
     strengths = assessment.protocol.probe_strengths
-    predict, strength = classification.fit_probe(
-        vectors["train"], labelled.gold["train"], strengths, held_out
-    )
+    predict, strength = fit_probe(vectors["train"], labelled.gold["train"], strengths, held_out)
     assessment.details[f"probe_strength{labelled.suffix}"] = strength
+    if not predict.converged:
+        assessment.warn(f"The probe on {labelled.column} did not converge, so its scores may be too low.")
     for split in labelled.held_out:
         yield split, labelled.classes, predict(vectors[split])

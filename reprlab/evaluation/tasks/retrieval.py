@@ -18,22 +18,31 @@ from reprlab.models.capabilities import Vectors
         priority=2,
         per_label_column=True,
     ),
+    precision_at_10=Metric(
+        "Precision at 10",
+        headline=False,
+        definition="Of the ten training documents nearest to a text, the share with its label.",
+        scores=("precision_at_10",),
+        per_label_column=True,
+    ),
 )
 def measure(assessment: Assessment) -> None:
-    """Record precision at the protocol's fraction, and its curve over all fractions."""
-    fractions = (*retrieval.FRACTIONS, assessment.protocol.retrieval_fraction)
+    """Record precision at the protocol's fraction and at ten documents, and its curve over all fractions."""
     for labelled in label_columns(assessment, "retrieval"):
-        index = assessment.vectors("train")[labelled.rows["train"]]
+        index, gold = assessment.vectors("train")[labelled.rows["train"]], labelled.gold
+        fractions = (
+            *retrieval.FRACTIONS,
+            assessment.protocol.retrieval_fraction,
+            min(1, 10 / index.shape[0]),
+        )
         for split in labelled.held_out:
-            queries = assessment.vectors(split)[labelled.rows[split]]
+            rows = labelled.rows[split]
             scores = retrieval.precision(
-                queries, labelled.gold[split], index, labelled.gold["train"], fractions
+                assessment.vectors(split)[rows], gold[split], index, gold["train"], fractions
             )
-            *curve, headline = scores.mean(axis=0).tolist()
-            assessment.metrics[split][f"ir_precision{labelled.suffix}"] = headline
-            assessment.keep_scores(
-                split, f"ir_precision{labelled.suffix}", labelled.rows[split], scores[:, -1]
-            )
+            assessment.keep_mean(split, f"ir_precision{labelled.suffix}", scores[:, -2], rows)
+            assessment.keep_mean(split, f"precision_at_10{labelled.suffix}", scores[:, -1], rows)
+            curve = scores[:, :-2].mean(axis=0).tolist()
             if not labelled.suffix:
                 points = zip(retrieval.FRACTIONS, curve, strict=True)
                 assessment.curve += [{"split": split, "fraction": x, "precision": y} for x, y in points]

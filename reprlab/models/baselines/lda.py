@@ -1,9 +1,10 @@
-"""Latent Dirichlet allocation (Blei, Ng and Jordan 2003), by gensim's online variational Bayes."""
+"""Latent Dirichlet allocation (Blei, Ng and Jordan 2003), by tomotopy or gensim."""
 
-from typing import Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import Field, PositiveFloat, PositiveInt
+from scipy.sparse import csr_array
 from scipy.special import digamma
 
 from reprlab.data.corpus import TrainingData
@@ -15,15 +16,21 @@ from reprlab.progress import progress
 
 MAX_ITERATIONS = 50
 TOLERANCE = 1e-3
+FOLD_IN_STEPS = 30
 
 
 class LdaOptions(Options):
     # Topics.
-    hidden: PositiveInt = 50
-    epochs: PositiveInt = 10
+    hidden: Annotated[int, Field(gt=0, lt=1 << 15)] = 50
+    # `gibbs` is tomotopy's collapsed sampler, which suits short texts far better than gensim's `variational`.
+    method: Literal["gibbs", "variational"] = "gibbs"
+    # Passes over the corpus; null is 1000 for gibbs and 10 for variational.
+    epochs: PositiveInt | None = None
+    # Of the variational method.
     batch_size: PositiveInt = 2000
-    # The Dirichlet priors of a document's topics and of a topic's words; null is 1 / hidden.
+    # The Dirichlet prior of a document's topics; null is learned by gibbs, and 1 / hidden for variational.
     alpha: PositiveFloat | None = None
+    # The Dirichlet prior of a topic's words; null is 0.01 for gibbs, and 1 / hidden for variational.
     eta: PositiveFloat | None = None
 
 
@@ -38,6 +45,24 @@ class Lda(Model):
         return self.options.alpha or 1 / self.options.hidden
 
     def fit(self, data: TrainingData, context: Context) -> None:
+        (self._sample if self.options.method == "gibbs" else self._optimise)(data, context)
+
+    def _sample(self, data: TrainingData, context: Context) -> None:
+        import tomotopy
+
+        options, eta = self.options, self.options.eta or 0.01
+        sampler = tomotopy.LDAModel(k=options.hidden, alpha=options.alpha or 0.1, eta=eta, seed=context.seed)
+        sampler.optim_interval = 0 if options.alpha else 10
+        for words in self.view_split(data.train):
+            if len(words):
+                sampler.add_doc(list(map(str, words.tolist())))
+        sampler.train(options.epochs or 1000, workers=1)  # threads race, and no two runs would agree
+        posterior = np.full((options.hidden, self.schema.width), eta, np.float32)
+        counts = [sampler.get_topic_word_dist(topic, normalize=False) for topic in range(options.hidden)]
+        posterior[:, list(map(int, sampler.used_vocabs))] = counts
+        self.arrays = {"posterior": posterior, "alpha": np.array(sampler.alpha, np.float32)}
+
+    def _optimise(self, data: TrainingData, context: Context) -> None:
         from gensim.matutils import Sparse2Corpus
         from gensim.models import LdaModel
 
@@ -47,7 +72,7 @@ class Lda(Model):
             options.hidden,
             dict(enumerate(self.schema.vocabulary)),
             chunksize=options.batch_size,
-            passes=options.epochs,
+            passes=options.epochs or 10,
             alpha=self.alpha,
             eta=options.eta,
             eval_every=None,
@@ -59,6 +84,8 @@ class Lda(Model):
 
     def document_vectors(self, items: Packed) -> np.ndarray:
         """gensim's own inference starts from random numbers, so a text would not always get one vector."""
+        if "alpha" in self.arrays:
+            return self._fold_in(items)
         by_word = np.ascontiguousarray(_geometric_mean(self.arrays["posterior"].astype(np.float64)).T)
         vectors = np.empty((len(items), self.options.hidden), np.float32)
         for row, document in enumerate(progress(items, "inferring", delay=2)):
@@ -71,6 +98,24 @@ class Lda(Model):
                     break
             vectors[row] = gamma / gamma.sum()
         return vectors
+
+    def _fold_in(self, items: Packed) -> np.ndarray:
+        """The sampler's inference without its noise: CVB0 (Asuncion et al. 2009)."""
+        by_word, alpha = np.ascontiguousarray(self.topic_weights().T), self.arrays["alpha"]
+        blocks = [np.zeros((0, len(alpha)), np.float32)]
+        for block in items.chunks(1 << 14):
+            sums = csr_array(
+                (np.ones(len(block.tokens), np.float32), np.arange(len(block.tokens)), block.offsets),
+                shape=(len(block), len(block.tokens)),
+            )
+            likely, owners = by_word[block.tokens], block.owners
+            shares = np.zeros_like(likely)
+            for _ in range(FOLD_IN_STEPS):
+                fresh = likely * ((sums @ shares)[owners] - shares + alpha)
+                shares = (shares + fresh / fresh.sum(axis=1, keepdims=True)) / 2
+            totals = sums @ shares + alpha
+            blocks.append(totals / totals.sum(axis=1, keepdims=True))
+        return np.concatenate(blocks)
 
     def topic_weights(self) -> np.ndarray:
         return self.arrays["posterior"] / self.arrays["posterior"].sum(axis=1, keepdims=True)

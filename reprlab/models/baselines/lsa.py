@@ -32,6 +32,9 @@ class Lsa(Tfidf):
         heaviest = components[np.arange(rank), np.abs(components).argmax(axis=1)]
         self.arrays["components"] = np.ascontiguousarray(components * np.sign(heaviest)[:, None], np.float32)
 
+    def feature_names(self) -> None:
+        return None
+
     def document_vectors(self, items: Packed) -> np.ndarray:
         return self.weighted(items) @ self.word_vectors()
 

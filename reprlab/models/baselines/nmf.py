@@ -38,6 +38,9 @@ class Nmf(Tfidf):
         self.arrays["topics"] = topics / np.maximum(np.linalg.norm(topics, axis=1, keepdims=True), 1e-12)
         self.metadata["requirements"] = ["scikit-learn"]
 
+    def feature_names(self) -> None:
+        return None
+
     def document_vectors(self, items: Packed) -> np.ndarray:
         topics = self.topic_weights()
         if not len(items):

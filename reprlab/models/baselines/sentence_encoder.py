@@ -1,24 +1,58 @@
-"""A Hugging Face sentence model (Reimers and Gurevych 2019), as the modern baseline."""
+"""A pre-trained sentence model (Reimers and Gurevych 2019), as its own users run it."""
 
+import logging
+import re
+from collections.abc import Sequence
 from functools import cached_property
+from importlib.metadata import version
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import PositiveInt
 
-from reprlab.data.corpus import TrainingData
+from reprlab.data.corpus import Split, TrainingData
+from reprlab.data.sources import File
+from reprlab.data.tokenizers import unicode_words
+from reprlab.data.vector_cache import cached_vectors
+from reprlab.files import hash_path, read_json
 from reprlab.models.base import Context, Model
 from reprlab.models.registry import register
-from reprlab.nn.hub import DEFAULT_ENCODER, EncoderName, HubEncoder, Pooling
+from reprlab.nn.hub import DEFAULT_ENCODER, MULTILINGUAL_ENCODER, EncoderName, HubEncoder, Pooling, locate
 from reprlab.options import Options
+from reprlab.training.options import Device
+
+# Of English text, about nine words in ten are whole in the English encoder's vocabulary.
+ENGLISH_SHARE = 0.7
+# These ask for the prefix on their model cards, and not in their files.
+_E5 = re.compile(r"\be5-(small|base|large)(-v2|-unsupervised)?$", re.IGNORECASE)
 
 
 class SentenceOptions(Options):
-    # A name on the hub, or a folder.
-    encoder: EncoderName = DEFAULT_ENCODER
+    # A name on the hub, or a folder. `auto` is MiniLM, or a multilingual one for a corpus not in English.
+    encoder: EncoderName = "auto"
+    # A branch, tag or commit. The saved model records the commit.
     revision: str | None = None
-    pooling: Pooling = "mean"
-    # Longer texts are cut.
-    max_tokens: PositiveInt = 256
+    # `auto` is the model's own pooling and dense layers. The others pool the bare transformer.
+    pooling: Pooling = "auto"
+    # Put before every text; null is the model's default prompt, or "query: " for E5.
+    prompt: str | None = None
+    # How many tokens are read at once; null is the model's own limit.
+    max_tokens: PositiveInt | None = None
+    # `cut` reads the start of a longer text. `chunk` reads all of it in pieces, and takes their mean.
+    long_texts: Literal["cut", "chunk"] = "cut"
+    # `auto` is bfloat16 where the processor has it: faster, but vectors differ a little between machines.
+    precision: Literal["float32", "bfloat16", "auto"] = "float32"
+    device: Device = "auto"
+
+
+def choose_encoder(texts: Sequence[str]) -> str:
+    """Return the default encoder for a corpus: the English one if it knows most words of `texts`."""
+    folder = locate(DEFAULT_ENCODER, None, ["vocab.txt"])[0]
+    english = set((folder / "vocab.txt").read_text(encoding="utf-8").split())
+    sample = texts[:: max(1, len(texts) // 1000)]
+    words = [word for text in sample for word in unicode_words(text[:2000]) if word.isalpha()]
+    known = sum(word.isascii() and word in english for word in words)
+    return DEFAULT_ENCODER if known >= ENGLISH_SHARE * len(words) else MULTILINGUAL_ENCODER
 
 
 @register("sentence_encoder")
@@ -28,12 +62,78 @@ class SentenceEncoder(Model):
     options: SentenceOptions
     reads = "text"
 
+    @property
+    def source(self) -> str | File:
+        """The encoder's name on the hub, or its folder."""
+        return self.metadata.get("encoder", self.options.encoder)
+
     @cached_property
-    def _encoder(self) -> HubEncoder:
-        return HubEncoder(self.options.encoder, self.metadata.get("revision") or self.options.revision)
+    def hub_encoder(self) -> HubEncoder:
+        """The network. Loading it takes seconds, so that waits until a text has to be encoded."""
+        revision = self.metadata.get("revision") or self.options.revision
+        return HubEncoder(self.source, revision, self.options.device, self.options.precision)
 
     def fit(self, data: TrainingData, context: Context) -> None:
-        self.metadata = {"revision": self._encoder.revision, "requirements": ["transformers"]}
+        if self.options.encoder == "auto":
+            self.metadata["encoder"] = choose_encoder(data.train.texts)
+        folder, revision = locate(self.source, self.options.revision)
+        settings = folder / "config_sentence_transformers.json"
+        declared = read_json(settings) if settings.exists() else {}
+        prompt = declared.get("prompts", {}).get(declared.get("default_prompt_name"))
+        prompt = prompt or ("query: " if _E5.search(str(self.source)) else "")
+        self.metadata |= {
+            "revision": revision,
+            "prompt": prompt if self.options.prompt is None else self.options.prompt,
+            "requirements": ["filelock", "sentence-transformers", "transformers"],
+        }
+        self.metadata["cut_share"] = share = float(self._remembered(data.train.texts)[:, -1].mean())
+        if share:
+            logging.getLogger("reprlab").warning(
+                f"{self.source} reads only the start of {share:.1%} of the training texts. "
+                "To read them whole, set long_texts: chunk."
+            )
+
+    def piece_tokenizer(self) -> Any:
+        """Return the encoder's `tokenizers.Tokenizer`, if possible without loading the network."""
+        from tokenizers import Tokenizer
+
+        file = locate(self.source, self.metadata.get("revision"))[0] / "tokenizer.json"
+        return (
+            Tokenizer.from_file(str(file)) if file.exists() else self.hub_encoder.tokenizer.backend_tokenizer
+        )
+
+    def encode_split(self, split: Split) -> np.ndarray:
+        return self.encode_once(split.texts)
+
+    def encode_once(self, texts: list[str]) -> np.ndarray:
+        """Like `encode`, but a text that this workspace has encoded before is looked up."""
+        return np.ascontiguousarray(self._remembered(texts)[:, :-1]) if texts else self.document_vectors([])
 
     def document_vectors(self, items: list[str]) -> np.ndarray:
-        return self._encoder.encode(items, self.options.pooling, self.options.max_tokens)
+        return np.ascontiguousarray(self._encoded(items)[:, :-1])
+
+    def _remembered(self, texts: list[str]) -> np.ndarray:
+        source = self.source
+        weights = hash_path(source.local_path()) if isinstance(source, File) else source
+        settings = self.options.model_dump(
+            include={"pooling", "max_tokens", "long_texts", "precision", "device"}
+        )
+        libraries = [version(name) for name in ("torch", "transformers", "sentence-transformers")]
+        identity = [weights, self.metadata.get("revision"), self.metadata.get("prompt"), settings, libraries]
+        return cached_vectors(identity, texts, self._encoded)
+
+    def _encoded(self, texts: list[str]) -> np.ndarray:
+        """A last column is 1 for a text that was cut."""
+        encoder, options, prompt = self.hub_encoder, self.options, self.metadata.get("prompt", "")
+        limit = encoder.limit(options.max_tokens)
+        is_long: Any = encoder.lengths([prompt + text for text in texts]) > limit
+        if options.long_texts == "cut" or not is_long.any():
+            return np.column_stack([encoder.encode(texts, options.pooling, limit, prompt), is_long])
+        room = limit - int(encoder.lengths([prompt])[0])
+        pieces = [
+            encoder.chunks(text, room) if long else [text] for text, long in zip(texts, is_long, strict=True)
+        ]
+        vectors = encoder.encode([piece for own in pieces for piece in own], options.pooling, limit, prompt)
+        sums = np.add.reduceat(vectors, np.cumsum([0, *map(len, pieces[:-1])]))
+        sums[is_long] /= np.linalg.norm(sums[is_long], axis=1, keepdims=True)
+        return np.pad(sums, ((0, 0), (0, 1)))

@@ -27,6 +27,9 @@ class Tfidf(Model):
         counts = data.train.documents.to_sparse(self.schema.width)
         self.arrays["idf"] = TfidfTransformer().fit(counts).idf_.astype(np.float32)
 
+    def feature_names(self) -> list[str] | None:
+        return self.vocabulary
+
     def document_vectors(self, items: Packed) -> np.ndarray | csr_array:
         return self.weighted(items)
 

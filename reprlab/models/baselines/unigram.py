@@ -25,6 +25,9 @@ class Unigram(Model):
         counts = self.view(data.train.items).word_counts(self.schema.width) + self.options.smoothing
         self.arrays["log_probability"] = np.log(counts / counts.sum())
 
+    def feature_names(self) -> list[str] | None:
+        return self.vocabulary
+
     def document_vectors(self, items: Packed) -> csr_array:
         counts = items.to_sparse(self.schema.width)
         counts.data /= np.repeat(items.lengths, np.diff(counts.indptr))

@@ -18,6 +18,7 @@ from reprlab.models.registry import register
 from reprlab.models.words.base import WordModel, WordOptions
 from reprlab.nn.hub import EncoderName, HubEncoder
 from reprlab.nn.priors import standardized
+from reprlab.training.options import Device
 
 WORD_TOKENS = 32
 
@@ -29,6 +30,7 @@ class PretrainedOptions(WordOptions):
     # A Hugging Face model's name or folder. Each word is encoded as a text of its own.
     encoder: EncoderName | None = None
     revision: str | None = None
+    device: Device = "auto"
     # Keep only this many principal components.
     components: PositiveInt | None = None
 
@@ -52,7 +54,7 @@ class Pretrained(WordModel):
                 file = Input(fetch(options.source, Path(scratch)), str(options.source), options.encoding)
                 parts.append(read_vectors(file, self.vocabulary))
         if options.encoder:
-            encoder = HubEncoder(options.encoder, options.revision)
+            encoder = HubEncoder(options.encoder, options.revision, options.device)
             parts.append(encoder.encode(self.vocabulary, "mean", WORD_TOKENS))
             self.metadata["revision"] = encoder.revision
         vectors = parts[0] if len(parts) == 1 else np.hstack([standardized(part) for part in parts])

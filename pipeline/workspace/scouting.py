@@ -1,0 +1,97 @@
+"""What `init` finds out before it writes a field: the stop words, the encoder, and the time it will take."""
+
+import math
+import time
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+import reprlab
+from reprlab.data.corpus import Corpus
+from reprlab.errors import InputError
+
+TRIAL_ROWS = 5000
+
+
+def choose_stop_words(entry: dict[str, Any], corpus: Corpus) -> tuple[Any, str]:
+    """Train a small DocNADE with and without the stop list, and compare the two on validation.
+
+    Args:
+        entry: The corpus's keys.
+        corpus: The corpus, read with the default stop list.
+
+    Returns:
+        The value for `stop_words`, and a sentence that says why. Without labels there is no sentence.
+    """
+    if not any(corpus.validation.labels()) or corpus.schema.tokenizer != "unicode":
+        return "auto", ""
+    whole = reprlab.read_corpus(**entry, stop_words=None)
+    if whole.vocabulary == corpus.vocabulary:
+        return "auto", ""
+    without, kept = _trial(corpus), _trial(whole)
+    verdict = "kept" if kept > without else "removed"
+    return None if kept > without else "auto", (
+        f"Stop words are {verdict}: on validation, a small DocNADE's mean of retrieval and accuracy is "
+        f"{kept:.3f} with them and {without:.3f} without."
+    )
+
+
+def _trial(corpus: Corpus) -> float:
+    from reprlab.evaluation import assess
+    from reprlab.evaluation.catalogue import TASKS
+    from reprlab.evaluation.settings import EvaluationSettings
+
+    small = replace(corpus, train=corpus.train.sample(TRIAL_ROWS, 0))
+    model = reprlab.fit(
+        "docnade", small, hidden=100, epochs=10, min_steps=150, validate_every=0, device="cpu"
+    )
+    others = [name for name in TASKS if name not in ("retrieval", "classification")]
+    settings = EvaluationSettings(skip=others, probe_strengths=[10], max_held_out=2000)
+    found = assess(model, small, settings, ("validation",)).metrics["validation"]
+    return (found.get("ir_precision", 0) + found.get("accuracy", 0)) / 2
+
+
+def fetch_encoder(name: str, corpus: Corpus) -> tuple[str | None, str]:
+    """Return the encoder that `name` (or `auto`) stands for, or None if it cannot be had; and a sentence."""
+    from reprlab.models.baselines.sentence_encoder import choose_encoder
+    from reprlab.nn.hub import locate
+
+    try:
+        chosen = choose_encoder(corpus.train.texts) if name == "auto" else name
+        if not Path(chosen).is_dir():
+            locate(chosen, None)
+    except InputError as error:
+        cause = str(error).removeprefix("encoder: ")
+        return (
+            None,
+            f"The field has no sentence encoder, which often wins: {cause}\nThe other runs need no network.",
+        )
+    return chosen, f"The sentence encoder is {chosen}."
+
+
+def expected_minutes(corpus: Corpus, encoder: str | None) -> int:
+    """Return a rough time for the first run of the field, from the corpus's size and this machine's speed."""
+    from reprlab.nn.hub import DEFAULT_ENCODER
+    from stages.costs import cores
+
+    matrix = np.ones((700, 700), np.float32)
+    with threadpool_limits(1):
+        rate = 2 * len(matrix) ** 3 / min(_seconds(matrix) for _ in range(3))
+    splits = corpus.splits.values()
+    rows, words = sum(map(len, splits)), sum(len(split.documents.tokens) for split in splits)
+    classes = len({label for labels in corpus.train.labels() for label in labels})
+    # Operations, fitted to timed runs: the networks, the word models, the probes and the encoder.
+    work = 6e12 + 6e8 * min(rows, 50_000) + 1.5e7 * words + 1.5e7 * min(rows, 100_000) * classes
+    if encoder:
+        pieces = 100_000 + sum(min(256, len(text) // 4 + 2) for split in splits for text in split.texts)
+        work += pieces * 3.5e7 * (1 if encoder == DEFAULT_ENCODER else 2)
+    return math.ceil(work / rate / min(cores(), 4) / 60)
+
+
+def _seconds(matrix: np.ndarray) -> float:
+    started = time.perf_counter()
+    matrix @ matrix
+    return time.perf_counter() - started

@@ -1,0 +1,46 @@
+"""Principal axes of dense or sparse vectors, in time that is linear in the number of rows."""
+
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+
+MAX_ROWS = 30_000
+# Of a sparse matrix, the columns with the most weight. The rest hardly move its leading axes.
+MAX_COLUMNS = 20_000
+
+
+def principal_axes(rows: Any, count: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """Find the directions that keep most of the rows' inner products. Centre dense rows first for PCA.
+
+    Args:
+        rows: A dense or sparse matrix.
+        count: How many axes, at most.
+        seed: For the sample of rows and the random start.
+
+    Returns:
+        The columns that are used, and the axes over those columns, one per column of the result.
+    """
+    rng = np.random.default_rng(seed)
+    rows = rows[np.sort(rng.permutation(rows.shape[0])[:MAX_ROWS])]
+    if not issparse(rows):
+        axes = np.linalg.eigh(rows.T @ rows)[1][:, ::-1][:, :count]
+        return np.arange(rows.shape[1]), np.ascontiguousarray(axes, np.float32)
+    columns = np.sort(np.argsort(-(rows * rows).sum(axis=0), kind="stable")[:MAX_COLUMNS])
+    rows = rows[:, columns]
+    count = min(count, *rows.shape)
+    basis = rows.T @ rng.standard_normal((rows.shape[0], count + count // 4), np.float32)
+    for _ in range(2):
+        basis = rows.T @ (rows @ _orthonormal(basis))
+    basis = _orthonormal(basis)
+    projected = rows @ basis
+    axes = basis @ np.linalg.eigh(projected.T @ projected)[1][:, ::-1][:, :count]
+    return columns, np.pad(axes, ((0, 0), (0, count - axes.shape[1])))
+
+
+def _orthonormal(basis: np.ndarray) -> np.ndarray:
+    """Through the Gram matrix, which is several times as fast as QR. Empty directions are dropped."""
+    basis = basis.astype(np.float64)
+    sizes, directions = np.linalg.eigh(basis.T @ basis)
+    kept = sizes > 1e-11 * sizes[-1]
+    return (basis @ (directions[:, kept] / np.sqrt(sizes[kept]))).astype(np.float32)

@@ -1,0 +1,1 @@
+"""Models that work on the document vectors of other models."""

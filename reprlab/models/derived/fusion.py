@@ -1,0 +1,143 @@
+"""Several views of a text, joined: outside knowledge beside what the corpus teaches."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
+
+import numpy as np
+from pydantic import BeforeValidator, Field, NonNegativeFloat, PlainSerializer, PositiveInt, model_validator
+
+from reprlab import user_code
+from reprlab.data.corpus import Split, TrainingData
+from reprlab.data.schema import as_texts
+from reprlab.errors import InputError
+from reprlab.models import registry
+from reprlab.models.base import Context, Model, Parent
+from reprlab.models.building import train_model
+from reprlab.models.capabilities import EncodesNewText
+from reprlab.models.derived.base import SPARSE_WIDTH, fit_standard_form, standard_form, under
+from reprlab.models.derived.weighing import choose_shares
+from reprlab.models.registry import register
+from reprlab.options import Options
+
+DEFAULT_VIEWS = ["sentence_encoder", "ngrams", {"model": "docnade", "validate_every": 10}]
+
+
+def _checked_view(view: Any) -> Any:
+    """A trained model as it is, and otherwise its name with every option."""
+    if isinstance(view, Model):
+        view.require(EncodesNewText)
+        return view
+    entry = dict(view) if isinstance(view, Mapping) else {"model": view}
+    if not isinstance(name := entry.pop("model", None), str):
+        raise ValueError("a view is a model's name, or an entry such as {model: docnade, hidden: 100}")
+    if entry.get("trained") is True:  # how a saved fusion lists a view that it was given
+        return {"model": name, "trained": True}
+    if user_code.is_reference(name):  # checking it would run it, and this may be a stranger's saved model
+        return {"model": name, **entry}
+    preset = registry.find(name)
+    options, model = preset.options(entry, name), preset.model
+    if not issubclass(model, EncodesNewText) or model.supervised or model.needs:
+        raise ValueError(f"{name} cannot be a view, which must learn from text alone and encode new text")
+    if any(parent.required for parent in model.parents(options).values()):
+        raise ValueError(f"{name} builds on another run. Train it first, and name it as init_from or prior")
+    return {"model": name, **options.model_dump(mode="json")}
+
+
+def _described(view: Any) -> dict[str, Any]:
+    return {"model": view.name, "trained": True} if isinstance(view, Model) else view
+
+
+View = Annotated[Any, BeforeValidator(_checked_view), PlainSerializer(_described)]
+
+
+class FusionOptions(Options):
+    # Each is a model's name, an entry such as {model: docnade, hidden: 100} or, in Python, a trained model.
+    # Runs that init_from and prior name are added as the last views.
+    views: Annotated[list[View], Field(max_length=16, validate_default=True)] = DEFAULT_VIEWS
+    # Each view's share of a cosine. With null they are chosen on validation, or equal if it has no labels.
+    weights: list[NonNegativeFloat] | None = None
+    # A sparse view is reduced to this many principal axes.
+    sparse_width: Annotated[PositiveInt, Field(le=4096)] = SPARSE_WIDTH
+
+    @model_validator(mode="after")
+    def _weights_are_usable(self) -> Self:
+        if self.weights is not None and not any(self.weights):
+            raise ValueError("weights needs a number above 0")
+        return self
+
+
+@register("fusion")
+class Fusion(Model):
+    """Centres each view's vectors, brings them to unit length, weighs them and joins them."""
+
+    options: FusionOptions
+    selects_on_labels = True
+
+    @classmethod
+    def parents(cls, options: Any) -> Mapping[str, Parent]:
+        return {"init_from": Parent(EncodesNewText), "prior": Parent(EncodesNewText)}
+
+    @classmethod
+    def inner_models(cls, options: FusionOptions) -> list[tuple[str, Options]]:
+        untrained = [
+            dict(view) for view in options.views if isinstance(view, Mapping) and "trained" not in view
+        ]
+        named = [(name := view.pop("model"), registry.find(name).options(view, name)) for view in untrained]
+        return [
+            *named,
+            *(inner for name, own in named for inner in registry.find(name).model.inner_models(own)),
+        ]
+
+    def fit(self, data: TrainingData, context: Context) -> None:
+        views = [self._trained(view, place, data, context) for place, view in enumerate(self.options.views)]
+        views += filter(None, (context.init_from, context.prior))
+        self.options = self.options.model_copy(update={"views": list(map(_described, self.options.views))})
+        if not views or len(self.options.weights or views) != len(views):
+            raise InputError(
+                f"fusion: there are {len(views)} views, and it needs one weight for each, or null."
+            )
+        forms, train, validation = [], [], []
+        for view in views:
+            vectors = view.encode_split(data.train)
+            forms.append(fit_standard_form(vectors, context.seed, self.options.sparse_width))
+            train.append(standard_form(vectors, forms[-1]))
+            validation.append(standard_form(view.encode_split(data.validation), forms[-1]))
+        shares = np.array(self.options.weights or [1] * len(views), np.float32)
+        if self.options.weights is None and (chosen := choose_shares(train, validation, data, context.seed)):
+            shares, self.metadata["selection"] = chosen
+        shares /= shares.sum()
+        self.metadata["views"] = [
+            {"model": v.name, "share": round(float(s), 4)} for v, s in zip(views, shares, strict=True)
+        ]
+        if "selection" in self.metadata:
+            self.metadata["selection"]["chosen"] = self.metadata["views"]
+        for place in np.flatnonzero(shares):  # a view without a share is not kept
+            self.parts[name := f"{place:02}"] = views[place]
+            self.arrays |= {f"{name}.{key}": array for key, array in forms[place].items()}
+            self.arrays[f"{name}.scale"] = np.sqrt(shares[place : place + 1])
+
+    def _trained(self, view: Any, place: int, data: TrainingData, context: Context) -> Model:
+        if isinstance(view, Model):
+            return view
+        if "trained" in view:
+            raise InputError(f"fusion.views: {view['model']} was given as a trained model. Pass it again.")
+        preset = registry.find(view["model"])
+        options = preset.options({key: value for key, value in view.items() if key != "model"}, preset.name)
+        own = Context(context.seed, checkpoints=context.checkpoints and context.checkpoints / f"view{place}")
+        return train_model(preset, options, self.schema, data, own)
+
+    def view_split(self, split: Split) -> list[Any]:
+        return [view.encode_split(split) for view in self.parts.values()]
+
+    def view_inputs(self, inputs: Any) -> list[Any]:
+        texts = as_texts(inputs)
+        return [view.encode_inputs(texts) for view in self.parts.values()]
+
+    def knows_a_word_of(self, text: str) -> bool:
+        return any(view.knows_a_word_of(text) for view in self.parts.values())
+
+    def document_vectors(self, items: list[Any]) -> np.ndarray:
+        forms = (under(name, self.arrays) for name in self.parts)
+        return np.hstack(
+            [form["scale"] * standard_form(rows, form) for rows, form in zip(items, forms, strict=True)]
+        )

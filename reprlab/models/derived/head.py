@@ -1,0 +1,39 @@
+"""The small network that `adapted` and `student` train, and that NumPy alone can run."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from pydantic import NonNegativeInt, PositiveInt
+from scipy.special import erf
+
+from reprlab.training.options import TrainingOptions
+
+
+class HeadOptions(TrainingOptions):
+    hidden: PositiveInt = 512
+    epochs: PositiveInt = 12
+    min_steps: NonNegativeInt = 300
+    batch_size: PositiveInt = 256
+
+
+def new_head(inputs: int, hidden: int, outputs: int) -> Any:
+    """Return an untrained torch network with one layer of `hidden` GELU units."""
+    from torch import nn
+
+    return nn.Sequential(nn.Linear(inputs, hidden), nn.GELU(), nn.Linear(hidden, outputs))
+
+
+def head_arrays(head: Any) -> dict[str, np.ndarray]:
+    """Return the weights of a trained `head`, as `apply_head` takes them."""
+    layers = {"hidden": head[0], "output": head[2]}
+    tensors = {f"head.{name}": layer.weight.T for name, layer in layers.items()}
+    tensors |= {f"head.{name}_bias": layer.bias for name, layer in layers.items()}
+    return {name: tensor.detach().cpu().contiguous().numpy() for name, tensor in tensors.items()}
+
+
+def apply_head(rows: np.ndarray, arrays: Mapping[str, np.ndarray]) -> np.ndarray:
+    """Return the head's output for each of `rows`."""
+    hidden = rows @ arrays["head.hidden"] + arrays["head.hidden_bias"]
+    hidden *= 0.5 + 0.5 * erf(hidden * np.float32(0.5**0.5))
+    return hidden @ arrays["head.output"] + arrays["head.output_bias"]

@@ -1,0 +1,124 @@
+"""The sentence encoder against sentence-transformers itself, and what it keeps."""
+
+import json
+import logging
+import shutil
+
+import numpy as np
+import pytest
+import torch
+
+import reprlab
+from reprlab.models.baselines import sentence_encoder
+from reprlab.nn import hub
+from tests.models import outside
+from tests.models.support import text_corpus, themed_corpus
+
+TEXTS = ["apple", "", "big red hammer", "old pear", "zebra " * 7]
+
+
+@pytest.fixture(scope="module")
+def dressed(tmp_path_factory):
+    """An encoder with its own pooling, a dense layer and a default prompt."""
+    from sentence_transformers import SentenceTransformer
+    from sentence_transformers.sentence_transformer.modules import Dense, Pooling, Transformer
+
+    torch.manual_seed(0)
+    modules = [Transformer(outside.encoder_folder()), Pooling(8, "max"), Dense(8, 5)]
+    peer = SentenceTransformer(
+        modules=modules, prompts={"q": "cheap "}, default_prompt_name="q", device="cpu"
+    )
+    folder = tmp_path_factory.mktemp("dressed")
+    peer.save(str(folder), create_model_card=False)
+    return peer, folder
+
+
+def fit(folder, **options):
+    return reprlab.fit("sentence_encoder", text_corpus(TEXTS), encoder=folder, **options)
+
+
+def test_pooling_dense_layers_and_prompts_are_the_models_own(dressed):
+    peer, folder = dressed
+    np.testing.assert_allclose(
+        fit(folder).encode(TEXTS), peer.encode(TEXTS, normalize_embeddings=True), atol=1e-5
+    )
+    bare = peer.encode(TEXTS, prompt="", normalize_embeddings=True)
+    np.testing.assert_allclose(fit(folder, prompt="").encode(TEXTS), bare, atol=1e-5)
+
+
+def test_a_model_of_the_first_release_keeps_its_plain_mean(dressed, tmp_path):
+    fit(dressed[1]).save(tmp_path / "old")
+    header = json.loads((tmp_path / "old/model.json").read_text())
+    header["options"] = {
+        "encoder": header["options"]["encoder"],
+        "revision": None,
+        "pooling": "mean",
+        "max_tokens": 256,
+    }
+    header["facts"] = {"revision": None, "requirements": ["transformers"]}
+    (tmp_path / "old/model.json").write_text(json.dumps(header))
+    expected = fit(outside.encoder_folder()).encode(TEXTS)
+    np.testing.assert_allclose(reprlab.load(tmp_path / "old").encode(TEXTS), expected, atol=1e-6)
+
+
+def test_an_encoder_decoder_gives_its_encoders_states(tmp_path):
+    import transformers
+
+    config = transformers.T5Config(vocab_size=40, d_model=8, d_kv=4, d_ff=8, num_layers=1, num_heads=2)
+    transformers.T5Model(config).save_pretrained(tmp_path)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(outside.encoder_folder())
+    tokenizer.save_pretrained(tmp_path)
+    ids = tokenizer(["old pear"], return_tensors="pt")["input_ids"]
+    states = transformers.T5EncoderModel.from_pretrained(tmp_path)(ids).last_hidden_state.mean(1).detach()
+    np.testing.assert_allclose(fit(tmp_path).encode(["old pear"]), states / states.norm(), atol=1e-5)
+
+
+def test_a_pickled_layer_is_refused(dressed, tmp_path):
+    folder = shutil.copytree(dressed[1], tmp_path / "copy")
+    next(folder.glob("*Dense")).joinpath("model.safetensors").rename(
+        next(folder.glob("*Dense")) / "pytorch_model.bin"
+    )
+    with pytest.raises(reprlab.InputError, match="pickle"):
+        fit(folder)
+
+
+def test_long_texts_are_cut_aloud_or_read_in_chunks(caplog):
+    folder, halves = outside.encoder_folder(), ["apple pear plum lemon ", "zebra tiger otter camel"]
+    with caplog.at_level(logging.WARNING):
+        cut = fit(folder, max_tokens=6)
+    assert "20.0% of the training texts" in caplog.text
+    np.testing.assert_array_equal(cut.encode(["".join(halves)]), cut.encode(halves[:1]))
+    mean = cut.encode(halves).mean(axis=0)
+    chunked = fit(folder, max_tokens=6, long_texts="chunk")
+    np.testing.assert_allclose(chunked.encode(["".join(halves)])[0], mean / np.linalg.norm(mean), atol=1e-6)
+    assert chunked.metadata["cut_share"] == 0
+
+
+def test_each_text_is_encoded_once_per_workspace_and_alike_in_any_company(tmp_path, monkeypatch):
+    monkeypatch.setenv("REPRLAB_VECTORS", str(tmp_path))
+    corpus, seen, encode = themed_corpus(), [], hub.HubEncoder.encode
+    monkeypatch.setattr(
+        hub.HubEncoder, "encode", lambda self, texts, *a: seen.extend(texts) or encode(self, texts, *a)
+    )
+    view = {"model": "sentence_encoder", "encoder": outside.encoder_folder()}
+    model = reprlab.fit("sentence_encoder", corpus, encoder=view["encoder"])
+    for each in (model, reprlab.fit("fusion", corpus, views=[view, "tfidf"])):
+        reprlab.evaluate(each, corpus)
+    assert sorted(seen) == sorted({text for split in corpus.splits.values() for text in split.texts})
+    np.testing.assert_array_equal(model.encode_split(corpus.test)[3:4], model.encode(corpus.test.texts[3]))
+
+
+def test_the_commit_is_recorded_and_the_language_chooses_the_encoder(tmp_path, monkeypatch):
+    """With a hub cache that is laid out by hand, and no network."""
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    for name, commit in ((hub.DEFAULT_ENCODER, "a" * 40), (hub.MULTILINGUAL_ENCODER, "b" * 40)):
+        home = tmp_path / f"models--{name.replace('/', '--')}"
+        shutil.copytree(outside.encoder_folder(), home / "snapshots" / commit)
+        (home / "snapshots" / commit / "vocab.txt").write_text("\n".join(outside.WORDS))
+        (home / "refs").mkdir()
+        (home / "refs/main").write_text(commit)
+    assert reprlab.fit("sentence_encoder", themed_corpus()).metadata["revision"] == "a" * 40
+    for texts in (["Der Apfel ist rot, big"], ["机器学习很有趣"]):
+        assert sentence_encoder.choose_encoder(texts) == hub.MULTILINGUAL_ENCODER
+    with pytest.raises(reprlab.InputError, match="cannot be fetched"):
+        fit("nobody/nothing")
