@@ -1,10 +1,14 @@
 """What commands print. Users' text stays text: no markup, and no control characters."""
 
 import json
-from collections.abc import Iterable, Sequence
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from reprlab.terminal import plain
+
+SHOWN_CHARACTERS = 140
 
 
 def print_json(value: Any) -> None:
@@ -22,3 +26,30 @@ def print_rows(rows: Iterable[Sequence[Any]]) -> None:
         print(
             "  ".join(c + " " * (width - cell_len(c)) for c, width in zip(row, widths, strict=True)).rstrip()
         )
+
+
+def show_tables(tables: Mapping[str, Any], output: Path | None, as_json: bool = False) -> None:
+    """Write DataFrames, which have names, to `output`. Without one, print them, or their JSON."""
+    if output:
+        from reprlab.use.tables import write_tables
+
+        places = ", ".join(map(str, write_tables(tables, output)))
+        print(plain(f"Wrote {len(next(iter(tables.values()))):,} rows to {places}."), file=sys.stderr)
+        return
+    for table in tables.values():
+        if as_json:
+            print_json(json.loads(table.to_json(orient="records", date_format="iso")))
+        else:
+            cells = table.astype(object).where(table.notna(), "").itertuples(index=False)
+            print_rows([table.columns, *([_short(cell) for cell in row] for row in cells)])
+
+
+def _short(cell: Any) -> str:
+    text = (
+        f"{cell:.3f}"
+        if isinstance(cell, float)
+        else " | ".join(map(str, cell))
+        if isinstance(cell, list)
+        else str(cell)
+    )
+    return text if len(text) <= SHOWN_CHARACTERS else text[: SHOWN_CHARACTERS - 1] + "…"

@@ -12,6 +12,7 @@ from reprlab.errors import InputError
 from reprlab.files import read_json, read_versioned
 from reprlab.models import registry
 from reprlab.models.base import FORMAT_VERSION, Model
+from reprlab.topics.readout import Readout
 
 
 def load(
@@ -39,6 +40,7 @@ def load(
             part.name: load(part, trust_code=trust_code, tokenizer=tokenizer)
             for part in sorted(folder.glob("parts/[!.]*"))
         }
+        model.readout = Readout.load(folder)
         model.restore(load_file(folder / "weights.safetensors"))
     except (KeyError, TypeError, RuntimeError, OSError, SafetensorError) as error:
         raise InputError(f"{folder} is damaged: {error!r}") from None

@@ -12,8 +12,11 @@ from pipeline.cli import options as o
 from pipeline.printing import print_json, print_rows
 from reprlab.errors import InputError
 from reprlab.files import read_json, replacing
+from reprlab.moved import forward
 from reprlab.terminal import plain
 from stages import paths
+
+forward(__name__, topics="pipeline.cli.topics:topics")
 
 commands = typer.Typer()
 SHOWN_CHARACTERS = 120
@@ -84,18 +87,6 @@ def search(
         print_json([{"id": ids[row], "cosine": score, "text": texts[row]} for row, score in found])
     else:
         print_rows((f"{score:.3f}", ids[row], texts[row][:SHOWN_CHARACTERS]) for row, score in found)
-
-
-@commands.command()
-def topics(
-    model: o.SavedModel, count: o.Count = 10, as_json: o.AsJson = False, trust_code: o.TrustCode = False
-) -> None:
-    """Show each topic's heaviest words."""
-    found = o.open_model(model, trust_code).topics(count)
-    if as_json:
-        print_json(found)
-    else:
-        print_rows((number, " ".join(words)) for number, words in enumerate(found))
 
 
 @commands.command()

@@ -15,6 +15,7 @@ SavedModel = Annotated[str, typer.Argument(metavar="MODEL", help="A saved model'
 TrustCode = Annotated[bool, typer.Option("--trust-code", help="Run the tokeniser or class that it carries.")]
 Count = Annotated[int, typer.Option("-n", "--count", min=1, help="How many to show.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Table = Annotated[Path | None, typer.Option("--output", "-o", help=".csv, .xlsx, .parquet or .jsonl.")]
 Jobs = Annotated[int, typer.Option(min=1, help="How many run side by side. They share the cores.")]
 Dask = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to run on.")]
 

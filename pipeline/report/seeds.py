@@ -37,7 +37,8 @@ class Seeds:
     def kind(self, metric: str) -> str:
         """Return what runs must share to compare on `metric`: for a likelihood, its kind and vocabulary."""
         key = find_metric(metric).compares_within
-        return f"{self.first.summary.get(key, '')} on {self.first.plan['corpus']}" if key else ""
+        vocabulary = f" on {self.first.plan['corpus']}" * (key == "likelihood_kind")
+        return f"{self.first.summary.get(key, '')}{vocabulary}" if key else ""
 
     def optimism(self, metric: str) -> float:
         """Return by how much choosing on validation has flattered the run's validation `metric`."""

@@ -80,6 +80,7 @@ def first_params(name: str, entry: dict[str, Any], corpus: Corpus, encoder: str 
             "docnadee": run("docnadee", prior="skipgram", init_from="none", **network),
             "fusion": run("fusion", prior="none", init_from="docnade", views=[*raw_text, "ngrams"]),
             "adapted": run("adapted", prior="none", init_from="fusion"),
+            "topics": run("clustered_topics", prior="none", init_from="adapted", count="auto"),
             "student": run("student", prior="none", init_from="adapted"),
         }
     else:

@@ -51,6 +51,28 @@ def read_inputs(source: Any, **options: Any) -> tuple[list[str], Any]:
     return ids, texts
 
 
+def read_rows(source: Any, **options: Any) -> tuple[Any, list[str]]:
+    """Read every row of a file with all its columns, to be written out again with more.
+
+    Args:
+        source: A file in any corpus format.
+        options: The keys of a corpus entry, such as `text` and `sheet`.
+
+    Returns:
+        A DataFrame of the cells as they stand, and each row's text.
+    """
+    import pandas as pd
+
+    parsed, table, texts = _parse(source, {"split": None, **options}), [], []
+    with _fetched(parsed.files) as paths:
+        for split, number, row in source_documents(parsed, _inputs(parsed, paths), Rows(), whole_rows=True):
+            texts.append(cell_text(row.text, row.where))
+            tokenizers.check_size(texts[-1], row.where)
+            labels = {key: ", ".join(v) if isinstance(v, list) else v for key, v in row.labels.items()}
+            table.append(row.cells or {"id": row.id_in(split, number), "text": texts[-1], **labels})
+    return pd.DataFrame(table, dtype=object), texts
+
+
 def corpus_from_texts(texts: Sequence[str], labels: Sequence[Any] | None = None, **options: Any) -> Corpus:
     """Like `read_corpus`, for texts that are in memory. Their ids are their places, from 0."""
     parsed = _parse("the input", options)

@@ -14,3 +14,12 @@ that's there's what's s t
 """
 
 ENGLISH = frozenset(_ENGLISH.split())
+
+# Topics leave these out too. Models keep them, since "not" or "up" can decide a label.
+_UNINFORMATIVE = """
+no not don't doesn't didn't isn't wasn't aren't haven't hasn't won't can't cannot couldn't wouldn't shouldn't
+don doesn didn isn wasn re ve ll m d up down out off over under after before now still already yes let get got
+"""
+FOR_TOPICS = ENGLISH | frozenset(_UNINFORMATIVE.split())
+_CHINESE = "可能 可以 没有 进行 成为 认为 需要 包括 使用 表示 应该 不会 不能 能够 具有 人们 时候 称为 作为"
+CHINESE = frozenset(_CHINESE.split())

@@ -22,6 +22,7 @@ _WORD_OR_RUN = regex.compile(rf"({_PART}(?:'{_PART})*+)|((?:{_UNSPACED}\p{{M}}*+
 _ASCII_WORD = re.compile(r"[a-z0-9]+(?:'[a-z0-9]+)*")
 _CHARACTER = regex.compile(r"[\p{L}\p{N}]\p{M}*")
 _SENTENCE_WITHOUT_SPACES = regex.compile(rf"(?:{_UNSPACED}\p{{M}}*){{7}}", regex.V1)
+_UNSPACED_WORD = regex.compile(rf"(?:{_UNSPACED}\p{{M}}*)+", regex.V1)
 _INVISIBLE = str.maketrans({"’": "'", "\u00ad": None, "\ufeff": None, "\u2060": None})
 
 
@@ -47,6 +48,20 @@ def unicode_words(text: str) -> list[str]:
 
 def characters(text: str) -> list[str]:
     return _CHARACTER.findall(normalise(text))
+
+
+def is_unspaced(word: str) -> bool:
+    """Return whether `word` is all in a script that is written without spaces."""
+    return not word.isascii() and _UNSPACED_WORD.fullmatch(word) is not None
+
+
+def spelled_words(text: str) -> list[str]:
+    """Like `unicode_words`, but spelled as in the text, and without the scripts that have no spaces."""
+    return [
+        word
+        for word, _ in _WORD_OR_RUN.findall(unicodedata.normalize("NFC", text.translate(_INVISIBLE)))
+        if word
+    ]
 
 
 def looks_unsegmented(text: str) -> bool:

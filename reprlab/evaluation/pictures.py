@@ -48,7 +48,7 @@ def _words(assessment: Assessment, split: Split) -> None:
     model, vocabulary = assessment.model, assessment.model.schema.vocabulary
     if isinstance(model, Sampling):
         assessment.details["samples"] = model.sample(EXAMPLES, seed=assessment.protocol.seed)
-    if isinstance(model, Topics):
+    if isinstance(model, Topics) and not model.readout:
         assessment.pictures["typical"] = _typical(model.topic_weights(), split.documents)
     if isinstance(model, WordVectors):
         counts = assessment.splits["train"].documents.word_counts(len(vocabulary))

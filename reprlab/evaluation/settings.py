@@ -34,6 +34,8 @@ class EvaluationSettings(Options):
     retrieval_fraction: Annotated[float, Field(gt=0, le=1)] = 0.02
     probe_strengths: Annotated[list[PositiveFloat], Field(min_length=1)] = [1.0, 10.0, 100.0, 1000.0]
     top_words: Annotated[int, Field(ge=2)] = 10
+    # Every model is scored on this many topics, or on all if it has fewer. With null, on its own number.
+    topic_count: PositiveInt | None = 20
     # Larger splits are scored on a seeded sample, the same for every model.
     max_held_out: PositiveInt = 20_000
     max_train: PositiveInt = 100_000

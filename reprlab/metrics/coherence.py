@@ -69,14 +69,14 @@ def _merged(starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarra
     return edges.ravel().astype(np.float64), totals.ravel().astype(np.float64)
 
 
-def npmi(topics: np.ndarray, reference: Packed) -> np.ndarray:
+def npmi(topics: np.ndarray, reference: Packed, window: int | None = None) -> np.ndarray:
     """Per topic, the mean over its pairs of words. With no pair in the reference text, it is 0."""
-    windows = Windows(reference, NPMI_WINDOW, topics)
+    windows = Windows(reference, window or NPMI_WINDOW, topics)
     matrices = map(windows.npmi, topics)
     return np.array([m[np.triu_indices(len(m), 1)].mean() if len(m) > 1 else 0.0 for m in matrices])
 
 
-def c_v(topics: np.ndarray, reference: Packed) -> np.ndarray:
+def c_v(topics: np.ndarray, reference: Packed, window: int | None = None) -> np.ndarray:
     """Per topic, the mean cosine between a word's NPMI vector and the whole topic's."""
 
     def score(matrix: np.ndarray) -> float:
@@ -87,7 +87,7 @@ def c_v(topics: np.ndarray, reference: Packed) -> np.ndarray:
             ).mean()
         )
 
-    windows = Windows(reference, CV_WINDOW, topics)
+    windows = Windows(reference, window or CV_WINDOW, topics)
     return np.array([score(m) if len(m) > 1 else 0.0 for m in map(windows.npmi, topics)])
 
 

@@ -21,11 +21,15 @@ from reprlab.models.capabilities import ExactLikelihood, Prediction, Sampling, S
 from reprlab.options import Options
 
 if TYPE_CHECKING:
+    import pandas as pd
     from scipy.sparse import csr_array
 
     from reprlab.data.corpus import Split, TrainingData
+    from reprlab.topics.readout import Readout
 
 FORMAT_VERSION = 1
+# How many words of each topic are kept with their spellings.
+READOUT_WORDS = 30
 
 
 @dataclass(frozen=True)
@@ -70,6 +74,8 @@ class Model(ABC):
     selects_on_labels: ClassVar[bool] = False
     # Whether its vectors are so wide that `Vectorizer` keeps them sparse.
     sparse: ClassVar[bool] = False
+    # How its topics are read: by their own heaviest `weights`, or by the `documents` that excite each unit.
+    topics_from: ClassVar[Literal["weights", "documents"] | None] = None
     # What it has document vectors for.
     encodes: ClassVar[Literal["anything", "its corpus", "nothing"]] = "anything"
     # What the corpus must have beside text and labels.
@@ -86,6 +92,8 @@ class Model(ABC):
         self.attachments: dict[str, str] = {}
         # The trained models that it needs in order to encode, which are saved inside it.
         self.parts: dict[str, Model] = {}
+        # Its topics with their names, sizes and documents, if it has such.
+        self.readout: Readout | None = None
 
     def __repr__(self) -> str:
         return f"<reprlab model {self.name}: {self.options}>"
@@ -169,6 +177,12 @@ class Model(ABC):
         """Return a vector for each of a split's documents. A model of words may give a sparse matrix."""
         return self.document_vectors(self.view_split(split))
 
+    def encode_known(self, texts: list[str]) -> np.ndarray | csr_array:
+        """Like `encode_inputs`, for texts of a corpus: a sentence encoder looks up those that it has seen."""
+        from reprlab.data.corpus import Split
+
+        return self.encode_split(Split(self.schema.prepare(texts), {"id": [""] * len(texts), "text": texts}))
+
     @property
     def vocabulary(self) -> list[str]:
         """The words of its corpus, in the order of their ids."""
@@ -230,9 +244,68 @@ class Model(ABC):
             return [" ".join(self.schema.vocabulary[word] for word in words) for words in drawn]
         return np.asarray(drawn, np.float32).reshape(n, *self.schema.shape)
 
-    def topics(self, n: int = 10) -> list[list[str]]:
-        """Return each topic's `n` heaviest words."""
+    def topics(self, n: int = 10, *, raw: bool = False) -> list[list[str]]:
+        """Return each topic's first `n` words.
+
+        With `raw`, return each unit's `n` heaviest weights instead.
+        """
+        if self.readout and not raw and n >= 1 and (self.topics_from != "weights" or n <= READOUT_WORDS):
+            return self.readout.words(n)
         return [[self.schema.vocabulary[word] for word in topic] for topic in self.top_word_ids(n)]
+
+    def topic_table(self, n: int = 10, *, count: int | None = None) -> pd.DataFrame:
+        """Describe the topics.
+
+        Args:
+            n: Words for each topic.
+            count: The number of topics, if not the model's own.
+
+        Returns:
+            A row per topic: `topic`, `name`, `size`, `share`, `words` and typical `documents`.
+        """
+        return self.readable(count).table(n)
+
+    def assign(self, texts: Any, *, count: int | None = None) -> pd.DataFrame:
+        """Give each text its topic.
+
+        Args:
+            texts: As for `encode`.
+            count: The number of topics, if not the model's own.
+
+        Returns:
+            A row per text: `topic`, `name` and `strength`, which is a cosine. Topic -1 means that none fits.
+        """
+        readout, listed = self.readable(count), as_texts(texts)
+        known = np.array([self.knows_a_word_of(text) for text in listed], bool)
+        return readout.assign(self.topic_vectors(self.view_inputs(listed)), known)
+
+    def readable(self, count: int | None = None) -> Readout:
+        """Return its topics, or that `count` of them, with their names and sizes.
+
+        Raise InputError without any.
+        """
+        self.require(Topics)
+        if self.readout is None:
+            raise InputError(
+                f"This {self.name} has only its topics' words. Names and sizes need a model that this "
+                "release has trained on at least 100 texts, or clustered_topics on top of it."
+            )
+        if count is not None and count < 1:
+            raise InputError("Ask for at least one topic.")
+        return self.readout if count in (None, len(self.readout.topics)) else self.readout_at(count)
+
+    @property
+    def most_topics(self) -> int:
+        """The largest number of topics that `readable` can give."""
+        return len(self.readable().topics)
+
+    def readout_at(self, count: Any) -> Readout:
+        """Return at most `count` topics. A model with a tree of topics cuts it there."""
+        return self.readable().fewer(count)
+
+    def topic_vectors(self, items: Any) -> Any:
+        """Return the vectors of `items` among which its topics are directions."""
+        return self.document_vectors(items)
 
     def top_word_ids(self, n: int) -> np.ndarray:
         """Return the ids of each topic's `n` heaviest words, a row per topic."""
@@ -263,5 +336,7 @@ class Model(ABC):
             (folder / "weights.safetensors").write_bytes(save(arrays))
             for name, text in self.attachments.items():
                 write_text(folder / "files" / name, text)
+            if self.readout:
+                self.readout.save(folder)
             for name, part in self.parts.items():
                 part.save(folder / "parts" / name)

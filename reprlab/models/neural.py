@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 import torch
@@ -24,6 +24,7 @@ class NeuralModel(Model, nn.Module):
     """A model that is a torch network. A subclass implements `build`, `phases` and `embed`."""
 
     options: TrainingOptions
+    topics_from: ClassVar[Literal["weights", "documents"] | None] = "documents"
 
     def measure_data(self, data: TrainingData, context: Context) -> dict[str, Any]:
         """Return what `build` must know of `data` or the parents in `context`, as JSON for `metadata`."""

@@ -58,10 +58,15 @@ class Lineage(TypedDict):
 
 
 class Topic(TypedDict):
-    """A topic's top words, and their coherence."""
+    """A topic's top words and their coherence. Most models also give the rest."""
 
     words: list[str]
     npmi: float
+    name: NotRequired[str]
+    size: NotRequired[int]
+    phrases: NotRequired[list[str]]
+    # The id and the start of the text of its most typical training documents.
+    examples: NotRequired[list[list[str]]]
 
 
 class Summary(TypedDict, total=False):

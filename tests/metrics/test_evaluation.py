@@ -40,9 +40,9 @@ def test_an_ordered_model_is_scored_on_the_running_text():
 def test_rows_with_several_labels_or_none():
     rows = [("x y", ["a", "b"]), ("z", ["b"]), ("x z", [])]
     result = assessed(text_corpus(rows * 3, rows, rows))
-    assert result.metrics["test"] == dict.fromkeys(
-        ("ir_precision", "accuracy", "f1_macro", "nmi", "purity"), 1
-    )
+    assert {
+        result.metrics["test"][name] for name in ("ir_precision", "accuracy", "f1_macro", "nmi", "purity")
+    } == {1}
     assert result.per_example["test"]["predicted"] == [["a", "b"], ["b"], None]
     np.testing.assert_array_equal(result.per_example["test"]["ir_precision"], [1, 1, np.nan])
 
@@ -53,7 +53,8 @@ def test_a_class_of_one_is_learned_and_a_class_only_in_test_counts_as_wrong(name
     corpus = text_corpus(train, train, [("x", ["b"]), ("y", ["lone"]), ("y", ["a_new"])])
     options = {"epochs": 40, "learning_rate": 0.1, "hidden": 16} if name == "classifier" else {}
     figures = reprlab.evaluate(fit_small(name, corpus, **options), corpus, skip=["clustering"])["test"]
-    assert figures == pytest.approx({"ir_precision": 2 / 3, "accuracy": 2 / 3, "f1_macro": (1 + 2 / 3) / 3})
+    expected = {"ir_precision": 2 / 3, "accuracy": 2 / 3, "f1_macro": (1 + 2 / 3) / 3}
+    assert {name: figures[name] for name in expected} == pytest.approx(expected)
 
 
 TWO = [("x", ["a"]), ("y", ["b"])]

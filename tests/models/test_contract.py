@@ -150,7 +150,7 @@ def test_exported_weights_give_the_displayed_topics(name, tmp_path):
     model.save(tmp_path / "model")
     assert json.loads((tmp_path / "model" / "vocabulary.json").read_text()) == words
     topics = [dict(zip(words, row, strict=True)) for row in reprlab.load(tmp_path / "model").topic_weights()]
-    assert model.topics(2) == [sorted(topic, key=topic.get, reverse=True)[:2] for topic in topics]
+    assert model.topics(2, raw=True) == [sorted(topic, key=topic.get, reverse=True)[:2] for topic in topics]
 
 
 @pytest.mark.parametrize("name", having(WordVectors, TEXT_NAMES))

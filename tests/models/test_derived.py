@@ -182,3 +182,10 @@ def test_the_vectorizer_trains_a_named_parent_and_keeps_ngrams_sparse():
     assert reprlab.Vectorizer("adapted", init_from="ngrams", min_steps=0).fit_transform(texts).shape[0] == 90
     words = reprlab.Vectorizer("ngrams")
     assert words.fit_transform(iter(texts)).nnz and "apple" in words.get_feature_names_out()
+
+
+def test_a_parent_from_another_corpus_reads_the_text_with_its_own_vocabulary():
+    corpus = themed_corpus()
+    other = reprlab.fit("lsa", themed_corpus(vocabulary=corpus.vocabulary[::-2]), hidden=3)
+    model = reprlab.fit("fusion", corpus, views=[other])
+    np.testing.assert_allclose(model.encode_split(corpus.test), model.encode(corpus.test.texts), atol=1e-6)

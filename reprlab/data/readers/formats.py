@@ -9,7 +9,7 @@ from typing import Any
 from reprlab.data import trees
 from reprlab.data.corpus_options import WHOLE, CorpusOptions, Format
 from reprlab.data.readers import delimited, tables
-from reprlab.data.readers.grids import Record, Wanted, is_blank
+from reprlab.data.readers.grids import OWN, Record, Wanted, is_blank
 from reprlab.data.readers.rows import cell_text
 from reprlab.data.readers.streams import Input
 from reprlab.data.tokenizers import check_size
@@ -42,6 +42,8 @@ class Document:
     split: Any = None
     paired_text: Any = None
     extras: dict[str, Any] = field(default_factory=dict)
+    # A table's whole row, if that was asked for.
+    cells: dict[str, Any] | None = None
 
     def id_in(self, split: str, number: int) -> str:
         """The user's id, or else its number in the file of that split."""
@@ -68,7 +70,10 @@ def format_of(file: Input, options: CorpusOptions) -> Format:
     )
 
 
-def read_documents(file: Input, options: CorpusOptions, vocabulary: list[str]) -> Iterator[Document]:
+def read_documents(
+    file: Input, options: CorpusOptions, vocabulary: list[str], whole_rows: bool = False
+) -> Iterator[Document]:
+    """Yield the documents of a `file`. Word ids index `vocabulary`. `whole_rows` keeps a table's cells."""
     match kind := format_of(file, options):
         case "folders":
             if not file.path.is_dir():
@@ -83,12 +88,13 @@ def read_documents(file: Input, options: CorpusOptions, vocabulary: list[str]) -
         case "octis":
             return _read_octis(file)
         case _:
-            return _read_table(file, kind, options)
+            return _read_table(file, kind, options, whole_rows)
 
 
-def _read_table(file: Input, kind: Format, options: CorpusOptions) -> Iterator[Document]:
+def _read_table(file: Input, kind: Format, options: CorpusOptions, whole_rows: bool) -> Iterator[Document]:
     wanted = Wanted(
-        *options.columns(*filter(None, (options.text, options.paired_text, options.score, options.time)))
+        *options.columns(*filter(None, (options.text, options.paired_text, options.score, options.time))),
+        whole_rows,
     )
     id_column, split_column = options.id_column, options.split_column
     for number, row in _records(file, kind, wanted, options):
@@ -96,8 +102,16 @@ def _read_table(file: Input, kind: Format, options: CorpusOptions) -> Iterator[D
         split = (row[split_column] or "") if split_column in row else None
         extras: dict[str, Any] = {key: row.get(getattr(options, key)) for key in options.extras}
         second = row.get(options.paired_text or "")
+        cells = {key[1:]: value for key, value in row.items() if key.startswith(OWN)} if whole_rows else None
         yield Document(
-            f"{file}, row {number}", row.get(options.text), labels, row.get(id_column), split, second, extras
+            f"{file}, row {number}",
+            row.get(options.text),
+            labels,
+            row.get(id_column),
+            split,
+            second,
+            extras,
+            cells,
         )
 
 

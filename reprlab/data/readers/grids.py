@@ -9,6 +9,7 @@ from typing import Any
 from reprlab.errors import InputError, suggest
 
 HEADER_SEARCH_ROWS = 50
+OWN = "\0"
 
 # The row's number in its file, and its values by the column names that were asked for.
 Record = tuple[int, dict[str, Any]]
@@ -27,6 +28,8 @@ def _key(name: Any) -> str:
 class Wanted:
     required: tuple[str, ...]
     optional: tuple[str, ...] = ()
+    # Also every column as it stands, under its own name after the mark OWN.
+    everything: bool = False
 
     def all_in(self, header: Sequence[Any]) -> bool:
         return set(map(_key, self.required)) <= set(map(_key, header))
@@ -45,6 +48,9 @@ class Wanted:
             elif name in self.required:
                 names = [str(cell).strip() for cell in header if not is_blank(cell)]
                 raise InputError(f"{where}: there is no column {name!r}. {suggest(name, names)}")
+        for place, cell in enumerate(header if self.everything else ()):
+            own = f"{OWN}{f'column {place + 1}' if is_blank(cell) else cell}"
+            places[f"{own} ({place + 1})" if own in places else own] = place
         return places
 
 

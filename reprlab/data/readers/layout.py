@@ -73,7 +73,7 @@ def _add(rows: Rows, document: Document, id_: str, split: str, options: CorpusOp
 
 
 def source_documents(
-    options: CorpusOptions, inputs: Mapping[str, Input], rows: Rows
+    options: CorpusOptions, inputs: Mapping[str, Input], rows: Rows, whole_rows: bool = False
 ) -> Iterator[tuple[str, int, Document]]:
     """Each document, after its file's split (or WHOLE) and its number in that file."""
     with tempfile.TemporaryDirectory() as folder:
@@ -85,7 +85,9 @@ def source_documents(
             if options.format == "docnade_ids":
                 rows.vocabulary = _docnade_vocabulary(source, options, inputs)
             for split, file in _parts(source, key, options, rows).items():
-                documents = read_documents(archives.decompressed(file, scratch), options, rows.vocabulary)
+                documents = read_documents(
+                    archives.decompressed(file, scratch), options, rows.vocabulary, whole_rows
+                )
                 if options.label_file:
                     labels = archives.decompressed(inputs[f"label_file.{key}"], scratch)
                     documents = _with_labels(list(documents), file, labels)

@@ -15,7 +15,7 @@ from reprlab.errors import InputError, suggest
 
 def read_json_lines(file: Input, wanted: Wanted) -> Iterator[Record]:
     """A row may omit a key, as many writers do for an empty value, but some row must have it."""
-    lenient = Wanted((), wanted.required + wanted.optional)
+    lenient = Wanted((), wanted.required + wanted.optional, wanted.everything)
     places_by_keys: dict[tuple[str, ...], dict[str, int]] = {}
     for number, row in _json_values(file):
         if not isinstance(row, dict):

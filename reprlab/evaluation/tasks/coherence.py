@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from reprlab.data.packed import Packed
 from reprlab.evaluation.assessment import Assessment
 from reprlab.evaluation.task import Metric, task
 from reprlab.metrics import coherence
@@ -15,9 +16,9 @@ RANDOM_TOPICS = 100
     order=5,
     npmi=Metric(
         "NPMI",
-        definition="How often a topic's top words occur together: 0 is by chance, and 1 is always.",
-        column=9,
-        priority=5,
+        definition="How often a topic's words occur near each other in the training text: 0 is by chance.",
+        headline=False,
+        priority=6,
     ),
     c_v=Metric("C_v", headline=False, definition="A coherence score on which even random words do well."),
     topic_diversity=Metric(
@@ -32,24 +33,52 @@ def measure(assessment: Assessment) -> None:
     if model.schema.kind != "text":
         return
     words, reference = model.topics(protocol.top_words), assessment.splits["train"].documents
-    # An imported topic may have words that the vocabulary lacks.
+    # A topic may have words that the vocabulary lacks, and fewer words than another.
     ids = dict(model.schema.word_ids)
-    topics = np.array([[ids.setdefault(word, len(ids)) for word in topic] for topic in words])
-    if topics.shape[1] < 2:
-        assessment.skipped["coherence"] = "the vocabulary has one word"
+    listed = [
+        [ids.setdefault(word if word in ids else word.casefold(), len(ids)) for word in t] for t in words
+    ]
+    if (length := max(map(len, listed))) < 2:
+        assessment.skipped["coherence"] = "the topics have one word"
         return
-    random = coherence.random_topics(RANDOM_TOPICS, topics.shape[1], model.schema.width, protocol.seed)
-    both = np.concatenate([topics, random])
-    npmi, c_v = coherence.npmi(both, reference), coherence.c_v(both, reference)
-    ours = len(topics)
+    padding = len(ids)  # a word that never occurs, which the scores pass over
+    topics = np.array([topic + [padding] * (length - len(topic)) for topic in listed])
+    random = coherence.random_topics(
+        RANDOM_TOPICS, min(length, model.schema.width), model.schema.width, protocol.seed
+    )
+    both = np.concatenate(
+        [topics, np.pad(random, ((0, 0), (0, length - random.shape[1])), constant_values=padding)]
+    )
+    # Where a document is a sorted set of words, standing near each other means nothing.
+    whole = int(reference.lengths.max()) if _is_sorted(reference) else None
+    npmi, c_v = coherence.npmi(both, reference, whole), coherence.c_v(both, reference, whole)
+    ours, real = len(topics), topics[topics != padding]
     values = {
         "npmi": npmi[:ours].mean(),
         "npmi_random": npmi[ours:].mean(),
         "c_v": c_v[:ours].mean(),
         "c_v_random": c_v[ours:].mean(),
-        "topic_diversity": coherence.diversity(topics),
-        "topic_word_coverage": (reference.word_counts(len(ids))[topics] > 0).mean(),
+        "topic_diversity": coherence.diversity(real),
+        "topic_word_coverage": (reference.word_counts(len(ids))[real] > 0).mean(),
     }
     for metrics in assessment.metrics.values():
         metrics.update({name: float(value) for name, value in values.items()})
-    assessment.details["topics"] = [{"words": w, "npmi": float(s)} for w, s in zip(words, npmi, strict=False)]
+    described = [{"words": w, "npmi": float(score)} for w, score in zip(words, npmi, strict=False)]
+    for entry, topic in zip(described, model.readout.topics if model.readout else [], strict=False):
+        entry |= {
+            "name": topic.name,
+            "size": topic.size,
+            "phrases": topic.phrases(10),
+            "examples": topic.documents,
+        }
+    assessment.details["topics"] = described
+
+
+def _is_sorted(documents: Packed) -> bool:
+    """Whether the words of nearly every document ascend by their ids, as in the DocNADE authors' files."""
+    sample = documents[:1000]
+    return (
+        bool(np.mean(np.diff(sample.tokens)[np.diff(sample.owners) == 0] >= 0) > 0.99)
+        if len(sample.tokens) > len(sample)
+        else False
+    )

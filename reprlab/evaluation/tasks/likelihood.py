@@ -21,8 +21,8 @@ from reprlab.models.capabilities import Effort, EstimatedLikelihood, ExactLikeli
         definition="How surprised the model is by a held-out word, as a number of equally likely words.",
         scores=("log_likelihood", "words"),
         formula=lambda nats, words, weights: np.exp(-mean(nats / words, weights)),
-        column=7,
-        priority=3,
+        column=8,
+        priority=4,
         compares_within="likelihood_kind",
     ),
     nll=Metric(
@@ -32,8 +32,8 @@ from reprlab.models.capabilities import Effort, EstimatedLikelihood, ExactLikeli
         definition="The negative log-likelihood of a held-out example, in nats.",
         scores=("log_likelihood",),
         formula=lambda nats, weights: -mean(nats, weights),
-        column=8,
-        priority=4,
+        column=9,
+        priority=5,
         compares_within="likelihood_kind",
     ),
 )

@@ -136,10 +136,9 @@ class ImportedTopics(Imported):
     def document_vectors(self, items: Any) -> np.ndarray:
         raise InputError("imported_topics has topics alone, and no document vectors.")
 
-    def topics(self, n: int = 10) -> list[list[str]]:
-        """Words outside the vocabulary too. All are cut to the shortest, so that their scores compare."""
-        length = min(n, *map(len, self.metadata["topics"]))
-        return [topic[:length] for topic in self.metadata["topics"]]
+    def topics(self, n: int = 10, *, raw: bool = False) -> list[list[str]]:
+        """Return each topic's first `n` words, also those outside the vocabulary."""
+        return [topic[:n] for topic in self.metadata["topics"]]
 
     def topic_weights(self) -> np.ndarray:
         weights = np.zeros((len(self.metadata["topics"]), self.schema.width), np.float32)

@@ -59,6 +59,7 @@ class RnnRsm(NeuralModel):
     """An RSM per time slice. They share weights, and a state over the earlier slices sets the biases."""
 
     options: RnnRsmOptions
+    topics_from = None  # its trends are of its units, so those are its topics
     needs = ("time",)
     # A row per slice: what the state reads of its text; its share of the documents; its topics' means.
     profiles: Tensor

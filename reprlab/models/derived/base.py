@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse import issparse
 
 from reprlab.data.corpus import Split
+from reprlab.data.schema import Schema
 from reprlab.metrics.reduction import principal_axes
 from reprlab.metrics.retrieval import unit_rows
 from reprlab.models.base import Context, Model, Parent
@@ -40,6 +41,13 @@ def under(prefix: str, arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray
     return {key.partition(".")[2]: array for key, array in arrays.items() if key.startswith(f"{prefix}.")}
 
 
+def vectors_of(model: Model, split: Split, schema: Schema) -> Any:
+    """Return the vectors of `model` for a `split` of a corpus with this `schema`, which may not be
+    its own.
+    """
+    return model.encode_split(split) if model.schema == schema else model.encode_known(split.texts)
+
+
 class OnParent(Model):
     """A model that reads its parent's vectors, and carries that parent when it is saved."""
 
@@ -58,7 +66,7 @@ class OnParent(Model):
         self.parts["parent"] = context.init_from
 
     def view_split(self, split: Split) -> Any:
-        return self.parent.encode_split(split)
+        return vectors_of(self.parent, split, self.schema)
 
     def view_inputs(self, inputs: Any) -> Any:
         return self.parent.encode_inputs(inputs)

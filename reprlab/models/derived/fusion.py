@@ -14,7 +14,7 @@ from reprlab.models import registry
 from reprlab.models.base import Context, Model, Parent
 from reprlab.models.building import train_model
 from reprlab.models.capabilities import EncodesNewText
-from reprlab.models.derived.base import SPARSE_WIDTH, fit_standard_form, standard_form, under
+from reprlab.models.derived.base import SPARSE_WIDTH, fit_standard_form, standard_form, under, vectors_of
 from reprlab.models.derived.weighing import choose_shares
 from reprlab.models.registry import register
 from reprlab.options import Options
@@ -98,10 +98,10 @@ class Fusion(Model):
             )
         forms, train, validation = [], [], []
         for view in views:
-            vectors = view.encode_split(data.train)
+            vectors = vectors_of(view, data.train, self.schema)
             forms.append(fit_standard_form(vectors, context.seed, self.options.sparse_width))
             train.append(standard_form(vectors, forms[-1]))
-            validation.append(standard_form(view.encode_split(data.validation), forms[-1]))
+            validation.append(standard_form(vectors_of(view, data.validation, self.schema), forms[-1]))
         shares = np.array(self.options.weights or [1] * len(views), np.float32)
         if self.options.weights is None and (chosen := choose_shares(train, validation, data, context.seed)):
             shares, self.metadata["selection"] = chosen
@@ -127,7 +127,7 @@ class Fusion(Model):
         return train_model(preset, options, self.schema, data, own)
 
     def view_split(self, split: Split) -> list[Any]:
-        return [view.encode_split(split) for view in self.parts.values()]
+        return [vectors_of(view, split, self.schema) for view in self.parts.values()]
 
     def view_inputs(self, inputs: Any) -> list[Any]:
         texts = as_texts(inputs)

@@ -13,7 +13,7 @@ from reprlab.metrics.reduction import principal_axes
 from reprlab.metrics.retrieval import unit_rows
 from reprlab.models.base import Context, Model, Parent
 from reprlab.models.capabilities import EncodesNewText
-from reprlab.models.derived.base import fit_standard_form, standard_form
+from reprlab.models.derived.base import fit_standard_form, standard_form, vectors_of
 from reprlab.models.derived.head import HeadOptions, apply_head, head_arrays, new_head
 from reprlab.models.derived.pieces import split_into_pieces, starting_pieces
 from reprlab.models.registry import register
@@ -67,10 +67,10 @@ class Student(Model):
         documents, count = self.pieces(texts), len(data.train)
         uses = documents[:count].word_counts(len(table))
         table *= (COMMON_SHARE / (COMMON_SHARE + uses / max(1, uses.sum())))[:, None]
-        vectors = teacher.encode_split(data.train)
+        vectors = vectors_of(teacher, data.train, self.schema)
         form = fit_standard_form(vectors, context.seed)
         targets = np.vstack(
-            [standard_form(v, form) for v in (vectors, teacher.encode_split(data.validation))]
+            [standard_form(v, form) for v in (vectors, vectors_of(teacher, data.validation, self.schema))]
         )
         targets = targets @ principal_axes(targets[:count], options.outputs, context.seed)[1]
         self._distil(table, documents, targets, count, context)

@@ -1,0 +1,121 @@
+"""The topics study beside NMF, tomotopy's LDA and BERTopic, all scored on test by the same code.
+
+Give it a finished workspace of the study. It needs the extra `bench`.
+"""
+
+import argparse
+import os
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+os.environ |= {"OMP_NUM_THREADS": "1", "NUMBA_NUM_THREADS": "1"}
+
+import numpy as np
+
+import reprlab
+from reprlab.data.corpus import Corpus
+from reprlab.data.stop_words import FOR_TOPICS
+from reprlab.metrics.clustering import nmi
+from reprlab.metrics.stability import topic_stability
+from reprlab.topics.scores import score_topics
+
+COUNTS, SEEDS = (50, 20), (0, 1, 2)
+CORPORA = ("newsgroups", "state_union", "r8", "banking77", "tmntitle")
+# A method's name, its number of topics, their words, and each test document's topic.
+Found = tuple[str, int, list[list[str]], np.ndarray]
+
+
+def read_out(name: str, count: int, model: Any, corpus: Corpus) -> Found:
+    readout = model.readable(count)
+    vectors = model.topic_vectors(model.view_split(corpus.test))
+    return name, count, readout.words(10), readout.strengths(vectors).argmax(axis=1)
+
+
+def ours(workspace: Path, name: str, corpus: Corpus, seed: int) -> Iterator[Found]:
+    def load(run: object) -> Any:
+        return reprlab.load(workspace / f"artifacts/models/{name}_{run}{f'.seed{seed}' * bool(seed)}")
+
+    for count in COUNTS:
+        yield read_out("`clustered_topics`", count, load(count), corpus)
+        yield read_out("`docnade`", count, load("docnade"), corpus)
+        for peer, title in (("nmf", "NMF"), ("lda", "LDA")):
+            yield read_out(title, count, reprlab.fit(peer, corpus, hidden=count, seed=seed), corpus)
+
+
+def bertopic(corpus: Corpus, vectors: list[np.ndarray], seed: int, seconds: list[float]) -> Iterator[Found]:
+    """With its defaults, a stop list as its guide advises, and its outliers given to the nearest topic."""
+    from bertopic import BERTopic
+    from sklearn.feature_extraction.text import CountVectorizer
+    from umap import UMAP
+
+    words = [
+        word for word in corpus.vocabulary if len(word) > 1 and not word.isdigit() and word not in FOR_TOPICS
+    ]
+    counter = CountVectorizer(vocabulary=words, analyzer=corpus.schema.tokenize)
+    reducer = UMAP(
+        n_neighbors=15, n_components=5, min_dist=0.0, metric="cosine", low_memory=False, random_state=seed
+    )
+    texts, began = corpus.train.texts, time.process_time()
+    model = BERTopic(vectorizer_model=counter, umap_model=reducer).fit(texts, vectors[0])
+    seconds.append(time.process_time() - began)
+    for count in COUNTS:
+        model.reduce_topics(texts, count + model._outliers)
+        topics = [
+            [word for word, _ in listed if word]
+            for number, listed in model.get_topics().items()
+            if number >= 0
+        ]
+        centres = model.topic_embeddings_[model._outliers :]
+        nearest = (vectors[1] @ (centres / np.linalg.norm(centres, axis=1, keepdims=True)).T).argmax(axis=1)
+        placed = np.array(model.transform(corpus.test.texts, vectors[1])[0])
+        yield "BERTopic", count, topics, np.where(placed < 0, nearest, placed)
+
+
+def our_seconds(workspace: Path, name: str, corpus: Corpus) -> float:
+    """Of clustering and describing, once the parent's vectors are there."""
+    parent: Any = reprlab.load(workspace / f"artifacts/models/{name}_adapted")
+    known = {len(split): parent.encode_split(split) for split in (corpus.train, corpus.validation)}
+    parent.encode_split, began = lambda split: known[len(split)], time.process_time()
+    reprlab.fit("clustered_topics", corpus, init_from=parent, count=50)
+    return time.process_time() - began
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("workspace", type=Path)
+    parser.add_argument("corpora", nargs="*", default=CORPORA)
+    arguments = parser.parse_args()
+    os.environ.setdefault("REPRLAB_VECTORS", str(arguments.workspace / ".reprlab/vectors"))
+    print("| Corpus | Topics | Method | NPMI | Distinct | Covered | NMI | Stability |\n" + "|---" * 8 + "|")
+    for name in arguments.corpora:
+        corpus = Corpus.load(arguments.workspace / "artifacts/corpora" / name)
+        encoder, labels = reprlab.fit("sentence_encoder", corpus), corpus.test.labels()
+        vectors = [encoder.encode_split(split) for split in (corpus.train, corpus.test)]
+        results, seconds = defaultdict(list), list[float]()
+        for seed in SEEDS:
+            found = (
+                *ours(arguments.workspace, name, corpus, seed),
+                *bertopic(corpus, vectors, seed, seconds),
+            )
+            for method, count, topics, placed in found:
+                scores = score_topics(topics, corpus.test.texts, corpus.schema)
+                agreement = nmi(placed, np.array([row[0] for row in labels])) if all(labels) else np.nan
+                results[count, method].append((topics, [*list(scores.values())[1:], agreement]))
+        for (count, method), runs in sorted(results.items()):
+            lists, table = [topics for topics, _ in runs], np.array([row for _, row in runs])
+            npmi, distinct, covered, agreement = table.mean(axis=0)
+            spread = table[:, 0].std(ddof=1)
+            cells = f"{npmi:.3f} ±{spread:.3f} | {distinct:.2f} | {covered:.2f} | {agreement:.3f}"
+            size = (
+                f"{count}" if all(len(one) == count for one in lists) else f"{count} ({min(map(len, lists))})"
+            )
+            print(f"| {name} | {size} | {method} | {cells} | {topic_stability(lists):.2f} |", flush=True)
+        own = our_seconds(arguments.workspace, name, corpus)
+        print(f"{name}: BERTopic {min(seconds):.1f} s, ours {own:.1f} s")  # its fastest seed has no warm-up
+
+
+if __name__ == "__main__":
+    main()

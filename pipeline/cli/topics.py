@@ -1,0 +1,92 @@
+"""The `topics` command."""
+
+import sys
+from typing import Annotated, Any
+
+import typer
+
+from pipeline.cli import options as o
+from pipeline.printing import print_json, print_rows, show_tables
+from reprlab.errors import InputError
+
+commands = typer.Typer()
+SHOWN_PER_GROUP = 3
+
+
+@commands.command()
+def topics(
+    model: o.SavedModel,
+    count: Annotated[int, typer.Option("-n", "--count", min=1, help="Words for each topic.")] = 10,
+    as_json: Annotated[bool, typer.Option("--json", help="Print each topic's words as JSON.")] = False,
+    trust_code: o.TrustCode = False,
+    source: Annotated[
+        str | None, typer.Argument(metavar="[FILE]", help="Texts to give a topic each.")
+    ] = None,
+    output: o.Table = None,
+    level: Annotated[int | None, typer.Option("--topics", min=1, help="Merge or split to this many.")] = None,
+    raw: Annotated[bool, typer.Option("--raw", help="Show every unit's heaviest weights.")] = False,
+    label: Annotated[str | None, typer.Option(help="A column of FILE, to show topics by class.")] = None,
+    time: Annotated[str | None, typer.Option(help="A column of FILE, to show topics over time.")] = None,
+    text: o.Text = None,
+    format_: o.Format = None,
+    encoding: o.Encoding = None,
+    sheet: o.Sheet = None,
+    separator: o.Separator = None,
+) -> None:
+    """Show the topics with their names and sizes. Given a file, give each of its rows a topic."""
+    import pandas as pd
+
+    from reprlab.use.tables import check_table_path
+
+    if output:
+        check_table_path(output, source)
+    if (label or time) and not source:
+        raise InputError("--label and --time name columns of a file. Give the file after the model.")
+    opened = o.open_model(model, trust_code)
+    if source:
+        keys = o.given(text=text, format=format_, encoding=encoding, sheet=sheet, separator=separator)
+        _assign(opened, source, keys, level, label, time, output, as_json)
+    elif as_json:
+        print_json(
+            opened.readable(level).words(count) if level and not raw else opened.topics(count, raw=raw)
+        )
+    elif raw or not (opened.readout or level):
+        table = pd.DataFrame(
+            enumerate(map(" ".join, opened.topics(count, raw=True))), columns=["topic", "words"]
+        )
+        show_tables({"topics": table}, output) if output else print_rows(table.itertuples(index=False))
+    else:
+        table = opened.topic_table(count, count=level)
+        shown = table.drop(columns="documents").assign(share=table["share"].map("{:.1%}".format))
+        show_tables({"topics": table if output else shown}, output)
+
+
+def _assign(
+    model: Any,
+    source: str,
+    keys: dict[str, Any],
+    level: int | None,
+    label: str | None,
+    time: str | None,
+    output: Any,
+    as_json: bool,
+) -> None:
+    from reprlab.data.build import read_rows
+    from reprlab.use import topics as spread
+    from reprlab.use.tables import beside
+
+    model.readable(level)
+    rows, texts = read_rows(source, **keys)
+    cells = {name: spread.column(rows, name) for name in filter(None, (label, time))}
+    assigned = model.assign(texts, count=level)
+    tables = {"rows": beside(rows, assigned, "topic"), "topics": model.topic_table(count=level)}
+    breakdowns = {"by class": spread.by_class(assigned, cells[label])} if label else {}
+    breakdowns |= {"over time": spread.over_time(assigned, cells[time])} if time else {}
+    if output or not breakdowns:
+        workbook = output and output.suffix.lower() == ".xlsx"
+        show_tables((tables if workbook else {"rows": tables["rows"]}) | breakdowns, output, as_json)
+    for table in breakdowns.values():
+        key = table.columns[0]
+        leading = table.groupby(key, sort=False).head(SHOWN_PER_GROUP)
+        show_tables({key: leading.assign(share=leading["share"].map("{:.0%}".format))}, None, as_json)
+    print(f"{(assigned['topic'] < 0).sum():,} of {len(texts):,} rows fit no topic.", file=sys.stderr)

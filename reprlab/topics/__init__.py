@@ -1,0 +1,1 @@
+"""Topics that a person can read: groups of documents, described by their words."""

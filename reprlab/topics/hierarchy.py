@@ -1,0 +1,68 @@
+"""Many small clusters of vectors, merged into a tree that can be cut at any number of topics."""
+
+import warnings
+
+import numpy as np
+from scipy.cluster.hierarchy import linkage
+
+from reprlab.metrics.reduction import principal_axes
+from reprlab.metrics.retrieval import unit_rows
+
+CLUSTERED_ROWS, CLUSTERED_WIDTH = 20_000, 64
+AUTO_RANGE = (5, 60)
+
+
+def small_clusters(rows: np.ndarray, count: int, seed: int) -> np.ndarray:
+    """Return the unit centres of up to `count` k-means clusters of unit `rows`, found on their
+    leading axes.
+    """
+    from sklearn.cluster import KMeans
+    from threadpoolctl import threadpool_limits
+
+    sample = rows[np.sort(np.random.default_rng(seed).permutation(len(rows))[:CLUSTERED_ROWS])]
+    reduced = unit_rows(sample @ principal_axes(sample[:: 1 + len(sample) // 4000], CLUSTERED_WIDTH, seed)[1])
+    # Threads add up in any order, and the clusters would not repeat.
+    with threadpool_limits(1), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Number of distinct clusters")
+        found = KMeans(min(count, len(sample)), n_init=1, max_iter=25, random_state=seed).fit_predict(reduced)
+    return np.asarray(
+        unit_rows(np.array([sample[found == cluster].sum(axis=0) for cluster in np.unique(found)]))
+    )
+
+
+def merges(centres: np.ndarray) -> np.ndarray:
+    """Return, for each merge in turn, the two nodes that it joins.
+
+    Merge `i` makes the node `len(centres) + i`.
+    """
+    return (
+        linkage(centres, "ward")[:, :2].astype(np.int32) if len(centres) > 1 else np.zeros((0, 2), np.int32)
+    )
+
+
+def cut(pairs: np.ndarray, count: int) -> np.ndarray:
+    """Return the node that holds each leaf, once the merges in `pairs` have left `count` nodes."""
+    nodes = np.arange(leaves := len(pairs) + 1)
+    for step, pair in enumerate(pairs[: max(0, leaves - count)]):
+        nodes[np.isin(nodes, pair)] = leaves + step
+    return nodes
+
+
+def best_count(rows: np.ndarray, leaves: np.ndarray, pairs: np.ndarray) -> int:
+    """Return the lowest number of topics whose silhouette on `rows`, in their `leaves`, is near the best."""
+    rows, leaves = (values[:: 1 + len(rows) // 3000] for values in (rows, leaves))
+    member = np.eye(len(pairs) + 1, dtype=np.float32)[leaves]
+    sums, sizes, scores = rows @ (member.T @ rows).T, member.sum(axis=0), {}
+    for count in range(min(AUTO_RANGE[0], len(sizes)), min(AUTO_RANGE[1], len(sizes)) + 1):
+        topics = np.unique(cut(pairs, count), return_inverse=True)[1]
+        joined, own = np.eye(count, dtype=np.float32)[topics], (np.arange(len(rows)), topics[leaves])
+        totals, counts = sums @ joined, sizes @ joined
+        distances = 1 - totals / np.maximum(counts, 1)
+        inside = 1 - (totals[own] - 1) / np.maximum(counts[own[1]] - 1, 1)
+        distances[own] = 2
+        outside = distances.min(axis=1)
+        scores[count] = np.mean((outside - inside) / np.maximum(np.maximum(inside, outside), 1e-6))
+    best = max(scores.values())
+    return next(
+        count for count, score in scores.items() if score >= best - 0.1 * abs(best)
+    )  # fewer read better

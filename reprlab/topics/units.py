@@ -1,0 +1,111 @@
+"""Read the topics of a model whose vectors have a cell for each of its units or components."""
+
+from collections import Counter
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from reprlab.data.corpus import Split
+from reprlab.data.schema import Schema
+from reprlab.metrics.retrieval import unit_rows
+from reprlab.topics import wording
+from reprlab.topics.readout import Group, Readout, centred
+from reprlab.topics.terms import Terms
+
+MAX_DOCUMENTS, MAX_TOPICS = 20_000, 50
+# With fewer, the documents cannot describe a unit, and its weights are shown.
+MIN_DOCUMENTS = 100
+EXCITED_SHARE, FEWEST_EXCITED = 0.01, 15
+# A unit is a duplicate if better ones show more of its ten words than this.
+SHARED_WORDS = 4
+# The share of training texts that fit no topic.
+MISFIT_SHARE = 0.02
+
+
+def read_units(vectors: np.ndarray, split: Split, schema: Schema) -> Readout | None:
+    """Describe each unit, at each end of its range, by the documents that take it furthest that way.
+
+    Args:
+        vectors: The model's vector for each document of `split`.
+        split: Training documents.
+        schema: The corpus's vocabulary.
+
+    Returns:
+        The most coherent of them, without dead or duplicate ones, largest first; or None if all are dead.
+    """
+    terms, centre = Terms.of(split, schema), unit_rows(vectors).mean(axis=0)
+    rows = centred(vectors, centre)
+    live = np.flatnonzero(np.asarray(unit_rows(vectors)).std(axis=0) > 1e-5)
+    ends, count = (
+        np.hstack([rows[:, live], -rows[:, live]]).T,
+        max(FEWEST_EXCITED, int(EXCITED_SHARE * len(rows))),
+    )
+    if not len(live):
+        return None
+    directions = _directions(np.argpartition(-ends, count, axis=1)[:, :count], rows)
+    # A unit mixes several themes. The documents nearest to the mean of its own settle on the strongest one.
+    excited = np.argpartition(-(directions @ rows.T), count, axis=1)[:, :count]
+    directions = _directions(excited, rows)
+    counts = (_membership(excited, len(rows)) @ terms.presence).toarray()
+    chosen = _most_coherent([wording.distinctive_words(row, terms) for row in counts], terms)
+    if not chosen:
+        return None
+    return _readout(list(chosen.values()), rows, centre, directions[list(chosen)], split, by_size=True)
+
+
+def read_components(vectors: np.ndarray, words: list[list[str]], split: Split) -> Readout:
+    """Give sizes and documents to topics that have their own `words`. A text's topic is its largest cell."""
+    centre, directions = np.zeros(vectors.shape[1], np.float32), np.eye(vectors.shape[1], dtype=np.float32)
+    return _readout(words, centred(vectors, centre), centre, directions, split, by_size=False)
+
+
+def _membership(members: np.ndarray, documents: int) -> csr_array:
+    offsets = np.arange(len(members) + 1) * members.shape[1]
+    return csr_array((np.ones(members.size, np.float32), members.ravel(), offsets), (len(members), documents))
+
+
+def _directions(members: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    return np.asarray(unit_rows(_membership(members, len(rows)) @ rows))
+
+
+def _most_coherent(candidates: list[np.ndarray], terms: Terms) -> dict[int, list[str]]:
+    """The words of the chosen ones by their places, best first."""
+    ranked = []
+    for place, words in enumerate(candidates):
+        if len(words) > 1:
+            ties = terms.ties(words)
+            order = wording.coherent_order(ties, np.zeros(len(words)))
+            top = order[: wording.TOP_WORDS]
+            ranked.append(
+                (-ties[np.ix_(top, top)].mean(), place, [terms.words[word] for word in words[order]])
+            )
+    chosen, shown = dict[int, list[str]](), Counter[str]()
+    for _, place, listed in sorted(ranked):
+        top_words = listed[: wording.TOP_WORDS]
+        if len(chosen) < MAX_TOPICS and sum(word in shown for word in top_words) <= SHARED_WORDS:
+            chosen[place] = listed
+            shown.update(top_words)
+    return chosen
+
+
+def _readout(
+    words: list[list[str]],
+    rows: np.ndarray,
+    centre: np.ndarray,
+    directions: np.ndarray,
+    split: Split,
+    *,
+    by_size: bool,
+) -> Readout:
+    cosines, ids, texts = rows @ directions.T, split.ids, split.texts
+    nearest, strength = cosines.argmax(axis=1), cosines.max(axis=1)
+    by_strength = np.argsort(-strength, kind="stable")
+    groups = [
+        Group.describe(own, by_strength[nearest[by_strength] == t], ids, texts) for t, own in enumerate(words)
+    ]
+    order = np.argsort([-group.size * by_size for group in groups], kind="stable")
+    preferred = np.argsort(order).tolist() if by_size else None
+    threshold = float(np.quantile(strength, MISFIT_SHARE))
+    return Readout(
+        [groups[t] for t in order], centre, directions[order], np.arange(len(order)), threshold, preferred
+    )

@@ -1,0 +1,135 @@
+"""Rows for people: CSV, Excel, Parquet or JSON Lines, in which users' text stays text."""
+
+import csv
+import json
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from reprlab.errors import InputError
+from reprlab.files import replacing
+
+SUFFIXES = (".csv", ".xlsx", ".parquet", ".jsonl")
+EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CHARACTERS = 1_048_575, 16_384, 32_767
+_FORMULA = re.compile(r"[=+\-@\t\r]")
+_NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?([eE][+-]?\d+)?")
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+def check_table_path(path: Path, source: str | None = None) -> None:
+    """Raise InputError if no table can be written to `path`, or if it is the file `source` that is
+    being read.
+    """
+    if path.suffix.lower() not in SUFFIXES:
+        raise InputError(f"{path}: the name must end in one of {', '.join(SUFFIXES)}.")
+    if source and path.exists() and Path(source).exists() and path.samefile(source):
+        raise InputError(f"{path} is the input. Choose another name for the output.")
+
+
+def beside(rows: pd.DataFrame, added: pd.DataFrame, prefix: str) -> pd.DataFrame:
+    """Return `rows` with the columns of `added` after their own. A name that is taken gets `prefix`."""
+    names = {}
+    for name in added.columns:
+        names[name] = name
+        while names[name] in rows.columns:
+            names[name] = f"{prefix}_{names[name]}"
+    return pd.concat(
+        [rows.reset_index(drop=True), added.rename(columns=names).reset_index(drop=True)], axis=1
+    )
+
+
+def write_tables(tables: Mapping[str, pd.DataFrame], path: Path) -> list[Path]:
+    """Write tables in the format that `path` ends in.
+
+    Args:
+        tables: Each table by its name. A workbook gets a sheet for each.
+        path: The first table's file. In other formats the rest lie beside it, as `<stem>.<name><suffix>`.
+
+    Returns:
+        The files that were written.
+    """
+    check_table_path(path)
+    if path.suffix.lower() == ".xlsx":
+        with replacing(path) as fresh:
+            _write_workbook(tables, fresh)
+        return [path]
+    places = [
+        path,
+        *(path.with_suffix(f".{name.replace(' ', '_')}{path.suffix}") for name in list(tables)[1:]),
+    ]
+    for table, place in zip(tables.values(), places, strict=True):
+        with replacing(place) as fresh:
+            _WRITERS[path.suffix.lower()](table, fresh)
+    return places
+
+
+def _flat(cell: Any) -> Any:
+    if isinstance(cell, list) and all(isinstance(item, str) for item in cell):
+        return " | ".join(cell)
+    if isinstance(cell, list | dict | bytes):
+        return json.dumps(cell, ensure_ascii=False, default=str)
+    return None if pd.isna(cell) else cell
+
+
+def _write_csv(table: pd.DataFrame, path: Path) -> None:
+    def inert(cell: Any) -> Any:
+        """A spreadsheet would run it as a formula."""
+        cell = _flat(cell)
+        return (
+            f"'{cell}"
+            if isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell)
+            else cell
+        )
+
+    with path.open("w", encoding="utf-8", newline="") as file:
+        rows = (table.columns, *table.itertuples(index=False))
+        csv.writer(file).writerows(map(inert, row) for row in rows)
+
+
+def _write_parquet(table: pd.DataFrame, path: Path) -> None:
+    mixed = [name for name in table if pd.api.types.infer_dtype(table[name]) in ("mixed", "mixed-integer")]
+    table = table.copy()
+    for name in mixed:  # a Parquet column has one type
+        if not table[name].map(lambda cell: cell is None or isinstance(cell, list)).all():
+            table[name] = table[name].map(lambda cell: None if _flat(cell) is None else str(_flat(cell)))
+    table.to_parquet(path, index=False)
+
+
+def _write_json_lines(table: pd.DataFrame, path: Path) -> None:
+    table.to_json(path, orient="records", lines=True, force_ascii=False, date_format="iso")
+
+
+def _write_workbook(tables: Mapping[str, pd.DataFrame], path: Path) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+
+    for table in tables.values():
+        longest = max(
+            (len(cell) for cell in map(_flat, table.to_numpy().flat) if isinstance(cell, str)), default=0
+        )
+        if len(table) > EXCEL_ROWS or table.shape[1] > EXCEL_COLUMNS or longest > EXCEL_CHARACTERS:
+            raise InputError(
+                f"A sheet holds {EXCEL_ROWS:,} rows and {EXCEL_COLUMNS:,} columns, and a cell "
+                f"{EXCEL_CHARACTERS:,} characters. This needs more, so write .csv or .parquet."
+            )
+
+    def cell(sheet: Any, value: Any) -> Any:
+        if not isinstance(value := _flat(value), str):
+            return value.isoformat() if getattr(value, "tzinfo", None) else value
+        text = WriteOnlyCell(sheet, _NOT_XML.sub("\ufffd", value))
+        text.data_type = "s"  # openpyxl would store a leading = as a formula
+        return text
+
+    book = Workbook(write_only=True)
+    for name, table in tables.items():
+        sheet = book.create_sheet(name)
+        sheet.freeze_panes = "A2"
+        for row in (table.columns, *table.itertuples(index=False)):
+            sheet.append([cell(sheet, value) for value in row])
+    book.save(path)
+
+
+_WRITERS = {".csv": _write_csv, ".parquet": _write_parquet, ".jsonl": _write_json_lines}
