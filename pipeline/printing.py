@@ -34,7 +34,7 @@ def show_tables(tables: Mapping[str, Any], output: Path | None, as_json: bool = 
         from reprlab.use.tables import write_tables
 
         places = ", ".join(map(str, write_tables(tables, output)))
-        print(plain(f"Wrote {len(next(iter(tables.values()))):,} rows to {places}."), file=sys.stderr)
+        print(plain(f"Wrote {places}."), file=sys.stderr)
         return
     for table in tables.values():
         if as_json:

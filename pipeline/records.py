@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from reprlab.files import hash_json, read_json, read_versioned
@@ -46,6 +47,8 @@ class Record(Planned):
 
     metrics: dict[str, dict[str, float]]
     summary: Summary
+    # Where its per-document scores lie, if not in this workspace's results.
+    scores: Path | None = None
 
     @cached_property
     def costs(self) -> dict[str, Any]:
@@ -62,7 +65,7 @@ class Record(Planned):
         """Return the ids and scores of the examples of `split`, by column; empty if there are none."""
         from pyarrow.parquet import ParquetFile
 
-        path = self.job.results / f"details/{split}.parquet"
+        path = (self.scores or self.job.results / "details") / f"{split}.parquet"
         return ParquetFile(path).read().to_pydict() if path.exists() else {}
 
 

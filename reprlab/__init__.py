@@ -13,19 +13,22 @@ if TYPE_CHECKING:
     from reprlab.data.build import read_corpus
     from reprlab.data.corpus import Corpus
     from reprlab.evaluation import evaluate
+    from reprlab.evaluation.leaderboard import compare
     from reprlab.fitting import fit
     from reprlab.loading import load
     from reprlab.models.base import Model
     from reprlab.vectorizer import Vectorizer
 
 __all__ = [
-    "Corpus", "InputError", "Model", "TrainingError", "Vectorizer", "evaluate", "fit", "load", "read_corpus",
+    "Corpus", "InputError", "Model", "TrainingError", "Vectorizer", "compare", "evaluate", "fit", "load",
+    "read_corpus",
 ]  # fmt: skip
 
 _HOMES = {
     "Corpus": "data.corpus",
     "Model": "models.base",
     "Vectorizer": "vectorizer",
+    "compare": "evaluation.leaderboard",
     "evaluate": "evaluation",
     "fit": "fitting",
     "load": "loading",

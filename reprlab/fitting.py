@@ -13,7 +13,7 @@ from reprlab.loading import load
 from reprlab.models import registry
 from reprlab.models.base import Context, Model
 from reprlab.models.building import train_model
-from reprlab.models.capabilities import EncodesNewText
+from reprlab.models.capabilities import EncodesNewText, FineTunable, Reading
 from reprlab.options import Options
 
 PARENT_KEYS = ("prior", "init_from")
@@ -60,15 +60,16 @@ def fit_in_context(name: str, corpus: Corpus, given: Mapping[str, Any], context:
     parents = {key: type(parent) for key in PARENT_KEYS if (parent := getattr(context, key)) is not None}
     check_parents(preset, options, parents, name)
     source = context.init_from
-    only_read = source is not None and preset.model.parents(options)["init_from"].capability is EncodesNewText
+    # Weights fit one vocabulary. A parent that only gives vectors reads the text itself.
+    lends_weights = isinstance(source, (FineTunable, Reading, preset.model))
+    only_read = (
+        "init_from" in parents and preset.model.parents(options)["init_from"].capability is EncodesNewText
+    )
     if (
-        source is not None
+        source
+        and lends_weights
         and not only_read
-        and (source.vocabulary, source.schema.shape)
-        != (
-            corpus.vocabulary,
-            corpus.schema.shape,
-        )
+        and (source.vocabulary, source.schema.shape) != (corpus.vocabulary, corpus.schema.shape)
     ):
         raise InputError(f"{name}.init_from: that model was trained on another vocabulary or shape.")
     return train_model(preset, options, corpus.schema, corpus.for_training(labels=True), context)

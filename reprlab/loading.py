@@ -40,6 +40,7 @@ def load(
             part.name: load(part, trust_code=trust_code, tokenizer=tokenizer)
             for part in sorted(folder.glob("parts/[!.]*"))
         }
+        model.folders = {inner.name: inner.resolve() for inner in folder.glob("folders/[!.]*")}
         model.readout = Readout.load(folder)
         model.restore(load_file(folder / "weights.safetensors"))
     except (KeyError, TypeError, RuntimeError, OSError, SafetensorError) as error:

@@ -12,6 +12,7 @@ from reprlab.evaluation.assessment import Assessment
 from reprlab.evaluation.settings import EvaluationSettings
 from reprlab.files import hash_json, read_json, replacing, write_json
 from reprlab.loading import load
+from reprlab.models.capabilities import Vectors
 from reprlab.terminal import plain
 from stages import paths
 from stages.paths import Job
@@ -42,6 +43,8 @@ def run(name: str) -> None:
         **({"selection": model.metadata["selection"]} if "selection" in model.metadata else {}),
         **assessment.details,
     }
+    if isinstance(model, Vectors) and assessment.held_out:
+        summary["vector_width"] = assessment.vectors(next(iter(assessment.held_out))).shape[1]
     with replacing(job.results) as folder:
         write_json(folder / "metrics.json", assessment.metrics)
         write_json(

@@ -158,4 +158,4 @@ derived_runs:
   chinese_student: {model: student, corpus: chinese, prior: none, init_from: chinese_adapted}
 
 evaluation:
-  skip: [likelihood, clustering, coherence, topics, words, pictures]
+  skip: [likelihood, clustering, coherence, topics, words, confidence, few_labels, pictures]

@@ -86,4 +86,4 @@ derived_runs:
 
 evaluation:
   topic_count: null
-  skip: [likelihood, retrieval, classification, clustering, words, pictures]
+  skip: [likelihood, retrieval, classification, clustering, words, few_labels, pictures]

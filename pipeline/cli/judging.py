@@ -1,12 +1,14 @@
 """Commands that tune runs, compare them, and check one."""
 
 from enum import StrEnum
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import typer
 
 from pipeline.cli import options as o
-from pipeline.printing import print_json, print_rows
+from pipeline.printing import print_json, print_rows, show_tables
 from reprlab.errors import InputError
 from reprlab.terminal import plain
 
@@ -20,27 +22,39 @@ class HeldOut(StrEnum):
 
 @commands.command()
 def compare(
-    first: str,
+    first: Annotated[str, typer.Argument(help="A run, an MLflow run's id, or a DVC experiment as EXP:RUN.")],
     second: str,
     metric: Annotated[list[str] | None, typer.Option(help="By default, the main figures of both.")] = None,
     split: Annotated[HeldOut, typer.Option(help="Use validation to choose between settings.")] = HeldOut.test,
     as_json: o.AsJson = False,
+    output: o.Table = None,
 ) -> None:
     """Give the paired difference of two runs, its 95% interval and a verdict."""
     from pipeline.report import comparison
+    from pipeline.report.seeds import Seeds
+    from pipeline.tracking.elsewhere import find_records
     from reprlab.evaluation.catalogue import written
 
-    found = comparison.compare(first, second, metric, split.value)
+    with TemporaryDirectory() as scratch:
+        a, b = (
+            Seeds(find_records(one, other, Path(scratch)))
+            for one, other in ((first, second), (second, first))
+        )
+        found = comparison.compare_records(first, a, second, b, metric, split.value)
+    if output:
+        import pandas as pd
+
+        show_tables({"comparison": pd.DataFrame(found)}, output)
     if as_json:
         print_json(found)
         return
     rows = [(split.value, first, second, "difference", "95% interval", "p", "verdict")]
     for row in found:
-        a, b, gap, low, high = (
+        ours, theirs, gap, low, high = (
             written(row["metric"], row.get(key)) for key in ("first", "second", "difference", "low", "high")
         )
         p = f"{row['p']:.3f}" if "p" in row else ""
-        rows.append((row["metric"], a, b, gap, low and f"{low} to {high}", p, row["verdict"]))
+        rows.append((row["metric"], ours, theirs, gap, low and f"{low} to {high}", p, row["verdict"]))
     print_rows(rows)
     if 1 in found[0]["seeds"]:
         print("A run with one seed leaves chance in training out of the interval; see extra_seeds.")

@@ -9,12 +9,11 @@ from typing import Annotated, Any
 import typer
 
 from pipeline.cli import options as o
-from pipeline.printing import print_json, print_rows
+from pipeline.printing import print_json, print_rows, show_tables
 from reprlab.errors import InputError
-from reprlab.files import read_json, replacing
+from reprlab.files import replacing
 from reprlab.moved import forward
 from reprlab.terminal import plain
-from stages import paths
 
 forward(__name__, topics="pipeline.cli.topics:topics")
 
@@ -28,7 +27,9 @@ def encode(
     source: Annotated[
         str, typer.Argument(help="A file in any corpus format, or - for standard input.")
     ] = "-",
-    output: Annotated[Path | None, typer.Option("--output", "-o", help=".parquet, .npy or .jsonl.")] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help=".parquet, .npy, .jsonl, .csv or .xlsx.")
+    ] = None,
     text: o.Text = None,
     id_: o.Id = None,
     format_: o.Format = None,
@@ -41,10 +42,10 @@ def encode(
     trust_code: o.TrustCode = False,
 ) -> None:
     """Write an id and a vector for every row. Without --output, print them as JSON Lines."""
-    from reprlab.use import export
+    from reprlab.use import export as exporting
 
     if output:
-        export.check_document_path(output)
+        exporting.check_document_path(output)
         if output.exists() and Path(source).exists() and output.samefile(source):
             raise InputError(f"{output} is the input. Choose another name for the vectors.")
     opened = o.open_model(model, trust_code)
@@ -53,16 +54,16 @@ def encode(
         keys.setdefault("format", "matrix")
     ids, inputs = _read(source, keys | o.given(label=ignore))
     if output:
-        export.write_documents(opened, ids, inputs, output)
+        exporting.write_documents(opened, ids, inputs, output)
         print(f"Wrote {len(ids):,} vectors to {output}.", file=sys.stderr)
     else:
-        sys.stdout.writelines(export.json_lines(opened, ids, inputs))
+        sys.stdout.writelines(exporting.json_lines(opened, ids, inputs))
 
 
 @commands.command()
 def search(
     model: o.SavedModel,
-    query: str,
+    query: Annotated[str, typer.Argument(help="A text, or with --queries, a file of them.")],
     source: Annotated[
         str | None, typer.Argument(help="A file in any corpus format. By default, the run's own corpus.")
     ] = None,
@@ -75,18 +76,60 @@ def search(
     separator: o.Separator = None,
     as_json: o.AsJson = False,
     trust_code: o.TrustCode = False,
+    queries: Annotated[
+        bool, typer.Option("--queries", help="QUERY is a file, with a query in each row.")
+    ] = False,
+    output: o.Table = None,
 ) -> None:
-    """Show the documents nearest to a query."""
-    from reprlab.use.search import nearest_documents
+    """Show the documents nearest to a query. Their vectors are kept, so the next search is quick."""
+    from reprlab.use import search as searching
 
-    opened = o.open_model(model, trust_code)
+    run = o.open_run(model, trust_code, output, source)
     keys = o.given(text=text, id=id_, format=format_, encoding=encoding, sheet=sheet, separator=separator)
-    ids, texts = _read(source or _own_corpus(o.model_folder(model)), keys)
-    found = nearest_documents(opened, query, texts, count)
-    if as_json:
-        print_json([{"id": ids[row], "cosine": score, "text": texts[row]} for row, score in found])
+    asked = o.read_table(run, query, format=None)[1] if queries else [query]
+    if not queries and run.model.schema.kind == "text" and not run.model.knows_a_word_of(query):
+        raise InputError(f"The model knows no word of the query {query!r:.80}.")
+    ids, texts = _read(source or str(run.corpus_folder("name a file to search after the query")), keys)
+    found = searching.search(run.model, asked, texts, count, run.kept("search"))
+    if unknown := list(dict.fromkeys(w for one in asked for w in searching.unknown_words(run.model, one))):
+        print(
+            plain(f"The model does not know: {', '.join(unknown[:30])}{', ...' * (len(unknown) > 30)}"),
+            file=sys.stderr,
+        )
+    if queries or output:
+        import pandas as pd
+
+        hits = [
+            (one, n, ids[r], c, texts[r])
+            for one, own in zip(asked, found, strict=True)
+            for n, (r, c) in enumerate(own, 1)
+        ]
+        show_tables(
+            {"hits": pd.DataFrame(hits, columns=["query", "rank", "id", "cosine", "text"])}, output, as_json
+        )
+    elif as_json:
+        print_json([{"id": ids[row], "cosine": score, "text": texts[row]} for row, score in found[0]])
     else:
-        print_rows((f"{score:.3f}", ids[row], texts[row][:SHOWN_CHARACTERS]) for row, score in found)
+        print_rows((f"{score:.3f}", ids[row], texts[row][:SHOWN_CHARACTERS]) for row, score in found[0])
+
+
+@commands.command()
+def export(
+    model: o.SavedModel,
+    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    labels: Annotated[
+        bool, typer.Option("--labels", help="Include a probe, so that it predicts labels.")
+    ] = False,
+    trust_code: o.TrustCode = False,
+) -> None:
+    """Write a model as ONNX with its tokeniser, to run without torch or reprlab."""
+    from reprlab.models.capabilities import Portable
+    from reprlab.use.to_onnx import export_onnx
+
+    run = o.open_run(model, trust_code)
+    run.model.require(Portable)
+    export_onnx(run.predictor() if labels else run.model, folder)
+    print(plain(f"Wrote {folder}. Its model.py says how to run it."), file=sys.stderr)
 
 
 @commands.command()
@@ -97,12 +140,17 @@ def neighbours(
     count: o.Count = 10,
     as_json: o.AsJson = False,
     trust_code: o.TrustCode = False,
+    output: o.Table = None,
 ) -> None:
     """Show the nearest words. An analogy is `king woman --minus man`."""
     from reprlab.use.search import nearest_words
 
     found = nearest_words(o.open_model(model, trust_code), words, minus or (), count)
-    if as_json:
+    if output:
+        import pandas as pd
+
+        show_tables({"words": pd.DataFrame(found, columns=["word", "cosine"])}, output)
+    elif as_json:
         print_json([{"word": word, "cosine": score} for word, score in found])
     else:
         print_rows((f"{score:.3f}", word) for word, score in found)
@@ -177,13 +225,3 @@ def _read(source: str, keys: dict[str, Any]) -> tuple[list[str], Any]:
         with copy.open("wb") as file:
             shutil.copyfileobj(sys.stdin.buffer, file)
         return read_inputs(copy, **keys)
-
-
-def _own_corpus(folder: Path) -> str:
-    """The packed corpus beside a model that still lies in its workspace."""
-    folder = folder.absolute()
-    workspace = folder.parent.parent.parent
-    lineage = workspace / paths.Job(folder.name).lineage
-    if not lineage.is_file():
-        raise InputError("This model is outside its workspace, so name a file to search after the query.")
-    return str(workspace / paths.CORPORA / read_json(lineage)["plan"]["corpus"])

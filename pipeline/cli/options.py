@@ -1,5 +1,6 @@
 """Arguments that several commands share."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -9,6 +10,7 @@ from reprlab.errors import InputError, suggest
 from stages.paths import Job
 
 if TYPE_CHECKING:
+    from pipeline.workspace.trained import TrainedRun
     from reprlab.models.base import Model
 
 SavedModel = Annotated[str, typer.Argument(metavar="MODEL", help="A saved model's folder, or a run's name.")]
@@ -48,3 +50,36 @@ def open_model(name: str, trust_code: bool) -> "Model":
     from reprlab.loading import load
 
     return load(model_folder(name), trust_code=trust_code)
+
+
+def open_run(
+    name: str, trust_code: bool, output: Path | None = None, source: str | None = None
+) -> "TrainedRun":
+    """Open the model `name` with what lies around it. First check that a table can be written to `output`."""
+    from pipeline.workspace.trained import TrainedRun
+
+    if output:
+        from reprlab.use.tables import check_table_path
+
+        check_table_path(output, source)
+    return TrainedRun(open_model(name, trust_code), model_folder(name))
+
+
+def read_table(run: "TrainedRun", source: str, **keys: Any) -> tuple[Any, Any]:
+    """Return the rows of `source` and their texts.
+
+    Unless `keys` name their column, it is as in the corpus.
+    """
+    from reprlab.data.build import read_inputs, read_rows
+
+    if run.model.schema.kind != "text":
+        import pandas as pd
+
+        ids, numbers = read_inputs(
+            source, **given(**keys | {"format": keys["format"] or ("idx" if "idx" in source else "matrix")})
+        )
+        return pd.DataFrame({"id": ids}), numbers
+    if keys.get("text") is None and (column := run.text_column()) not in (None, "text"):
+        with suppress(InputError):  # it may be a list of lines, or call its column `text`
+            return read_rows(source, **given(**keys | {"text": column}))
+    return read_rows(source, **given(**keys))

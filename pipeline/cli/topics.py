@@ -36,16 +36,16 @@ def topics(
     """Show the topics with their names and sizes. Given a file, give each of its rows a topic."""
     import pandas as pd
 
-    from reprlab.use.tables import check_table_path
-
-    if output:
-        check_table_path(output, source)
     if (label or time) and not source:
         raise InputError("--label and --time name columns of a file. Give the file after the model.")
-    opened = o.open_model(model, trust_code)
+    run = o.open_run(model, trust_code, output, source)
+    opened = run.model
     if source:
-        keys = o.given(text=text, format=format_, encoding=encoding, sheet=sheet, separator=separator)
-        _assign(opened, source, keys, level, label, time, output, as_json)
+        opened.readable(level)
+        rows, texts = o.read_table(
+            run, source, text=text, format=format_, encoding=encoding, sheet=sheet, separator=separator
+        )
+        _assign(opened, rows, texts, level, label, time, output, as_json)
     elif as_json:
         print_json(
             opened.readable(level).words(count) if level and not raw else opened.topics(count, raw=raw)
@@ -63,20 +63,17 @@ def topics(
 
 def _assign(
     model: Any,
-    source: str,
-    keys: dict[str, Any],
+    rows: Any,
+    texts: list[str],
     level: int | None,
     label: str | None,
     time: str | None,
     output: Any,
     as_json: bool,
 ) -> None:
-    from reprlab.data.build import read_rows
     from reprlab.use import topics as spread
     from reprlab.use.tables import beside
 
-    model.readable(level)
-    rows, texts = read_rows(source, **keys)
     cells = {name: spread.column(rows, name) for name in filter(None, (label, time))}
     assigned = model.assign(texts, count=level)
     tables = {"rows": beside(rows, assigned, "topic"), "topics": model.topic_table(count=level)}

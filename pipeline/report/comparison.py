@@ -11,14 +11,20 @@ from stages import paths
 
 
 def compare(first: str, second: str, metrics: list[str] | None, split: str) -> list[dict[str, Any]]:
-    """For each figure: both means, first less second with its interval, and a verdict."""
+    """Return, for each of the `metrics` on this `split`, both runs' means, their difference and a verdict."""
     if not paths.plan("report").exists():
         raise InputError("There are no results here. Go to a workspace, and run `dvc repro`.")
     runs = by_run(current_records()[0])
     for name in (first, second):
         if name not in runs:
             raise InputError(f"No run called {name!r} has a current result. {suggest(name, runs)}")
-    a, b = Seeds(runs[first]), Seeds(runs[second])
+    return compare_records(first, Seeds(runs[first]), second, Seeds(runs[second]), metrics, split)
+
+
+def compare_records(
+    first: str, a: Seeds, second: str, b: Seeds, metrics: list[str] | None, split: str
+) -> list[dict[str, Any]]:
+    """Like `compare`, for the results `a` and `b`, which are called `first` and `second`."""
     if a.first.rows_hash != b.first.rows_hash:
         raise InputError(f"{first} and {second} differ in their documents or splits, so they do not compare.")
     ours, theirs = a.scores(split), b.scores(split)

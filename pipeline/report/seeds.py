@@ -37,7 +37,7 @@ class Seeds:
     def kind(self, metric: str) -> str:
         """Return what runs must share to compare on `metric`: for a likelihood, its kind and vocabulary."""
         key = find_metric(metric).compares_within
-        vocabulary = f" on {self.first.plan['corpus']}" * (key == "likelihood_kind")
+        vocabulary = f" over the words {self.first.lineage['data_hash'][:6]}" * (key == "likelihood_kind")
         return f"{self.first.summary.get(key, '')}{vocabulary}" if key else ""
 
     def optimism(self, metric: str) -> float:

@@ -6,30 +6,12 @@ from typing import Any, NotRequired, TypedDict
 
 from pipeline.records import Record, by_run
 from pipeline.report.seeds import Seeds
-from reprlab.evaluation.catalogue import METRICS, RANKING, base_name, find_metric
+from reprlab.evaluation.catalogue import METRICS, RANKING, base_name
+from reprlab.evaluation.ranking import Standing, judge
 from reprlab.metrics.stability import topic_stability
-from reprlab.metrics.uncertainty import LEVEL, Scores, holm, interval
+from reprlab.metrics.uncertainty import Scores, interval
 
 FORMAT_VERSION = 1
-
-
-class Standing(TypedDict, total=False):
-    """One metric of one run; docs/formats.md explains the keys."""
-
-    validation: float
-    # Taken off `validation` before ranking, for a run that chose settings on validation.
-    optimism: float
-    test: float
-    low: float
-    high: float
-    spread: float
-    rank: int
-    best: str
-    standing: str
-    gap: float
-    gap_low: float
-    gap_high: float
-    p: float
 
 
 class Entry(TypedDict):
@@ -67,7 +49,10 @@ def standings(records: list[Record], rank_by: str | None) -> list[Entry]:
                 if optimism := seeds.optimism(metric):
                     found["optimism"] = optimism
     for (metric, *_), members in contests.items():
-        _judge(metric, members, scores)
+        found_by_run = {entry["run"]: entry["figures"][metric] for entry in members}
+        judge(
+            metric, found_by_run, {run: scores[run][metric] for run in found_by_run if metric in scores[run]}
+        )
 
     def place(entry: Entry) -> tuple[Any, ...]:
         metric = entry["ranked_by"]
@@ -106,26 +91,6 @@ def _entry(seeds: Seeds, scores: Mapping[str, Scores], ranking: list[str]) -> En
         "ranked_by": next((metric for metric in ranking if metric in seeds.metrics("validation")), ""),
         "figures": dict(figures),
     }
-
-
-def _judge(metric: str, members: list[Entry], scores: Mapping[str, Mapping[str, Scores]]) -> None:
-    """Validation names the best, so the test split that judges the gaps has chosen nothing."""
-    sign = find_metric(metric).sign
-
-    def merit(entry: Entry) -> float:
-        return sign * entry["figures"][metric]["validation"] - entry["figures"][metric].get("optimism", 0.0)
-
-    members.sort(key=lambda entry: (-merit(entry), entry["run"]))
-    best, gaps = members[0]["run"], []
-    for rank, entry in enumerate(members, 1):
-        found = entry["figures"][metric]
-        found |= {"rank": rank, "best": best, "standing": "best" if rank == 1 < len(members) else ""}
-        both = [scores[run][metric] for run in (entry["run"], best) if metric in scores[run]]
-        if rank > 1 and len(both) == 2 and (gap := interval(*both)):
-            gaps.append((found, gap))
-    for (found, gap), p in zip(gaps, holm([gap.p for _, gap in gaps]), strict=True):
-        standing = "tied" if p >= LEVEL else "ahead" if sign * gap.value > 0 else "behind"
-        found |= {"standing": standing, "gap": gap.value, "gap_low": gap.low, "gap_high": gap.high, "p": p}
 
 
 def by_corpus(entries: list[Entry]) -> dict[str, list[Entry]]:

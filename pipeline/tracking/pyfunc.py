@@ -1,7 +1,11 @@
 """A saved model as an MLflow pyfunc model, which carries the library with it and holds no pickle."""
 
+import math
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 import reprlab
 from reprlab.files import read_json
@@ -10,15 +14,41 @@ from reprlab.files import read_json
 REQUIREMENTS = ("numpy", "pandas", "pydantic", "regex", "safetensors", "scipy", "torch", "tqdm")
 
 
-def write(saved_model: Path, folder: Path) -> None:
+def write(saved_model: Path, folder: Path, width: int = -1) -> None:
+    """Write the `saved_model`, whose vectors have this `width`, as a pyfunc model in `folder`."""
     import mlflow.pyfunc
 
-    names = [*REQUIREMENTS, *read_json(saved_model / "model.json")["facts"].get("requirements", [])]
+    header = read_json(saved_model / "model.json")
+    names, (signature, example) = (
+        [*REQUIREMENTS, *header["facts"].get("requirements", [])],
+        _interface(header, width),
+    )
     mlflow.pyfunc.save_model(
         str(folder),
         loader_module="reprlab.serving",
+        signature=signature,
+        input_example=example,
         data_path=str(saved_model),
         code_paths=[str(Path(reprlab.__file__).parent)],
         # A local suffix, such as +cpu, names a build that other machines cannot fetch.
         pip_requirements=[f"{name}=={version(name).partition('+')[0]}" for name in names],
     )
+
+
+def _interface(header: dict[str, Any], width: int) -> tuple[Any, Any]:
+    """The signature, and an example that quotes nothing from the corpus."""
+    from mlflow.models import ModelSignature
+    from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema, TensorSpec
+
+    example: Any = ["An example of a text."]
+    inputs = Schema([ColSpec("string")])
+    if header["schema"]["kind"] != "text":
+        example = np.zeros((1, math.prod(header["schema"]["shape"])), np.float32)
+        inputs = None  # MLflow would refuse every other type of number, and rows in the shape of images
+    tasks = [task for task in header["facts"].get("tasks", []) if "temperature" in task]
+    if not tasks:
+        return ModelSignature(inputs, Schema([TensorSpec(np.dtype("float32"), (-1, width))])), example
+    suffixes = ["", *(f"_{task['column']}" for task in tasks[1:])]
+    kinds = {"label": "string", "confidence": "double", "runner_up": "string"}
+    outputs = Schema([ColSpec(kind, name + suffix) for suffix in suffixes for name, kind in kinds.items()])
+    return ModelSignature(inputs, outputs, ParamSchema([ParamSpec("precision", "double", 0.0)])), example

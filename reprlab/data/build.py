@@ -13,6 +13,7 @@ from reprlab.data import report, stop_words, tokenizers
 from reprlab.data.corpus import Corpus, Split, rows_of_groups
 from reprlab.data.corpus_options import CorpusOptions
 from reprlab.data.download import fetch
+from reprlab.data.in_memory import as_files
 from reprlab.data.numeric import build_numeric, read_examples
 from reprlab.data.readers.layout import read_source, source_documents
 from reprlab.data.readers.rows import Rows, cell_text
@@ -21,6 +22,7 @@ from reprlab.data.schema import Items, Schema
 from reprlab.data.sources import File
 from reprlab.data.splits import assign_splits
 from reprlab.data.vocabulary import Tokenised
+from reprlab.data.words import looks_unsegmented, normalise
 from reprlab.errors import InputError
 from reprlab.progress import progress
 
@@ -28,12 +30,18 @@ from reprlab.progress import progress
 def read_corpus(source: Any, **options: Any) -> Corpus:
     """Read, split, tokenise and pack a corpus.
 
-    `source` is a path, a URL, or `{"train": ..., "validation": ..., "test": ...}`. The keywords are the keys
-    of a corpus entry in params.yaml; `tokenizer` may also be a function.
+    Args:
+        source: A path, a URL, a DataFrame, a Series or a list; or one of those for each split, as
+            `{"train": ..., "validation": ..., "test": ...}`.
+        options: The keys of a corpus entry in params.yaml. `tokenizer` may also be a function.
+
+    Returns:
+        The corpus, with its data report in `report`.
     """
-    parsed = _parse(source, options)
-    with _fetched(parsed.files) as paths:
-        return build_corpus(parsed, paths)
+    with tempfile.TemporaryDirectory() as scratch:
+        parsed = _parse(as_files(source, str(options.get("text", "text")), Path(scratch)), options)
+        with _fetched(parsed.files) as paths:
+            return build_corpus(parsed, paths)
 
 
 def read_inputs(source: Any, **options: Any) -> tuple[list[str], Any]:
@@ -136,7 +144,7 @@ def _pack_texts(
     }
     if name == "whitespace":
         _refuse_unsegmented(tokenised["train"])
-    spell = tokenizers.normalise if name in ("unicode", "characters") else str
+    spell = normalise if name in ("unicode", "characters") else str
 
     def word_list(key: str) -> list[str]:
         given = getattr(options, key)
@@ -171,7 +179,7 @@ def _pack_texts(
 
 
 def _refuse_unsegmented(text: Tokenised) -> None:
-    sentences = [word for word in text.words if not word.isascii() and tokenizers.looks_unsegmented(word)]
+    sentences = [word for word in text.words if not word.isascii() and looks_unsegmented(word)]
     if len(sentences) > 0.25 * len(text.words):
         raise InputError(
             f"tokenizer: whitespace would make one word of {sentences[0][:30]!r}, and of much else. "

@@ -1,78 +1,15 @@
-"""Text to words, in every script."""
+"""Tokenisers by name: the built-in ones, or a user's function."""
 
-import re
-import unicodedata
 from collections.abc import Callable, Iterable
 
-import regex
-
 from reprlab import user_code
+from reprlab.data.words import BUILT_IN
 from reprlab.errors import InputError, suggest
+from reprlab.moved import forward
+
+forward(__name__, "reprlab.data.words")
 
 MAX_DOCUMENT_CHARACTERS = 10_000_000
-
-_SCRIPTS_WITHOUT_SPACES = (
-    "Han", "Hiragana", "Katakana", "Thai", "Lao", "Khmer", "Myanmar",
-    "Javanese", "Balinese", "Yi", "Tai_Le", "New_Tai_Lue", "Tai_Tham", "Tai_Viet",
-)  # fmt: skip
-_UNSPACED = "[[" + "".join(rf"\p{{{script}}}" for script in _SCRIPTS_WITHOUT_SPACES) + r"ー]&&\p{L}]"
-_SPACED = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}]"
-_PART = rf"{_SPACED}[{_SPACED}\p{{M}}\u200c\u200d]*+"
-_WORD_OR_RUN = regex.compile(rf"({_PART}(?:'{_PART})*+)|((?:{_UNSPACED}\p{{M}}*+)++)", regex.V1)
-_ASCII_WORD = re.compile(r"[a-z0-9]+(?:'[a-z0-9]+)*")
-_CHARACTER = regex.compile(r"[\p{L}\p{N}]\p{M}*")
-_SENTENCE_WITHOUT_SPACES = regex.compile(rf"(?:{_UNSPACED}\p{{M}}*){{7}}", regex.V1)
-_UNSPACED_WORD = regex.compile(rf"(?:{_UNSPACED}\p{{M}}*)+", regex.V1)
-_INVISIBLE = str.maketrans({"’": "'", "\u00ad": None, "\ufeff": None, "\u2060": None})
-
-
-def normalise(text: str) -> str:
-    """One spelling for what reads the same: composed, width-folded and case-folded."""
-    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text.translate(_INVISIBLE)).casefold())
-
-
-def unicode_words(text: str) -> list[str]:
-    """Runs of letters and digits. Scripts written without spaces give characters and their pairs."""
-    if text.isascii():
-        return _ASCII_WORD.findall(text.lower())
-    words = []
-    for word, run in _WORD_OR_RUN.findall(normalise(text)):
-        if word:
-            words.append(word)
-        previous = ""
-        for character in _CHARACTER.findall(run):
-            words += [previous + character, character] if previous else [character]
-            previous = character
-    return words
-
-
-def characters(text: str) -> list[str]:
-    return _CHARACTER.findall(normalise(text))
-
-
-def is_unspaced(word: str) -> bool:
-    """Return whether `word` is all in a script that is written without spaces."""
-    return not word.isascii() and _UNSPACED_WORD.fullmatch(word) is not None
-
-
-def spelled_words(text: str) -> list[str]:
-    """Like `unicode_words`, but spelled as in the text, and without the scripts that have no spaces."""
-    return [
-        word
-        for word, _ in _WORD_OR_RUN.findall(unicodedata.normalize("NFC", text.translate(_INVISIBLE)))
-        if word
-    ]
-
-
-def looks_unsegmented(text: str) -> bool:
-    return _SENTENCE_WITHOUT_SPACES.search(text) is not None
-
-
-BUILT_IN: dict[str, Callable[[str], list[str]]] = {
-    "unicode": unicode_words,
-    "whitespace": str.split,
-    "characters": characters,
-}
 
 
 def check_name(name: str) -> str:

@@ -14,7 +14,7 @@ import numpy as np
 
 from reprlab.data.readers.archives import unpacked
 from reprlab.data.readers.streams import Input
-from reprlab.data.tokenizers import normalise
+from reprlab.data.words import normalise
 from reprlab.errors import InputError
 from reprlab.files import visible_files
 

@@ -39,6 +39,8 @@ class Assessment:
         self.pictures: dict[str, np.ndarray] = {}
         self.curve: list[dict[str, Any]] = []
         self.skipped = {name: "the split is empty" for name in splits if not len(corpus.splits[name])}
+        # What one task leaves for a later one, such as a fitted probe.
+        self.shared: dict[str, Any] = {}
         self._vectors: dict[str, Any] = {}
 
     @cached_property

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -59,7 +60,7 @@ DECLARED: dict[str, Task] = {}
 
 
 def task(
-    *, needs: type | tuple[type, ...], order: int = 100, **metrics: Metric
+    *, needs: type | tuple[type, ...], order: int = 100, **metrics: Any
 ) -> Callable[[Measuring], Measuring]:
     """Declare the decorated function as the task of its file.
 

@@ -17,7 +17,7 @@ def nearest(queries: np.ndarray, index: np.ndarray, count: int, own: np.ndarray 
     Returns:
         For each query, the places in `index` of its nearest rows, nearest first.
     """
-    found, step = np.empty((len(queries), count), np.int32), max(1, BLOCK_CELLS // len(index))
+    found, step = np.empty((len(queries), count), np.int32), max(16, BLOCK_CELLS // len(index))
     for start in range(0, len(queries), step):
         rows = slice(start, start + step)
         scores = queries[rows] @ index.T

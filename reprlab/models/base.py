@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field
@@ -15,9 +16,17 @@ from safetensors.numpy import save
 from reprlab import user_code
 from reprlab.data.packed import Packed
 from reprlab.data.schema import Extra, Items, Kind, Schema, as_texts
-from reprlab.errors import InputError
+from reprlab.errors import InputError, suggest
 from reprlab.files import replacing_folder, write_json, write_text
-from reprlab.models.capabilities import ExactLikelihood, Prediction, Sampling, Similarity, Topics, ability
+from reprlab.models.capabilities import (
+    ExactLikelihood,
+    Prediction,
+    Probabilities,
+    Sampling,
+    Similarity,
+    Topics,
+    ability,
+)
 from reprlab.options import Options
 
 if TYPE_CHECKING:
@@ -94,6 +103,8 @@ class Model(ABC):
         self.parts: dict[str, Model] = {}
         # Its topics with their names, sizes and documents, if it has such.
         self.readout: Readout | None = None
+        # Folders of safetensors and JSON that another library reads, by their names. They are copied in.
+        self.folders: dict[str, Path] = {}
 
     def __repr__(self) -> str:
         return f"<reprlab model {self.name}: {self.options}>"
@@ -224,6 +235,26 @@ class Model(ABC):
         model: Prediction = self.require(Prediction)
         return model.predictions(self.view_inputs(texts))
 
+    def predict_proba(self, texts: Any, label: str | None = None) -> pd.DataFrame:
+        """Give each class a probability, calibrated on validation.
+
+        Args:
+            texts: As for `encode`.
+            label: The label column; by default, the first.
+
+        Returns:
+            A row per text and a column per class.
+        """
+        import pandas as pd
+
+        model: Probabilities = self.require(Probabilities)
+        classes = {task["column"]: task["classes"] for task in self.metadata["tasks"]}
+        if (column := label or next(iter(classes))) not in classes:
+            raise InputError(f"label: the model predicts no column {column!r}. {suggest(column, classes)}")
+        return pd.DataFrame(
+            model.class_probabilities(self.view_inputs(texts))[column], columns=classes[column]
+        )
+
     def similarity(self, first: Any, second: Any) -> np.ndarray:
         """Return a score for each text of `first` with its partner in `second`, on the training scale."""
         model: Similarity = self.require(Similarity)
@@ -336,6 +367,8 @@ class Model(ABC):
             (folder / "weights.safetensors").write_bytes(save(arrays))
             for name, text in self.attachments.items():
                 write_text(folder / "files" / name, text)
+            for name, source in self.folders.items():
+                shutil.copytree(source, folder / "folders" / name)
             if self.readout:
                 self.readout.save(folder)
             for name, part in self.parts.items():

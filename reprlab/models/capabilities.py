@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
     from reprlab.data.schema import Items
     from reprlab.nn.encoder import Encoder
+    from reprlab.nn.portable import Graph
     from reprlab.nn.recurrent import Reader
 
 
@@ -112,6 +113,22 @@ class Prediction(Protocol):
 
 
 @runtime_checkable
+class Probabilities(Protocol):
+    """Gives each class a probability."""
+
+    def class_probabilities(self, items: Any) -> dict[str, np.ndarray]:
+        """For each label column, a row per example and a column per class of `metadata["tasks"]`."""
+
+
+@runtime_checkable
+class Portable(Protocol):
+    """Can be exported to ONNX."""
+
+    def add_to_graph(self, graph: Graph) -> str:
+        """Add the operators that turn word counts into its vectors, and return the name of those."""
+
+
+@runtime_checkable
 class Similarity(Protocol):
     """Scores how alike two texts are."""
 
@@ -165,6 +182,7 @@ ALL: dict[str, type] = {
     "estimated likelihood": EstimatedLikelihood,
     "sampling": Sampling,
     "prediction": Prediction,
+    "ONNX": Portable,
     "pair scores": Similarity,
     "dates": Dating,
     "topic trends": Trends,
@@ -181,6 +199,8 @@ _ABILITIES: dict[type, str] = {
     Sampling: "draw samples",
     Reconstruction: "rebuild its input",
     Prediction: "predict labels",
+    Probabilities: "give probabilities of labels",
+    Portable: "export to ONNX. The DocNADEs, the dense autoencoders, vae and student do, and a probe on them",
     Similarity: "score pairs of texts",
     Dating: "date documents",
     Trends: "have topic trends",

@@ -4,30 +4,36 @@ Hinton and Salakhutdinov 2006; the comparison with a control is that of Erhan et
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from itertools import chain
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 import numpy as np
 import torch
-from pydantic import Field
+from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from reprlab.data.corpus import Split, TrainingData
 from reprlab.data.schema import Items
-from reprlab.errors import InputError
 from reprlab.models.base import Context, Parent
-from reprlab.models.capabilities import FineTunable
+from reprlab.models.baselines.sentence_encoder import SentenceEncoder
+from reprlab.models.capabilities import FineTunable, Vectors
+from reprlab.models.derived.base import fit_standard_form, standard_form, under, vectors_of
 from reprlab.models.neural import NeuralModel
+from reprlab.models.predicting import Predicting, label_tasks, targets_of
 from reprlab.models.registry import register
 from reprlab.nn.encoder import Activation, Encoder, Scaling
 from reprlab.nn.standardizer import Standardizer
 from reprlab.options import Fraction, Widths
 from reprlab.training.options import TrainingOptions
-from reprlab.training.trainer import Phase
+from reprlab.training.runtime import reproducible
+from reprlab.training.trainer import Phase, train
 
 Share = Annotated[float, Field(gt=0, le=1)]
+MIN_STEPS = 1000
+# A head on unit vectors needs large weights, which it would take long to reach.
+VECTOR_GAIN = 10.0
+ENCODER_BATCH, ENCODER_STEPS = 32, 60
 
 
 class ClassifierOptions(TrainingOptions):
@@ -37,6 +43,9 @@ class ClassifierOptions(TrainingOptions):
     scaling: Scaling = "none"
     # Train only the heads.
     frozen: bool = False
+    # For a sentence encoder's own weights, which are trained after the heads.
+    encoder_epochs: PositiveInt = 3
+    encoder_learning_rate: PositiveFloat = 5e-5
     # The share of each class's training examples whose labels are used.
     label_fraction: Share = 1.0
     # The same for the validation examples that early stopping sees; null is `label_fraction`.
@@ -47,6 +56,16 @@ class ClassifierOptions(TrainingOptions):
     input_dropout: Fraction = 0.0
     # The share of each target that is spread evenly over the classes.
     label_smoothing: Fraction = 0.0
+
+    @model_validator(mode="before")
+    @classmethod
+    def _enough_steps(cls, values: Any) -> Any:
+        """With few labels an epoch is a step or two, so unless epochs are given, training counts steps."""
+        return (
+            {"min_steps": MIN_STEPS, **values}
+            if isinstance(values, Mapping) and "epochs" not in values
+            else values
+        )
 
 
 @dataclass(frozen=True)
@@ -66,36 +85,95 @@ class Labelled:
 
 
 @register("classifier")
-class Classifier(NeuralModel):
-    """An encoder trained on labels, from `init_from` or from random weights."""
+class Classifier(NeuralModel, Predicting):
+    """Learns to predict labels: from `init_from`'s weights or vectors, or from random weights."""
 
     options: ClassifierOptions
     accepts = ("text", "binary", "unit", "real")
-    supervised = True
 
     @classmethod
     def parents(cls, options: ClassifierOptions) -> Mapping[str, Parent]:
-        return {"init_from": Parent(FineTunable)}
+        return {"init_from": Parent(Vectors)}
 
     def measure_data(self, data: TrainingData, context: Context) -> dict[str, Any]:
-        tasks = []
-        for column in data.train.label_columns:
-            labels = data.train.labels(column)
-            if classes := sorted(set(chain.from_iterable(labels))):
-                tasks.append(
-                    {"column": column, "classes": classes, "several": any(len(row) > 1 for row in labels)}
-                )
-        if not tasks:
-            raise InputError("classifier needs labelled training rows. Set the corpus's `label`.")
-        if context.init_from is not None:
-            return {"tasks": tasks, "encoder": context.init_from.require(FineTunable).encoder().blueprint}
-        widths = [self.schema.width, *self.options.hidden]
-        blueprint = {"widths": widths, "activation": self.options.activation, "scaling": self.options.scaling}
-        return {"tasks": tasks, "encoder": blueprint}
+        tasks, parent = label_tasks(data.train, self.name), context.init_from
+        if isinstance(parent, FineTunable):
+            return {"tasks": tasks, "encoder": parent.encoder().blueprint}
+        if parent is not None:  # it has no weights to go on from, so the heads read its vectors
+            self.parts["parent"] = parent
+            self.form = fit_standard_form(vectors_of(parent, data.train, self.schema), context.seed)
+        widths = [len(self.form["centre"])] if parent else [self.schema.width, *self.options.hidden]
+        scaling = "none" if parent else self.options.scaling
+        return {
+            "tasks": tasks,
+            "encoder": {"widths": widths, "activation": self.options.activation, "scaling": scaling},
+        }
+
+    def fit(self, data: TrainingData, context: Context) -> None:
+        super().fit(data, context)
+        if isinstance(parent := self.parts.get("parent"), SentenceEncoder) and not self.options.frozen:
+            self._tune_encoder(parent, data, context)
+        seen = self._examples(np.arange(len(data.validation)), data, "validation", context)
+        self.calibrate(data.validation, np.asarray(seen.items))
+
+    def _tune_encoder(self, parent: SentenceEncoder, data: TrainingData, context: Context) -> None:
+        """After the heads, whose first random gradients would undo what it knows (Kumar et al. 2022)."""
+        encoder, asked = parent.trainable_copy(), parent.options
+        encoder.network.max_seq_length, centre = (
+            encoder.limit(asked.max_tokens),
+            self.tensor(self.form["centre"]),
+        )
+
+        def loss(batch: Labelled, rng: np.random.Generator) -> Tensor:
+            features = encoder.network.preprocess(
+                list(batch.items), prompt=parent.metadata.get("prompt") or None
+            )
+            code = VECTOR_GAIN * F.normalize(encoder.embed(features, asked.pooling).to(self.device) - centre)
+            return self._mismatch([head(code) for head in self.heads], batch)
+
+        texts = ((name, np.array(getattr(data, name).texts, object)) for name in ("train", "validation"))
+        examples, held_out = (self._examples(items, data, name, context) for name, items in texts)
+        options = TrainingOptions(
+            epochs=self.options.encoder_epochs, min_steps=min(ENCODER_STEPS, self.options.min_steps),
+            batch_size=ENCODER_BATCH, learning_rate=self.options.encoder_learning_rate, clip_norm=1.0,
+        )  # fmt: skip
+        network = nn.ModuleList([encoder.network, self.heads])
+        own = replace(context, checkpoints=context.checkpoints and context.checkpoints / "encoder")
+        with reproducible(context.seed, encoder.device):
+            self.history += train(
+                network, [Phase("encoder", network.parameters(), loss, examples, held_out, options)], own
+            )
+        self.parts["parent"] = parent.with_weights(encoder)
+
+    def view_split(self, split: Split) -> Any:
+        parent = self.parts.get("parent")
+        return self._code(vectors_of(parent, split, self.schema)) if parent else super().view_split(split)
+
+    def view_inputs(self, inputs: Any) -> Any:
+        parent = self.parts.get("parent")
+        return self._code(parent.encode_inputs(inputs)) if parent else super().view_inputs(inputs)
+
+    def _code(self, vectors: Any) -> np.ndarray:
+        return VECTOR_GAIN * standard_form(vectors, self.form)
+
+    def _example(self) -> Items:
+        return np.zeros((1, len(self.form["centre"])), np.float32) if self.parts else super()._example()
+
+    def knows_a_word_of(self, text: str) -> bool:
+        return self.parts["parent"].knows_a_word_of(text) if self.parts else super().knows_a_word_of(text)
+
+    def state(self) -> dict[str, np.ndarray]:
+        return super().state() | {
+            f"form.{key}": array for key, array in (self.form if self.parts else {}).items()
+        }
+
+    def restore(self, state: dict[str, np.ndarray]) -> None:
+        self.form = under("form", state)
+        super().restore({key: array for key, array in state.items() if not key.startswith("form.")})
 
     def build(self) -> None:
         self.body = Encoder(**self.metadata["encoder"])
-        raw = self.schema.kind == "real" and self.metadata["encoder"]["scaling"] == "none"
+        raw = self.schema.kind == "real" and not self.parts and self.metadata["encoder"]["scaling"] == "none"
         self.standardizer = Standardizer(self.schema.width) if raw else None
         width = self.metadata["encoder"]["widths"][-1]
         self.heads = nn.ModuleList(nn.Linear(width, len(task["classes"])) for task in self.metadata["tasks"])
@@ -108,28 +186,33 @@ class Classifier(NeuralModel):
     ) -> Iterator[Phase]:
         if self.standardizer is not None:
             self.standardizer.fit(np.asarray(train))
-        if context.init_from is not None:
-            self.body.load_state_dict(context.init_from.require(FineTunable).encoder().state_dict())
+        if isinstance(context.init_from, FineTunable):
+            self.body.load_state_dict(context.init_from.encoder().state_dict())
             if self.standardizer is not None:
                 self.standardizer.fold_out_of(self.body.bottom)
-        options = self.options
-        examples = self._labelled(train, data.train).thinned(options.label_fraction, context.seed)
-        # Stopping on every validation label would use more labels than a small fraction claims.
-        share = options.validation_label_fraction or options.label_fraction
-        held_out = self._labelled(validation, data.validation).thinned(share, context.seed)
+        examples, held_out = (
+            self._examples(train, data, "train", context),
+            self._examples(validation, data, "validation", context),
+        )
         self.metadata |= {"labelled_examples": len(examples), "labelled_validation_examples": len(held_out)}
-        parameters = (self.heads if options.frozen else self).parameters()
-        yield Phase("finetune", parameters, self.loss, examples, held_out, options, self.error)
+        parameters = (self.heads if self.options.frozen else self).parameters()
+        yield Phase(
+            "finetune",
+            parameters,
+            self.loss,
+            examples,
+            held_out,
+            self.options,
+            self.error,
+            grace_steps=MIN_STEPS // 2,
+        )
 
-    def _labelled(self, items: Items, split: Split) -> Labelled:
-        targets = []
-        for task in self.metadata["tasks"]:
-            places = {label: place for place, label in enumerate(task["classes"])}
-            target = np.zeros((len(split), len(places)), bool)
-            for row, labels in enumerate(split.labels(task["column"])):
-                target[row, [places[label] for label in labels if label in places]] = True
-            targets.append(target)
-        return Labelled(items, targets)[np.flatnonzero(np.any([target.any(1) for target in targets], axis=0))]
+    def _examples(self, items: Any, data: TrainingData, split: str, context: Context) -> Labelled:
+        """Stopping on every validation label would use more labels than a small fraction claims."""
+        targets, options = [targets_of(getattr(data, split), task) for task in self.label_tasks], self.options
+        share = (split == "validation" and options.validation_label_fraction) or options.label_fraction
+        rows = np.flatnonzero(np.any([target.any(1) for target in targets], axis=0))
+        return Labelled(items, targets)[rows].thinned(share, context.seed)
 
     def _logits(self, batch: Items) -> list[Tensor]:
         with torch.set_grad_enabled(torch.is_grad_enabled() and not self.options.frozen):
@@ -138,10 +221,11 @@ class Classifier(NeuralModel):
 
     def loss(self, batch: Labelled, rng: np.random.Generator) -> Tensor:
         """The sum over label columns. An example without a label in one adds nothing to it."""
+        return self._mismatch(self._logits(batch.items), batch)
+
+    def _mismatch(self, scores: list[Tensor], batch: Labelled) -> Tensor:
         losses, smoothing = [], self.options.label_smoothing
-        for task, logits, array in zip(
-            self.metadata["tasks"], self._logits(batch.items), batch.targets, strict=True
-        ):
+        for task, logits, array in zip(self.label_tasks, scores, batch.targets, strict=True):
             target = self.tensor(array, logits.dtype)
             if task["several"]:
                 smooth = target * (1 - smoothing) + smoothing / 2
@@ -164,13 +248,9 @@ class Classifier(NeuralModel):
             for task, logits in zip(self.metadata["tasks"], self._logits(batch), strict=True)
         ]
 
-    def predictions(self, items: Items) -> dict[str, list[list[str]]]:
-        chosen = self.in_batches(lambda batch: torch.cat(self._choose(batch), 1), items)
-        ends = np.cumsum([len(task["classes"]) for task in self.metadata["tasks"]])
-        return {
-            task["column"]: [[task["classes"][place] for place in np.flatnonzero(row)] for row in matrix]
-            for task, matrix in zip(self.metadata["tasks"], np.split(chosen, ends[:-1], axis=1), strict=True)
-        }
+    def class_logits(self, items: Items) -> list[np.ndarray]:
+        joined = self.in_batches(lambda batch: torch.cat(self._logits(batch), 1), items)
+        return np.split(joined, np.cumsum([len(task["classes"]) for task in self.label_tasks])[:-1], axis=1)
 
     def embed(self, batch: Items) -> Tensor:
         values = self.dense(batch)

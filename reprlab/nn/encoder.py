@@ -10,18 +10,28 @@ from torch.nn import functional as F
 
 from reprlab.nn import sparse
 
+
+# Named functions, because scikit-learn copies a fitted pipeline to its workers, and cannot copy a lambda.
+def _unchanged(values: Tensor) -> Tensor:
+    return values
+
+
+def _presence(values: Tensor) -> Tensor:
+    return (values > 0).to(values.dtype)
+
+
 Activation = Literal["sigmoid", "tanh", "relu", "linear"]
 ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "sigmoid": torch.sigmoid,
     "tanh": torch.tanh,
     "relu": torch.relu,
-    "linear": lambda values: values,
+    "linear": _unchanged,
 }
 
 Scaling = Literal["none", "binary", "log", "unit_length"]
 SCALINGS: dict[str, Callable[[Tensor], Tensor]] = {
-    "none": lambda values: values,
-    "binary": lambda values: (values > 0).to(values.dtype),
+    "none": _unchanged,
+    "binary": _presence,
     "log": torch.log1p,
     "unit_length": F.normalize,
 }

@@ -159,15 +159,23 @@ class HubEncoder:
             size = max(1, BATCH_TOKENS * (1 if self.device.type == "cpu" else 16) // length)
             yield from np.resize(alike, (-(-len(alike) // size), size))
 
-    def _forward(self, features: dict[str, Any], pooling: Pooling) -> np.ndarray:
+    def embed(self, features: dict[str, Any], pooling: Pooling) -> Any:
+        """Return a tensor of unit rows for `features` from the network's `preprocess`, under this
+        `pooling`.
+        """
         import torch
         from sentence_transformers.util import batch_to_device
 
         features = batch_to_device(features, self.device)
+        if pooling == "auto":
+            pooled = self.network(features)["sentence_embedding"]
+        else:
+            states, mask = self.network[0](features)["token_embeddings"], features["attention_mask"]
+            pooled = (states * mask[..., None]).sum(1) if pooling == "mean" else states[:, 0]
+        return torch.nn.functional.normalize(pooled.float())
+
+    def _forward(self, features: dict[str, Any], pooling: Pooling) -> np.ndarray:
+        import torch
+
         with torch.inference_mode():
-            if pooling == "auto":
-                pooled = self.network(features)["sentence_embedding"]
-            else:
-                states = self.network[0](features)["token_embeddings"]
-                pooled = states.mean(1) if pooling == "mean" else states[:, 0]
-            return torch.nn.functional.normalize(pooled.float()).cpu().numpy()
+            return self.embed(features, pooling).cpu().numpy()

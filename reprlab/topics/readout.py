@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from safetensors.numpy import load_file, save
 
-from reprlab.data.tokenizers import is_unspaced
+from reprlab.data.words import is_unspaced
 from reprlab.files import read_versioned, write_json
 from reprlab.metrics.retrieval import unit_rows
 from reprlab.topics import wording
@@ -165,7 +165,7 @@ def centred(vectors: Any, centre: np.ndarray) -> np.ndarray:
     return np.asarray(unit_rows(unit_rows(vectors) - centre))
 
 
-def in_reading_order(candidates: Sequence[list[str]], ties: Sequence[np.ndarray]) -> list[list[str]]:
+def in_reading_order(candidates: Sequence[list[str]], ties: np.ndarray) -> list[list[str]]:
     """Order each topic's `candidates` by their `ties`, so that later topics avoid the words of
     earlier ones.
     """

@@ -11,8 +11,8 @@ from scipy.sparse import csr_array, hstack
 from reprlab.data import stop_words
 from reprlab.data.corpus import Split
 from reprlab.data.schema import Schema
-from reprlab.data.tokenizers import is_unspaced, normalise
 from reprlab.data.vocabulary import Tokenised
+from reprlab.data.words import is_unspaced, normalise
 
 _HAN_RUN, _KANA = regex.compile(r"\p{Han}{2,}"), regex.compile(r"[\p{Hiragana}\p{Katakana}]")
 # Two words that meet in this many training documents get half of their NPMI.

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from reprlab.data.tokenizers import normalise, spelled_words
+from reprlab.data.words import normalise, spelled_words
 from reprlab.topics.terms import Terms
 
 CANDIDATES, TOP_WORDS = 30, 10

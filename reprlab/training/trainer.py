@@ -57,6 +57,8 @@ class Phase:
     validation_loss: Loss | None = None
     # The loss also has this much of half the matrices' sum of squares. The optimiser adds its gradient.
     l2: float = 0.0
+    # `patience: auto` stops nothing before this many steps.
+    grace_steps: int = 0
 
 
 def train(network: nn.Module, phases: Iterable[Phase], context: RunContext) -> list[dict[str, Any]]:
@@ -165,6 +167,9 @@ class _PhaseRun:
         return len(losses) - 1 - int(np.argmin(losses)) if losses else 0
 
     def _out_of_patience(self) -> bool:
+        steps = len(self.history) * math.ceil(len(self.phase.train) / self.options.batch_size)
+        if self.options.patience == "auto" and steps < self.phase.grace_steps:
+            return False
         patience = AUTO_PATIENCE if self.options.patience == "auto" else self.options.patience
         return patience is not None and self._validations_since_best() >= patience
 

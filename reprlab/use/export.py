@@ -15,7 +15,8 @@ from reprlab.models.capabilities import WordVectors
 from reprlab.progress import progress
 
 BLOCK_ROWS = 1024
-DOCUMENT_SUFFIXES = (".parquet", ".npy", ".jsonl")
+TABLE_CELLS = 50_000_000
+DOCUMENT_SUFFIXES = (".parquet", ".npy", ".jsonl", ".csv", ".xlsx")
 
 
 def encode_blocks(model: Model, inputs: Any) -> Iterator[tuple[slice, np.ndarray]]:
@@ -40,6 +41,17 @@ def write_documents(model: Model, ids: Sequence[str], inputs: Any, path: Path) -
     """Parquet or JSON Lines of `id` and `vector`; or an npy matrix, with its ids in `<name>.ids.json`."""
     check_document_path(path)
     width = model.encode(inputs[:1]).shape[1]
+    if path.suffix.lower() in (".csv", ".xlsx"):
+        import pandas as pd
+
+        from reprlab.use.tables import write_tables
+
+        if len(ids) * width > TABLE_CELLS:
+            raise InputError(f"{path}: a table takes up to {TABLE_CELLS:,} numbers. Write .parquet or .npy.")
+        table = pd.DataFrame(model.encode(inputs), columns=[f"v{place}" for place in range(width)])
+        table.insert(0, "id", list(ids))
+        write_tables({"vectors": table}, path)
+        return
     with replacing(path) as fresh:
         if path.suffix.lower() == ".npy":
             with fresh.open("wb") as file:

@@ -1,23 +1,81 @@
 """The nearest documents and words, by cosine."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
+from scipy.sparse import csr_array
 
+from reprlab.data import stop_words
 from reprlab.errors import InputError, suggest
+from reprlab.files import hash_json
+from reprlab.metrics.retrieval import cosines, unit_rows
 from reprlab.models.base import Model
 from reprlab.models.capabilities import WordVectors
-from reprlab.use.export import encode_blocks
+from reprlab.progress import progress
+from reprlab.use.index import Index
+
+FORMAT_VERSION = 1
+BLOCK_TEXTS = 16_384
 
 
 def nearest_documents(model: Model, query: str, texts: Sequence[str], n: int = 10) -> list[tuple[int, float]]:
-    """Places in `texts` and their cosines, best first."""
+    """Return the places in `texts` of the `n` that `model` puts nearest to `query`, and their cosines."""
+    if model.schema.kind == "text" and not model.knows_a_word_of(query):
+        raise InputError(f"The model knows no word of the query {query!r:.80}.")
+    return search(model, [query], texts, n)[0]
+
+
+def search(
+    model: Model, queries: Sequence[str], texts: Sequence[str], n: int = 10, kept: Path | None = None
+) -> list[list[tuple[int, float]]]:
+    """Find the texts that are nearest to each query.
+
+    Args:
+        model: A model of text.
+        queries: What to search for. One with no known word finds nothing.
+        texts: What to search in.
+        n: How many to find for each query.
+        kept: A folder for this model alone, in which the texts' vectors are kept for the next search.
+
+    Returns:
+        For each query, places in `texts` and their cosines, best first.
+    """
     if model.schema.kind != "text":
         raise InputError(f"The model {model.name} was not trained on text.")
-    if not model.knows_a_word_of(query):
-        raise InputError(f"The model knows no word of the query {query!r:.80}.")
-    target = _unit(model.encode([query]))[0]
-    return _best(np.concatenate([_unit(vectors) @ target for _, vectors in encode_blocks(model, texts)]), n)
+    if not len(texts) or not len(queries):
+        return [[] for _ in queries]
+    targets = unit_rows(model.encode_inputs(list(queries)))
+    if isinstance(targets, np.ndarray):
+        places, scores = _index(model, list(texts), kept).search(targets, n)
+        found = [
+            [(int(p), float(s)) for p, s in zip(*hits, strict=True) if p >= 0]
+            for hits in zip(places, scores, strict=True)
+        ]
+    else:  # counting words is about as fast as reading them back
+        by_word = csr_array(unit_rows(model.encode_inputs(list(texts))).T)
+        found = [_best(cosines(targets[[row]], by_word)[0], n) for row in range(len(queries))]
+    return [hits if model.knows_a_word_of(query) else [] for query, hits in zip(queries, found, strict=True)]
+
+
+def _index(model: Model, texts: list[str], kept: Path | None) -> Index:
+    stem = kept and kept / hash_json([FORMAT_VERSION, texts])
+    if stem and (index := Index.open(stem)):
+        return index
+    blocks = progress(range(0, len(texts), BLOCK_TEXTS), "encoding", delay=2)
+    rows = np.concatenate(
+        [unit_rows(model.encode_known(texts[start : start + BLOCK_TEXTS])) for start in blocks]
+    )
+    index = Index.build(rows) if stem else Index(rows)
+    if stem:
+        index.save(stem)
+    return index
+
+
+def unknown_words(model: Model, query: str) -> list[str]:
+    """Return the words of `query` that mean nothing to `model`, English stop words aside."""
+    words = dict.fromkeys(model.schema.tokenize(query))
+    return [word for word in words if word not in stop_words.ENGLISH and not model.knows_a_word_of(word)]
 
 
 def nearest_words(

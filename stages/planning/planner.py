@@ -67,7 +67,7 @@ class Planner:
         code = _code(
             "stages.train", *(b.__module__ for name, _ in trained for b in registry.find(name).model.__mro__)
         )
-        files = {}
+        files: dict[str, PlannedFile] = {}
         for place, (name, options) in enumerate(trained):
             code = self._with_own(code, name)
             named = {f"{name}{place}.{key}" if place else key: v for key, v in options if isinstance(v, File)}

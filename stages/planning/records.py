@@ -78,6 +78,7 @@ class Summary(TypedDict, total=False):
     plan: str
     uses_labels: bool
     encodes_new_input: bool
+    vector_width: int
     # Why each task or split was left out.
     skipped: dict[str, str]
     retrieval_curve: list[dict[str, Any]]

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from reprlab import InputError, user_code
 from reprlab.data.schema import Schema
-from reprlab.data.tokenizers import unicode_words
+from reprlab.data.words import unicode_words
 from tests.data.tables import put, read, words_of
 
 

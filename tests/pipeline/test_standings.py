@@ -21,7 +21,7 @@ def record(number, validation, test, kind="exact", corpus="c", uses_labels=False
     job = Job(f"run{number}")
     (job.results / "details").mkdir(parents=True)
     pq.write_table(pa.table({"log_likelihood": NOISE[number] - test}), job.results / "details/test.parquet")
-    lineage = {"plan": {"corpus": corpus, "model": "m", "seed": 0}}
+    lineage = {"data_hash": corpus, "plan": {"corpus": corpus, "model": "m", "seed": 0}}
     metrics = {"validation": {"nll": validation}, "test": {"nll": test}}
     return Record(
         job,

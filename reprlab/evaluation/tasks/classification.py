@@ -8,10 +8,10 @@ from scipy.sparse import csr_array
 
 from reprlab.evaluation.assessment import Assessment
 from reprlab.evaluation.labelled import LabelColumn, label_columns
+from reprlab.evaluation.probing import fitted_probe
 from reprlab.evaluation.task import Metric, task
 from reprlab.metrics import classification
 from reprlab.metrics.labels import indicator
-from reprlab.metrics.probe import fit_probe
 from reprlab.models.capabilities import Prediction, Vectors
 
 
@@ -51,6 +51,12 @@ def measure(assessment: Assessment) -> None:
                 classification.f1_macro(gold, predicted)
             )
             assessment.keep_scores(split, f"accuracy{labelled.suffix}", rows, right)
+            commonest = gold.sum(axis=0).max() / len(rows)
+            if split == "validation" and right.mean() <= commonest + 0.5 * (commonest / len(rows)) ** 0.5 < 1:
+                assessment.warn(
+                    f"Its validation accuracy on {labelled.column}, {right.mean():.3f}, is at chance: always "
+                    f"guessing the commonest class gives {commonest:.3f}."
+                )
             for name, matrix in (("labels", gold), ("predicted", predicted)):
                 column: list[list[str] | None] = [None] * len(assessment.splits[split])
                 for row, places in zip(rows, np.split(matrix.indices, matrix.indptr[1:-1]), strict=True):
@@ -72,12 +78,6 @@ def _predictions(assessment: Assessment, labelled: LabelColumn) -> Iterator[tupl
             classes = labelled.classes + sorted(set(chain.from_iterable(labels)) - set(labelled.classes))
             yield split, classes, indicator(labels, classes)
         return
-    vectors = {split: assessment.vectors(split)[rows] for split, rows in labelled.rows.items()}
-    held_out = (vectors["validation"], labelled.gold["validation"]) if "validation" in vectors else None
-    strengths = assessment.protocol.probe_strengths
-    predict, strength = fit_probe(vectors["train"], labelled.gold["train"], strengths, held_out)
-    assessment.details[f"probe_strength{labelled.suffix}"] = strength
-    if not predict.converged:
-        assessment.warn(f"The probe on {labelled.column} did not converge, so its scores may be too low.")
+    probe = fitted_probe(assessment, labelled)
     for split in labelled.held_out:
-        yield split, labelled.classes, predict(vectors[split])
+        yield split, labelled.classes, probe(assessment.vectors(split)[labelled.rows[split]])

@@ -13,10 +13,8 @@ from reprlab.topics.readout import Readout
 from reprlab.topics.scores import score_topics
 
 
-def _metric(title: str, definition: str, **settings: Any) -> Metric:
-    return Metric(
-        title, definition=definition, compares_within="scored_topics", **{"headline": False} | settings
-    )
+def _metric(title: str, definition: str, headline: bool = False, **more: Any) -> Metric:
+    return Metric(title, headline=headline, definition=definition, compares_within="scored_topics", **more)
 
 
 @task(

@@ -11,8 +11,8 @@ from scipy.sparse import csr_array, hstack
 
 from reprlab.data.corpus import TrainingData
 from reprlab.data.packed import Packed
-from reprlab.data.tokenizers import normalise, unicode_words
 from reprlab.data.vocabulary import Tokenised
+from reprlab.data.words import normalise, unicode_words
 from reprlab.metrics.retrieval import unit_rows
 from reprlab.models.base import Context, Model
 from reprlab.models.registry import register

@@ -2,9 +2,13 @@
 
 import logging
 import re
+import shutil
+import weakref
 from collections.abc import Sequence
 from functools import cached_property
 from importlib.metadata import version
+from pathlib import Path
+from tempfile import mkdtemp
 from typing import Any, Literal
 
 import numpy as np
@@ -12,8 +16,8 @@ from pydantic import PositiveInt
 
 from reprlab.data.corpus import Split, TrainingData
 from reprlab.data.sources import File
-from reprlab.data.tokenizers import unicode_words
 from reprlab.data.vector_cache import cached_vectors
+from reprlab.data.words import unicode_words
 from reprlab.files import hash_path, read_json
 from reprlab.models.base import Context, Model
 from reprlab.models.registry import register
@@ -65,6 +69,8 @@ class SentenceEncoder(Model):
     @property
     def source(self) -> str | File:
         """The encoder's name on the hub, or its folder."""
+        if "encoder" in self.folders:  # its weights were changed, so it carries them
+            return File(path=str(self.folders["encoder"]))
         return self.metadata.get("encoder", self.options.encoder)
 
     @cached_property
@@ -101,6 +107,20 @@ class SentenceEncoder(Model):
         return (
             Tokenizer.from_file(str(file)) if file.exists() else self.hub_encoder.tokenizer.backend_tokenizer
         )
+
+    def trainable_copy(self) -> HubEncoder:
+        """Return a new copy of the network, in float32."""
+        return HubEncoder(self.source, self.metadata.get("revision"), self.options.device)
+
+    def with_weights(self, encoder: HubEncoder) -> "SentenceEncoder":
+        """Return a model like this one that carries the weights of `encoder`, a copy that has been
+        trained.
+        """
+        tuned = SentenceEncoder(self.name, self.options, self.schema)
+        tuned.metadata, tuned.folders["encoder"] = dict(self.metadata), Path(mkdtemp(prefix="reprlab-"))
+        weakref.finalize(tuned, shutil.rmtree, tuned.folders["encoder"], ignore_errors=True)
+        encoder.network.save(str(tuned.folders["encoder"]), create_model_card=False)
+        return tuned
 
     def encode_split(self, split: Split) -> np.ndarray:
         return self.encode_once(split.texts)

@@ -28,7 +28,7 @@ def fit_standard_form(vectors: Any, seed: int, width: int = SPARSE_WIDTH) -> dic
 
 def standard_form(vectors: Any, arrays: Mapping[str, np.ndarray]) -> np.ndarray:
     """Return `vectors` dense, centred and at unit length, by the `arrays` from `fit_standard_form`."""
-    rows = unit_rows(vectors)
+    rows: Any = unit_rows(vectors)
     if "axes" in arrays:
         rows = rows[:, arrays["columns"]]
         used = np.unique(rows.indices)

@@ -22,6 +22,7 @@ from reprlab.models.priors import aligned_vectors
 from reprlab.models.registry import register
 from reprlab.nn.bags import bag_sums, document_totals, prefix_sums
 from reprlab.nn.encoder import ACTIVATIONS, Activation, Encoder, drop
+from reprlab.nn.portable import Graph
 from reprlab.nn.softmax import FullSoftmax, every_word
 from reprlab.nn.statistics import log_unigram
 from reprlab.nn.tree import WordTree
@@ -259,6 +260,17 @@ class DocNade(NeuralModel):
         return torch.stack(
             [self.hidden(sums, batch.lengths, direction) for direction in self.directions]
         ).sum(0)
+
+    def add_to_graph(self, graph: Graph) -> str:
+        sums, activation = graph.bag(self.input_table()), self.options.activation
+        if power := self.options.length_power:
+            words = graph.apply("Max", graph.apply("ReduceSum", "counts", [1]), 1.0)
+            sums = graph.apply("Div", sums, graph.apply("Pow", words, power))
+        states = [graph.activate(graph.apply("Add", sums, bias), activation) for bias in self.c]
+        layer: Any
+        for layer in self.deep:
+            states = [graph.activate(graph.linear(s, layer.weight.T, layer.bias), activation) for s in states]
+        return graph.apply("Sum", *states)
 
     def word_vectors(self) -> np.ndarray:
         return to_numpy(self.input_table())

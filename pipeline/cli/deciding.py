@@ -1,0 +1,157 @@
+"""Commands that put a run to work on labels and data: predict, suggest, audit and drift."""
+
+import sys
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from pipeline.cli import options as o
+from pipeline.printing import print_json, show_tables
+from reprlab.errors import InputError
+from reprlab.terminal import plain
+from stages import paths
+
+commands = typer.Typer()
+NewTexts = Annotated[str, typer.Argument(metavar="FILE", help="A file in any corpus format.")]
+SHOWN_ROWS = 5
+
+
+def _tell(sentence: str) -> None:
+    print(plain(sentence), file=sys.stderr)
+
+
+@commands.command()
+def predict(
+    model: o.SavedModel,
+    source: NewTexts,
+    output: o.Table = None,
+    precision: Annotated[
+        float | None, typer.Option(help="Label only rows that reach this, such as 0.95.")
+    ] = None,
+    text: o.Text = None,
+    format_: o.Format = None,
+    encoding: o.Encoding = None,
+    sheet: o.Sheet = None,
+    separator: o.Separator = None,
+    as_json: o.AsJson = False,
+    trust_code: o.TrustCode = False,
+) -> None:
+    """Give each row of a file a label, a confidence and a runner-up."""
+    from reprlab.use.predict import route
+    from reprlab.use.tables import beside
+
+    run = o.open_run(model, trust_code, output, source)
+    rows, texts = o.read_table(
+        run, source, text=text, format=format_, encoding=encoding, sheet=sheet, separator=separator
+    )
+    routed = route(run.predictor(), texts, precision, _tell)
+    show_tables({"rows": beside(rows, routed, "predicted")}, output, as_json)
+    if empty := int((routed["label"] == "").sum()):
+        _tell(f"{empty:,} of {len(routed):,} rows have no label, being too unsure or without a known word.")
+
+
+@commands.command()
+def suggest(
+    model: o.SavedModel,
+    source: NewTexts,
+    output: o.Table = None,
+    count: o.Count = 100,
+    text: o.Text = None,
+    format_: o.Format = None,
+    encoding: o.Encoding = None,
+    sheet: o.Sheet = None,
+    separator: o.Separator = None,
+    as_json: o.AsJson = False,
+    trust_code: o.TrustCode = False,
+) -> None:
+    """List the rows of a file that are most worth labelling next."""
+    from reprlab.use import suggest as suggesting
+    from reprlab.use.tables import beside
+
+    run = o.open_run(model, trust_code, output, source)
+    rows, texts = o.read_table(
+        run, source, text=text, format=format_, encoding=encoding, sheet=sheet, separator=separator
+    )
+    train = run.corpus().train if run.home else None
+    done = (
+        {text for text, labels in zip(train.texts, train.labels(), strict=True) if labels} if train else set()
+    )
+    picks = suggesting.suggest(
+        run.predictor() if done else run.model, ["" if t in done else t for t in texts], count
+    )
+    show_tables({"to label": beside(rows.iloc[picks.index], picks, "suggested")}, output, as_json)
+
+
+@commands.command()
+def audit(model: o.SavedModel, output: o.Table = None, trust_code: o.TrustCode = False) -> None:
+    """List likely label errors, near-duplicates and outliers in a run's corpus."""
+    from reprlab.use import audit as auditing
+
+    run = o.open_run(model, trust_code, output)
+    if run.model.saw_labels and "parent" not in run.model.parts:
+        raise InputError(
+            f"{model} was trained on these labels, and so agrees with the wrong ones. Use another run."
+        )
+    if run.model.schema.kind != "text":
+        raise InputError("An audit needs a corpus of text.")
+    tables = auditing.audit(run.model.parts["parent"] if run.model.saw_labels else run.model, run.corpus())
+    for name, table in tables.items():
+        print(
+            f"{len(table):,} {name}"
+            + (":" if len(table) else ".")
+            + " The worst:" * (len(table) > SHOWN_ROWS)
+        )
+        if len(table):
+            show_tables(
+                {name: table.head(SHOWN_ROWS).map(lambda c: c[:50] if isinstance(c, str) else c)}, None
+            )
+        print()
+    run.remember_audit(tables)
+    assert run.home
+    show_tables(tables, output or run.home / paths.REPORTS / "audit.xlsx")
+
+
+@commands.command()
+def drift(
+    model: o.SavedModel,
+    source: NewTexts,
+    output: o.Table = None,
+    text: o.Text = None,
+    format_: o.Format = None,
+    encoding: o.Encoding = None,
+    sheet: o.Sheet = None,
+    separator: o.Separator = None,
+    as_json: o.AsJson = False,
+    trust_code: o.TrustCode = False,
+) -> None:
+    """Say whether a file's text differs from a run's corpus, and how."""
+    from reprlab.use.drift import ALARM, UNFAMILIAR_SHARE, DriftCheck
+    from reprlab.use.tables import beside
+
+    run = o.open_run(model, trust_code, output, source)
+    rows, texts = o.read_table(
+        run, source, text=text, format=format_, encoding=encoding, sheet=sheet, separator=separator
+    )
+    found = DriftCheck(run.model, run.corpus())(texts)
+    if output:
+        show_tables({"rows": beside(rows, found.rows, "drift")}, output)
+    if as_json:
+        print_json({key: value for key, value in asdict(found).items() if key != "rows"})
+        return
+    verdict = "The text has changed" if found.drifted else "No change was found"
+    lines = [
+        f"{verdict} (p = {found.p:.2g}; the alarm is at {ALARM}).",
+        f"{found.unfamiliar_share:.0%} of its rows are unlike any training text, where "
+        f"{UNFAMILIAR_SHARE:.0%} is usual (p = {found.unfamiliar_p:.2g}).",
+        f"Its mix of themes {'differs' if found.mix_p < ALARM else 'is as usual'} (p = {found.mix_p:.2g}).",
+    ]
+    if found.drifted:
+        changes = {"More": found.more_frequent_words, "Less": found.less_frequent_words}
+        lines += [f"{word} frequent now: {', '.join(words)}." for word, words in changes.items() if words]
+        strangest = found.rows["familiarity"].dropna().nsmallest(SHOWN_ROWS).index
+        lines += [
+            "The least familiar rows:",
+            *(f"  {' '.join(texts[row].split())[:120]}" for row in strangest),
+        ]
+    print(plain("\n".join(lines)))

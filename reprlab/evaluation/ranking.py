@@ -1,0 +1,50 @@
+"""Rank runs on validation, and test each against the best on the test split."""
+
+from collections.abc import Mapping
+from typing import TypedDict
+
+from reprlab.evaluation.catalogue import find_metric
+from reprlab.metrics.uncertainty import LEVEL, Scores, holm, interval
+
+
+class Standing(TypedDict, total=False):
+    """One metric of one run; docs/formats.md explains the keys."""
+
+    validation: float
+    # Taken off `validation` before ranking, for a run that chose settings on validation.
+    optimism: float
+    test: float
+    low: float
+    high: float
+    spread: float
+    rank: int
+    best: str
+    standing: str
+    gap: float
+    gap_low: float
+    gap_high: float
+    p: float
+
+
+def judge(metric: str, standings: Mapping[str, Standing], scores: Mapping[str, Scores]) -> None:
+    """Fill in each run's rank and standing. Validation names the best, so test has chosen nothing.
+
+    Args:
+        metric: The metric that they compete on.
+        standings: Each run's standing on it, which has its `validation` value.
+        scores: The test scores of the runs that have any.
+    """
+    sign, gaps = find_metric(metric).sign, []
+
+    def merit(run: str) -> float:
+        return sign * standings[run]["validation"] - standings[run].get("optimism", 0.0)
+
+    ranked = sorted(standings, key=lambda run: (-merit(run), run))
+    for rank, run in enumerate(ranked, 1):
+        found, best = standings[run], ranked[0]
+        found |= {"rank": rank, "best": best, "standing": "best" if rank == 1 < len(ranked) else ""}
+        if rank > 1 and {run, best} <= set(scores) and (gap := interval(scores[run], scores[best])):
+            gaps.append((found, gap))
+    for (found, gap), p in zip(gaps, holm([gap.p for _, gap in gaps]), strict=True):
+        standing = "tied" if p >= LEVEL else "ahead" if sign * gap.value > 0 else "behind"
+        found |= {"standing": standing, "gap": gap.value, "gap_low": gap.low, "gap_high": gap.high, "p": p}

@@ -1,0 +1,66 @@
+"""Whether a classifier's confidences can be trusted, and how much it can answer at a precision of 95%."""
+
+import numpy as np
+
+from reprlab.evaluation.assessment import Assessment
+from reprlab.evaluation.labelled import label_columns
+from reprlab.evaluation.probing import confidences
+from reprlab.evaluation.task import Metric, task
+from reprlab.metrics import calibration
+from reprlab.models.capabilities import Vectors
+
+PRECISION = 0.95
+CURVE_POINTS = 50
+
+
+@task(
+    needs=Vectors,
+    order=10,
+    calibration_gap=Metric(
+        "Calibration error",
+        sign=-1,
+        headline=False,
+        definition="How far the classifier's confidence lies from how often it is right, on average.",
+        scores=("confidence", "accuracy"),
+        formula=calibration.calibration_error,
+        per_label_column=True,
+    ),
+    coverage_at_95=Metric(
+        "Coverage at 95%",
+        headline=False,
+        definition="The share of documents above the confidence that gives a precision of 95% on validation.",
+        scores=("coverage_at_95",),
+        per_label_column=True,
+    ),
+    precision_at_95=Metric(
+        "Precision at 95%",
+        headline=False,
+        definition="The share of those documents that are labelled right.",
+        scores=("precision_at_95",),
+        per_label_column=True,
+    ),
+)
+def measure(assessment: Assessment) -> None:
+    """The temperature and the threshold are chosen on validation, so test shows what they really reach."""
+    if "classification" in assessment.protocol.skip:
+        return
+    for labelled in label_columns(assessment, "classification"):
+        suffix = labelled.suffix
+        if "validation" not in labelled.rows or not (found := confidences(assessment, labelled)):
+            continue
+        right = {s: assessment.per_example[s][f"accuracy{suffix}"][labelled.rows[s]] for s in found}
+        curves = {split: calibration.precision_curve(found[split], right[split]) for split in found}
+        threshold = calibration.threshold_for(curves["validation"], PRECISION)[0]
+        for split, confidence in found.items():
+            rows, answered = labelled.rows[split], confidence >= threshold
+            assessment.keep_scores(split, f"confidence{suffix}", rows, confidence)
+            error = calibration.calibration_error(confidence, right[split])
+            assessment.metrics[split][f"calibration_gap{suffix}"] = float(error)
+            assessment.keep_mean(split, f"coverage_at_95{suffix}", answered.astype(float), rows)
+            if answered.any():
+                assessment.keep_mean(
+                    split, f"precision_at_95{suffix}", right[split][answered], rows[answered]
+                )
+        if not suffix and "test" in curves:
+            places = np.unique(np.linspace(0, len(curves["test"]) - 1, CURVE_POINTS + 1).astype(int)[1:])
+            assessment.details["coverage_curve"] = curves["test"][places, 1:].round(4).tolist()

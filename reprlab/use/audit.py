@@ -1,0 +1,118 @@
+"""What may be wrong with a corpus: its labels, its near-duplicates and its outliers."""
+
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import vstack
+
+from reprlab.data.corpus import Corpus
+from reprlab.data.words import normalise
+from reprlab.metrics import calibration
+from reprlab.metrics.labels import indicator
+from reprlab.metrics.probe import fit_probe
+from reprlab.models.base import Model
+from reprlab.models.derived.base import fit_standard_form, standard_form, vectors_of
+from reprlab.use.index import Index
+
+FOLDS, STRENGTH = 5, 10.0
+NEIGHBOURS = 5
+DUPLICATE_OVERLAP = 0.8
+OUTLIER_SHARE = 0.01
+# Each row is a query here, so the search turns approximate sooner than for a person's few queries.
+EXACT_ROWS = 30_000
+
+
+def audit(model: Model, corpus: Corpus, seed: int = 0) -> dict[str, pd.DataFrame]:
+    """List the rows that deserve a second look. Nothing is changed.
+
+    Args:
+        model: A model of text that was not trained on these labels.
+        corpus: The corpus, of which all splits are read.
+        seed: For the folds.
+
+    Returns:
+        The tables `label errors` (if there are labels), `near-duplicates` and `outliers`, worst first.
+    """
+    splits = {name: split for name, split in corpus.splits.items() if len(split)}
+    parts = [vectors_of(model, split, corpus.schema) for split in splits.values()]
+    vectors = np.vstack(parts) if isinstance(parts[0], np.ndarray) else vstack(parts, "csr")
+    vectors = standard_form(vectors, fit_standard_form(vectors, seed))
+    labels = [row for split in splits.values() for row in split.labels()]
+    columns = ({"split": name, "id": split.ids, "text": split.texts} for name, split in splits.items())
+    rows = pd.concat(map(pd.DataFrame, columns), ignore_index=True).assign(
+        label=list(map(" | ".join, labels))
+    )
+    places, cosines = Index.build(vectors, EXACT_ROWS * vectors.shape[1]).search(vectors, NEIGHBOURS + 1)
+    typical = cosines[:, 1:].clip(-1).mean(axis=1) if len(rows) > 1 else np.ones(1)
+    outliers = rows.assign(nearness=typical.astype(float).round(4)).nsmallest(
+        1 + int(OUTLIER_SHARE * len(rows)), "nearness"
+    )
+    errors = (
+        {"label errors": _label_errors(rows, vectors, labels, seed)} if len(set(chain(*labels))) > 1 else {}
+    )
+    return errors | {"near-duplicates": _duplicates(rows, places), "outliers": outliers}
+
+
+def out_of_fold(vectors: np.ndarray, gold: Any, seed: int) -> tuple[np.ndarray, bool]:
+    """Return each row's class probabilities from a probe that has not seen it, and whether rows
+    have several.
+    """
+    folds, logits = (
+        np.random.default_rng(seed).permutation(len(vectors)) % FOLDS,
+        np.zeros(gold.shape, np.float32),
+    )
+    several = bool(gold.sum(axis=1).max() > 1)
+    for fold in np.unique(folds):
+        seen = np.flatnonzero(folds != fold)
+        logits[folds == fold] = fit_probe(vectors[seen], gold[seen], [STRENGTH], None)[0].logits(
+            vectors[folds == fold]
+        )
+    temperature = calibration.fit_temperature(logits, gold.astype(bool).toarray(), several)
+    return calibration.probabilities(logits, temperature, several), several
+
+
+def _label_errors(
+    rows: pd.DataFrame, vectors: np.ndarray, labels: list[list[str]], seed: int
+) -> pd.DataFrame:
+    """Rows whose own label is not the likeliest, least likely first (Northcutt, Jiang and Chuang 2021)."""
+    labelled, classes = np.flatnonzero(list(map(bool, labels))), np.array(sorted(set(chain(*labels))), object)
+    gold = indicator([labels[row] for row in labelled], list(classes))
+    (chances, several), given = out_of_fold(vectors[labelled], gold, seed), gold.astype(bool).toarray()
+    chosen, confidence = calibration.decide(chances, several)
+    own = np.where(given, chances, 1 - chances if several else 1).min(axis=1)
+    table = rows.iloc[labelled].assign(
+        label_probability=own.astype(float),
+        suggested=[" | ".join(classes[row]) for row in chosen],
+        confidence=confidence.astype(float).round(4),
+    )
+    return table[(chosen != given).any(axis=1)].sort_values("label_probability", kind="stable").round(6)
+
+
+def _duplicates(rows: pd.DataFrame, neighbours: np.ndarray) -> pd.DataFrame:
+    """Vectors only name the candidates, since they also put mere paraphrases close together."""
+    texts = [" ".join(normalise(text).split()) for text in rows["text"]]
+    firsts = {text: place for place, text in reversed(list(enumerate(texts)))}
+    pairs = {(firsts[text], place): 1.0 for place, text in enumerate(texts) if firsts[text] != place}
+    candidates = {
+        tuple(sorted((firsts[texts[a]], firsts[texts[b]])))
+        for a, row in enumerate(neighbours)
+        for b in row
+        if b >= 0
+    }
+    for first, second in sorted(candidates):
+        lengths = sorted((len(texts[first]), len(texts[second])))
+        if first != second and lengths[0] >= 0.5 * lengths[1]:
+            ours, theirs = (
+                {t[i : i + 3] for i in range(max(1, len(t) - 2))} for t in (texts[first], texts[second])
+            )
+            if (overlap := len(ours & theirs) / len(ours | theirs)) >= DUPLICATE_OVERLAP:
+                pairs[first, second] = round(overlap, 3)
+    left, right = (rows.iloc[[pair[side] for pair in pairs]].reset_index(drop=True) for side in (0, 1))
+    table = left.join(right.add_prefix("other_")).assign(
+        overlap=list(pairs.values()),
+        across_splits=left["split"] != right["split"],
+        labels_differ=left["label"] != right["label"],
+    )
+    return table.sort_values(["labels_differ", "across_splits", "overlap"], ascending=False, kind="stable")

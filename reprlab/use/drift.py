@@ -1,0 +1,116 @@
+"""Whether new text differs from a corpus, how, and how surely."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.stats import fisher_exact, norm
+
+from reprlab.data.corpus import Corpus
+from reprlab.data.stop_words import FOR_TOPICS
+from reprlab.data.vocabulary import Tokenised
+from reprlab.errors import InputError
+from reprlab.metrics.neighbours import nearest
+from reprlab.metrics.uncertainty import holm
+from reprlab.models.base import Model
+from reprlab.models.derived.base import fit_standard_form, standard_form, vectors_of
+
+ALARM = 0.01
+FEWEST_ROWS, MOST_ROWS, INDEX_ROWS = 20, 2000, 20_000
+UNFAMILIAR_SHARE = 0.1
+PERMUTATIONS, SHARPNESS = 999, 5
+SHOWN_WORDS = 10
+
+
+@dataclass(frozen=True)
+class Drift:
+    """The answer for one batch of new texts."""
+
+    drifted: bool
+    # The chance of so large a difference if nothing had changed, corrected for the two tests.
+    p: float
+    # The share of new texts that lie further from the training text than nine in ten held-out ones do.
+    unfamiliar_share: float
+    unfamiliar_p: float
+    # Of a test of whether the new texts fall in other places, or in other shares, than held-out ones.
+    mix_p: float
+    more_frequent_words: list[str]
+    less_frequent_words: list[str]
+    # For each new text, its cosine with the nearest training text, and whether that is `unfamiliar`.
+    rows: pd.DataFrame
+
+
+class DriftCheck:
+    """Compares batches with a corpus's validation texts, which its model has not been trained on either.
+
+    Args:
+        model: A model of text.
+        corpus: The corpus that it was trained on.
+    """
+
+    def __init__(self, model: Model, corpus: Corpus) -> None:
+        if len(corpus.validation) < FEWEST_ROWS:
+            raise InputError(
+                f"Drift is measured against the validation split, which needs {FEWEST_ROWS} rows."
+            )
+        train, held_out = corpus.train.sample(INDEX_ROWS, 0), corpus.validation.sample(MOST_ROWS, 0)
+        vectors = vectors_of(model, train, corpus.schema)
+        self.model, self.form, self.texts = model, fit_standard_form(vectors, 0), held_out.texts
+        self.index = standard_form(vectors, self.form)
+        self.reference = standard_form(vectors_of(model, held_out, corpus.schema), self.form)
+        self.usual = self._familiarity(self.reference)
+
+    def __call__(self, texts: list[str]) -> Drift:
+        """Test a batch of `texts`. Blank ones take no part."""
+        filled = np.flatnonzero([bool(text.strip()) for text in texts])
+        if len(filled) < FEWEST_ROWS:
+            raise InputError(
+                f"There are {len(filled)} texts, and a test of drift needs at least {FEWEST_ROWS}."
+            )
+        texts, total = [texts[row] for row in filled], len(texts)
+        rows = standard_form(self.model.encode_known(texts), self.form)
+        familiarity, edge = self._familiarity(rows), np.quantile(self.usual, UNFAMILIAR_SHARE)
+        counts = [[(values < edge).sum(), (values >= edge).sum()] for values in (familiarity, self.usual)]
+        unfamiliar_p, mix_p = float(fisher_exact(counts, "greater").pvalue), _mix_p(rows, self.reference)
+        p = min(holm([unfamiliar_p, mix_p]))
+        table = pd.DataFrame(
+            {"familiarity": familiarity.astype(float).round(4), "unfamiliar": familiarity < edge}, filled
+        )
+        share = float(np.mean(familiarity < edge))
+        return Drift(
+            p < ALARM, p, share, unfamiliar_p, mix_p, *self._changed_words(texts), table.reindex(range(total))
+        )
+
+    def _familiarity(self, rows: np.ndarray) -> np.ndarray:
+        return np.einsum("ij,ij->i", rows, self.index[nearest(rows, self.index, 1)[:, 0]])
+
+    def _changed_words(self, texts: list[str]) -> tuple[list[str], list[str]]:
+        """Those whose share of texts has risen or fallen most surely."""
+        both = Tokenised.from_texts([*texts, *self.texts], self.model.schema.tokenize)
+        bags, sizes = both.documents.capped("sets"), (len(texts), len(self.texts))
+        new, old = (part.word_counts(len(both.words)) for part in (bags[: sizes[0]], bags[sizes[0] :]))
+        share = (new + old) / sum(sizes)
+        z = (new / sizes[0] - old / sizes[1]) / np.sqrt(
+            share * (1 - share) * (1 / sizes[0] + 1 / sizes[1]) + 1e-12
+        )
+        z *= [word not in FOR_TOPICS and uses >= 4 for word, uses in zip(both.words, new + old, strict=True)]
+        risen, fallen = (
+            [
+                both.words[w]
+                for w in np.argsort(-scores, kind="stable")[:SHOWN_WORDS]
+                if scores[w] > norm.isf(0.001)
+            ]
+            for scores in (z, -z)
+        )
+        return risen, fallen
+
+
+def _mix_p(rows: np.ndarray, reference: np.ndarray) -> float:
+    """A permutation test of the maximum mean discrepancy (Gretton et al. 2012)."""
+    rng = np.random.default_rng(0)
+    both = np.vstack([rows[rng.permutation(len(rows))[:MOST_ROWS]], reference])
+    kernel, count = np.exp(SHARPNESS * (both @ both.T - 1)), len(both) - len(reference)
+    signs = np.where(np.arange(len(both)) < count, 1 / count, -1 / len(reference)).astype(np.float32)
+    draws = np.array([signs, *(rng.permutation(signs) for _ in range(PERMUTATIONS))])
+    discrepancy = ((draws @ kernel) * draws).sum(axis=1)
+    return float(np.mean(discrepancy >= discrepancy[0] - 1e-9))

@@ -1,0 +1,61 @@
+"""Which unlabelled texts are most worth labelling next."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+
+from reprlab.models.base import Model
+from reprlab.models.capabilities import Probabilities
+from reprlab.models.derived.base import fit_standard_form, standard_form
+
+# The picks are spread over this many times as many of the least sure texts.
+POOL = 5
+WIDTH = 128
+
+
+def suggest(model: Model, texts: list[str], count: int, seed: int = 0) -> pd.DataFrame:
+    """Pick texts that the model is unsure of, and that differ from each other (Zhdanov 2019).
+
+    Args:
+        model: A model that gives probabilities. With any other, the picks are typical texts of every kind.
+        texts: The unlabelled texts. Blank and repeated ones are never picked.
+        count: How many to pick.
+        seed: For the clustering.
+
+    Returns:
+        A row per pick, best first, indexed by its place in `texts`: how many texts it `stands_for`, and any
+        `guess` with its `confidence`.
+    """
+    from sklearn.cluster import KMeans
+
+    firsts = {text: place for place, text in reversed(list(enumerate(texts))) if text.strip()}
+    places = np.array(sorted(firsts.values()), int)
+    items, table = model.view_inputs([texts[place] for place in places]), pd.DataFrame(index=places)
+    if not len(places):
+        return table
+    vectors, doubt = model.document_vectors(items), np.ones(len(places))
+    if isinstance(model, Probabilities):
+        task = model.metadata["tasks"][0]
+        chances = model.class_probabilities(items)[task["column"]]
+        ranked = np.sort(np.pad(chances, ((0, 0), (1, 0))), axis=1)
+        doubt = (
+            1 - 2 * np.abs(chances - 0.5).min(axis=1)
+            if task["several"]
+            else 1 - ranked[:, -1] + ranked[:, -2]
+        )
+        table["guess"] = np.array(task["classes"], object)[chances.argmax(axis=1)]
+        table["confidence"] = ranked[:, -1].astype(float).round(4)
+    pool = np.argsort(-doubt, kind="stable")[: POOL * count if isinstance(model, Probabilities) else None]
+    rows = standard_form(vectors[pool], fit_standard_form(vectors[pool], seed, WIDTH))
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Number of distinct clusters")
+        kmeans = KMeans(min(count, len(pool)), n_init=1, max_iter=20, random_state=seed)
+        distances = kmeans.fit_transform(rows, sample_weight=doubt[pool] + 1e-6)
+    clusters, sizes = np.unique(kmeans.labels_, return_counts=True)
+    picks = np.where(kmeans.labels_[:, None] == clusters, distances[:, clusters], np.inf).argmin(axis=0)
+    return (
+        table.iloc[pool[picks]]
+        .assign(stands_for=sizes)
+        .sort_values("stands_for", ascending=False, kind="stable")
+    )

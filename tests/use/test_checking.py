@@ -1,0 +1,87 @@
+"""Audit, drift, suggestions and the search index, each against what was planted."""
+
+import numpy as np
+import pytest
+from sklearn.preprocessing import normalize
+
+import reprlab
+from reprlab.use import search
+from reprlab.use.audit import audit
+from reprlab.use.drift import DriftCheck
+from reprlab.use.index import Index
+from reprlab.use.suggest import suggest
+from tests.models.support import text_corpus, themed
+
+
+def test_the_audit_finds_flipped_labels_near_duplicates_and_an_outlier():
+    train, test = themed(300, 0), themed(30, 2)
+    for row in (3, 9, 12):
+        train[row] = (train[row][0], ["tools"])
+    train.append(("apple zebra hammer old cheap lemon whale spade", []))
+    test.append((train[1][0].upper() + "!", ["fruit"]))
+    corpus = text_corpus(train, themed(30, 1), test)
+    tables = audit(reprlab.fit("ngrams", corpus), corpus)
+    assert set(tables["label errors"].head(4)["text"]) == {
+        test[-1][0],
+        *(train[row][0] for row in (3, 9, 12)),
+    }
+    worst = tables["near-duplicates"].iloc[0]
+    assert (worst["id"], worst["other_split"], worst["other_id"], worst["labels_differ"]) == (
+        "1",
+        "test",
+        "30",
+        True,
+    )
+    assert "300" in set(tables["outliers"]["id"])
+
+
+def test_drift_alarms_on_a_new_theme_and_seldom_otherwise():
+    def texts(count, seed, themes=("fruit", "animals")):
+        return [text for text, (label,) in themed(count, seed) if label in themes]
+
+    corpus = text_corpus(texts(600, 0), texts(300, 1))
+    check = DriftCheck(reprlab.fit("ngrams", corpus), corpus)
+    assert sum(check(texts(120, seed)).drifted for seed in range(2, 22)) <= 2
+    found = check(["", *texts(120, 30), *texts(75, 31, ["tools"])])
+    assert found.drifted and found.unfamiliar_share > 0.2 and "hammer" in found.more_frequent_words
+    assert found.rows["unfamiliar"][81:].all() and len(found.rows) == 106
+    assert check(texts(300, 32, ["fruit"])).mix_p < 0.01
+    with pytest.raises(reprlab.InputError, match="at least 20"):
+        check(["apple"])
+
+
+def test_suggestions_are_of_the_class_that_has_no_label_yet():
+    rows = [(text, [] if labels == ["tools"] else labels) for text, labels in themed(150, 0)]
+    corpus, pool = text_corpus(rows), [*themed(150, 1), ("", [])]
+    words = reprlab.fit("tfidf", corpus)
+    picks = suggest(reprlab.fit("probe", corpus, init_from=words), [text for text, _ in pool], 8)
+    assert [pool[place][1] for place in picks.index] == [["tools"]] * 8
+    assert len({pool[place][1][0] for place in suggest(words, [text for text, _ in pool], 3).index}) == 3
+
+
+@pytest.mark.parametrize("exact_cells", [10**9, 1])
+def test_a_saved_index_finds_what_a_plain_sort_finds(tmp_path, exact_cells):
+    rng = np.random.default_rng(0)
+    rows = normalize(
+        rng.standard_normal((50, 16))[rng.integers(50, size=5100)] + 0.4 * rng.standard_normal((5100, 16))
+    )
+    queries, rows = np.split(rows.astype(np.float32), [100])
+    Index.build(rows, exact_cells).save(tmp_path / "index")
+    places, cosines = Index.open(tmp_path / "index").search(queries, 10)
+    exact = np.argsort(-(queries @ rows.T), axis=1)[:, :10]
+    assert np.mean([len(set(a) & set(b)) for a, b in zip(places, exact, strict=True)]) >= (
+        10 if exact_cells > 1 else 9.3
+    )
+    np.testing.assert_allclose(cosines[:, 0], (queries * rows[places[:, 0]]).sum(axis=1), atol=2e-3)
+    next(tmp_path.iterdir()).write_bytes(b"torn")
+    assert Index.open(tmp_path / "index") is None
+
+
+def test_a_second_search_encodes_only_the_query(tmp_path, monkeypatch):
+    corpus = text_corpus(themed(90, 0))
+    model, texts = reprlab.fit("lsa", corpus, hidden=5), corpus.train.texts
+    first = search.search(model, ["apple pear", "qqq"], texts, 3, tmp_path)
+    changed = search.search(model, ["apple pear"], ["zebra", "pear apple"], 1, tmp_path)
+    monkeypatch.setattr(model, "encode_known", None)
+    assert search.search(model, ["apple pear", "qqq"], texts, 3, tmp_path) == first and first[1] == []
+    assert changed[0][0][0] == 1 and search.unknown_words(model, "the apple qqq") == ["qqq"]
