@@ -4,20 +4,22 @@
 #   prefect worker start --pool reprlab
 name: reprlab
 
+build:
+  - pipeline.execution.schedule.locate_workspace:
+      id: workspace
+
 pull:
   - prefect.deployments.steps.set_working_directory:
-      directory: "{{ $PWD }}"
+      directory: "{{ workspace.path }}"
 
 deployments:
   - name: nightly
     entrypoint: pipeline.execution.flow.pipeline
     parameters:
-      workspace: "{{ $PWD }}"
+      workspace: "{{ workspace.path }}"
       jobs: 1
+      skip_if_busy: true
     schedules:
       - cron: "0 2 * * *"
-    concurrency_limit:
-      limit: 1
-      collision_strategy: CANCEL_NEW
     work_pool:
       name: reprlab

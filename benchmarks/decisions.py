@@ -75,9 +75,7 @@ def flipped_labels(model: Any, corpus: Corpus) -> None:
         splits[name] = part(split, np.arange(len(split)), labels)
     noisy = replace(corpus, **splits, test=part(corpus.test, np.arange(0)))
     first = audit(model, noisy)["label errors"]["id"][:500]
-    print(
-        f"Of the audit's first 500 rows, {first.isin(flipped).mean():.1%} are among the {len(flipped)} flipped."
-    )
+    print(f"The audit's first 500: {first.isin(flipped).mean():.1%} are of the {len(flipped)} flipped rows.")
 
 
 def drift(corpus: Corpus) -> None:
@@ -96,9 +94,7 @@ def drift(corpus: Corpus) -> None:
             [*rng.choice(texts[seen[:3000]], 200 - count, False), *rng.choice(novel, count, False)]
             for _ in range(100)
         )
-        print(
-            f"With {count} of 200 rows from unseen classes: {sum(check(b).drifted for b in batches)} alarms in 100."
-        )
+        print(f"{count} of 200 rows unseen: {sum(check(b).drifted for b in batches)} alarms in 100.")
 
 
 def main() -> None:

@@ -9,6 +9,8 @@ import os
 import random
 import resource
 import shutil
+import signal
+import socket
 import subprocess
 import sys
 import tempfile
@@ -227,14 +229,44 @@ def run(scratch: Path, count: int, seed: int) -> list[str]:
     return problems
 
 
+def serve_faults(scratch: Path) -> list[str]:
+    """Stop `reprlab serve` as a run is submitted, and kill it in mid-run.
+
+    Started again, it must finish a run.
+    """
+    problems = []
+    with serving_params() as params:
+        for how, sign in ((signal.SIGTERM, "Opening process"), (signal.SIGKILL, "Running stage")):
+            layout.create(folder := scratch / f"serve{how}", params, use_git=False)
+            with socket.create_server(("127.0.0.1", 0)) as free:
+                port = str(free.getsockname()[1])
+            command = environment.tool("pipeline.main", "serve", "--interval", "20", "--port", port)
+            for awaited, ending in ((sign, how), ("The report is", signal.SIGTERM)):
+                log = folder / f"{len(awaited)}.log"
+                with (
+                    log.open("w") as out,
+                    subprocess.Popen(command, stdout=out, stderr=out, **settings(folder)) as served,
+                ):
+                    deadline = time.monotonic() + 300
+                    while awaited not in log.read_text() and time.monotonic() < deadline:
+                        time.sleep(0.05)
+                    served.send_signal(ending)
+                problems += [f"serve, {how.name}: it never said {awaited!r}"] * (
+                    awaited not in log.read_text()
+                )
+                time.sleep(2)  # for its children to let go of the port
+            print(f"serve, {how.name}: {problems or 'recovered'}", flush=True)
+    return problems
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--faults", type=int, default=30)
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        problems = run(Path(scratch), arguments.faults, arguments.seed)
-    print(f"{arguments.faults - len(problems)} of {arguments.faults} recovered.")
+        problems = run(Path(scratch), arguments.faults, arguments.seed) + serve_faults(Path(scratch))
+    print(f"{arguments.faults + 2 - len(problems)} of {arguments.faults + 2} recovered.")
     sys.exit(bool(problems))
 
 

@@ -1,6 +1,6 @@
 """Approximate against exact search over a million vectors, on one thread.
 
-Give it a finished workspace of the field study. Each text is two random news titles joined, encoded by `student`.
+Give it a finished workspace of the field study. Each text is two random news titles, encoded by `student`.
 """
 
 import argparse
@@ -49,9 +49,8 @@ def main() -> None:
         recall = np.mean([len(set(a) & set(b)) / 10 for a, b in pairs])
         slow, quick = seconds_each(exact, queries[:30]), seconds_each(approximate, queries)
     print(f"Recall at 10: {recall:.3f}. Exact: {slow * 1e3:.1f} ms a query, {rows.nbytes / 1e6:,.0f} MB.")
-    print(
-        f"Index: {quick * 1e3:.2f} ms, {slow / quick:.0f} times as fast, {size / 1e6:,.0f} MB, built in {built:.0f} s."
-    )
+    print(f"Index: {quick * 1e3:.2f} ms, {slow / quick:.0f} times as fast, {size / 1e6:,.0f} MB.")
+    print(f"It was built in {built:.0f} s.")
 
 
 if __name__ == "__main__":

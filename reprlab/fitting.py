@@ -14,6 +14,7 @@ from reprlab.models import registry
 from reprlab.models.base import Context, Model
 from reprlab.models.building import train_model
 from reprlab.models.capabilities import EncodesNewText, FineTunable, Reading
+from reprlab.models.sizes import check_size
 from reprlab.options import Options
 
 PARENT_KEYS = ("prior", "init_from")
@@ -56,6 +57,7 @@ def fit_in_context(name: str, corpus: Corpus, given: Mapping[str, Any], context:
     options = preset.options(given, name)
     check_data(preset, [corpus.schema.kind], name)
     check_extras(preset, corpus.train.extras, name)
+    check_size(preset, options, corpus.schema.width, name)
     preset.model.check_shape(options, corpus.schema.shape)
     parents = {key: type(parent) for key in PARENT_KEYS if (parent := getattr(context, key)) is not None}
     check_parents(preset, options, parents, name)

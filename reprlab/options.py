@@ -29,6 +29,10 @@ class Options(BaseModel):
                     raise _KeyProblem(key, f"unknown key. {suggest(key, cls.model_fields)}")
                 if isinstance(value, bool) and not _admits_bool(cls.model_fields[key].annotation):
                     raise _KeyProblem(key, f"cannot be {str(value).lower()}")
+            # NumPy's numbers and arrays, as a grid search gives them.
+            return {
+                key: value.tolist() if hasattr(value, "tolist") else value for key, value in values.items()
+            }
         return values
 
     @classmethod

@@ -21,6 +21,13 @@ forward(__name__, Planner="stages.planning.planner:Planner")
 def run() -> None:
     check_workspace_format()
     plans = current_plans()
+    names = [name.partition("/")[2] for name in plans if name.startswith(("train/", "tokenize/"))]
+    if odd := [name for name in names if name[0].isdigit() and "." not in name]:
+        print(
+            "Warning: `dvc exp run -S` cannot reach "
+            f"{', '.join(odd[:3])}{', ...' * (len(odd) > 3)}, because it "
+            "takes no name that begins with a digit. Rename them, or edit params.yaml instead."
+        )
     with replacing(paths.PLANS) as folder:
         for name, content in plans.items():
             write_json(folder / f"{name}.json", content)

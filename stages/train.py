@@ -2,7 +2,13 @@
 
 import json
 import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
+
+from filelock import FileLock, Timeout
 
 from reprlab.data.corpus import Corpus
 from reprlab.files import hash_path, read_json, write_json
@@ -14,7 +20,7 @@ from stages import costs, paths
 from stages.paths import Job
 from stages.planning import lineage
 from stages.planning.planned import check_unchanged, read_plan
-from stages.planning.records import TrainingPlan
+from stages.planning.records import Lineage, TrainingPlan
 
 
 def run(name: str) -> None:
@@ -26,10 +32,30 @@ def run(name: str) -> None:
     folder = paths.CORPORA / plan["corpus"]
     parents = {key: read_json(Job(parent).lineage) for key, parent in plan["parents"].items()}
     origin = lineage.describe(name, plan, hash_path(folder), parents)
-    # Named by the fingerprint, so that no other setting can resume from it.
-    unfinished = paths.state("training", origin["fingerprint"])
-    resumed = any(unfinished.glob("phase*"))
-    unfinished.mkdir(parents=True, exist_ok=True)
+    with _unfinished(origin["fingerprint"]) as unfinished:
+        _train(job, plan, origin, unfinished)
+
+
+@contextmanager
+def _unfinished(fingerprint: str) -> Iterator[Path]:
+    """The folder for checkpoints.
+
+    It is named by the fingerprint, so that no other setting can resume from it.
+    """
+    folder = paths.state("training", fingerprint)
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(FileLock(folder.with_suffix(".lock"), timeout=0))
+        except Timeout:  # a queued experiment is training the same run
+            folder = Path(stack.enter_context(TemporaryDirectory()))
+        folder.mkdir(exist_ok=True)
+        yield folder
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _train(job: Job, plan: TrainingPlan, origin: Lineage, unfinished: Path) -> None:
+    resumed = any(unfinished.rglob("phase*"))
 
     def note(row: dict[str, Any]) -> None:
         with (unfinished / "epochs.jsonl").open("a", encoding="utf-8") as file:
@@ -38,11 +64,12 @@ def run(name: str) -> None:
     context = Context(plan["seed"], **inputs(job, plan), checkpoints=unfinished, on_epoch=note)
     registry.find(plan["model"])  # importing it is no part of the cost
     with costs.measured(origin["fingerprint"], resumed=resumed):
-        model = fit_in_context(plan["model"], Corpus.load(folder), plan["options"], context)
+        model = fit_in_context(
+            plan["model"], Corpus.load(paths.CORPORA / plan["corpus"]), plan["options"], context
+        )
     check_unchanged(plan["files"])
     model.save(job.model)
     write_json(job.lineage, {**origin, "model_hash": hash_path(job.model)})
-    shutil.rmtree(unfinished, ignore_errors=True)
 
 
 def inputs(job: Job, plan: TrainingPlan) -> dict[str, Any]:

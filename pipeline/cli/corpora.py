@@ -40,31 +40,45 @@ def init(
     encoder: Annotated[
         str, typer.Option(help="A sentence encoder's name on the hub, or its folder; none leaves it out.")
     ] = "auto",
+    header: o.Header = None,
+    quote: o.Quote = None,
+    copy: Annotated[
+        bool, typer.Option("--copy", help="Copy the corpus's files in, and put them under DVC.")
+    ] = False,
 ) -> None:
     """Make a workspace that is ready for `dvc repro`."""
     from pipeline.workspace import layout
 
     layout.check_free(folder)
+    outside: dict[str, Path] = {}
     others = o.given(validation=validation, test=test)
     keys = o.given(text=text, label=label[0] if label and len(label) == 1 else label, id=id_, split=split)
     keys |= o.given(format=format_, encoding=encoding, sheet=sheet, separator=separator)
     keys |= o.given(label_file=label_file, label_separator=label_separator, tokenizer=tokenizer)
+    keys |= o.given(header=header, quote=quote)
     if corpus and study:
         raise InputError("A study names its own corpora. Give --corpus or --study.")
     if corpus:
-        params = _field(
-            folder, corpus, {"source": {"train": corpus, **others} if others else corpus, **keys}, encoder
-        )
+        entry = {"source": {"train": corpus, **others} if others else corpus, **keys}
+        outside = layout.outside_files(folder, entry)
+        params = _field(folder, corpus, entry, encoder, outside if copy else {})
     elif keys or others:
         raise InputError(f"--{next(iter(keys | others)).replace('_', '-')} needs --corpus.")
     else:
         params = layout.study_params(study) if study else layout.shipped("params.yaml").read_text("utf-8")
     layout.create(folder, params, use_git=git)
+    if copy:
+        layout.bring_in(folder, outside)
+    elif outside:
+        print(
+            "The corpus lies outside the workspace, so a clone will not have it. To share the workspace, "
+            "make it with --copy, which puts the files under DVC."
+        )
     print("The workspace is ready; its runs are in params.yaml. Next:")
     print(f"  cd {shlex.quote(str(folder))}\n  dvc repro")
 
 
-def _field(folder: Path, source: str, entry: dict[str, Any], encoder: str) -> str:
+def _field(folder: Path, source: str, entry: dict[str, Any], encoder: str, copies: dict[str, Path]) -> str:
     """Report on the corpus, and return the text of a params.yaml that suits it."""
     from pipeline.workspace import layout, scouting, starter
     from reprlab.data import report
@@ -81,7 +95,9 @@ def _field(folder: Path, source: str, entry: dict[str, Any], encoder: str) -> st
         print(*filter(None, [reason, note, duration]), sep="\n")
         if chosen and Path(chosen).is_dir():
             chosen = layout.seen_from(folder, {"source": chosen})["source"]
-    return starter.first_params(layout.corpus_name(source), layout.seen_from(folder, entry), corpus, chosen)
+    return starter.first_params(
+        layout.corpus_name(source), layout.seen_from(folder, entry, copies), corpus, chosen
+    )
 
 
 @commands.command()
@@ -113,6 +129,8 @@ def inspect(
     label_separator: o.LabelSeparator = None,
     tokenizer: o.Tokenizer = None,
     as_json: o.AsJson = False,
+    header: o.Header = None,
+    quote: o.Quote = None,
 ) -> None:
     """Report on a corpus: dropped rows, lengths, unknown words, class sizes and duplicates."""
     from reprlab.data import report
@@ -123,6 +141,7 @@ def inspect(
         text=text, label=label, id=id_, split=split, format=format_, encoding=encoding, sheet=sheet
     )
     keys |= o.given(separator=separator, label_separator=label_separator, tokenizer=tokenizer)
+    keys |= o.given(header=header, quote=quote)
     if source and Path(source, "corpus.json").is_file():
         reports = {source: Corpus.load(source).report}
     else:

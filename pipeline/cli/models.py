@@ -224,4 +224,4 @@ def _read(source: str, keys: dict[str, Any]) -> tuple[list[str], Any]:
         copy = Path(folder, "standard input.txt")
         with copy.open("wb") as file:
             shutil.copyfileobj(sys.stdin.buffer, file)
-        return read_inputs(copy, **keys)
+        return read_inputs(copy, **({} if "text" in keys else {"format": "lines"}) | keys)

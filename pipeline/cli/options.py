@@ -29,6 +29,10 @@ Format = Annotated[str | None, typer.Option("--format", help="If the file's name
 Encoding = Annotated[str | None, typer.Option(help="Of the file.", show_default="utf-8")]
 Sheet = Annotated[str | None, typer.Option(help="A workbook's sheet.")]
 Separator = Annotated[str | None, typer.Option(help="Between a table's fields.")]
+Header = Annotated[
+    bool | None, typer.Option("--header/--no-header", help="Without one, columns are 1, 2, ...")
+]
+Quote = Annotated[str | None, typer.Option(help="What encloses a table's fields, or none.")]
 LabelSeparator = Annotated[str | None, typer.Option(help="Between several labels in one cell.")]
 Tokenizer = Annotated[str | None, typer.Option(help="unicode, whitespace, characters, or file.py:function.")]
 

@@ -4,6 +4,7 @@ A worker pulls a stage's inputs into a scratch workspace, runs it, and pushes it
 DVC then restores the stage from those, so dvc.lock ends as it would after a local run.
 """
 
+import multiprocessing
 import os
 import tempfile
 import threading
@@ -111,6 +112,12 @@ def _work(
     from distributed import get_worker
 
     environment.prepare()
+    if (
+        multiprocessing.parent_process()
+    ):  # Dask's nanny gives its workers one thread, which stages would inherit
+        for name in ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+            if os.environ.get(name) == "1":
+                del os.environ[name]
     worker = get_worker()
     task = worker.state.tasks[worker.get_current_task()]
     with tempfile.TemporaryDirectory(dir=worker.local_directory) as scratch, ThreadPoolExecutor(1) as pool:

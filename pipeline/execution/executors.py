@@ -15,8 +15,11 @@ forward(__name__, "pipeline.execution.local")
 
 
 @contextmanager
-def executor(jobs: int, dask: str | None) -> Iterator[Local]:
-    """It has the workspace to itself: a second one waits."""
+def executor(jobs: int, dask: str | None, wait: bool = True) -> Iterator[Local]:
+    """Yield a place for `jobs` stages, or a `dask` cluster, once no other has the workspace.
+
+    Unless it may `wait` for that, it raises `filelock.Timeout`.
+    """
     paths.require_workspace()
     os.environ.pop("DVC_ROOT", None)
     paths.state().mkdir(exist_ok=True)
@@ -24,6 +27,8 @@ def executor(jobs: int, dask: str | None) -> Iterator[Local]:
     try:
         lock.acquire(timeout=0)
     except Timeout:
+        if not wait:
+            raise
         print("Waiting for another run in this workspace to end.", flush=True)
         lock.acquire()
     try:

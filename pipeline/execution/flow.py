@@ -2,12 +2,15 @@
 
 import os
 import sys
+from contextlib import ExitStack
 from typing import Any
 
+from filelock import Timeout
 from prefect import flow, get_run_logger, task
 from prefect.artifacts import create_markdown_artifact
 from prefect.cache_policies import NO_CACHE
 from prefect.futures import wait
+from prefect.states import Cancelled
 from prefect.task_runners import ThreadPoolTaskRunner
 
 from pipeline import environment
@@ -25,11 +28,18 @@ CLOSING_STAGES = ("report", "publish")
 
 
 @flow(name="reprlab")
-def pipeline(workspace: str = ".", jobs: int = 1, dask: str | None = None) -> None:
+def pipeline(workspace: str = ".", jobs: int = 1, dask: str | None = None, skip_if_busy: bool = False) -> Any:
+    """Run every stage that is due in a `workspace`, `jobs` at a time or on the cluster at `dask`."""
     environment.prepare()
     os.chdir(workspace)
-    with executor(jobs, dask) as place:
+    with ExitStack() as stack:
+        # The lock is the system's, so it dies with its holder. A slot of Prefect's outlives a killed server.
+        try:
+            place = stack.enter_context(executor(jobs, dask, wait=not skip_if_busy))
+        except Timeout:
+            return Cancelled(message="Another run is under way in this workspace.")
         _run_stages(place)
+    return None
 
 
 def run(jobs: str, dask: str) -> None:

@@ -1,5 +1,6 @@
 """Serve the flow on a schedule, with a Prefect server of its own unless one is named."""
 
+import argparse
 import json
 import os
 import signal
@@ -73,7 +74,6 @@ def _own_server(port: int) -> Iterator[str]:
 
 
 def _serve_flow(settings: dict[str, Any]) -> None:
-    from prefect.client.schemas.objects import ConcurrencyLimitConfig, ConcurrencyLimitStrategy
     from prefect.types.entrypoint import EntrypointType
 
     from pipeline.execution.flow import pipeline
@@ -81,11 +81,18 @@ def _serve_flow(settings: dict[str, Any]) -> None:
     pipeline.serve(
         corpus_name(str(Path.cwd())),
         schedules=[_schedule(settings)],
-        parameters={"workspace": str(Path.cwd()), **settings["parameters"]},
-        # A run that falls due while another is under way is dropped, so that none pile up.
-        global_limit=ConcurrencyLimitConfig(limit=1, collision_strategy=ConcurrencyLimitStrategy.CANCEL_NEW),
+        # A run that falls due while another is under way ends at once, so that none pile up.
+        parameters={"workspace": str(Path.cwd()), "skip_if_busy": True, **settings["parameters"]},
+        limit=2,
         entrypoint_type=EntrypointType.MODULE_PATH,
     )
+
+
+def locate_workspace() -> dict[str, str]:
+    """A step of prefect.yaml: return the folder of that file, wherever `prefect deploy` was typed."""
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--prefect-file", type=Path, default=Path("prefect.yaml"))
+    return {"path": str(parser.parse_known_args()[0].prefect_file.resolve().parent)}
 
 
 if __name__ == "__main__":

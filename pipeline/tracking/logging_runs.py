@@ -33,10 +33,12 @@ def log(
     from mlflow.entities import Metric, Param, RunTag
 
     now = int(time.time() * 1000)
+    # A parameter can never change. Two settings may well give one result, and then the first stands.
+    logged = client.get_run(run_id).data.params if parameters else {}
     client.log_batch(
         run_id,
         metrics=[Metric(re.sub(r"[^\w/-]", "_", key), value, now, step) for key, value, step in points],
-        params=[Param(key, _flat(value)) for key, value in parameters.items()],
+        params=[Param(key, _flat(value)) for key, value in parameters.items() if key not in logged],
         tags=[RunTag(key, str(value)) for key, value in tags.items()],
     )
 

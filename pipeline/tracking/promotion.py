@@ -8,8 +8,8 @@ from typing import Any
 from pipeline.records import Record
 from reprlab.data.corpus import Corpus
 from reprlab.errors import InputError
-from reprlab.evaluation import MEASURES, assess
-from reprlab.evaluation.catalogue import find_metric, written
+from reprlab.evaluation import assess
+from reprlab.evaluation.catalogue import TASKS, find_metric, written
 from reprlab.evaluation.settings import EvaluationSettings
 from reprlab.files import hash_path, read_json
 from reprlab.loading import load
@@ -52,7 +52,7 @@ def _contest(
         raise InputError(f"No candidate has a validation {metric}.")
     sign, kind = find_metric(metric).sign, find_metric(metric).compares_within
     if kind and len({record.summary.get(kind) for record in candidates}) > 1:
-        raise InputError("The likelihoods are of several kinds. Name runs of one kind in promotion.runs.")
+        raise InputError(f"The runs' {metric} is of several kinds. Name runs of one kind in promotion.runs.")
     best = max(candidates, key=lambda record: sign * record.metrics["validation"][metric])
     score, run_id = best.metrics["validation"][metric], run_ids[best.job.name]
     registered = client.search_registered_models(f"name = '{corpus}'")
@@ -90,12 +90,12 @@ def _score_today(client: Any, holder: Any, best: Record, metric: str) -> float:
         model = load(found[0].parent, trust_code=code[0] is not None and code[0] == code[1])
         corpus, measure = Corpus.load(paths.CORPORA / best.plan["corpus"]), find_metric(metric).measure
         if model.schema.kind == "text" == corpus.schema.kind and model.schema != corpus.schema:
-            if find_metric(metric).compares_within and set(model.vocabulary) != set(corpus.vocabulary):
+            if measure == "likelihood" and set(model.vocabulary) != set(corpus.vocabulary):
                 raise InputError(f"The {ALIAS} has another vocabulary, so its {metric} does not compare.")
             splits = {k: replace(s, items=model.schema.prepare(s.texts)) for k, s in corpus.splits.items()}
             corpus = Corpus(model.schema, splits["train"], splits["validation"], splits["test"])
         settings = read_json(paths.plan("evaluate"))["protocol"] | {
-            "skip": [m for m in MEASURES if m != measure]
+            "skip": [name for name in TASKS if name not in (measure, *TASKS[measure].after)]
         }
         today = assess(model, corpus, EvaluationSettings(**settings), ("validation",))
     kind = today.details.get("likelihood_kind")

@@ -36,7 +36,9 @@ def run() -> None:
 def _update_store(records: list[Record], entries: list[standings.Entry]) -> tuple[dict[str, str], list[str]]:
     """Each job's run id, and what to tell. MLflow is slow to load, so an untouched store is left shut."""
     rule, memo = read_json(paths.plan("publish"))["promotion"], paths.state("published.json")
-    content = hash_json([[record.fingerprint for record in records], entries])
+    content = hash_json(
+        [str(paths.home()), stores.FORMAT_VERSION, [record.fingerprint for record in records], entries]
+    )
     with suppress(InputError):
         last = read_json(memo)
         if not rule and last["store"] and [last["store"], last["content"]] == [stores.stamp(), content]:

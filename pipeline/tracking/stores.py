@@ -2,8 +2,10 @@
 
 import os
 import platform
+import re
+import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -15,10 +17,14 @@ from stages import paths
 
 # Of the tags, parameters and artifacts that we log; see docs/formats.md.
 FORMAT_VERSION = 1
+_ARTIFACT_COLUMNS = (
+    ("experiments", "artifact_location"), ("runs", "artifact_uri"), ("logged_models", "artifact_location"),
+    ("model_versions", "source"), ("model_versions", "storage_location"),
+)  # fmt: skip
 
 
 class Unreachable(OSError):
-    """The tracking server is down."""
+    """The store cannot be used. The message says why."""
 
 
 def tracking_uri() -> str:
@@ -51,6 +57,7 @@ def store() -> Iterator[Any]:
     """A client, under a lock: two creators of a database crash, and two publishers would log twice."""
     import mlflow
     from mlflow.exceptions import MlflowException
+    from sqlalchemy.exc import SQLAlchemyError
 
     paths.state().mkdir(exist_ok=True)
     with FileLock(paths.state("mlflow.lock")):
@@ -58,15 +65,47 @@ def store() -> Iterator[Any]:
         if tracking_uri() == _sqlite(database) and not database.exists():
             with replacing(database) as fresh:  # one that was cut off in mid-migration never opens again
                 mlflow.MlflowClient(_sqlite(fresh)).search_experiments()
-        mlflow.set_tracking_uri(tracking_uri())
         try:
-            yield mlflow.MlflowClient(tracking_uri(), tracking_uri())
-        except MlflowException as error:
-            if is_server() and error.error_code in ("INTERNAL_ERROR", "TEMPORARILY_UNAVAILABLE"):
-                raise Unreachable(
-                    "The MLflow server that MLFLOW_TRACKING_URI names does not answer."
-                ) from error
-            raise
+            mlflow.set_tracking_uri(tracking_uri())
+            client = mlflow.MlflowClient(tracking_uri(), tracking_uri())
+            if tracking_uri() == _sqlite(database):
+                _follow_move(database)
+            yield client
+        except (MlflowException, SQLAlchemyError, sqlite3.Error) as error:
+            raise Unreachable(_explain(error)) from error
+
+
+def _explain(error: Exception) -> str:
+    said = re.sub(r"://[^/@\s]*@", "://", " ".join(str(error).split()))[
+        :400
+    ]  # an address may hold a password
+    if not is_server():
+        return f"MLflow's store cannot be used: {said}"
+    if "Max retries" in said and "error responses" not in said:
+        return "The MLflow server that MLFLOW_TRACKING_URI names does not answer."
+    is_refusal = re.search(r"\b40[13]\b|UNAUTHENTICATED|PERMISSION_DENIED", said)
+    advice = " Check MLFLOW_TRACKING_USERNAME and MLFLOW_TRACKING_PASSWORD, or MLFLOW_TRACKING_TOKEN."
+    return f"The MLflow server that MLFLOW_TRACKING_URI names answered with an error: {said}" + advice * bool(
+        is_refusal
+    )
+
+
+def _follow_move(database: Path) -> None:
+    """MLflow stores its artifacts' places as absolute ones, and has no call to change them."""
+    here = (database.parent / "mlartifacts").as_uri()
+    with closing(sqlite3.connect(database, timeout=60)) as connection, connection:
+        for name, place in connection.execute("select name, artifact_location from experiments").fetchall():
+            if (
+                place.startswith("file:")
+                and place.endswith(f"/mlartifacts/{name}")
+                and place != f"{here}/{name}"
+            ):
+                for table, column in _ARTIFACT_COLUMNS:
+                    connection.execute(
+                        f"update {table} set {column} = :new || substr({column}, length(:old) + 1) "
+                        f"where substr({column} || '/', 1, length(:old) + 1) = :old || '/'",
+                        {"old": place, "new": f"{here}/{name}"},
+                    )
 
 
 def experiment_id(client: Any, corpus: str) -> str:

@@ -33,7 +33,7 @@ def propose(space: Space, earlier: Sequence[Mapping[str, Any]], seed: int) -> di
 
 
 def watched_trial(earlier: Sequence[Mapping[str, Any]], epochs: int) -> optuna.Trial:
-    """Report each validation loss to it, and it says when the trial is behind the median."""
+    """Report each score to it, lower being better, and it says when the trial is behind the median."""
     pruner = optuna.pruners.MedianPruner(n_startup_trials=UNPRUNED_TRIALS, n_warmup_steps=epochs // 3)
     return _study({}, earlier, pruner=pruner).ask()
 

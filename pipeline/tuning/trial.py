@@ -8,15 +8,19 @@ from typing import Any
 from pipeline.tuning import search
 from reprlab.data.corpus import Corpus, Split
 from reprlab.errors import InputError
-from reprlab.evaluation import MEASURES, assess
-from reprlab.evaluation.catalogue import find_metric
+from reprlab.evaluation import assess
+from reprlab.evaluation.catalogue import TASKS, find_metric
 from reprlab.evaluation.settings import EvaluationSettings
 from reprlab.files import read_json, write_json
 from reprlab.fitting import fit_in_context
-from reprlab.models.base import Context
+from reprlab.models.base import Context, Model
 from stages import paths, train
 from stages.paths import Job
 from stages.planning.planned import read_plan
+
+Curve = list[tuple[int, float]]
+# A trial is scored after these twelfths of its epochs.
+CHECKS = (4, 6, 9)
 
 
 class _Pruned(Exception):
@@ -24,9 +28,9 @@ class _Pruned(Exception):
 
 
 def run(request_file: str, result_file: str) -> None:
-    request, curve = read_json(Path(request_file)), list[tuple[int, float]]()
+    request, curve, scores = read_json(Path(request_file)), Curve(), Curve()
     try:
-        metrics = _score(request, curve)
+        metrics = _score(request, curve, scores)
     except _Pruned:
         outcome: dict[str, Any] = {"state": "pruned"}
     except InputError as error:  # options that clash, or that diverge
@@ -41,27 +45,42 @@ def run(request_file: str, result_file: str) -> None:
             "metrics": metrics,
             "objective": -find_metric(metric).sign * metrics[metric],
         }
-    write_json(Path(result_file), {"changes": request["changes"], "curve": curve, **outcome})
+    write_json(
+        Path(result_file), {"changes": request["changes"], "curve": curve, "scores": scores, **outcome}
+    )
 
 
-def _score(request: dict[str, Any], curve: list[tuple[int, float]]) -> dict[str, float]:
-    job, plan = Job(request["run"]), read_plan("train", request["run"])
-    options, steps = plan["options"] | request["changes"], count(1)
-    watched = search.watched_trial(request["earlier"], options.get("epochs", 0))
+def _score(request: dict[str, Any], curve: Curve, scores: Curve) -> dict[str, float]:
+    job, plan, metric = (
+        Job(request["run"]),
+        read_plan("train", request["run"]),
+        find_metric(request["metric"]),
+    )
+    options, steps, training = plan["options"] | request["changes"], count(1), list[Model]()
+    # The loss is no guide: the settings that retrieve best often have the worst.
+    earlier = [trial | {"curve": trial.get("scores", [])} for trial in request["earlier"]]
+    watched = search.watched_trial(earlier, 0)
+    checks = {max(1, options.get("epochs", 0) * twelfths // 12): twelfths for twelfths in CHECKS}
+    corpus = Corpus.load(paths.CORPORA / plan["corpus"])
+    corpus = replace(corpus, test=Split(corpus.train.items[:0], {}), report={})
+    others = [name for name in TASKS if name != metric.measure and name not in TASKS[metric.measure].after]
+    protocol = EvaluationSettings(**read_plan("evaluate")["protocol"] | {"skip": others})
+
+    def validation(model: Model) -> dict[str, float]:
+        return assess(model, corpus, protocol, ("validation",)).metrics["validation"]
 
     def on_epoch(row: dict[str, Any]) -> None:
         step = next(steps)
         if "validation_loss" in row:
             curve.append((step, row["validation_loss"]))
-            watched.report(row["validation_loss"], step)
-            if request["prune"] and step != options.get("epochs") and watched.should_prune():
+        if request["prune"] and training and step in checks and step < options["epochs"]:
+            if (value := validation(training[0]).get(request["metric"])) is not None:
+                scores.append((checks[step], -metric.sign * value))
+                watched.report(-metric.sign * value, checks[step])
+            if watched.should_prune():
                 raise _Pruned
 
-    corpus = Corpus.load(paths.CORPORA / plan["corpus"])
-    corpus = replace(corpus, test=Split(corpus.train.items[:0], {}), report={})
     # Counted anew, since a trial may change the window.
     inputs = train.inputs(job, plan | {"cooccurrence": False})
-    model = fit_in_context(plan["model"], corpus, options, Context(plan["seed"], **inputs, on_epoch=on_epoch))
-    others = [name for name in MEASURES if name != find_metric(request["metric"]).measure]
-    protocol = EvaluationSettings(**read_plan("evaluate")["protocol"] | {"skip": others})
-    return assess(model, corpus, protocol, ("validation",)).metrics["validation"]
+    context = Context(plan["seed"], **inputs, on_epoch=on_epoch, on_start=training.append)
+    return validation(fit_in_context(plan["model"], corpus, options, context))

@@ -2,14 +2,18 @@
 
 import os
 import re
+import shutil
 import unicodedata
+from collections.abc import Mapping
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from pipeline.guard import Commands
 from pipeline.tracking.provenance import git
 from reprlab.data.splits import SPLIT_NAMES
 from reprlab.errors import InputError, suggest
-from reprlab.files import write_text
+from reprlab.files import replacing, write_text
 
 # A wheel carries these under names that DVC ignores; a checkout has them at its root.
 _BUNDLED = Path(__file__).parents[1] / "bundled"
@@ -83,12 +87,46 @@ def corpus_name(source: str) -> str:
     return name if name[:1].isalpha() and name not in ("none", "null", "true", "false") else "corpus"
 
 
-def seen_from(folder: Path, entry: dict[str, Any]) -> dict[str, Any]:
-    """A corpus entry whose local paths hold from inside the workspace."""
+def outside_files(folder: Path, entry: dict[str, Any]) -> dict[str, Path]:
+    """Return, for each local file of a corpus `entry` that is not in `folder`, its place there if
+    it is copied.
+    """
+    source, places = entry["source"], dict[str, Path]()
+    for name in (*(source.values() if isinstance(source, dict) else [source]), entry.get("label_file")):
+        if (
+            name
+            and "://" not in name
+            and not (path := Path(name).expanduser().resolve()).is_relative_to(folder.resolve())
+        ):
+            taken = Path("data", path.name) in places.values() or (folder / "data" / path.name).exists()
+            places[name] = Path("data", f"copy{len(places) + 1}" * taken, path.name)
+    return places
+
+
+def bring_in(folder: Path, places: dict[str, Path]) -> None:
+    """Copy files to the `places` that `outside_files` gave them in the workspace `folder`, and add
+    them to DVC.
+    """
+    for name, place in places.items():
+        source = Path(name).expanduser().resolve()
+        if folder.resolve().is_relative_to(source):
+            raise InputError(f"--copy: the workspace lies inside {name}, which cannot be copied into itself.")
+        with replacing(folder / place) as fresh:
+            (shutil.copytree if source.is_dir() else shutil.copyfile)(source, fresh)
+    if places:
+        with closing(Commands(folder)) as commands:
+            commands.dvc("add", "--", *map(str, places.values()))
+
+
+def seen_from(folder: Path, entry: dict[str, Any], copies: Mapping[str, Path] = {}) -> dict[str, Any]:
+    """Return a corpus `entry` whose paths hold from inside `folder`.
+
+    `copies` gives those that have moved in.
+    """
 
     def moved(place: str) -> str:
-        if "://" in place:
-            return place
+        if "://" in place or place in copies:
+            return copies[place].as_posix() if place in copies else place
         path, home = Path(place).expanduser().resolve(), folder.resolve()
         # Data that lies near is likely to move with the workspace.
         relative = Path(os.path.relpath(path, home))

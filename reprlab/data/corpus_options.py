@@ -51,6 +51,10 @@ class CorpusOptions(Options):
     encoding: Encoding = "utf-8"
     separator: Annotated[str, Field(min_length=1, max_length=1)] | None = None
     sheet: str | None = None
+    # Without a header, columns are numbered from 1.
+    header: bool = True
+    # What encloses a field that holds the separator; null for nothing. `auto` is ", which a TSV may not use.
+    quote: Literal["auto"] | Annotated[str, Field(pattern=r"^[^\s\w]$")] | None = "auto"
 
     text: str = "text"
     label: list[str] = Field(default_factory=list)
@@ -99,6 +103,20 @@ class CorpusOptions(Options):
             raise ValueError(f"two of {list(value)} name the same split")
         return by_split
 
+    @model_validator(mode="before")
+    @classmethod
+    def _first_column(cls, values: Any) -> Any:
+        return (
+            {"text": "1", **values}
+            if isinstance(values, Mapping) and values.get("header") is False
+            else values
+        )
+
+    @field_validator("quote", mode="before")
+    @classmethod
+    def _no_quote(cls, value: Any) -> Any:
+        return None if value in ("none", "null", "") else value
+
     @field_validator("label", mode="before")
     @classmethod
     def _as_list(cls, value: Any) -> Any:
@@ -121,6 +139,10 @@ class CorpusOptions(Options):
             raise ValueError("label_file needs one file for each file of source")
         if not self.is_numeric and (self.values or self.binarize or self.shape):
             raise ValueError("values, binarize and shape need format: matrix or idx")
+        if not self.header and not all(name.isdecimal() for name in (self.text, *self.label)):
+            raise ValueError("with header: false, text and label are the columns' numbers, from 1")
+        if self.quote and self.quote == self.separator:
+            raise ValueError("quote and separator must differ")
         if (self.paired_text is None) != (self.score is None):
             raise ValueError("paired_text and score go together")
         if (self.score or self.time) and self.format not in (None, *TABLE_FORMATS):

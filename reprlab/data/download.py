@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -12,9 +13,14 @@ from reprlab.data.readers.archives import extract_member
 from reprlab.data.sources import DATA_FOLDER, File, mirror
 from reprlab.errors import InputError
 from reprlab.files import hash_json, hash_path
+from reprlab.progress import progress
 
 ATTEMPTS = 3
 TIMEOUT_SECONDS = 30
+_WEB_PAGE = re.compile(
+    rb"(\xef\xbb\xbf)?\s*(<\?xml[^>]*>\s*|<!--.*?-->\s*)*<(!doctype html|html|head)\b",
+    re.IGNORECASE | re.DOTALL,
+)
 
 
 def cache_folder() -> Path:
@@ -87,11 +93,28 @@ def _download(file: File) -> Path:
 
 
 def _http_download(file: File, folder: Path) -> Path:
-    import pooch
+    import requests
+    from urllib3.exceptions import HTTPError
 
-    path = folder / file.name
-    downloader = pooch.HTTPDownloader(progressbar=sys.stderr.isatty(), timeout=TIMEOUT_SECONDS)
-    downloader(file.url, str(path), None)
+    path, plainly = folder / file.name, {"Accept-Encoding": "identity"}
+    with requests.get(str(file.url), headers=plainly, stream=True, timeout=TIMEOUT_SECONDS) as answer:
+        answer.raise_for_status()
+        if answer.status_code != 200:
+            raise OSError(f"the server answered {answer.status_code} {answer.reason}, and sent no file")
+        # Some servers call a .gz file an encoding of its contents. It is still the .gz that is wanted.
+        blocks = answer.raw.stream(1 << 20, decode_content=path.suffix.lower() not in (".gz", ".tgz"))
+        try:
+            with path.open("wb") as stream:
+                stream.writelines(progress(blocks, file.name, unit="MB", delay=2))
+        except HTTPError as error:
+            raise OSError(error) from None
+    with path.open("rb") as stream:
+        if (
+            not file.sha256
+            and path.suffix.lower() not in (".html", ".htm")
+            and _WEB_PAGE.match(stream.read(500))
+        ):
+            raise OSError("what came is a web page, perhaps one to log in on")
     return path
 
 

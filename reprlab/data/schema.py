@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
@@ -12,6 +12,7 @@ import numpy as np
 
 from reprlab.data.packed import Counts, Packed
 from reprlab.data.tokenizers import check_size, find_tokenizer
+from reprlab.data.words import DOTTED_I
 from reprlab.errors import InputError
 
 # `unit` is real values from 0 to 1, such as grey levels, which Bernoulli units can take as probabilities.
@@ -38,7 +39,9 @@ class Schema:
 
     @cached_property
     def word_ids(self) -> dict[str, int]:
-        return {word: index for index, word in enumerate(self.vocabulary)}
+        ids = {word: index for index, word in enumerate(self.vocabulary)}
+        # The first release left the dot of İ on its lower case, and its models must still find those words.
+        return {word.replace(DOTTED_I, "i"): index for word, index in ids.items() if DOTTED_I in word} | ids
 
     def tokenize(self, text: str) -> list[str]:
         return find_tokenizer(self.tokenizer, trusted=False)(text)
@@ -68,6 +71,10 @@ class Schema:
 
 def as_texts(inputs: Iterable[Any]) -> list[str]:
     """A list of strings. One string is one text, and a missing value is an empty one."""
+    if isinstance(inputs, Mapping):
+        if len(inputs) != 1:
+            raise InputError(f"Expected one column of texts, but got a dict with {len(inputs)} keys.")
+        return as_texts(*inputs.values())
     if getattr(inputs, "ndim", 1) != 1:
         table = np.asarray(inputs, dtype=object)
         if table.shape[1:] != (1,):

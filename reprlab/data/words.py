@@ -18,12 +18,15 @@ _ASCII_WORD = re.compile(r"[a-z0-9]+(?:'[a-z0-9]+)*")
 _CHARACTER = regex.compile(r"[\p{L}\p{N}]\p{M}*")
 _SENTENCE_WITHOUT_SPACES = regex.compile(rf"(?:{_UNSPACED}\p{{M}}*){{7}}", regex.V1)
 _UNSPACED_WORD = regex.compile(rf"(?:{_UNSPACED}\p{{M}}*)+", regex.V1)
+# What İ folds to.
+DOTTED_I = "i\u0307"
 _INVISIBLE = str.maketrans({"’": "'", "\u00ad": None, "\ufeff": None, "\u2060": None})
 
 
 def normalise(text: str) -> str:
     """One spelling for what reads the same: composed, width-folded and case-folded."""
-    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text.translate(_INVISIBLE)).casefold())
+    folded = unicodedata.normalize("NFKC", text.translate(_INVISIBLE)).casefold()
+    return unicodedata.normalize("NFKC", folded.replace(DOTTED_I, "i"))
 
 
 def unicode_words(text: str) -> list[str]:

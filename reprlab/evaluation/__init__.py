@@ -47,7 +47,7 @@ def assess(
         )
     assessment = Assessment(model, corpus, protocol, splits)
     for name, task in TASKS.items():
-        if name not in protocol.skip and isinstance(model, task.needs):
+        if not {name, *task.after} & set(protocol.skip) and isinstance(model, task.needs):
             task.run(assessment)
     for split, metrics in assessment.metrics.items():
         for name, value in metrics.items():

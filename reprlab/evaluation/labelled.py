@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from reprlab.evaluation.assessment import Assessment
-from reprlab.metrics.labels import indicator
+from reprlab.metrics.labels import indicator, looks_like_ids
 from reprlab.moved import forward
 
 forward(
@@ -48,6 +48,9 @@ def label_columns(assessment: Assessment, measure: str) -> Iterator[LabelColumn]
         known = sorted(set(chain.from_iterable(labels["train"])))
         if len(known) < 2:
             assessment.skipped[f"{measure} on {column}"] = "the training rows have fewer than two classes"
+            continue
+        if looks_like_ids(labels["train"]):
+            assessment.skipped[f"{measure} on {column}"] = "nearly every row has its own label, as with ids"
             continue
         # Classes that training lacks come last, so that nothing in a held-out split can move the others.
         classes = known + sorted(

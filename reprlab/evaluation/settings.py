@@ -4,7 +4,7 @@ from pathlib import Path
 from pkgutil import iter_modules
 from typing import Annotated
 
-from pydantic import AfterValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt
 
 from reprlab.errors import suggest
 from reprlab.models.capabilities import Effort
@@ -30,17 +30,17 @@ class EvaluationSettings(Options):
     """How every run is scored; docs/protocol.md explains each key."""
 
     # Seeds the order of words in bags, the samples below, and the random topics.
-    seed: NonNegativeInt = 0
+    seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     retrieval_fraction: Annotated[float, Field(gt=0, le=1)] = 0.02
     probe_strengths: Annotated[list[PositiveFloat], Field(min_length=1)] = [1.0, 10.0, 100.0, 1000.0]
-    top_words: Annotated[int, Field(ge=2)] = 10
+    top_words: Annotated[int, Field(ge=2, le=1000)] = 10
     # Every model is scored on this many topics, or on all if it has fewer. With null, on its own number.
     topic_count: PositiveInt | None = 20
     # Larger splits are scored on a seeded sample, the same for every model.
     max_held_out: PositiveInt = 20_000
     max_train: PositiveInt = 100_000
     # For estimated likelihoods.
-    ais_steps: PositiveInt = Effort.ais_steps
-    ais_chains: Annotated[int, Field(ge=2)] = Effort.ais_chains
-    latent_samples: PositiveInt = Effort.samples
+    ais_steps: Annotated[int, Field(gt=0, le=10**8)] = Effort.ais_steps
+    ais_chains: Annotated[int, Field(ge=2, le=10**6)] = Effort.ais_chains
+    latent_samples: Annotated[int, Field(gt=0, le=10**6)] = Effort.samples
     skip: list[TaskName] = Field(default_factory=list)

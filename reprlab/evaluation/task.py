@@ -53,6 +53,8 @@ class Task:
     # Tasks run by this, lowest first, which is also the order of metrics.json.
     order: int
     run: Callable[[Assessment], None]
+    # Tasks whose per-document scores it reads. It is skipped with them.
+    after: tuple[str, ...] = ()
 
 
 Measuring = Callable[[Assessment], None]
@@ -60,13 +62,14 @@ DECLARED: dict[str, Task] = {}
 
 
 def task(
-    *, needs: type | tuple[type, ...], order: int = 100, **metrics: Any
+    *, needs: type | tuple[type, ...], order: int = 100, after: tuple[str, ...] = (), **metrics: Any
 ) -> Callable[[Measuring], Measuring]:
     """Declare the decorated function as the task of its file.
 
     Args:
         needs: The capability that a model must have to be scored, or several of which it needs one.
         order: Its place among the tasks.
+        after: Earlier tasks whose scores it reads.
         metrics: The metrics that it records, by name.
 
     Returns:
@@ -76,7 +79,7 @@ def task(
     def declare(run: Measuring) -> Measuring:
         name = run.__module__.rpartition(".")[2]
         named = {key: replace(metric, measure=name) for key, metric in metrics.items()}
-        DECLARED[name] = Task(name, needs, named, order, run)
+        DECLARED[name] = Task(name, needs, named, order, run, after)
         return run
 
     return declare

@@ -59,6 +59,8 @@ class Context:
     cooccurrence: csr_array | None = None
     checkpoints: Path | None = None
     on_epoch: Callable[[dict[str, Any]], None] = field(default=lambda row: None)
+    # Is given a network once it is built, so that `on_epoch` can score it as it trains.
+    on_start: Callable[[Model], None] = field(default=lambda model: None)
 
 
 class Model(ABC):
@@ -85,6 +87,8 @@ class Model(ABC):
     sparse: ClassVar[bool] = False
     # How its topics are read: by their own heaviest `weights`, or by the `documents` that excite each unit.
     topics_from: ClassVar[Literal["weights", "documents"] | None] = None
+    # Options that it lowers by itself to what the data allows, so that no value of theirs is too large.
+    limited_by_data: ClassVar[tuple[str, ...]] = ()
     # What it has document vectors for.
     encodes: ClassVar[Literal["anything", "its corpus", "nothing"]] = "anything"
     # What the corpus must have beside text and labels.

@@ -13,7 +13,14 @@ from reprlab.data.packed import Packed
 from reprlab.data.schema import Items
 from reprlab.models.base import Context, Model
 from reprlab.training.options import TrainingOptions
-from reprlab.training.runtime import CPU, choose_device, on_device, reproducible
+from reprlab.training.runtime import (
+    CPU,
+    available_device,
+    choose_device,
+    deterministic,
+    on_device,
+    reproducible,
+)
 from reprlab.training.trainer import Phase, train
 
 # Bounds the cells of one dense batch outside training.
@@ -56,6 +63,7 @@ class NeuralModel(Model, nn.Module):
             self.metadata = self.survey(data, context)
             self.build()
             self.to(device)
+            context.on_start(self)
             examples = (self.usable(self.view_split(split)) for split in (data.train, data.validation))
             train_items, validation_items = examples
             self.history = train(self, self.phases(train_items, validation_items, data, context), context)
@@ -75,7 +83,7 @@ class NeuralModel(Model, nn.Module):
             self.build()
         self.load_state_dict({name: torch.tensor(array) for name, array in state.items()})
         # A model that was trained on a GPU also opens where there is none.
-        self.to(choose_device("cpu" if self.options.device == "cpu" else "auto"))
+        self.to(available_device(self.options.device))
         self.eval()
 
     def document_vectors(self, items: Items) -> np.ndarray:
@@ -104,7 +112,7 @@ class NeuralModel(Model, nn.Module):
             batches: Any = items.chunks(1 << 15, rows)
         else:
             batches = (items[start : start + rows] for start in range(0, len(items), rows))
-        with torch.no_grad():
+        with torch.no_grad(), deterministic(self.device):
             results = [function(batch).cpu().numpy() for batch in batches]
             # With no input, one made-up example gives the result its shape.
             return np.concatenate(results) if results else function(self._example()).cpu().numpy()[:0]

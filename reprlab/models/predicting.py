@@ -9,6 +9,7 @@ import numpy as np
 from reprlab.data.corpus import Split
 from reprlab.errors import InputError
 from reprlab.metrics import calibration
+from reprlab.metrics.labels import looks_like_ids
 from reprlab.models.base import Model
 
 
@@ -33,6 +34,11 @@ def label_tasks(train: Split, name: str) -> list[LabelTask]:
     ]
     if not tasks:
         raise InputError(f"{name} needs labelled training rows. Set the corpus's `label`.")
+    for task in tasks:
+        if looks_like_ids(train.labels(task["column"])):
+            raise InputError(
+                f"{name}: nearly every row has its own {task['column']}, as with ids. Check `label`."
+            )
     return tasks
 
 

@@ -78,7 +78,7 @@ class HubEncoder:
         import transformers
         from sentence_transformers import SentenceTransformer
 
-        from reprlab.training.runtime import CPU, choose_device, choose_precision, reproducible
+        from reprlab.training.runtime import CPU, available_device, choose_precision, reproducible
 
         transformers.logging.disable_progress_bar()
         transformers.logging.set_verbosity_error()
@@ -86,7 +86,7 @@ class HubEncoder:
         for weights in folder.glob("*/pytorch_model.bin"):
             if not weights.with_name("model.safetensors").exists():
                 raise InputError(f"encoder: {weights} is a pickle. Save the model again as safetensors.")
-        self.device = choose_device(device)
+        self.device = available_device(device)
         try:
             with reproducible(0, CPU):  # layers that the file lacks are drawn at random
                 self.network = SentenceTransformer(

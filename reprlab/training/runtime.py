@@ -1,5 +1,6 @@
 """Devices, precision and seeds."""
 
+import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -47,6 +48,30 @@ def choose_device(name: str) -> torch.device:
     return device
 
 
+def available_device(name: str) -> torch.device:
+    """Like `choose_device`, for a saved model: if the GPU `name` is not here, return whatever is."""
+    try:
+        return choose_device(name)
+    except InputError:
+        return choose_device("auto")
+
+
+@contextmanager
+def deterministic(device: torch.device) -> Iterator[None]:
+    """Use deterministic kernels inside. On a CUDA `device`, one that has none warns and runs."""
+    settings = torch.utils.deterministic
+    mode, fill = torch.get_deterministic_debug_mode(), settings.fill_uninitialized_memory  # type: ignore[attr-defined]
+    if device.type == "cuda":
+        os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
+    torch.set_deterministic_debug_mode("warn" if device.type == "cuda" else "error")
+    settings.fill_uninitialized_memory = False  # type: ignore[attr-defined]
+    try:
+        yield
+    finally:
+        torch.set_deterministic_debug_mode(mode)
+        settings.fill_uninitialized_memory = fill  # type: ignore[attr-defined]
+
+
 def reseed(seed: int, *place: int | str) -> np.random.Generator:
     """Seed torch from `seed` for one `place` in a run, such as an epoch, and return NumPy's generator for it.
 
@@ -79,18 +104,12 @@ def reproducible(seed: int, device: torch.device | None = None) -> Iterator[np.r
     Yields:
         NumPy's generator for that seed.
     """
-    settings = torch.utils.deterministic
-    mode, fill = torch.get_deterministic_debug_mode(), settings.fill_uninitialized_memory  # type: ignore[attr-defined]
     states = [(generator, generator.get_state()) for generator in _generators(device)]
     outer = _seeded_device.set(device)
-    # Some CUDA kernels have no deterministic form; the promise is made for the CPU.
-    torch.set_deterministic_debug_mode("default" if len(states) > 1 else "error")
-    settings.fill_uninitialized_memory = False  # type: ignore[attr-defined]
     try:
-        yield reseed(seed)
+        with deterministic(torch.device("cuda") if len(states) > 1 else CPU):
+            yield reseed(seed)
     finally:
         _seeded_device.reset(outer)
-        torch.set_deterministic_debug_mode(mode)
-        settings.fill_uninitialized_memory = fill  # type: ignore[attr-defined]
         for generator, state in states:
             generator.set_state(state)

@@ -94,6 +94,7 @@ class _PhaseRun:
                     checkpoint.write(
                         self.history, self._tensors() | {f"best.{k}": v for k, v in self.best.items()}
                     )
+                self.network.eval()
                 self.context.on_epoch(row)
                 bar.set_postfix({key: value for key, value in row.items() if "loss" in key}, refresh=False)
                 bar.update()

@@ -10,7 +10,7 @@ from scipy.sparse import vstack
 from reprlab.data.corpus import Corpus
 from reprlab.data.words import normalise
 from reprlab.metrics import calibration
-from reprlab.metrics.labels import indicator
+from reprlab.metrics.labels import indicator, looks_like_ids
 from reprlab.metrics.probe import fit_probe
 from reprlab.models.base import Model
 from reprlab.models.derived.base import fit_standard_form, standard_form, vectors_of
@@ -50,7 +50,9 @@ def audit(model: Model, corpus: Corpus, seed: int = 0) -> dict[str, pd.DataFrame
         1 + int(OUTLIER_SHARE * len(rows)), "nearness"
     )
     errors = (
-        {"label errors": _label_errors(rows, vectors, labels, seed)} if len(set(chain(*labels))) > 1 else {}
+        {"label errors": _label_errors(rows, vectors, labels, seed)}
+        if len(set(chain(*labels))) > 1 and not looks_like_ids(labels)
+        else {}
     )
     return errors | {"near-duplicates": _duplicates(rows, places), "outliers": outliers}
 

@@ -16,12 +16,14 @@ from reprlab.evaluation.settings import EvaluationSettings
 from reprlab.fitting import MAX_SEED, PARENT_KEYS, check_data, check_extras, check_parents
 from reprlab.models import registry
 from reprlab.models.capabilities import CountsPairs, ability
+from reprlab.models.sizes import check_size
 from reprlab.options import Options
 from stages.paths import NO_PARENT
 from stages.planning.sections import Metric, Promotion, Sweep, corners
 
 MAX_BYTES = 1 << 20
 MAX_DEPTH = 16
+FEWEST_WORDS = 2000
 SECTIONS = ("runs", "cooccurrence_runs", "derived_runs")
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,79}")
 
@@ -209,6 +211,8 @@ def _parse_run(
         {key: value for key, value in entry.items() if key not in _RunKeys.model_fields}, where
     )
     check_data(preset, corpora[keys.corpus].kinds, where)
+    # The vocabulary may turn out smaller than its limit, so the train stage checks again.
+    check_size(preset, options, min(corpora[keys.corpus].vocabulary_size or 1, FEWEST_WORDS), where)
     check_extras(preset, corpora[keys.corpus].extras, where)
     if preset.model.supervised and not preset.model.needs and not corpora[keys.corpus].may_have_labels:
         raise InputError(f"{where}: {preset.name} needs labels, but corpora.{keys.corpus}.label is not set.")

@@ -1,5 +1,6 @@
 """Downloads from a server on loopback, and from a folder of wheels."""
 
+import gzip
 import hashlib
 import os
 import socket
@@ -10,6 +11,7 @@ from types import SimpleNamespace
 
 import pytest
 
+import reprlab
 from reprlab import InputError
 from reprlab.data import download
 from tests.data.tables import put, read
@@ -32,10 +34,17 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests += 1
         fault = self.server.faults.pop(0) if self.server.faults else None
-        self.send_response(503 if fault == "error" else 200)
-        self.send_header("Content-Length", str(len(BODY)))
+        body = {
+            "changed": BODY.upper(),
+            "login": b"\n<!DOCTYPE html><p>Sign in",
+            "encoded": gzip.compress(BODY),
+        }.get(fault, BODY)
+        self.send_response({"error": 503, "pending": 202}.get(fault, 200))
+        self.send_header("Content-Length", str(len(body)))
+        if fault == "encoded":
+            self.send_header("Content-Encoding", "gzip")
         self.end_headers()
-        self.wfile.write({"cut": BODY[:11], "changed": BODY.upper()}.get(fault, BODY))
+        self.wfile.write(body[:11] if fault == "cut" else body)
 
     def log_message(self, *arguments):
         pass
@@ -146,3 +155,17 @@ def test_a_missing_wheel_gives_the_pip_command(wheel, monkeypatch):
     monkeypatch.setattr(download, "ATTEMPTS", 1)
     with pytest.raises(InputError, match=r"pip download --no-deps Tiny-Corpus==1.0"):
         read(source)
+
+
+@pytest.mark.parametrize(("fault", "message"), [("pending", "answered 202"), ("login", "web page")])
+def test_an_answer_that_is_not_the_file_is_refused_and_not_cached(server, fault, message):
+    server.faults = [fault] * download.ATTEMPTS
+    with pytest.raises(InputError, match=message):
+        reprlab.read_corpus(f"{server.url}/a.csv")
+    assert reprlab.read_corpus(f"{server.url}/a.csv", validation_size=0).train.texts == TEXTS
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.csv.gz"])
+def test_a_content_encoding_gives_the_file_that_the_name_promises(server, name):
+    server.faults = ["encoded"]
+    assert reprlab.read_corpus(f"{server.url}/{name}", validation_size=0).train.texts == TEXTS

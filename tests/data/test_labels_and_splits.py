@@ -126,7 +126,7 @@ def test_the_report(tmp_path):
     )
     assert (train["rows"], train["tokens"], train["length"]) == (2, 4, {"min": 1, "median": 2, "max": 3})
     assert (train["unknown_word_rate"], test["unknown_word_rate"]) == (0, 0.25)
-    assert (test["also_in_train"]["examples"], train["repeated_ids"]["examples"]) == (["d"], ["a", "a"])
+    assert (test["same_words_in_train"]["examples"], train["repeated_ids"]["examples"]) == (["d"], ["a", "a"])
     assert labels["class_sizes"]["x"] == {"train": 1, "validation": 0, "test": 1}
     assert (labels["not_in_train"], labels["single_member"]) == (["new"], ["X", "new"])
     assert labels["differ_only_in_case"] == [["x", "X"]]

@@ -85,6 +85,6 @@ def dask_scheduler(folder, port):
 
 
 def dask_worker(folder, port, **environment):
-    command = tool("dask", "worker", f"tcp://{HOST}:{port}", "--host", HOST, "--nthreads", 1, "--no-nanny")
+    command = tool("dask", "worker", f"tcp://{HOST}:{port}", "--host", HOST, "--nthreads", 1)
     command += ["--no-dashboard", "--dashboard-address", f"{HOST}:0", "--local-directory", folder]
     return server(command, folder, **environment)

@@ -53,6 +53,7 @@ mlflow.set_tracking_uri("sqlite:///mlflow.db")
 model = mlflow.pyfunc.load_model("runs:/{served}/model")
 assert model.metadata.signature.outputs.input_names() == ["label", "confidence", "runner_up"]
 assert len(model.predict(model.input_example)) == 1
-assert list(model.predict({{"text": ["apple pear", "zebra"]}}, params={{"precision": 0.9}})["label"]) == ["fruit", "animals"]
+routed = model.predict({{"text": ["apple pear", "zebra"]}}, params={{"precision": 0.9}})
+assert list(routed["label"]) == ["fruit", "animals"]
 """
     workspace.run(sys.executable, "-c", script)

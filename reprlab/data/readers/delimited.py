@@ -2,8 +2,10 @@
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, pairwise
+from typing import Any
 
 from reprlab.data.readers.grids import HEADER_SEARCH_ROWS, GridRow, Record, Wanted, under_header
 from reprlab.data.readers.streams import Input
@@ -15,41 +17,88 @@ _NO_SEPARATOR = "\0"
 _QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
 
 
-def read_delimited(file: Input, wanted: Wanted, separator: str | None) -> Iterator[Record]:
-    return under_header(split_lines(file, separator or _find_separator(file, wanted)), wanted, file.name)
+def read_delimited(
+    file: Input, wanted: Wanted, separator: str | None, quote: str | None = "auto", header: bool = True
+) -> Iterator[Record]:
+    """Yield the `wanted` cells of each row. The other arguments are the corpus keys of those names."""
+    separator = separator or (
+        _find_separator(file, wanted, quote) if header else _even_separator(file, quote)
+    )
+    return under_header(split_lines(file, separator, quote), wanted, file.name, header=header)
 
 
-def split_lines(file: Input, separator: str) -> Iterator[GridRow]:
-    if separator == "\t" and _has_a_row_per_line(file):
+def split_lines(file: Input, separator: str, quote: str | None = "auto") -> Iterator[GridRow]:
+    """Yield each row's number and cells. With `quote` at `auto`, a TSV is read with or without quotes."""
+    if quote == "auto" and separator == "\t" and _has_a_row_per_line(file):
         return _split_at_tabs(file)
-    return _split_with_quotes(file, separator)
+    return _split_with_quotes(file, separator, quote)
 
 
-def _find_separator(file: Input, wanted: Wanted) -> str:
-    """The one under which an early line is a header with the wanted columns."""
-    lines = [line[:100_000] for line in islice(filter(str.strip, file.lines()), HEADER_SEARCH_ROWS)]
+def _dialect(separator: str, quote: str | None) -> dict[str, Any]:
+    quoting = {"quotechar": quote.replace("auto", '"')} if quote else {"quoting": csv.QUOTE_NONE}
     csv.field_size_limit(MAX_DOCUMENT_CHARACTERS)
-    for line in lines:
+    return {"delimiter": separator, "skipinitialspace": separator != " ", **quoting}
+
+
+def _first_lines(file: Input) -> list[str]:
+    return [line[:100_000] for line in islice(filter(str.strip, file.lines()), HEADER_SEARCH_ROWS)]
+
+
+def _find_separator(file: Input, wanted: Wanted, quote: str | None) -> str:
+    """The one under which an early line is a header with the wanted columns."""
+    lines = _first_lines(file)
+    # Further than a header may lie, so that one which is too far down is reported as that.
+    for line in islice((line[:100_000] for line in file.lines() if line.strip()), 100 * HEADER_SEARCH_ROWS):
         for separator in _SEPARATORS:
-            header = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+            header = next(csv.reader([line], **_dialect(separator, quote)))
             if wanted.all_in(header) and (len(header) > 1 or not any(map(line.count, _SEPARATORS))):
                 return separator if len(header) > 1 else _NO_SEPARATOR
     # No header matches. The likeliest separator lets the error list the columns that there are.
     return max(_SEPARATORS, key=lambda separator: sum(separator in line for line in lines))
 
 
+def _even_separator(file: Input, quote: str | None) -> str:
+    """Without a header, the one that gives the most early rows one number of fields, above 1."""
+
+    def evenness(separator: str) -> int:
+        widths = Counter(len(row) for row in csv.reader(lines, **_dialect(separator, quote)) if len(row) > 1)
+        return max(widths.values(), default=0)
+
+    lines = _first_lines(file)
+    best = max("\t;,|", key=evenness)
+    return best if 2 * evenness(best) > len(lines) or file.path.suffix.lower() != ".txt" else _NO_SEPARATOR
+
+
 def _has_a_row_per_line(file: Input) -> bool:
     """Most TSV is never quoted, so a quotation mark in it must not swallow the lines that follow."""
-    tabs = 0
-    for line in file.lines():
-        if not line.strip():
-            continue
-        fields = line.rstrip("\n").split("\t")
-        opens_a_field = fields[-1].startswith('"') and fields[-1].count('"') % 2 == 1
-        if tabs and (len(fields) - 1 != tabs or (opens_a_field and len(fields) - 1 < tabs)):
-            return not any(field.startswith('"') for text in file.lines() for field in text.split("\t"))
-        tabs = tabs or len(fields) - 1
-    return True
+    if not any(line.startswith('"') or '\t"' in line for line in file.lines()):
+        return True
+    lines = [line.rstrip("\n").split("\t") for line in file.lines()]
+    width = Counter(len(cells) for cells in lines if len(cells) > 1).most_common(1)
+    whole = [cells if width and len(cells) == width[0][0] else None for cells in lines]
+    try:
+        starts = [number - 1 for number, _ in _split_with_quotes(file, "\t", '"')]
+    except InputError:  # as quoted text it is broken, which is an error only if its lines are no rows either
+        filled = [cells for line, cells in zip(lines, whole, strict=True) if "".join(line).strip()]
+        return all(filled[next((n for n, cells in enumerate(filled) if cells), 0) :]) or not width
+    spans = [range(start, end) for start, end in pairwise([*starts, len(lines)]) if end - start > 1]
+    firsts = {_shape(lines[start][0]) for start in starts}
+    for span in spans:
+        # Each of these lines could be a row. A line break in a text seldom makes two, or one that
+        # begins like one.
+        if all(whole[n] for n in span) and (len(span) > 2 or _shape(lines[span[1]][0]) in firsts):
+            raise InputError(
+                f'{file}, line {span[0] + 1}: a field opens with ", and line {span[-1] + 1} '
+                "closes it. These may "
+                "be one row or several. If quotation marks are plain text here, set `quote: "
+                "null`, and if they "
+                "enclose fields, `quote: '\"'`."
+            )
+    return not spans and len({len(lines[start]) for start in starts if "".join(lines[start]).strip()}) == 1
+
+
+def _shape(cell: str) -> str:
+    return re.sub(r"\d+", "0", cell.strip())
 
 
 def _split_at_tabs(file: Input) -> Iterator[GridRow]:
@@ -58,9 +107,8 @@ def _split_at_tabs(file: Input) -> Iterator[GridRow]:
         yield number, [m[1].replace('""', '"') if (m := _QUOTED.fullmatch(f)) else f for f in fields]
 
 
-def _split_with_quotes(file: Input, separator: str) -> Iterator[GridRow]:
-    csv.field_size_limit(MAX_DOCUMENT_CHARACTERS)
-    reader = csv.reader(file.lines(), delimiter=separator, skipinitialspace=True, strict=True)
+def _split_with_quotes(file: Input, separator: str, quote: str | None) -> Iterator[GridRow]:
+    reader = csv.reader(file.lines(), strict=True, **_dialect(separator, quote))
     number = 1
     try:
         for cells in reader:
@@ -70,5 +118,10 @@ def _split_with_quotes(file: Input, separator: str) -> Iterator[GridRow]:
         if "field limit" in str(error):
             problem = f"the document is over the limit of {MAX_DOCUMENT_CHARACTERS:,} characters"
         else:
-            problem = 'a quoted field is not closed where it should be. Inside quotes, write " as ""'
+            mark = (quote or "").replace("auto", '"')
+            problem = (
+                f"a quoted field is not closed where it should be. Inside quotes, write {mark} "
+                f"as {mark * 2}. "
+                "If the file has no quoting, set `quote: null`"
+            )
         raise InputError(f"{file}, row {number}: {problem}.") from None

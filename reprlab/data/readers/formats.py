@@ -1,5 +1,6 @@
 """One file, in any format, as records of text, labels, id and split."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
@@ -65,7 +66,7 @@ def format_of(file: Input, options: CorpusOptions) -> Format:
         "csv"
         if found == "lines"
         and (options.label or options.extras or options.text != "text")
-        and not options.label_file
+        and not (options.label_file and options.header)
         else found
     )
 
@@ -80,6 +81,8 @@ def read_documents(
                 raise InputError(f"{file} is a file, but `format: folders` needs a folder or an archive.")
             return _read_folders(file)
         case "lines":
+            if not options.format:
+                _refuse_table(file)
             return (Document(f"{file}, line {n}", line) for n, line in enumerate(file.lines(), 1))
         case "docnade" | "docnade_ids":
             return _read_docnade(file, vocabulary if kind == "docnade_ids" else None)
@@ -89,6 +92,19 @@ def read_documents(
             return _read_octis(file)
         case _:
             return _read_table(file, kind, options, whole_rows)
+
+
+def _refuse_table(file: Input) -> None:
+    """Read as lines, a table's labels would become words of its texts, and flatter every score."""
+    lines = [line.strip() for line in islice(filter(str.strip, file.lines()), 200)]
+    tabs = Counter(line.count("\t") for line in lines if "\t" in line)
+    if len(lines) > 1 and max(tabs.values(), default=0) >= 0.9 * len(lines):
+        raise InputError(
+            f"{file} looks like a table, with tabs between its fields. Name its columns with "
+            "`text` and `label`; "
+            "if it has no header, set `header: false` and give their numbers. To read whole lines, set "
+            "`format: lines`."
+        )
 
 
 def _read_table(file: Input, kind: Format, options: CorpusOptions, whole_rows: bool) -> Iterator[Document]:
@@ -121,8 +137,8 @@ def _records(file: Input, kind: Format, wanted: Wanted, options: CorpusOptions) 
     if kind == "parquet":
         return tables.read_parquet(file, wanted)
     if kind == "xlsx":
-        return tables.read_workbook(file, wanted, options.sheet)
-    records = delimited.read_delimited(file, wanted, options.separator)
+        return tables.read_workbook(file, wanted, options.sheet, options.header)
+    records = delimited.read_delimited(file, wanted, options.separator, options.quote, options.header)
     # Orange's .tab files give the columns' types and roles on lines 2 and 3.
     return (record for record in records if kind != "orange" or record[0] > 3)
 

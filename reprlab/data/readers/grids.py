@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from reprlab.errors import InputError, suggest
@@ -55,34 +55,48 @@ class Wanted:
 
 
 def under_header(
-    rows: Iterable[GridRow], wanted: Wanted, name: str, *, ragged: bool = False
+    rows: Iterable[GridRow], wanted: Wanted, name: str, *, ragged: bool = False, header: bool = True
 ) -> Iterator[Record]:
     """Skip titles and empty rows, find the header, and yield the rows below it.
 
     Unless `ragged`, a row that runs past the header or stops before a required column is refused: its cells
-    may have shifted.
+    may have shifted. Without a `header`, the columns are numbered from 1.
     """
-    filled = ((number, cells) for number, cells in rows if not all(map(is_blank, cells)))
-    above = []
-    for number, header in islice(filled, HEADER_SEARCH_ROWS):
-        if wanted.all_in(header):
-            break
-        above.append((number, header))
-    else:
-        if not above:
-            raise InputError(f"{name} is empty.")
-        number, header = max(above, key=lambda row: sum(not is_blank(cell) for cell in row[1]))
-    places = wanted.locate(header, f"{name}, row {number}")
+    filled: Iterator[GridRow] = ((number, cells) for number, cells in rows if not all(map(is_blank, cells)))
+    number, names = _find_header(filled, wanted, name) if header else next(filled, (0, []))
+    if not names:
+        raise InputError(f"{name} is empty.")
+    if not header:
+        filled, names = chain([(number, names)], filled), [str(place + 1) for place in range(len(names))]
+    places = wanted.locate(names, f"{name}, row {number}")
     last_required = max(places[column] for column in wanted.required)
     for number, cells in filled:
-        if len(header) > 1 and cells == header:  # files joined end to end repeat it
+        if header and len(names) > 1 and cells == names:  # files joined end to end repeat it
             continue
-        if not ragged and (len(cells) <= last_required or not all(map(is_blank, cells[len(header) :]))):
+        if not ragged and (len(cells) <= last_required or not all(map(is_blank, cells[len(names) :]))):
             raise InputError(
-                f"{name}, row {number} has {len(cells)} fields, but the header has {len(header)}. Put quotes "
+                f"{name}, row {number} has {len(cells)} fields, but the header has {len(names)}. Put quotes "
                 "around text that holds the separator or a line break, and remove lines that are not data."
             )
         yield (
             number,
             {column: cells[place] if place < len(cells) else None for column, place in places.items()},
         )
+
+
+def _find_header(filled: Iterator[GridRow], wanted: Wanted, name: str) -> GridRow:
+    """If no early row has the wanted columns, the fullest one, so that the error can list its names."""
+    above = []
+    for row in islice(filled, HEADER_SEARCH_ROWS):
+        if wanted.all_in(row[1]):
+            return row
+        above.append(row)
+    if late := next(
+        (number for number, cells in islice(filled, 100 * HEADER_SEARCH_ROWS) if wanted.all_in(cells)), 0
+    ):
+        raise InputError(
+            f"{name}: the header is on row {late}, past the limit of {HEADER_SEARCH_ROWS} "
+            "filled rows above it. "
+            "Remove those rows."
+        )
+    return max(above, key=lambda row: sum(not is_blank(cell) for cell in row[1]), default=(0, []))

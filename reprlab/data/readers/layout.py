@@ -36,6 +36,7 @@ def read_source(options: CorpusOptions, inputs: Mapping[str, Input]) -> Rows:
         else:
             name = split
         _add(rows, document, document.id_in(split, number), name, options)
+    rows.settle_labels()
     for name in rows.label_columns:
         column = rows.columns[f"label:{name}"]
         if len(column) != len(rows.splits):
@@ -127,6 +128,10 @@ def _parts(source: Input, split: str, options: CorpusOptions, rows: Rows) -> dic
     if options.format == "octis":
         return {split: source.below(source.path / "corpus.tsv")}
     children = _children(source)
+    if not options.format and (source.path / "corpus.tsv").is_file():
+        raise InputError(
+            f"{source} has a corpus.tsv, as OCTIS's folders do. If it is one, set `format: octis`."
+        )
     is_docnade = options.format in ("docnade", "docnade_ids")
     if is_docnade:
         # The authors keep the text and the ids of each split side by side.

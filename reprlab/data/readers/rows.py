@@ -6,7 +6,7 @@ import math
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -19,6 +19,10 @@ from reprlab.data.tokenizers import check_size
 from reprlab.errors import InputError
 
 _QUOTED = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'"""
+_YES, _NO = ("1", "1.", "1.0", "true"), ("0", "0.", "0.0", "false")
+_WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+")
+# As NumPy prints an array, with spaces alone between its numbers.
+_FLAGS = re.compile(r"\s*((?:[01]\.?0?|True|False)(\s+|$)){2,}")
 
 
 @dataclass
@@ -32,7 +36,9 @@ class Rows:
     # Set by formats whose files hold word ids.
     vocabulary: list[str] = field(default_factory=list)
     # Rows with equal labels share one list: at a million rows, that is most of their memory.
-    _label_lists: dict[tuple[str, ...], list[str]] = field(default_factory=dict)
+    _label_lists: defaultdict[str, dict[tuple[str, ...], list[str]]] = field(
+        default_factory=lambda: defaultdict(dict)
+    )
 
     @property
     def label_columns(self) -> tuple[str, ...]:
@@ -58,14 +64,43 @@ class Rows:
 
     def add_labels(self, where: str, labels: Mapping[str, Any]) -> None:
         for name, value in labels.items():
-            parsed = parse_labels(value, self.label_separator, where)
-            if self.label_map:
-                parsed = tuple(dict.fromkeys(filter(None, (self.label_map.get(old, old) for old in parsed))))
-            self.columns[LABEL_PREFIX + name].append(self._label_lists.setdefault(parsed, list(parsed)))
+            typed = _typed_labels(value, self.label_separator, where)
+            self.columns[LABEL_PREFIX + name].append(self._label_lists[name].setdefault(typed, list(typed)))
+
+    def settle_labels(self) -> None:
+        """Give each column's labels their meaning, which takes all its rows. Call this once they are read."""
+        for lists in self._label_lists.values():
+            by_place = _are_indicators(lists)
+            spellings = {label for typed in lists for label in typed}
+            for typed, labels in lists.items():
+                if by_place:
+                    named = [str(place) for place, flag in enumerate(typed) if flag.lower() in _YES]
+                else:
+                    named = [_one_spelling(label, spellings) for label in typed]
+                labels[:] = dict.fromkeys(filter(None, (self.label_map.get(old, old) for old in named)))
+        self._label_lists.clear()
 
     def table(self, rows: np.ndarray) -> dict[str, Sequence[Any]]:
+        """Return these `rows` of every column."""
+        self.settle_labels()
         chosen = rows.tolist()
         return {name: [values[row] for row in chosen] for name, values in self.columns.items()}
+
+
+def _are_indicators(lists: Collection[tuple[str, ...]]) -> bool:
+    """Lists of one length that hold only 0 and 1 say which classes a row has, by their places."""
+    filled = [typed for typed in lists if typed]
+    are_flags = all(flag.lower() in _YES + _NO for typed in filled for flag in typed)
+    return are_flags and len(lengths := set(map(len, filled))) == 1 and lengths != {1}
+
+
+def _one_spelling(label: str, spellings: set[str]) -> str:
+    """A spreadsheet or pandas turns 1 into 1.0, and True into TRUE, in one file and not in the next."""
+    if (whole := _WHOLE_NUMBER.fullmatch(label)) and whole[1] in spellings:
+        return whole[1]
+    if label.lower() in ("true", "false"):
+        return min(other for other in spellings if other.lower() == label.lower())
+    return label
 
 
 def cell_text(value: Any, where: str) -> str:
@@ -73,7 +108,12 @@ def cell_text(value: Any, where: str) -> str:
     if isinstance(value, str):
         # JSON can spell half of a surrogate pair, which no UTF-8 file can store.
         return value.strip() if value.isascii() else value.encode(errors="replace").decode().strip()
-    if value is None or (isinstance(value, float) and math.isnan(value)):
+    value = value.item() if isinstance(value, np.generic) else value
+    if (
+        value is None
+        or type(value).__name__ in ("NAType", "NaTType")
+        or (isinstance(value, float) and math.isnan(value))
+    ):
         return ""
     if isinstance(value, list | dict | bytes):
         raise InputError(f"{where}: expected text, but found a {type(value).__name__}.")
@@ -82,14 +122,22 @@ def cell_text(value: Any, where: str) -> str:
 
 def parse_labels(value: Any, separator: str | None, where: str) -> tuple[str, ...]:
     """Several labels are a list, a list written out as `[a, b]`, or text cut at `separator`."""
+    return tuple(dict.fromkeys(_typed_labels(value, separator, where)))
+
+
+def _typed_labels(value: Any, separator: str | None, where: str) -> tuple[str, ...]:
+    """In their order, and with their repeats."""
+    if isinstance(value, np.ndarray | tuple | set):
+        value = sorted(value, key=str) if isinstance(value, set) else list(value)
     if not isinstance(value, list):
         text = cell_text(value, where)
         if text.startswith("[") and text.endswith("]") and text.count("[") == 1:
-            value = _list_items(text[1:-1], (separator or ",")[0])
+            inside = text[1:-1]
+            value = inside.split() if _FLAGS.fullmatch(inside) else _list_items(inside, (separator or ",")[0])
         else:
             value = text.split(separator) if separator else [text]
     labels = (" ".join(unicodedata.normalize("NFC", cell_text(label, where)).split()) for label in value)
-    return tuple(dict.fromkeys(filter(None, labels)))
+    return tuple(filter(None, labels))
 
 
 def _list_items(inside: str, separator: str) -> list[str]:

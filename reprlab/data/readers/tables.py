@@ -68,7 +68,7 @@ def read_parquet(file: Input, wanted: Wanted) -> Iterator[Record]:
         raise InputError(f"{file} is not a readable Parquet file: {error}") from None
 
 
-def read_workbook(file: Input, wanted: Wanted, sheet: str | None) -> Iterator[Record]:
+def read_workbook(file: Input, wanted: Wanted, sheet: str | None, header: bool = True) -> Iterator[Record]:
     import openpyxl
 
     try:
@@ -78,7 +78,9 @@ def read_workbook(file: Input, wanted: Wanted, sheet: str | None) -> Iterator[Re
             book = openpyxl.load_workbook(stream, read_only=True, data_only=True)
             chosen = _choose_sheet(book, wanted, sheet, file)
             rows = enumerate(([*map(_unescaped, row)] for row in chosen.iter_rows(values_only=True)), 1)
-            yield from under_header(rows, wanted, f"{file}, sheet {chosen.title!r}", ragged=True)
+            yield from under_header(
+                rows, wanted, f"{file}, sheet {chosen.title!r}", ragged=True, header=header
+            )
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, SyntaxError, OSError) as error:
         raise InputError(f"{file} is not a readable xlsx workbook: {error}") from None
 

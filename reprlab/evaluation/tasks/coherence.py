@@ -34,7 +34,7 @@ def measure(assessment: Assessment) -> None:
         return
     words, reference = model.topics(protocol.top_words), assessment.splits["train"].documents
     # A topic may have words that the vocabulary lacks, and fewer words than another.
-    ids = dict(model.schema.word_ids)
+    ids = {word: place for place, word in enumerate(model.vocabulary)}
     listed = [
         [ids.setdefault(word if word in ids else word.casefold(), len(ids)) for word in t] for t in words
     ]

@@ -16,6 +16,7 @@ CURVE_POINTS = 50
 @task(
     needs=Vectors,
     order=10,
+    after=("classification",),
     calibration_gap=Metric(
         "Calibration error",
         sign=-1,
@@ -42,8 +43,6 @@ CURVE_POINTS = 50
 )
 def measure(assessment: Assessment) -> None:
     """The temperature and the threshold are chosen on validation, so test shows what they really reach."""
-    if "classification" in assessment.protocol.skip:
-        return
     for labelled in label_columns(assessment, "classification"):
         suffix = labelled.suffix
         if "validation" not in labelled.rows or not (found := confidences(assessment, labelled)):

@@ -79,6 +79,10 @@ class SentenceEncoder(Model):
         revision = self.metadata.get("revision") or self.options.revision
         return HubEncoder(self.source, revision, self.options.device, self.options.precision)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """scikit-learn copies a pipeline to its workers, where the network is loaded again."""
+        return {key: value for key, value in vars(self).items() if key != "hub_encoder"}
+
     def fit(self, data: TrainingData, context: Context) -> None:
         if self.options.encoder == "auto":
             self.metadata["encoder"] = choose_encoder(data.train.texts)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from reprlab.data.corpus import TrainingData
-from reprlab.metrics.labels import indicator
+from reprlab.metrics.labels import indicator, looks_like_ids
 
 LEVELS = (0, 1, 2, 4)
 MAX_CANDIDATES = 40
@@ -36,7 +36,7 @@ def choose_shares(
         np.sort(rng.permutation(np.flatnonzero([bool(row) for row in rows]))[:limit])
         for rows, limit in zip(labels, (MAX_INDEX, MAX_QUERIES), strict=True)
     )
-    if len(queries) < MIN_QUERIES or len(index) < MIN_QUERIES or len(train) == 1:
+    if len(queries) < MIN_QUERIES or len(index) < MIN_QUERIES or len(train) == 1 or looks_like_ids(labels[0]):
         return None
     known, asked = [labels[0][row] for row in index], [labels[1][row] for row in queries]
     classes = sorted(set(chain(*known, *asked)))

@@ -40,6 +40,7 @@ class PpmiSvd(WordModel):
     """A truncated SVD of the positive PMI of windowed co-occurrence."""
 
     options: PpmiOptions
+    limited_by_data = ("hidden", "window")
 
     @staticmethod
     def cooccurrence_window(options: PpmiOptions) -> int:

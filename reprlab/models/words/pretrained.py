@@ -46,6 +46,7 @@ class Pretrained(WordModel):
     """Vectors for the vocabulary, from a vectors file or a Hugging Face encoder."""
 
     options: PretrainedOptions
+    limited_by_data = ("components",)
 
     def fit(self, data: TrainingData, context: Context) -> None:
         options, parts = self.options, []
