@@ -26,6 +26,10 @@ class Served:
         """
         if isinstance(model_input, dict) and len(model_input) == 1:
             (model_input,) = model_input.values()
+        if getattr(model_input, "shape", None) == (1, 1) and np.ndim(
+            cell := np.asarray(model_input, object)[0, 0]
+        ):
+            model_input = cell  # MLflow's signature makes one cell of a dict's list
         inputs = model_input.reshape(1) if getattr(model_input, "ndim", 1) == 0 else model_input
         if not isinstance(self.model, Probabilities):
             return self.model.encode(inputs)

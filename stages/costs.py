@@ -5,7 +5,7 @@ import platform
 import resource
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from reprlab.files import read_json, write_json
 from stages import paths
 
 FORMAT_VERSION = 1
+SPEED_TEXTS, SPEED_SECONDS = 1000, 0.7
 
 
 def read(fingerprint: str) -> dict[str, Any]:
@@ -32,6 +33,23 @@ def measured(fingerprint: str, *, resumed: bool) -> Iterator[None]:
     seconds = {} if resumed else {"train_seconds": round(time.perf_counter() - started, 3)}
     costs = {**seconds, "peak_memory_mb": round(peak / 1e6), "threads": threads(), "processor": processor()}
     write_json(paths.state("costs", f"{fingerprint}.json"), {"format_version": FORMAT_VERSION, **costs})
+
+
+def measure_speed(fingerprint: str, encode: Callable[[list[str]], object], texts: list[str]) -> None:
+    """Time `encode` on a few hundred of `texts`, and add that to the costs of the model with this
+    `fingerprint`.
+    """
+    sample, done = texts[:: 1 + len(texts) // SPEED_TEXTS], 0
+    encode(sample[:1])  # loading is no part of it
+    started, size = time.process_time(), 16
+    while done < len(sample) and time.process_time() - started < SPEED_SECONDS:
+        encode(batch := sample[done : done + size])
+        done, size = done + len(batch), 4 * size
+    speed = {"documents_per_second": round(done / max(time.process_time() - started, 1e-6), 1)}
+    write_json(
+        paths.state("costs", f"{fingerprint}.json"),
+        {"format_version": FORMAT_VERSION, **read(fingerprint), **speed},
+    )
 
 
 def cores() -> int:

@@ -12,9 +12,9 @@ from reprlab.evaluation.assessment import Assessment
 from reprlab.evaluation.settings import EvaluationSettings
 from reprlab.files import hash_json, read_json, replacing, write_json
 from reprlab.loading import load
-from reprlab.models.capabilities import Vectors
+from reprlab.models.capabilities import EncodesNewText, Vectors
 from reprlab.terminal import plain
-from stages import paths
+from stages import costs, paths
 from stages.paths import Job
 from stages.planning.planned import read_plan
 
@@ -45,6 +45,15 @@ def run(name: str) -> None:
     }
     if isinstance(model, Vectors) and assessment.held_out:
         summary["vector_width"] = assessment.vectors(next(iter(assessment.held_out))).shape[1]
+    if model.baseline:
+        summary["baseline"] = model.baseline
+    if (
+        isinstance(model, EncodesNewText)
+        and model.schema.kind == "text"
+        and name == job.run
+        and "pictures" not in assessment.protocol.skip
+    ):
+        costs.measure_speed(origin["fingerprint"], model.encode_inputs, assessment.splits["train"].texts)
     with replacing(job.results) as folder:
         write_json(folder / "metrics.json", assessment.metrics)
         write_json(

@@ -2,12 +2,14 @@
 
 import os
 import signal
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from pipeline.cli import options as o
 from reprlab.errors import InputError
+from stages import paths
 
 commands = typer.Typer()
 Port = Annotated[int, typer.Option(min=1, max=65535)]
@@ -60,12 +62,29 @@ def ui(port: Port = 5000) -> None:
     from pipeline.environment import tool
     from pipeline.tracking import stores
 
+    if not os.environ.get("MLFLOW_TRACKING_URI"):
+        os.chdir(
+            next((one for one in (Path.cwd(), *Path.cwd().parents) if (one / "dvc.yaml").is_file()), ".")
+        )
+        if not Path("mlflow.db").exists():
+            paths.require_workspace()
     uri = stores.tracking_uri()
     if stores.is_server():
         print(f"This workspace logs to a server, which has its own UI: {uri}")
         return
-    with stores.store():  # creates the database, if this is the first use
-        pass
-    print(f"MLflow is starting at http://127.0.0.1:{port}. Ctrl+C stops it.", flush=True)
+    with stores.store() as client:  # creates the database, if this is the first use
+        found = [one for one in client.search_experiments() if one.name != "Default"]
+    # Its front page, and an experiment's own, are about traces.
+    pages = (
+        f"  {one.name}: http://127.0.0.1:{port}/#/experiments/{one.experiment_id}/runs?workflowType=machine_learning"
+        for one in found
+    )
+    print(
+        f"MLflow is starting on port {port}. Ctrl+C stops it. "
+        f"{'The runs are at:' if found else 'There is no run yet.'}",
+        *pages,
+        sep="\n",
+        flush=True,
+    )
     command = tool("mlflow", "server", "--backend-store-uri", uri, "--host", "127.0.0.1", "--port", str(port))
     os.execv(command[0], [*command, "--workers", "1"])

@@ -1,7 +1,12 @@
-"""What the page shows of each run beyond its figures, as JSON for its script."""
+"""What the page shows of each run beyond its metrics, as JSON for its script."""
 
+from base64 import b64encode
 from collections import Counter
+from functools import cached_property
+from itertools import chain
 from typing import Any
+
+import numpy as np
 
 from pipeline.records import Record
 from reprlab.data.corpus import Corpus
@@ -10,60 +15,119 @@ from stages import paths
 
 SHOWN_CHARACTERS = 300
 CONFUSED_CLASSES = 30
+# The test documents whose text and predictions are in the page.
+TESTED_DOCUMENTS = 1500
+# Numbers are packed in 16 bits.
+MAX_PACKED = 65_535
 
 
 class Details:
-    """Of one corpus. Its runs share one table of the documents that they show."""
+    """Of one leaderboard, on this `corpus` and under this `protocol`.
+
+    Its runs share the tables that they index.
+    """
 
     def __init__(self, corpus: Corpus, protocol: dict[str, Any]) -> None:
         self.corpus, self.protocol = corpus, protocol
         # A row's id, labels and the start of its text.
         self.documents: dict[int, list[str]] = {}
-        self._columns: list[list[Any]] = []
+        # Each class, and each set of labels that is true or predicted, with its number.
+        self.classes: dict[str, int] = {}
+        self.answers: dict[str, int] = {}
+        self.vocabularies: dict[str, list[str]] = {}
+        self._columns: dict[str, list[list[Any]]] = {}
 
     def of(self, record: Record) -> dict[str, Any]:
+        """Return the curves, topics, classes and pictures of the run in `record`."""
         pictures, summary = record.pictures(), record.summary
-        details = {
-            "retrieval": [point for point in summary["retrieval_curve"] if point["split"] == "test"],
+        curve = (point for point in summary["retrieval_curve"] if point["split"] == "test")
+        details: dict[str, Any] = {
+            "retrieval": [[point["fraction"], round(point["precision"], 4)] for point in curve],
+            "coverage": summary.get("coverage_curve", []),
             "learning": read_json(record.job.model / "history.json"),
             "topics": [dict(topic) for topic in summary.get("topics", [])],
-            "confusion": _confusion(record.examples("test")),
+            "warnings": summary.get("warnings", []),
+            **self._predictions(record.examples("test")),
         }
         if "typical" in pictures:
             for topic, rows in zip(details["topics"], pictures["typical"].tolist(), strict=False):
                 topic["documents"] = self._shown(summary["pictured_split"], rows)
-        if "neighbours" in pictures:
-            words = Corpus.load(paths.CORPORA / record.plan["corpus"]).vocabulary
-            details["neighbours"] = [[words[w] for w in row] for row in pictures["neighbours"]]
+        if "neighbours" in pictures and pictures["neighbours"].max(initial=0) <= MAX_PACKED:
+            if (name := record.plan["corpus"]) not in self.vocabularies:
+                self.vocabularies[name] = Corpus.load(paths.CORPORA / name).vocabulary
+            details["neighbours"] = {
+                "width": pictures["neighbours"].shape[1],
+                "ids": _packed(pictures["neighbours"]),
+            }
         if "map" in pictures:
             x, y = pictures["map"].astype(float).round(3).T.tolist()
             rows = self._shown(summary["pictured_split"], pictures["map_rows"].tolist())
             details["map"] = {"x": x, "y": y, "documents": rows}
         return details
 
-    def _shown(self, name: str, rows: list[int]) -> list[int]:
-        if not self._columns:
+    def shared(self) -> dict[str, Any]:
+        """Return the tables that the runs' details index. Call this after `of`."""
+        described = (self._described("test", row) for row in (self._tested if self.answers else []))
+        tested = [[id_, self._answer([labels]), text] for id_, labels, text in described]
+        names = {"classes": list(self.classes), "answers": list(self.answers)}
+        return {"documents": self.documents, "tested": tested, "vocabularies": self.vocabularies, **names}
+
+    def _predictions(self, examples: dict[str, list[Any]]) -> dict[str, Any]:
+        pairs = [
+            pair
+            for pair in zip(examples.get("labels", []), examples.get("predicted", []), strict=True)
+            if pair[0]
+        ]
+        sizes, guesses = (Counter(chain.from_iterable(pair[side] for pair in pairs)) for side in (0, 1))
+        hits = Counter(label for gold, guess in pairs for label in gold if label in guess)
+        classes = [
+            [self.classes.setdefault(name, len(self.classes)), size]
+            + [
+                round(hits[name] / max(0.5, total), 4)
+                for total in (guesses[name], size, (guesses[name] + size) / 2)
+            ]
+            for name, size in sizes.most_common()
+        ]
+        answered = ((self._answer(gold), self._answer(guess)) for gold, guess in pairs)
+        mistakes = Counter(pair for pair in answered if pair[0] != pair[1]).most_common(CONFUSED_CLASSES)
+        predicted = (
+            [min(self._answer(examples["predicted"][row]), MAX_PACKED) for row in self._tested]
+            if pairs
+            else []
+        )
+        return {
+            "classes": classes,
+            "confused": [[*pair, n] for pair, n in mistakes],
+            "predicted": _packed(predicted),
+        }
+
+    def _answer(self, labels: list[str]) -> int:
+        return self.answers.setdefault(", ".join(sorted(labels)), len(self.answers))
+
+    @cached_property
+    def _tested(self) -> list[int]:
+        labelled = np.flatnonzero(list(map(bool, self._table("test")[1])))
+        return np.random.default_rng(0).permutation(labelled)[:TESTED_DOCUMENTS].tolist()
+
+    def _table(self, name: str) -> list[list[Any]]:
+        if name not in self._columns:
             split = self.corpus.splits[name].sample(self.protocol["max_held_out"], self.protocol["seed"])
             texts = split.texts if self.corpus.schema.kind == "text" else [""] * len(split)
-            self._columns = [split.ids, split.labels(), texts]
-        for row in rows:
-            id_, labels, text = (column[row] for column in self._columns)
-            self.documents[row] = [
-                id_,
-                ", ".join(labels),
-                text[:SHOWN_CHARACTERS] + "…" * (len(text) > SHOWN_CHARACTERS),
-            ]
+            self._columns[name] = [split.ids, split.labels(), texts]
+        return self._columns[name]
+
+    def _described(self, split: str, row: int) -> list[str]:
+        id_, labels, text = (column[row] for column in self._table(split))
+        return [
+            id_,
+            ", ".join(sorted(labels)),
+            text[:SHOWN_CHARACTERS] + "…" * (len(text) > SHOWN_CHARACTERS),
+        ]
+
+    def _shown(self, split: str, rows: list[int]) -> list[int]:
+        self.documents |= {row: self._described(split, row) for row in rows}
         return rows
 
 
-def _confusion(examples: dict[str, list[Any]]) -> dict[str, Any] | None:
-    """Of the largest classes, and the rest as one. A set of several labels counts as a class."""
-    rows = zip(examples.get("labels", []), examples.get("predicted", []), strict=True)
-    pairs = Counter((", ".join(gold), ", ".join(guess)) for gold, guess in rows if gold)
-    sizes = Counter(gold for gold, _ in pairs.elements())
-    places = {name: place for place, (name, _) in enumerate(sizes.most_common(CONFUSED_CLASSES))}
-    classes = [*places, *["(others)"] * any(name not in places for pair in pairs for name in pair)]
-    counts = [[0] * len(classes) for _ in classes]
-    for (gold, guess), count in pairs.items():
-        counts[places.get(gold, -1)][places.get(guess, -1)] += count
-    return {"classes": classes, "counts": counts} if pairs else None
+def _packed(numbers: Any) -> str:
+    return b64encode(np.asarray(numbers, "<u2").tobytes()).decode()

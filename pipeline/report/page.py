@@ -1,26 +1,42 @@
 """reports/index.html: one file that needs no network."""
 
+import json
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 from pipeline.records import Record, by_run
 from pipeline.report import tables
+from pipeline.report.advice import advise, training_seconds
 from pipeline.report.details import Details
+from pipeline.report.seeds import Seeds
 from pipeline.report.standings import Entry, by_corpus, headline_metrics
 from pipeline.report.verdict import verdict
 from reprlab.data import report
 from reprlab.data.corpus import Corpus
 from reprlab.evaluation.catalogue import METRICS, base_name, find_metric
 from reprlab.files import hash_json, hash_path, read_json, write_text
+from reprlab.metrics.uncertainty import interval
+from reprlab.models.registry import family_of
 from stages import paths
 
 FOLDER = Path(__file__).parent
+# The pairs grow with the square of the runs, so only those among this many are tested for the page.
+PAIRED_RUNS = 120
 
 
 def write(entries: list[Entry], records: list[Record], missing: list[str], run_ids: dict[str, str]) -> None:
-    """Unless the page already shows all this."""
-    shown = [entries, missing, run_ids, [[record.fingerprint, record.costs] for record in records]]
+    """Write the page, unless it already shows all this.
+
+    Args:
+        entries: The standings.
+        records: The results behind them.
+        missing: The jobs that have no result.
+        run_ids: Each job's MLflow run.
+    """
+    audits = {path.stem: read_json(path) for path in paths.state("audits").glob("*.json")}
+    shown = [entries, missing, run_ids, audits, [[record.fingerprint, record.costs] for record in records]]
     stamp = f"<!-- {hash_json([shown, hash_path(FOLDER)])} -->\n"
     if paths.PAGE.exists() and paths.PAGE.read_bytes().endswith(stamp.encode()):
         return
@@ -28,8 +44,8 @@ def write(entries: list[Entry], records: list[Record], missing: list[str], run_i
     from plotly.offline import get_plotlyjs
 
     seeds = by_run(records)
-    corpora = [_corpus(name, members, seeds, run_ids) for name, members in by_corpus(entries).items()]
-    environment = Environment(loader=FileSystemLoader(FOLDER), autoescape=True, trim_blocks=True)
+    corpora = [_corpus(name, members, seeds, run_ids, audits) for name, members in by_corpus(entries).items()]
+    environment = Environment(loader=FileSystemLoader(FOLDER / "panels"), autoescape=True, trim_blocks=True)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     page = environment.get_template("page.html").render(
         corpora=corpora,
@@ -43,44 +59,97 @@ def write(entries: list[Entry], records: list[Record], missing: list[str], run_i
 
 
 def _corpus(
-    name: str, entries: list[Entry], seeds: dict[str, list[Record]], run_ids: dict[str, str]
+    name: str,
+    entries: list[Entry],
+    seeds: dict[str, list[Record]],
+    run_ids: dict[str, str],
+    audits: dict[str, Any],
 ) -> dict[str, Any]:
-    corpus = Corpus.load(paths.CORPORA / name)
-    details = Details(corpus, read_json(paths.plan("evaluate"))["protocol"])
+    corpus, protocol = Corpus.load(paths.CORPORA / name), read_json(paths.plan("evaluate"))["protocol"]
+    details, headline = Details(corpus, protocol), headline_metrics(entries)
     runs = [
-        entry
-        | details.of(seeds[entry["run"]][0])
-        | {"lineage": [_lineage(r, run_ids) for r in seeds[entry["run"]]]}
+        {**entry, **details.of(seeds[entry["run"]][0]), **_about(entry["run"], seeds, run_ids)}
         for entry in entries
     ]
-    names = dict.fromkeys(
-        [*headline_metrics(entries), *(key for entry in entries for key in entry["figures"])]
-    )
-    titles = {
-        key: METRICS[key].title if key in METRICS else key for key in names if base_name(key) in METRICS
-    }
+    names = dict.fromkeys([*headline, *(key for entry in entries for key in entry["figures"])])
+    metrics = {key: _described(key) for key in names if base_name(key) in METRICS}
+    gaps = _gaps([Seeds(seeds[entry["run"]]) for entry in entries[:PAIRED_RUNS]], headline)
+    hashes = (seeds[entry["run"]][0].lineage["data_hash"] for entry in entries)
+    data_report = report.render(corpus.report)
     return {
         "name": name,
         "entries": entries,
-        "metrics": headline_metrics(entries),
+        "metrics": headline,
         "verdict": verdict(entries),
-        "data_report": report.render(corpus.report),
-        "data": {"runs": runs, "titles": titles, "documents": details.documents},
+        "advice": advise(entries, seeds),
+        "warnings": [line for line in data_report.splitlines() if line.startswith("Warning: ")],
+        "data_report": data_report,
+        "audit": next((audits[digest] for digest in hashes if digest in audits), None),
+        "protocol": protocol,
+        "data": {"runs": runs, "metrics": metrics, "gaps": gaps, **details.shared()},
+    }
+
+
+def _described(name: str) -> dict[str, Any]:
+    metric = find_metric(name)
+    shown = {key: getattr(metric, key) for key in ("definition", "digits", "sign")}
+    return shown | {
+        "title": metric.title if name in METRICS else name,
+        "kinded": metric.measure == "likelihood",
+    }
+
+
+def _gaps(runs: list[Seeds], metrics: list[str]) -> dict[str, dict[str, list[float]]]:
+    """For each two places, each metric's paired difference and the reach of its interval."""
+    scores = [{m: (run.kind(m), found) for m, found in run.scores("test", metrics).items()} for run in runs]
+    return {
+        f"{first},{second}": {
+            metric: [round(gap.value, 6), round(gap.high - gap.value, 6)]
+            for metric in metrics
+            if metric in ours and metric in theirs and ours[metric][0] == theirs[metric][0]
+            if (gap := interval(ours[metric][1], theirs[metric][1]))
+        }
+        for (first, ours), (second, theirs) in combinations(enumerate(scores), 2)
+    }
+
+
+def _about(run: str, seeds: dict[str, list[Record]], run_ids: dict[str, str]) -> dict[str, Any]:
+    first = seeds[run][0]
+    return {
+        "family": family_of(first.plan["model"]),
+        "baseline": "baseline" in first.summary,
+        "seconds": training_seconds(run, seeds),
+        "speed": first.costs.get("documents_per_second"),
+        "settings": {
+            "model": first.plan["model"],
+            "corpus": first.plan["corpus"],
+            **first.plan["parents"],
+            **first.plan["options"],
+        },
+        "lineage": [_lineage(record, run_ids) for record in seeds[run]],
     }
 
 
 def _lineage(record: Record, run_ids: dict[str, str]) -> dict[str, Any]:
-    sources = record.recipe["options"]["source"]
+    sources, run_id = record.recipe["options"]["source"], run_ids.get(record.job.name)
     origins = (file["path"] or file["url"] or file["wheel"] for file in sources.values())
+    views = record.summary.get("selection", {}).get("chosen", [])
     return {
         "seed": record.plan["seed"],
-        "MLflow run": run_ids.get(record.job.name, "not logged yet"),
+        "to rebuild it": f"reprlab reproduce {run_id}" if run_id else "reprlab repro",
+        "options": ", ".join(f"{key}: {json.dumps(value)}" for key, value in record.plan["options"].items()),
+        **record.plan["parents"],
+        **(
+            {"weighed on validation": ", ".join(f"{v['model']} {v['share']:.0%}" for v in views)}
+            if views
+            else {}
+        ),
+        **{f"left out: {what}": reason for what, reason in record.summary["skipped"].items()},
+        **{key.replace("_", " "): value for key, value in record.costs.items() if key != "format_version"},
         "sources": ", ".join(dict.fromkeys(origins)),
+        "MLflow run": run_id or "not logged yet",
         "packed corpus": record.lineage["data_hash"],
         "code": record.plan["code"],
         "saved model": record.lineage["model_hash"],
         "protocol": record.protocol,
-        **record.plan["parents"],
-        **{key: value for key, value in record.costs.items() if key != "format_version"},
-        "options": ", ".join(f"{key}: {value}" for key, value in record.plan["options"].items()),
     }

@@ -23,9 +23,10 @@ class Seeds:
     def values(self, split: str, metric: str) -> np.ndarray:
         return np.array([record.metrics[split][metric] for record in self.records])
 
-    def scores(self, split: str) -> dict[str, Scores]:
+    def scores(self, split: str, only: list[str] | None = None) -> dict[str, Scores]:
+        """Return each metric of a `split`, or `only` these, for every seed and every resample."""
         tables, found = [record.examples(split) for record in self.records], {}
-        for metric in self.metrics(split):
+        for metric in (name for name in self.metrics(split) if only is None or name in only):
             resampled: list[Any] = [resample(metric, table) for table in tables]
             rows, documents = zip(*resampled, strict=True)
             error = self.first.metrics[split].get(f"{metric}_error", 0.0)

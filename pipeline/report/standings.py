@@ -6,7 +6,7 @@ from typing import Any, NotRequired, TypedDict
 
 from pipeline.records import Record, by_run
 from pipeline.report.seeds import Seeds
-from reprlab.evaluation.catalogue import METRICS, RANKING, base_name
+from reprlab.evaluation.catalogue import METRICS, RANKING, base_name, find_metric
 from reprlab.evaluation.ranking import Standing, judge
 from reprlab.metrics.stability import topic_stability
 from reprlab.metrics.uncertainty import Scores, interval
@@ -54,6 +54,8 @@ def standings(records: list[Record], rank_by: str | None) -> list[Entry]:
             metric, found_by_run, {run: scores[run][metric] for run in found_by_run if metric in scores[run]}
         )
 
+    _add_margins(entries, runs, scores)
+
     def place(entry: Entry) -> tuple[Any, ...]:
         metric = entry["ranked_by"]
         group = entry["board"], entry["uses_labels"]
@@ -91,6 +93,34 @@ def _entry(seeds: Seeds, scores: Mapping[str, Scores], ranking: list[str]) -> En
         "ranked_by": next((metric for metric in ranking if metric in seeds.metrics("validation")), ""),
         "figures": dict(figures),
     }
+
+
+def _add_margins(
+    entries: list[Entry], runs: Mapping[str, Seeds], scores: Mapping[str, Mapping[str, Scores]]
+) -> None:
+    """Of several runs that stand for one usual choice, the best on validation counts."""
+    for entry in entries:
+        for metric, found in entry["figures"].items():
+            if (
+                found.get("rank") != 1
+                or metric not in scores[entry["run"]]
+                or not find_metric(metric).headline
+            ):
+                continue
+            usual = [
+                e
+                for e in entries
+                if e["board"] == entry["board"] and "baseline" in runs[e["run"]].first.summary
+            ]
+            usual = [
+                e for e in usual if "rank" in e["figures"].get(metric, {}) and metric in scores[e["run"]]
+            ]
+            usual.sort(key=lambda other: -other["figures"][metric]["rank"])
+            for name, run in {runs[e["run"]].first.summary["baseline"]: e["run"] for e in usual}.items():
+                if run != entry["run"] and (
+                    gap := interval(scores[entry["run"]][metric], scores[run][metric])
+                ):
+                    found.setdefault("margins", {})[name] = (run, gap.value, gap.low, gap.high)
 
 
 def by_corpus(entries: list[Entry]) -> dict[str, list[Entry]]:

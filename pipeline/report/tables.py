@@ -12,8 +12,14 @@ from pipeline.report.verdict import verdict
 from reprlab.evaluation.catalogue import find_metric, written
 
 MARKS = {"best": "*", "tied": "=", "ahead": "+"}
+MEANINGS = {
+    "best": "The best on validation",
+    "tied": "Test cannot tell it from the best",
+    "ahead": "Test puts it ahead of the best",
+    "behind": "Test puts it behind the best",
+}
 LEGEND = (
-    "Test figures with 95% intervals, ranked on validation. * marks the best on validation, = what test "
+    "Test scores with 95% intervals, ranked on validation. * marks the best on validation, = what test "
     "cannot tell from it (Holm-corrected), and + what test puts ahead of it. Likelihoods compete only "
     "within their kind, and runs that saw labels only with each other."
 )

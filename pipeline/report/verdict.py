@@ -9,11 +9,16 @@ NAMED = 6
 def verdict(entries: list[Entry]) -> list[str]:
     best, metric = entries[0], entries[0]["ranked_by"]
     if not metric:
-        return ["No run has a validation figure to be ranked by."]
+        return ["No run has a validation score to be ranked by."]
     own, title = best["figures"][metric], find_metric(metric).title
     field = [entry for entry in entries if entry["figures"].get(metric, {}).get("best") == own["best"]]
     place = f"ranks first of {len(field)}" if len(field) > 1 else "has nothing to be ranked against"
     sentences = [f"{best['run']} {place} on validation ({title})."]
+    if apart := len(entries) - len(field):
+        sentences[0] += (
+            f" {apart} more {'is' if apart == 1 else 'are'} ranked apart, for having seen "
+            "labels or lacking a comparable score."
+        )
     if "test" in own:
         bounds = f" (95% interval {_span(metric, own['low'], own['high'])})" if "low" in own else ""
         sentences[0] += f" On test it scores {written(metric, own['test'])}{bounds}."
@@ -29,12 +34,12 @@ def verdict(entries: list[Entry]) -> list[str]:
         nearest = min(behind, key=lambda entry: abs(entry["figures"][metric]["gap"]))
         gap, sign = nearest["figures"][metric], -find_metric(metric).sign
         span = _span(metric, *sorted((sign * gap["gap_low"], sign * gap["gap_high"])))
-        others = f", and {len(behind) - 1} more by more" if len(behind) > 1 else ""
+        others = f", and the other {len(behind) - 1} by at least as much" if len(behind) > 1 else ""
         sentences.append(
-            f"It beats {nearest['run']} by {written(metric, sign * gap['gap'])} ({span}){others}."
+            f"On test it beats {nearest['run']} by {written(metric, sign * gap['gap'])} ({span}){others}."
         )
     if leaders := _other_leaders(entries, metric):
-        sentences.append(f"First on other figures: {'; '.join(leaders)}.")
+        sentences.append(f"First on validation by other metrics: {'; '.join(leaders)}.")
     if all(len(entry["seeds"]) == 1 for entry in entries):
         sentences.append(
             "Each run has one seed, so the intervals leave out chance in training; see extra_seeds."

@@ -28,13 +28,19 @@ def draw_retrieval(curve: list[dict[str, Any]], path: Path) -> None:
 
 def draw_learning(history: list[dict[str, Any]], path: Path) -> None:
     phases = [(name, list(rows)) for name, rows in groupby(history, lambda row: row["phase"])]
-    figure = Figure(figsize=(5 * len(phases) + 1, 4))
-    for axes, (name, rows) in zip(figure.subplots(1, len(phases), squeeze=False)[0], phases, strict=True):
-        for key in ("train_loss", "validation_loss"):
+    figure = Figure(figsize=(5.5 * len(phases) + 1, 4))
+    figure.subplots_adjust(left=0.14 / len(phases), right=1 - 0.14 / len(phases), wspace=0.45)
+    for left, (name, rows) in zip(figure.subplots(1, len(phases), squeeze=False)[0], phases, strict=True):
+        left.set(title=f"Phase: {name}", xlabel="epoch")
+        # The two losses are often different quantities, so each has its own axis.
+        for key, label, colour in (
+            ("train_loss", "training loss", "C0"),
+            ("validation_loss", "validation loss", "C1"),
+        ):
             if points := [(row["epoch"], row[key]) for row in rows if key in row]:
-                axes.plot(*zip(*points, strict=True), marker=".", label=key.replace("_", " "))
-        axes.set(title=name, xlabel="epoch")
-        axes.legend()
+                axes = left if key == "train_loss" else left.twinx()
+                axes.plot(*zip(*points, strict=True), marker=".", color=colour)
+                axes.set_ylabel(label, color=colour)
     figure.savefig(path)
 
 

@@ -74,8 +74,12 @@ def complete(client: Any, run_id: str, record: Record, run_ids: Mapping[str, str
 
 
 def curves(history: list[dict[str, Any]]) -> Iterator[Point]:
-    """Under the same names for all models, with a stack's phases end to end."""
-    return ((key, row[key], step) for step, row in enumerate(history, 1) for key in row if "loss" in key)
+    """Return the losses in the first phase of a `history`.
+
+    Later phases have other scales, and their own names.
+    """
+    first = (row for row in history if row["phase"] == history[0]["phase"])
+    return ((key, row[key], row["epoch"]) for row in first for key in row if "loss" in key)
 
 
 def parameters(planned: Planned) -> dict[str, Any]:

@@ -11,10 +11,13 @@ from typing import Any
 from pipeline.printing import print_rows
 from pipeline.records import Record, by_run, current_records
 from pipeline.report import page, standings, tables
+from pipeline.report.advice import advise
 from pipeline.report.verdict import verdict
 from pipeline.tracking import logging_runs, stores
+from pipeline.tracking.describing import describe_runs
 from reprlab.errors import InputError
 from reprlab.files import hash_json, read_json, read_versioned, write_json
+from reprlab.models.registry import family_of
 from stages import paths
 
 
@@ -27,7 +30,7 @@ def run() -> None:
     except stores.Unreachable as error:
         run_ids, notes = {}, [f"Warning: {error} Nothing is lost: the next run logs what it lacks."]
     page.write(entries, records, missing, run_ids)
-    _show(entries)
+    _show(entries, by_run(records))
     if missing:
         print(f"No current result, so not ranked: {', '.join(missing)}")
     print(*notes, f"The report is {paths.PAGE}.", sep="\n")
@@ -45,6 +48,7 @@ def _update_store(records: list[Record], entries: list[standings.Entry]) -> tupl
             return last["run_ids"], ["MLflow already has every run; `reprlab ui` shows them."]
     with stores.store() as client:
         run_ids, logged = publish(client, records)
+        describe_runs(client, records, entries, run_ids)
         _group_seeds(client, records, entries, run_ids)
         _close_abandoned(client)
         notes = [f"Logged {logged} new runs to MLflow; `reprlab ui` shows them."]
@@ -93,7 +97,15 @@ def _group_seeds(
             ]
             parameters = logging_runs.parameters(first) | {"seed": "several"}
             logging_runs.log(
-                client, parent.info.run_id, points, parameters, {"reprlab.seeds": entry["seeds"]}
+                client,
+                parent.info.run_id,
+                points,
+                parameters,
+                {
+                    "reprlab.seeds": entry["seeds"],
+                    "family": family_of(entry["model"]),
+                    "saw_labels": str(entry["uses_labels"]).lower(),
+                },
             )
             for child in children:
                 client.set_tag(child, "mlflow.parentRunId", parent.info.run_id)
@@ -109,9 +121,13 @@ def _close_abandoned(client: Any) -> None:
         client.set_terminated(abandoned.info.run_id, "KILLED")
 
 
-def _show(entries: list[standings.Entry]) -> None:
+def _show(entries: list[standings.Entry], records: dict[str, list[Record]]) -> None:
     for corpus, members in standings.by_corpus(entries).items():
         print(f"\n{corpus}")
         print_rows(tables.rows(members))
         print("", *verdict(members), sep="\n")
+        for card in advise(members, records):
+            print(
+                f"\n{card.job}, use {card.run}.", *card.sentences, *filter(None, [card.command]), sep="\n  "
+            )
     print(f"\n{tables.LEGEND}")

@@ -7,6 +7,7 @@ import numpy as np
 from reprlab.data.corpus import Split
 from reprlab.data.packed import Packed
 from reprlab.evaluation.assessment import Assessment
+from reprlab.metrics.neighbours import nearest
 from reprlab.metrics.projection import plane
 from reprlab.metrics.retrieval import unit_rows
 from reprlab.models.capabilities import Reconstruction, Sampling, Topics, Trends, Vectors, WordVectors
@@ -16,7 +17,7 @@ FILTERS = 100
 EXAMPLES = 16
 WORDS_SHOWN = 12
 TYPICAL_DOCUMENTS = 3
-NEIGHBOURED_WORDS, NEIGHBOURS = 500, 8
+NEIGHBOURED_WORDS, NEIGHBOURS = 10_000, 8
 
 
 def collect(assessment: Assessment) -> None:
@@ -76,6 +77,8 @@ def _neighbours(vectors: np.ndarray, counts: np.ndarray) -> np.ndarray:
     known = np.flatnonzero(vectors.any(axis=1))
     unit = np.asarray(unit_rows(vectors[known]))
     common = np.argsort(-counts[known], kind="stable")[:NEIGHBOURED_WORDS]
-    scores = unit[common] @ unit.T
-    scores[np.arange(len(common)), common] = np.inf
-    return known[np.argsort(-scores, axis=1, kind="stable")[:, : 1 + NEIGHBOURS]]
+    if len(known) < 2:
+        return known[common, None]
+    return known[
+        np.column_stack([common, nearest(unit[common], unit, min(NEIGHBOURS, len(known) - 1), common)])
+    ]

@@ -24,6 +24,8 @@ class Standing(TypedDict, total=False):
     gap_low: float
     gap_high: float
     p: float
+    # For the best run, over each usual choice on test: that one's run, the gap and its interval.
+    margins: dict[str, tuple[str, float, float, float]]
 
 
 def judge(metric: str, standings: Mapping[str, Standing], scores: Mapping[str, Scores]) -> None:

@@ -89,6 +89,9 @@ class Model(ABC):
     topics_from: ClassVar[Literal["weights", "documents"] | None] = None
     # Options that it lowers by itself to what the data allows, so that no value of theirs is too large.
     limited_by_data: ClassVar[tuple[str, ...]] = ()
+    # What users would call it, if it is one of their usual choices. The report gives the winner's
+    # margin over it.
+    baseline: ClassVar[str | None] = None
     # What it has document vectors for.
     encodes: ClassVar[Literal["anything", "its corpus", "nothing"]] = "anything"
     # What the corpus must have beside text and labels.

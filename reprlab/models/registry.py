@@ -83,3 +83,11 @@ def find(name: str, *, trusted: bool = True) -> Preset:
 def presets() -> list[Preset]:
     """Return the preset of every built-in model, which imports them all."""
     return [find(name) for name in modules()]
+
+
+def family_of(name: str) -> str:
+    """Return the family of the model `name`: `docnade`, the folder of its file, or `own` for a
+    user's class.
+    """
+    *_, folder, file = modules().get(name, "own.file").split(".")
+    return file if file in ("docnade", "classifier") else {"nade": "autoregressive"}.get(folder, folder)

@@ -85,6 +85,10 @@ class Summary(TypedDict, total=False):
     warnings: list[str]
     # What the model chose on validation, and by how much that flatters each task there.
     selection: dict[str, Any]
+    # The share answered and its precision, on test, as the confidence falls.
+    coverage_curve: list[list[float]]
+    # What users would call it, if it is one of the usual choices.
+    baseline: str
     likelihood_kind: str
     topics: list[Topic]
     pictured_split: str

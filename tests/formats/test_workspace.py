@@ -37,6 +37,12 @@ def test_its_results_compare_and_report_as_they_did(released):
     assert "is the champion, as version 1" in released.run("reprlab", "stage", "publish")
     assert "ranks first of 3" in (released.path / "reports/index.html").read_text()
     assert [run.info.run_id for run in released.mlflow_runs()] == [run.info.run_id for run in runs]
+    gained = next(run for run in released.mlflow_runs() if run.info.run_name == "nade")
+    assert (
+        gained.data.tags["family"] == "docnade"
+        and gained.inputs.dataset_inputs
+        and gained.outputs.model_outputs
+    )
     assert {"nade (seeds)", "nade (sweep)", "nade trial 1"} <= {run.info.run_name for run in runs}
 
 

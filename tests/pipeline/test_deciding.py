@@ -16,7 +16,7 @@ def test_any_run_predicts_suggests_audits_drifts_searches_and_exports(workspace)
     def reprlab(*arguments, **more):
         return workspace.run("reprlab", *arguments, **more)
 
-    new = pd.DataFrame([*themed_rows(60, seed=7), ("=x", "", "")], columns=["id", "Text", "label"])
+    new = pd.DataFrame([*themed_rows(60, seed=7), ("x", "", "")], columns=["id", "Text", "label"])
     new.to_excel(workspace.path / "new.xlsx", index=False)
     assert "covers 100.0%" in reprlab(
         "predict", "unigram", "new.xlsx", "-o", "routed.xlsx", "--precision", "0.9"

@@ -1,11 +1,15 @@
 import json
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import reprlab
+from pipeline.tracking import logging_runs
 from reprlab.files import hash_path
+from tests.pipeline.servers import free_ports
+from tests.pipeline.workspace import Workspace, eventually
 
 pytestmark = pytest.mark.slow
 TEXTS = ["apple pear", "", "zebra"]
@@ -50,3 +54,55 @@ numpy.save("served.npy", [model.predict(texts) for texts in ({TEXTS}, pandas.Dat
     workspace.run(sys.executable, "-c", script)
     expected = reprlab.load(workspace.path / "artifacts/models/nade").encode(TEXTS)
     np.testing.assert_array_equal(np.load(workspace.path / "served.npy"), [expected, expected])
+
+
+def test_a_run_is_described_with_its_standing_dataset_model_and_training_time(finished):
+    client, runs = finished.mlflow(), {run.info.run_name: run for run in finished.mlflow_runs()}
+    run, entry = runs["nade"], finished.standings()["nade"]["figures"]["ir_precision"]
+    tags, experiments = run.data.tags, [run.info.experiment_id]
+    assert (int(tags["rank"]), tags["standing"], tags["saw_labels"]) == (
+        entry["rank"],
+        entry["standing"],
+        "false",
+    )
+    assert run.data.metrics["test_ir_precision_low"] == entry["low"]
+    assert [found.info.run_name for found in client.search_runs(experiments, "tags.family = 'docnade'")] == [
+        "nade"
+    ]
+    assert f"/runs/{runs['ppmi'].info.run_id})" in tags["mlflow.note.content"]
+    (dataset,) = (given.dataset for given in run.inputs.dataset_inputs)
+    assert json.loads(dataset.profile)["num_rows"] == 240 and "themes.csv" in dataset.source
+    assert run.info.end_time - run.info.start_time == round(1000 * run.data.metrics["train_seconds"])
+    (model,) = (found for found in client.search_logged_models(experiments) if found.name == "nade")
+    assert "signature" in Path(model.artifact_location.removeprefix("file://"), "MLmodel").read_text()
+
+
+def test_children_follow_a_parent_that_is_logged_again_and_old_results_are_marked(workspace):
+    def runs():
+        return {(run.info.run_name, run.data.tags["current"]): run for run in workspace.mlflow_runs()}
+
+    workspace.mlflow().delete_run(runs()["ppmi", "true"].info.run_id)
+    workspace.change_params(runs={"unigram": {"model": "unigram", "corpus": "themes", "smoothing": 2}})
+    workspace.repro()
+    now = runs()
+    assert now["nade", "true"].data.tags["reprlab.prior_run_id"] == now["ppmi", "true"].info.run_id
+    assert [now["unigram", flag].data.params["smoothing"] for flag in ("false", "true")] == ["1.0", "2.0"]
+
+
+def test_the_ui_opens_the_workspaces_runs_from_a_subfolder(workspace):
+    (port,) = free_ports(1)
+    inside = Workspace(workspace.path / "reports")
+    with inside.running("reprlab", "ui", "--port", str(port)):
+        log = inside.path.with_suffix(".log")
+        eventually(
+            lambda: f"themes: http://127.0.0.1:{port}/#/experiments/1/runs?workflowType" in log.read_text(),
+            90,
+        )
+    assert not (inside.path / "mlflow.db").exists()
+
+
+def test_a_stacks_phases_are_never_one_curve():
+    history = [
+        {"phase": phase, "epoch": 1, "validation_loss": loss} for phase, loss in (("a", 1.0), ("b", 900.0))
+    ]
+    assert list(logging_runs.curves(history)) == [("validation_loss", 1.0, 1)]

@@ -20,6 +20,7 @@ class Lsa(Tfidf):
     """A truncated SVD of the TF-IDF matrix."""
 
     options: LsaOptions
+    baseline = None
     limited_by_data = ("hidden",)
     topics_from = "weights"
 

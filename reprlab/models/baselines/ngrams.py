@@ -45,6 +45,7 @@ class Ngrams(Model):
     """Sublinear TF-IDF of word and character n-grams, with no stop list. The two halves weigh the same."""
 
     options: NgramOptions
+    baseline = "TF-IDF"
     reads = "text"
     sparse = True
 

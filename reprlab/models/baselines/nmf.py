@@ -27,6 +27,7 @@ class Nmf(Tfidf):
     """The TF-IDF matrix as the product of two with no negative entry."""
 
     options: NmfOptions
+    baseline = None
     limited_by_data = ("hidden",)
     topics_from = "weights"
 

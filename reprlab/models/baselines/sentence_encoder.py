@@ -64,6 +64,7 @@ class SentenceEncoder(Model):
     """Reads the raw text, and learns nothing from the corpus. A saved one names its encoder and commit."""
 
     options: SentenceOptions
+    baseline = "the plain sentence encoder"
     reads = "text"
 
     @property

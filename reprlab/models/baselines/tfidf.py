@@ -1,5 +1,7 @@
 """TF-IDF (Salton and Buckley 1988), in scikit-learn's form."""
 
+from typing import ClassVar
+
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -20,6 +22,7 @@ class Tfidf(Model):
     """Counts weighted by inverse document frequency, at unit length."""
 
     options: TfidfOptions
+    baseline: ClassVar[str | None] = "TF-IDF"
 
     def fit(self, data: TrainingData, context: Context) -> None:
         from sklearn.feature_extraction.text import TfidfTransformer

@@ -1,0 +1,42 @@
+"use strict";
+
+// Strings become text nodes, so nothing from a corpus is ever read as markup.
+function element(tag, ...children) {
+  const node = document.createElement(tag);
+  node.append(...children);
+  return node;
+}
+
+const styled = (node, name) => Object.assign(node, { className: name });
+const aside = (text) => styled(element("p", text), "aside");
+const quote = (caption, text) => element("blockquote", element("small", caption), text);
+const rounded = (value) => (value === undefined ? "" : String(Number(value.toPrecision(4))));
+const signed = (value, digits) => (value > 0 ? "+" : "") + value.toFixed(digits);
+const unpacked = (text) => new Uint16Array(Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0)).buffer);
+
+function table(heading, rows) {
+  const body = rows.map(([name, ...cells]) => element("tr", element("th", name), ...cells.map((cell) => element("td", cell))));
+  const head = heading.length ? [element("thead", element("tr", ...heading.map((title) => element("th", title))))] : [];
+  return element("table", ...head, element("tbody", ...body));
+}
+
+// A click on a heading puts the best first, a second the worst, and a third restores the order. Blanks stay last.
+function makeSortable(grid) {
+  const body = grid.tBodies[0], original = [...body.rows], headings = [...grid.tHead.rows[0].cells];
+  headings.forEach((heading, column) => {
+    const button = heading.querySelector("button");
+    if (!button) return;
+    let clicks = 0;
+    button.onclick = () => {
+      clicks = heading.hasAttribute("aria-sort") ? (clicks + 1) % 3 : 1;
+      headings.forEach((other) => other.removeAttribute("aria-sort"));
+      const direction = (column ? -(heading.dataset.sign ?? 1) : 1) * (clicks === 1 ? 1 : -1);
+      const value = (row) => row.cells[column].dataset.value ?? row.cells[column].textContent;
+      const order = (a, b) => (a === "") - (b === "") || direction * (column ? a - b : a.localeCompare(b));
+      if (clicks) heading.setAttribute("aria-sort", direction > 0 ? "ascending" : "descending");
+      body.append(...(clicks ? original.toSorted((a, b) => order(value(a), value(b))) : original));
+      grid.dispatchEvent(new Event("sorted"));
+    };
+  });
+  return grid;
+}

@@ -1,0 +1,22 @@
+import csv
+
+from pipeline.report import tables
+
+
+def test_exports_keep_names_as_text():
+    figures = {
+        "accuracy": {
+            "validation": 0.5,
+            "test": -0.25,
+            "low": -0.5,
+            "high": 0.0,
+            "standing": "",
+            "best": "a_b",
+        }
+    }
+    entry = {"run": "a_b", "corpus": "c", "model": "=cmd.py:A", "seeds": [0], "figures": figures}
+    entries = [entry | {"uses_labels": False, "likelihood_kind": "", "ranked_by": "accuracy"}]
+    (row,) = csv.DictReader(tables.summary_csv(entries).splitlines())
+    assert (row["model"], row["test"]) == ("'=cmd.py:A", "-0.25")
+    assert r"a\_b & -0.250 $\pm$0.250" in tables.latex(entries)
+    assert "| a_b | -0.250 ±0.250 |" in tables.markdown(entries)
