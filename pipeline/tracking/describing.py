@@ -79,7 +79,7 @@ def _add_once(client: Any, run: Any, record: Record, entry: Entry | None) -> Non
     """Each step may be repeated, in case a publish is cut off."""
     run_id = run.info.run_id
     bounds = [
-        (f"test_{metric}_{end}", found[end], 0)  # type: ignore[literal-required]
+        (f"test_{metric}_{end}", found[end], 0)
         for metric, found in (entry["figures"] if entry and len(entry["seeds"]) == 1 else {}).items()
         for end in ("low", "high")
         if end in found and metric in METRICS and f"test_{metric}_{end}" not in run.data.metrics

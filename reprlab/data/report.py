@@ -68,7 +68,7 @@ def _contents(split: Split) -> Iterable[Hashable]:
 
 def _bags(split: Split) -> Iterable[Hashable]:
     """Equal for two texts that a model of words cannot tell apart, word order aside."""
-    documents = split.items if isinstance(split.items, Packed) else []
+    documents: Iterable[np.ndarray] = split.items if isinstance(split.items, Packed) else []
     return (hash(np.sort(words).tobytes()) if len(words) else object() for words in documents)
 
 

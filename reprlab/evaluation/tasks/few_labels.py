@@ -24,7 +24,7 @@ def _metric(budget: int) -> Metric:
     )
 
 
-@task(needs=Vectors, order=11, **{f"few_labels_{budget}": _metric(budget) for budget in BUDGETS})
+@task(needs=Vectors, order=11, after=(), **{f"few_labels_{budget}": _metric(budget) for budget in BUDGETS})
 def measure(assessment: Assessment) -> None:
     """Every model gets the same five draws, and nothing is tuned, since that would take more labels."""
     if assessment.model.saw_labels:
