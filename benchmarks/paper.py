@@ -48,22 +48,18 @@ class Study:
         return max(scores, key=lambda name: find_metric(metric).sign * scores[name])
 
     def best(self) -> Iterator[list[str]]:
-        yield ["Corpus", "Figure", "Paper's best", "Ours", "Run", "Beats it", "Goal", "Meets it"]
+        yield ["Corpus", "Metric", "Paper's best", "Ours", "Run", "Verdict"]
         for corpus, published in PUBLISHED.items():
             for metric, column in zip(METRICS, zip(*published, strict=True), strict=True):
                 sign, name = find_metric(metric).sign, self.chosen(corpus, metric)
                 theirs, ours = sign * max(sign * v for v in column), self.run(corpus, name)["figures"][metric]
-                rival = {"ir_precision": "sentences", "f1_macro": "tfidf"}.get(metric)
-                goal = self.test(corpus, rival, metric) if rival else 0.9 * theirs
-                yield [
-                    *(corpus, find_metric(metric).title, f"{theirs:g}", self.shown(corpus, name, metric)),
-                    *(
-                        f"`{name}`",
-                        _beats(ours, theirs, sign),
-                        written(metric, goal),
-                        _beats(ours, goal, sign),
-                    ),
+                described = [
+                    corpus,
+                    find_metric(metric).title,
+                    f"{theirs:g}",
+                    self.shown(corpus, name, metric),
                 ]
+                yield [*described, f"`{name}`", _beats(ours, theirs, sign)]
 
     def replication(self) -> Iterator[list[str]]:
         yield ["Corpus", "Model", *(f"{title}: paper, ours" for title in TITLES)]
@@ -95,11 +91,10 @@ class Study:
             yield [corpus, *(written(metric, self.test(corpus, "docnadee", metric)) for metric in metrics)]
 
 
-def _beats(ours: dict[str, float], theirs: float | None, sign: int) -> str:
-    if theirs is None:
-        return ""
-    near = ", within the interval" * (ours["low"] <= theirs <= ours["high"])
-    return ("yes" if sign * ours["test"] > sign * theirs else "**no**") + near
+def _beats(ours: dict[str, float], theirs: float, sign: int) -> str:
+    if ours["low"] <= theirs <= ours["high"]:
+        return "tie"
+    return "**ahead**" if sign * ours["test"] > sign * theirs else "**behind**"
 
 
 def markdown(rows: Iterable[list[str]]) -> str:

@@ -51,10 +51,8 @@ def bertopic(corpus: Corpus, vectors: list[np.ndarray], seed: int, seconds: list
     from sklearn.feature_extraction.text import CountVectorizer
     from umap import UMAP
 
-    words = [
-        word for word in corpus.vocabulary if len(word) > 1 and not word.isdigit() and word not in FOR_TOPICS
-    ]
-    counter = CountVectorizer(vocabulary=words, analyzer=corpus.schema.tokenize)
+    words = {word for word in corpus.vocabulary if len(word) > 1 and not word.isdigit()} - FOR_TOPICS
+    counter = CountVectorizer(analyzer=lambda text: [w for w in corpus.schema.tokenize(text) if w in words])
     reducer = UMAP(
         n_neighbors=15, n_components=5, min_dist=0.0, metric="cosine", low_memory=False, random_state=seed
     )
