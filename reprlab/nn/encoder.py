@@ -40,16 +40,22 @@ SCALINGS: dict[str, Callable[[Tensor], Tensor]] = {
 class Encoder(nn.Module):
     """A stack of dense layers that each end in `activation`, over an input that `scaling` transforms.
 
-    `widths` lists the width of the input, and then that of each layer.
+    `widths` lists the width of the input, and then that of each layer. An input of n words is also divided
+    by n to the power `length_power`, as in DocNADE.
     """
 
-    def __init__(self, widths: Sequence[int], activation: Activation, scaling: Scaling) -> None:
+    def __init__(
+        self, widths: Sequence[int], activation: Activation, scaling: Scaling, length_power: float = 0.0
+    ) -> None:
         super().__init__()
         self.blueprint: dict[str, Any] = {
             "widths": list(widths),
             "activation": activation,
             "scaling": scaling,
         }
+        # Left out when it does nothing, so that other models are saved as earlier releases can read them.
+        if length_power:
+            self.blueprint["length_power"] = length_power
         self.activation, self.scale = ACTIVATIONS[activation], SCALINGS[scaling]
         self.layers = nn.ModuleList(nn.Linear(inputs, outputs) for inputs, outputs in pairwise(widths))
         for layer in self.layers:
@@ -59,10 +65,18 @@ class Encoder(nn.Module):
 
     @classmethod
     def copying(
-        cls, layers: Sequence[tuple[Tensor, Tensor]], activation: Activation, scaling: Scaling
+        cls,
+        layers: Sequence[tuple[Tensor, Tensor]],
+        activation: Activation,
+        scaling: Scaling,
+        length_power: float = 0.0,
     ) -> "Encoder":
-        """Return an encoder that copies `layers`, each a weight (outputs by inputs) and a bias."""
-        encoder = cls([layers[0][0].shape[1], *(len(bias) for _, bias in layers)], activation, scaling)
+        """Return an encoder that copies `layers`, each a weight (outputs by inputs) and a bias.
+
+        `activation`, `scaling` and `length_power` are as for the class.
+        """
+        widths = [layers[0][0].shape[1], *(len(bias) for _, bias in layers)]
+        encoder = cls(widths, activation, scaling, length_power)
         for layer, (weight, bias) in zip(encoder.layers, layers, strict=True):
             layer.load_state_dict({"weight": weight, "bias": bias})
         return encoder
@@ -73,7 +87,10 @@ class Encoder(nn.Module):
         return cast(nn.Linear, self.layers[0])
 
     def forward(self, inputs: Tensor, dropout: float = 0.0, input_dropout: float = 0.0) -> Tensor:
-        values = drop(self.scale(inputs), input_dropout * self.training)
+        values = self.scale(inputs)
+        if power := self.blueprint.get("length_power"):
+            values = values * inputs.sum(-1, keepdim=True).clamp(min=1) ** -power
+        values = drop(values, input_dropout * self.training)
         for layer in self.layers:
             assert isinstance(layer, nn.Linear)
             values = self.activation(sparse.linear(values, layer.weight, layer.bias))

@@ -1,3 +1,4 @@
+import json
 from collections import Counter
 from itertools import permutations, product
 
@@ -5,6 +6,7 @@ import numpy as np
 import pytest
 import torch
 
+import reprlab
 from benchmarks.plain_docnade import PlainDocNade
 from reprlab.data.packed import Packed
 from reprlab.models import registry
@@ -210,3 +212,29 @@ def test_length_power_divides_the_sum():
     rows = model.W[[model.schema.word_ids[word] for word in ("apple", "pear", "old", "pear")]]
     expected = (model.c[0] + rows.sum(0) / 2).tanh().detach()
     np.testing.assert_allclose(model.encode(["apple pear old pear"])[0], expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("name", ["docnade", "deepdnee"])
+@pytest.mark.parametrize("counts", ["raw", "log"])
+def test_fine_tuning_starts_from_the_parents_vectors(name, counts, tmp_path):
+    corpus = themed_corpus(counts=counts)
+    parent, texts = fit_small(name, corpus, length_power=0.5), [*corpus.test.texts, "", "apple " * 9]
+    fit_small("classifier", corpus, init_from=parent, frozen=True).save(tmp_path / "model")
+    np.testing.assert_allclose(
+        reprlab.load(tmp_path / "model").encode(texts), parent.encode(texts), atol=1e-6
+    )
+
+
+def test_a_classifier_that_was_saved_without_length_power_divides_nothing(tmp_path):
+    corpus = themed_corpus()
+    parent = fit_small("docnade", corpus, length_power=0.5)
+    fit_small("classifier", corpus, init_from=parent, frozen=True).save(tmp_path / "model")
+    path = tmp_path / "model" / "model.json"
+    header = json.loads(path.read_text())
+    del header["facts"]["encoder"]["length_power"]
+    path.write_text(json.dumps(header))
+    rows = parent.W[[parent.schema.word_ids[word] for word in ("apple", "pear", "old", "pear")]]
+    expected = (parent.c[0] + rows.sum(0)).tanh().detach()
+    np.testing.assert_allclose(
+        reprlab.load(path.parent).encode(["apple pear old pear"])[0], expected, atol=1e-6
+    )

@@ -284,4 +284,4 @@ class DocNade(NeuralModel):
             (self.input_table().T, self.c[0]),
             *((layer.weight, layer.bias) for layer in self.deep),
         ]
-        return Encoder.copying(layers, self.options.activation, "none")
+        return Encoder.copying(layers, self.options.activation, "none", self.options.length_power)
