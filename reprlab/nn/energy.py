@@ -6,6 +6,7 @@ Each kind is an exponential family (Welling, Rosen-Zvi and Hinton 2005). With `x
 
 import math
 from abc import ABC, abstractmethod
+from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
@@ -22,6 +23,24 @@ def flip(probabilities: Tensor) -> Tensor:
 def gained(values: Tensor, gain: float) -> Tensor:
     """Return `values` times `gain`, with no copy if the gain is 1."""
     return values if gain == 1 else gain * values
+
+
+def split_counts(probabilities: Tensor, lengths: Tensor) -> Tensor:
+    """Return the float64 counts of `lengths` words drawn from each row of `probabilities`.
+
+    A binomial draw shares each row's words between the halves of the vocabulary, then between their halves,
+    and so on. No shape depends on `lengths`, so the host never has to read them.
+    """
+    words = probabilities.shape[1]
+    masses = [F.pad(probabilities.double(), (0, (1 << (words - 1).bit_length()) - words))]
+    while masses[-1].shape[1] > 1:
+        masses.append(masses[-1][:, ::2] + masses[-1][:, 1::2])
+    counts = lengths.double().round()[:, None]
+    for whole, halves in pairwise(reversed(masses)):
+        # A part without mass has no words to share, but its 0 / 0 must not reach the sampler.
+        left = torch.binomial(counts, (halves[:, ::2] / whole).nan_to_num_())
+        counts = torch.stack([left, counts - left], 2).flatten(1)
+    return counts[:, :words]
 
 
 class EnergyLayer(nn.Module, ABC):
@@ -184,8 +203,10 @@ class SoftmaxLayer(EnergyLayer):
     def sample(self, inputs: Tensor, lengths: Tensor) -> Tensor:
         """Return the counts of `lengths` words drawn under each row of `inputs`, which it overwrites.
 
-        All rows' cumulative sums lie end to end, so that nothing is padded.
+        On a CPU, all rows' cumulative sums lie end to end, so that nothing is padded.
         """
+        if not inputs.is_cpu:  # a draw per word needs their number, and the host would wait to learn it
+            return inputs.copy_(split_counts(inputs.softmax(1), lengths))
         words, device = inputs.shape[1], inputs.device
         edges = inputs.softmax(1).cumsum(1, dtype=torch.float64)
         rows = torch.arange(len(inputs), device=device)

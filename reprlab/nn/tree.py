@@ -11,7 +11,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from reprlab.data.packed import Packed
 from reprlab.nn.softmax import Targets
+from reprlab.training.runtime import on_device
 
 # Cells gathered at once: few enough to stay in the cache.
 CHUNK_CELLS = 1 << 16
@@ -42,6 +44,9 @@ class WordTree(nn.Module):
     # The branch that ends at each vertex, and -1 at the root.
     above: Tensor
     contrasts: Tensor
+    # Each word's branches, kept on the host: how many a batch has decides shapes, and a GPU would
+    # be slow to say.
+    _routes: Packed | None = None
 
     def __init__(self, words: int, prior_width: int = 0) -> None:
         super().__init__()
@@ -49,6 +54,7 @@ class WordTree(nn.Module):
         self.register_buffer("below", torch.zeros(2 * self.rows, dtype=torch.long))
         self.register_buffer("above", torch.full((2 * self.rows + 1,), -1))
         self.register_buffer("contrasts", torch.zeros(self.rows, prior_width))
+        self.register_load_state_dict_post_hook(_forget_routes)
 
     def start(self, log_unigram: np.ndarray, prior: np.ndarray | None) -> np.ndarray:
         """Grow the tree, summarise any `prior` on it, and return the bias that gives `log_unigram`."""
@@ -56,6 +62,7 @@ class WordTree(nn.Module):
         children = huffman(frequencies)
         self.below.copy_(torch.from_numpy(children.ravel()))
         self.above[:-1] = self.below.argsort()
+        self._routes = _routes_up(self.above.cpu().numpy())
         masses = _totals(children, frequencies)
         if prior is not None:
             means = _totals(children, frequencies[:, None] * prior) / masses[..., None]
@@ -70,13 +77,14 @@ class WordTree(nn.Module):
         self, hidden: Tensor, weight: Tensor, bias: Tensor, targets: Targets, dtype: torch.dtype | None = None
     ) -> Tensor:
         """Return the weighted loss of `targets`. It has no large product, so it ignores `dtype`."""
-        rows = torch.tensor(targets.rows, device=hidden.device)
-        words = torch.tensor(targets.words, dtype=torch.long, device=hidden.device)
-        return -self._score(hidden, weight, bias, rows, words) @ hidden.new_tensor(targets.weights)
+        rows = on_device(targets.rows, hidden.device)
+        weights = on_device(targets.weights, hidden.device, hidden.dtype)
+        return -self._score(hidden, weight, bias, rows, targets.words) @ weights
 
     def log_probabilities(self, hidden: Tensor, weight: Tensor, bias: Tensor, words: Tensor) -> Tensor:
         """Return the log-probability of each of `words`, given its row of `hidden`."""
-        return self._score(hidden, weight, bias, torch.arange(len(words), device=words.device), words)
+        rows = torch.arange(len(words), device=words.device)
+        return self._score(hidden, weight, bias, rows, words.cpu().numpy())
 
     def draw(self, hidden: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
         """Return a word for each row of `hidden`, drawn by a random walk down from the root."""
@@ -89,18 +97,38 @@ class WordTree(nn.Module):
 
     def paths(self, words: Tensor) -> tuple[Tensor, Tensor]:
         """Return all branches above `words` as two flat arrays: the word's place, and the branch's number."""
-        levels = [self.above[words]]
-        while (levels[-1] >= 0).any():
-            levels.append(torch.where(levels[-1] < 0, -1, self.above[self.words + (levels[-1] >> 1)]))
-        branches = torch.stack(levels, 1)
-        places, depths = (branches >= 0).nonzero(as_tuple=True)
-        return places, branches[places, depths]
+        return self._paths(words.cpu().numpy(), words.device)
 
-    def _score(self, hidden: Tensor, weight: Tensor, bias: Tensor, rows: Tensor, words: Tensor) -> Tensor:
-        places, branches = self.paths(words)
+    def _paths(self, words: np.ndarray, device: torch.device) -> tuple[Tensor, Tensor]:
+        """Return the `paths` of `words`, which are found on the host and sent to `device`."""
+        if self._routes is None:
+            self._routes = _routes_up(self.above.cpu().numpy())
+        routes = self._routes[words]
+        return on_device(routes.owners, device, torch.long), on_device(routes.tokens, device, torch.long)
+
+    def _score(self, hidden: Tensor, weight: Tensor, bias: Tensor, rows: Tensor, words: np.ndarray) -> Tensor:
+        places, branches = self._paths(words, hidden.device)
         nodes, signs = branches >> 1, 2 * (branches & 1) - 1
         logits = _PairProducts.apply(hidden, weight, rows[places], nodes) + bias.index_select(0, nodes)
         return hidden.new_zeros(len(words)).index_add(0, places, F.logsigmoid(signs * logits))
+
+
+def _routes_up(above: np.ndarray) -> Packed:
+    """Return each word's branches from its leaf to the root, given the branch `above` each vertex."""
+    words = (len(above) + 1) // 2
+    levels = [above[:words]]
+    while (levels[-1] >= 0).any():
+        levels.append(np.where(levels[-1] < 0, -1, above[words + (levels[-1] >> 1)]))
+    branches = np.stack(levels, 1)
+    return Packed.from_lengths(branches[branches >= 0], (branches >= 0).sum(1))
+
+
+def _forget_routes(tree: WordTree, keys: Any) -> None:
+    """Drop the routes of `tree`, since the state that it has loaded may be another tree's.
+
+    `keys` is unused.
+    """
+    tree._routes = None
 
 
 def _totals(children: np.ndarray, values: np.ndarray) -> np.ndarray:
