@@ -45,6 +45,9 @@ def init(
     copy: Annotated[
         bool, typer.Option("--copy", help="Copy the corpus's files in, and put them under DVC.")
     ] = False,
+    query: Annotated[
+        list[str] | None, typer.Option(help="The column of the query that a row's text answers.")
+    ] = None,
 ) -> None:
     """Make a workspace that is ready for `dvc repro`."""
     from pipeline.workspace import layout
@@ -55,7 +58,7 @@ def init(
     keys = o.given(text=text, label=label[0] if label and len(label) == 1 else label, id=id_, split=split)
     keys |= o.given(format=format_, encoding=encoding, sheet=sheet, separator=separator)
     keys |= o.given(label_file=label_file, label_separator=label_separator, tokenizer=tokenizer)
-    keys |= o.given(header=header, quote=quote)
+    keys |= o.given(header=header, quote=quote, query=query)
     if corpus and study:
         raise InputError("A study names its own corpora. Give --corpus or --study.")
     if corpus:

@@ -70,6 +70,8 @@ def first_params(name: str, entry: dict[str, Any], corpus: Corpus, encoder: str 
             "skipgram": run("skipgram", epochs=_within(5, 2_000_000 / tokens, 50)),
             "docnade": run("docnade", **network),
         }
+        if "query" in corpus.train.extras:
+            runs["bm25"] = run("bm25", repeat=False)
         if tokens < SMALL_CORPUS_WORDS:
             runs |= {
                 "unigram": run("unigram"),

@@ -20,7 +20,7 @@ from reprlab.data.readers.rows import Rows, cell_text
 from reprlab.data.readers.streams import Input, read_words
 from reprlab.data.schema import Items, Schema
 from reprlab.data.sources import File
-from reprlab.data.splits import assign_splits
+from reprlab.data.splits import assign_queries, assign_splits
 from reprlab.data.vocabulary import Tokenised
 from reprlab.data.words import looks_unsegmented, normalise
 from reprlab.errors import InputError
@@ -121,9 +121,12 @@ def _from_rows(rows: Rows, options: CorpusOptions, inputs: Mapping[str, Input]) 
     if "train" not in rows.splits:
         raise InputError(f"{next(iter(options.source.values()))} has no training rows with content.")
     sizes = {"validation": options.validation_size, "test": options.test_size}
-    together = 2 if options.score else 1
-    drawn = assign_splits(rows.splits[::together], rows.columns["id"][::together], sizes, options.split_seed)
-    members = {name: rows_of_groups(groups, together) for name, groups in drawn.items()}
+    if "query" in options.extras:
+        members = assign_queries(rows.splits, rows.columns["query"], sizes, options.split_seed)
+    else:
+        step = 2 if options.score else 1
+        drawn = assign_splits(rows.splits[::step], rows.columns["id"][::step], sizes, options.split_seed)
+        members = {name: rows_of_groups(groups, step) for name, groups in drawn.items()}
     schema, items, unknown_rates = _pack_texts(rows, members, options, inputs)
     splits = {
         name: Split(items[name], rows.table(chosen), rows.label_columns, options.extras)
@@ -165,7 +168,11 @@ def _pack_texts(
         stops = frozenset(word_list("stop_words"))
     if not vocabulary:
         limits = (options.vocabulary_size, options.min_count, options.max_document_share)
-        vocabulary = tokenised["train"].choose_vocabulary(stops, *limits)
+        known = tokenised["train"]
+        if "query" in options.extras:  # people ask in words that no answer uses
+            asked = dict.fromkeys(rows.columns["query"][row] for row in members["train"])
+            known = Tokenised.from_texts([*(texts[row] for row in members["train"]), *asked], tokenize)
+        vocabulary = known.choose_vocabulary(stops, *limits)
     vocabulary = [word for word in vocabulary if word not in stops]
     schema = Schema("text", vocabulary, name, options.counts)
     packed = {split: text.restrict(vocabulary) for split, text in tokenised.items()}

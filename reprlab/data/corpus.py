@@ -20,7 +20,13 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 1
 SPLITS = ("train", "validation", "test")
 LABEL_PREFIX = "label:"
-EXTRA_KEYS = {"score": "paired_text and score", "time": "time", "tree": "format to trees"}
+EXTRA_KEYS = {
+    "score": "paired_text and score",
+    "time": "time",
+    "tree": "format to trees",
+    "query": "query, or its format to beir",
+    "grade": "query, or its format to beir",
+}
 
 
 def rows_of_groups(groups: np.ndarray, size: int) -> np.ndarray:
@@ -106,7 +112,7 @@ class TrainingData:
     validation: Split
 
     def without_labels(self) -> TrainingData:
-        """Return the same rows with their labels hidden. Scores, and the nodes of trees, are labels too."""
+        """Return the same rows with their labels hidden. Scores, queries and trees are labels too."""
         extras = tuple(name for name in self.train.extras if name == "time")
         return TrainingData(
             *(replace(s, label_columns=(), extras=extras) for s in (self.train, self.validation))

@@ -25,7 +25,7 @@ from reprlab.options import Fraction, Options
 
 Format = Literal[
     "csv", "tsv", "jsonl", "parquet", "xlsx", "lines", "folders", "orange", "docnade", "docnade_ids", "octis",
-    "trees", "matrix", "idx",
+    "trees", "matrix", "idx", "beir",
 ]  # fmt: skip
 TABLE_FORMATS = ("csv", "tsv", "jsonl", "parquet", "xlsx", "orange")
 NUMERIC_FORMATS = ("matrix", "idx")
@@ -67,6 +67,11 @@ class CorpusOptions(Options):
     # A column of numbers or dates, cut into slices of `time_step`.
     time: str | None = None
     time_step: PositiveFloat = 1.0
+    # The columns of a query that the row's text answers, and of a number from 0 for how well it does.
+    query: list[str] = Field(default_factory=list)
+    grade: str | None = None
+    # Columns that go before `text`, as further fields of the document.
+    title: list[str] = Field(default_factory=list)
     id: str | None = "auto"
     split: str | None = "auto"
 
@@ -117,7 +122,7 @@ class CorpusOptions(Options):
     def _no_quote(cls, value: Any) -> Any:
         return None if value in ("none", "null", "") else value
 
-    @field_validator("label", mode="before")
+    @field_validator("label", "query", "title", mode="before")
     @classmethod
     def _as_list(cls, value: Any) -> Any:
         return [] if value is None else [value] if isinstance(value, str | int) else value
@@ -147,6 +152,14 @@ class CorpusOptions(Options):
             raise ValueError("paired_text and score go together")
         if (self.score or self.time) and self.format not in (None, *TABLE_FORMATS):
             raise ValueError(f"score and time are columns, and format: {self.format} has none")
+        if (self.query or self.title) and self.format not in (None, *TABLE_FORMATS):
+            raise ValueError(f"query and title are columns, and format: {self.format} has none")
+        if self.grade and not self.query:
+            raise ValueError("grade needs query")
+        if self.query and self.score:
+            raise ValueError("a corpus has queries or scored pairs, not both")
+        if self.format == "beir" and set(self.source) != {WHOLE}:
+            raise ValueError("format: beir takes one folder or archive, whose qrels give the splits")
         if self.binarize and self.values not in (None, "binary"):
             raise ValueError(f"binarize gives binary values, not {self.values}")
         return self
@@ -183,6 +196,7 @@ class CorpusOptions(Options):
     @property
     def extras(self) -> tuple[Extra, ...]:
         found: dict[Extra, Any] = {"score": self.score, "time": self.time, "tree": self.format == "trees"}
+        found["query"] = found["grade"] = self.query or self.format == "beir"
         return tuple(name for name, given in found.items() if given)
 
     @property

@@ -17,8 +17,11 @@ from reprlab.errors import InputError
 
 # `unit` is real values from 0 to 1, such as grey levels, which Bernoulli units can take as probabilities.
 Kind = Literal["text", "binary", "unit", "real"]
-# What a row may have beside text and labels: its pair's score, its time slice, its parse tree.
-Extra = Literal["score", "time", "tree"]
+# What a row may have beside text and labels: its pair's score, its time slice, its parse tree, and a query
+# that it answers, with a grade for how well.
+Extra = Literal["score", "time", "tree", "query", "grade"]
+# Stands between the fields of a query or a document, such as its subject and its body.
+FIELD_BREAK = "\n\n"
 # Documents, or a float32 matrix with one flat example per row. Both take `len` and `[rows]`.
 Items: TypeAlias = Packed | np.ndarray
 

@@ -52,3 +52,23 @@ def assign_splits(
         order = pool[np.argsort(lots, kind="stable")]
         rows[split], rows["train"] = np.sort(order[:count]), np.sort(order[count:])
     return rows
+
+
+def assign_queries(
+    given: Sequence[str], queries: Sequence[str], sizes: dict[str, float], seed: int
+) -> dict[str, np.ndarray]:
+    """Like `assign_splits`, but whole queries are drawn. A row with no query stays where it was given."""
+    asked = list(dict.fromkeys(key for key in zip(given, queries, strict=True) if key[1]))
+    if not asked:
+        raise InputError("query: no row has one.")
+    if {split for split, _ in asked} == {"test"}:
+        # Runs are ranked on validation, and most of BEIR's sets judge test queries alone.
+        halves = assign_splits(
+            ["train"] * len(asked), [q for _, q in asked], {"test": 0.5, "validation": 0}, seed
+        )
+        drawn = {"validation": halves["train"], "test": halves["test"]} if sizes["validation"] else {}
+    else:
+        drawn = assign_splits([split for split, _ in asked], [query for _, query in asked], sizes, seed)
+    moved = {asked[place]: split for split, places in drawn.items() for place in places}
+    names = np.array([moved.get(key, key[0]) for key in zip(given, queries, strict=True)], dtype=object)
+    return {split: np.flatnonzero(names == split) for split in ("train", "validation", "test")}

@@ -7,6 +7,7 @@ A model has a capability if it has its method. `items` are examples as the model
 from __future__ import annotations
 
 from abc import ABC
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, Protocol, runtime_checkable
 
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 
 
 class Vectors(ABC):  # noqa: B024
-    """Has a vector for each document of its corpus, as all but imported topics do."""
+    """Has a vector for each document of its corpus, as all but imported topics and BM25 do."""
 
     @classmethod
     def __subclasshook__(cls, model: type) -> bool:
@@ -137,6 +138,14 @@ class Similarity(Protocol):
 
 
 @runtime_checkable
+class QueryScores(Protocol):
+    """Ranks documents for a query by a rule of its own, and not by the cosine of their vectors."""
+
+    def query_scores(self, queries: list[str], documents: list[str]) -> Iterator[np.ndarray]:
+        """For each query in turn, a score for every document. Higher is better."""
+
+
+@runtime_checkable
 class Dating(Protocol):
     """Predicts when a document was written."""
 
@@ -184,6 +193,7 @@ ALL: dict[str, type] = {
     "prediction": Prediction,
     "ONNX": Portable,
     "pair scores": Similarity,
+    "query scores": QueryScores,
     "dates": Dating,
     "topic trends": Trends,
     "fine-tunable": FineTunable,
@@ -202,6 +212,7 @@ _ABILITIES: dict[type, str] = {
     Probabilities: "give probabilities of labels",
     Portable: "export to ONNX. The DocNADEs, the dense autoencoders, vae and student do, and a probe on them",
     Similarity: "score pairs of texts",
+    QueryScores: "score documents for a query",
     Dating: "date documents",
     Trends: "have topic trends",
     FineTunable: "have an encoder to fine-tune",

@@ -131,5 +131,5 @@ def test_the_report(tmp_path):
     assert (labels["not_in_train"], labels["single_member"]) == (["new"], ["X", "new"])
     assert labels["differ_only_in_case"] == [["x", "X"]]
     text = report.render(described)
-    for part in ("blank text: a.csv, row 4", "25.0%", "also occur in train; ids d", "not in train: new"):
+    for part in ("blank text: a.csv, row 4", "25.0%", "known words of one; ids d", "not in train: new"):
         assert part in text

@@ -44,13 +44,15 @@ def text_corpus(train, validation=(), test=(), *, vocabulary=None, columns=("lab
 
 
 def with_extras(corpus, needs):
-    """The same texts, with made-up scores, times or trees. A text without a partner is paired with itself."""
+    """The same texts, with made-up extras. A text without a partner is paired with itself."""
 
     def branching(text, labels):
         label, tree = (labels or ["_"])[0], ""
         for word in text.split() or ["?"]:
             tree = f"({label} {tree} ({label} {word}))" if tree else f"({label} {word})"
         return tree
+
+    needs = (*needs, "grade") if "query" in needs else needs
 
     def extend(split):
         rows = np.arange(len(split) + len(split) % 2 * ("score" in needs)).clip(max=len(split) - 1)
@@ -61,6 +63,11 @@ def with_extras(corpus, needs):
             ],
             "time": [2000.0 + row % 3 for row in rows],
             "tree": list(map(branching, texts, labels)),
+            "query": [
+                texts[labels.index(own, row + 1)] if own in labels[row + 1 :] else texts[row]
+                for row, own in enumerate(labels)
+            ],
+            "grade": [1.0] * len(rows),
         }
         columns = {"label": labels} if split.label_columns else None
         return split_of(split.items[rows], columns, texts, {name: extras[name] for name in needs})

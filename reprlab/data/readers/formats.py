@@ -10,6 +10,7 @@ from typing import Any
 from reprlab.data import trees
 from reprlab.data.corpus_options import WHOLE, CorpusOptions, Format
 from reprlab.data.readers import delimited, tables
+from reprlab.data.readers.extras import joined_fields
 from reprlab.data.readers.grids import OWN, Record, Wanted, is_blank
 from reprlab.data.readers.rows import cell_text
 from reprlab.data.readers.streams import Input
@@ -65,7 +66,7 @@ def format_of(file: Input, options: CorpusOptions) -> Format:
     return (
         "csv"
         if found == "lines"
-        and (options.label or options.extras or options.text != "text")
+        and (options.label or options.extras or options.title or options.text != "text")
         and not (options.label_file and options.header)
         else found
     )
@@ -108,27 +109,22 @@ def _refuse_table(file: Input) -> None:
 
 
 def _read_table(file: Input, kind: Format, options: CorpusOptions, whole_rows: bool) -> Iterator[Document]:
-    wanted = Wanted(
-        *options.columns(*filter(None, (options.text, options.paired_text, options.score, options.time))),
-        whole_rows,
-    )
+    single = filter(None, (options.text, options.paired_text, options.score, options.time, options.grade))
+    wanted = Wanted(*options.columns(*single, *options.query, *options.title), whole_rows)
     id_column, split_column = options.id_column, options.split_column
     for number, row in _records(file, kind, wanted, options):
         labels = {name: row.get(name) for name in options.label}
         split = (row[split_column] or "") if split_column in row else None
-        extras: dict[str, Any] = {key: row.get(getattr(options, key)) for key in options.extras}
+        where, text = f"{file}, row {number}", row.get(options.text)
+        extras = {key: row.get(name) for key in ("score", "time") if (name := getattr(options, key))}
+        if options.query:
+            extras["query"] = joined_fields([row.get(name) for name in options.query], where)
+            extras["grade"] = row.get(options.grade) if options.grade else 1
+        if options.title:
+            text = joined_fields([*(row.get(name) for name in options.title), text], where)
         second = row.get(options.paired_text or "")
         cells = {key[1:]: value for key, value in row.items() if key.startswith(OWN)} if whole_rows else None
-        yield Document(
-            f"{file}, row {number}",
-            row.get(options.text),
-            labels,
-            row.get(id_column),
-            split,
-            second,
-            extras,
-            cells,
-        )
+        yield Document(where, text, labels, row.get(id_column), split, second, extras, cells)
 
 
 def _records(file: Input, kind: Format, wanted: Wanted, options: CorpusOptions) -> Iterator[Record]:

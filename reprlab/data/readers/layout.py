@@ -7,11 +7,13 @@ from pathlib import Path
 
 from reprlab.data.corpus_options import WHOLE, CorpusOptions
 from reprlab.data.readers import archives
-from reprlab.data.readers.extras import parse_score, parse_time
+from reprlab.data.readers.beir import read_beir
+from reprlab.data.readers.extras import parse_grade, parse_score, parse_time
 from reprlab.data.readers.formats import LABEL, Document, has_known_suffix, read_documents
 from reprlab.data.readers.rows import Rows, cell_text
 from reprlab.data.readers.streams import Input, read_words
 from reprlab.data.splits import SPLIT_NAMES
+from reprlab.data.tokenizers import check_size
 from reprlab.errors import InputError
 from reprlab.files import visible_files
 
@@ -54,7 +56,7 @@ def _add(rows: Rows, document: Document, id_: str, split: str, options: CorpusOp
     """A pair becomes two neighbouring documents, so that any model can learn from both."""
     where, extras = document.where, document.extras
     if set(extras) != set(options.extras):
-        raise InputError(f"{where}: score and time are columns, and this source has none.")
+        raise InputError(f"{where}: score, time and query are columns, and this source has none.")
     texts = (
         {f"{id_}/a": document.text, f"{id_}/b": document.paired_text}
         if options.score
@@ -67,6 +69,9 @@ def _add(rows: Rows, document: Document, id_: str, split: str, options: CorpusOp
         extras["score"] = parse_score(extras["score"], where)
     if options.time:
         extras["time"] = parse_time(extras["time"], options.time_step, where)
+    if "query" in extras:
+        check_size(extras["query"], where)
+        extras["grade"] = parse_grade(extras["grade"], where) if extras["query"] else 0.0
     for own_id, text in texts.items():
         rows.add(where, own_id, split, text, document.labels)
         for name, value in extras.items():
@@ -83,6 +88,9 @@ def source_documents(
             given = inputs[f"source.{key}"]
             keep_class = key != WHOLE and given.path.is_dir()
             source = _descend(archives.unpacked(given, scratch), options, keep_class=keep_class)
+            if options.format == "beir":
+                yield from ((WHOLE, number, row) for number, row in enumerate(read_beir(source), 1))
+                continue
             if options.format == "docnade_ids":
                 rows.vocabulary = _docnade_vocabulary(source, options, inputs)
             for split, file in _parts(source, key, options, rows).items():
@@ -128,6 +136,8 @@ def _parts(source: Input, split: str, options: CorpusOptions, rows: Rows) -> dic
     if options.format == "octis":
         return {split: source.below(source.path / "corpus.tsv")}
     children = _children(source)
+    if not options.format and (source.path / "qrels").is_dir():
+        raise InputError(f"{source} has a qrels folder, as BEIR's sets do. If it is one, set `format: beir`.")
     if not options.format and (source.path / "corpus.tsv").is_file():
         raise InputError(
             f"{source} has a corpus.tsv, as OCTIS's folders do. If it is one, set `format: octis`."

@@ -40,14 +40,16 @@ def measure(assessment: Assessment) -> None:
     rows = {
         s: unit_rows(unit_rows(assessment.vectors(s)[chosen]) - centre) for s, chosen in labelled.rows.items()
     }
-    members = np.split((by_class := gold["train"].tocsc()).indices, by_class.indptr[1:-1])
+    # Classes that training lacks come last, and cannot be predicted.
+    targets = gold["train"][:, : gold["train"].indices.max() + 1]
+    members = np.split((by_class := targets.tocsc()).indices, by_class.indptr[1:-1])
     shuffles = [[rng.permutation(own) for own in members] for _ in range(DRAWS)]
     for budget in BUDGETS:
         draws = [np.unique(np.concatenate([own[:budget] for own in classes])) for classes in shuffles]
         if len(draws[0]) > MAX_ROWS:
             assessment.skipped[f"few_labels_{budget}"] = f"that is more than {MAX_ROWS:,} rows"
             continue
-        weights = [ridge_weights(rows["train"][draw], gold["train"][draw]) for draw in draws]
+        weights = [ridge_weights(rows["train"][draw], targets[draw]) for draw in draws]
         for split in labelled.held_out:
             right = np.array(
                 [

@@ -1,0 +1,23 @@
+# Finding a news story by its headline.
+# Files under data/ are not downloaded; docs/studies.md says where to get them.
+seed: 0
+extra_seeds: []
+
+corpora:
+  headlines: {source: data/reuters21578/headlines.csv, query: headline, text: body, vocabulary_size: 20000}
+
+runs:
+  bm25: {model: bm25, corpus: headlines}
+  tfidf: {model: tfidf, corpus: headlines, sublinear: true}
+  ngrams: {model: ngrams, corpus: headlines}
+  lsa: {model: lsa, corpus: headlines}
+  sentence_encoder: {model: sentence_encoder, corpus: headlines}
+  replicated_siamese: {model: replicated_siamese, corpus: headlines, epochs: 6}
+
+cooccurrence_runs: {}
+
+derived_runs:
+  fusion: {model: fusion, corpus: headlines, prior: none, init_from: sentence_encoder, views: [ngrams]}
+
+evaluation:
+  skip: [topics, coherence, words, pictures]
