@@ -1,0 +1,1 @@
+"""Directed generative models, in which a code causes the example."""
