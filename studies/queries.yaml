@@ -11,13 +11,11 @@ runs:
   tfidf: {model: tfidf, corpus: headlines, sublinear: true}
   ngrams: {model: ngrams, corpus: headlines}
   lsa: {model: lsa, corpus: headlines}
-  sentence_encoder: {model: sentence_encoder, corpus: headlines}
-  replicated_siamese: {model: replicated_siamese, corpus: headlines, epochs: 6}
+  replicated_siamese: {model: replicated_siamese, corpus: headlines, epochs: 4}
 
 cooccurrence_runs: {}
 
-derived_runs:
-  fusion: {model: fusion, corpus: headlines, prior: none, init_from: sentence_encoder, views: [ngrams]}
+derived_runs: {}
 
 evaluation:
   skip: [topics, coherence, words, pictures]

@@ -73,7 +73,7 @@ def _cosines(
 ) -> Iterator[np.ndarray]:
     parts = [assessment.vectors(name) for name in searched]
     index = unit_rows((vstack(parts, format="csr") if issparse(parts[0]) else np.concatenate(parts))[rows]).T
-    index = index.tocsr() if issparse(index) else index
+    index = index if isinstance(index, np.ndarray) else index.tocsr()
     vectors, step = unit_rows(assessment.model.encode_known(queries)), max(1, BLOCK_CELLS // len(rows))
     for start in range(0, len(queries), step):
         yield from cosines(vectors[start : start + step], index)
