@@ -9,6 +9,7 @@ from reprlab.evaluation.catalogue import find_metric, written
 
 # Each job's metric, and the command that does it.
 JOBS = {
+    "For your queries": ("ndcg_at_10", 'reprlab search {} "your query"'),
     "For search": ("ir_precision", 'reprlab search {} "your query"'),
     "For classifying": ("f1_macro", "reprlab predict {} new.csv -o routed.csv"),
     "For topics": ("topic_quality", "reprlab topics {}"),
