@@ -1,6 +1,7 @@
 """Write a model as ONNX, with its tokeniser and a small runner, so that it runs without torch or reprlab."""
 
 import shutil
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -55,9 +56,9 @@ def export_onnx(model: Model, path: str | Path) -> None:
 
 
 def _write_tokeniser(model: Model, graph: Graph, folder: Path) -> dict[str, Any]:
-    write_text(
-        folder / "requirements.txt", f"numpy\nonnxruntime\n{'tokenizers' if graph.pieces else 'regex'}\n"
-    )
+    # The export is checked with this release of tokenizers, and its next has another interface.
+    splitter = f"tokenizers=={version('tokenizers')}" if graph.pieces else "regex"
+    write_text(folder / "requirements.txt", f"numpy\nonnxruntime\n{splitter}\n")
     if graph.pieces:
         write_text(folder / "tokenizer.json", graph.pieces[0])
         return {

@@ -6,6 +6,7 @@ import sys
 
 import numpy as np
 import pytest
+import tokenizers
 
 import reprlab
 from reprlab.data.build import corpus_from_texts
@@ -40,6 +41,7 @@ def test_every_portable_model_and_a_probe_on_it_runs_alone(tmp_path):
     assert {"docnade", "stacked_ae", "student"} < set(models)
     for name, model in models.items():
         export_onnx(model, tmp_path / name)
+    assert f"tokenizers=={tokenizers.__version__}" in (tmp_path / "student/requirements.txt").read_text()
     found = json.loads(subprocess.check_output([sys.executable, "-c", RUN, tmp_path, json.dumps(TEXTS)]))
     for name, model in models.items():
         np.testing.assert_allclose(found[name][0], model.encode(TEXTS), atol=1e-4, err_msg=name)
