@@ -3,6 +3,8 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 export DO_NOT_TRACK := 1
 # pip resolves what this machine needs, at the lock's versions. Modules are compiled when they are first used.
 INSTALL := .venv/bin/pip install --quiet --no-compile --constraint requirements.lock
+# Many container images set this. With nothing compiled, every stage would compile its libraries anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test test-all bench lint lock
 
