@@ -230,13 +230,13 @@ def run(scratch: Path, count: int, seed: int) -> list[str]:
 
 
 def serve_faults(scratch: Path) -> list[str]:
-    """Stop `reprlab serve` as a run is submitted, and kill it in mid-run.
+    """Stop `reprlab serve` as a run starts, and kill it in mid-run.
 
     Started again, it must finish a run.
     """
     problems = []
     with serving_params() as params:
-        for how, sign in ((signal.SIGTERM, "Opening process"), (signal.SIGKILL, "Running stage")):
+        for how, sign in ((signal.SIGTERM, "Beginning flow run"), (signal.SIGKILL, "Running stage")):
             layout.create(folder := scratch / f"serve{how}", params, use_git=False)
             with socket.create_server(("127.0.0.1", 0)) as free:
                 port = str(free.getsockname()[1])

@@ -27,5 +27,5 @@ def test_a_built_wheel_takes_a_corpus_to_a_leaderboard_without_git(tmp_path):
     (workspace.path / "pipeline.py").write_text("raise SystemExit('a file of the user shadowed ours')")
     workspace.repro()
     rows = workspace.leaderboard()
-    assert len(rows) == 9 and float(rows[0]["test_ir_precision"]) > 0.9
+    assert len(rows) == 15 and float(rows[0]["test_ir_precision"]) > 0.9
     assert "apple" in workspace.run("reprlab", "search", "tfidf", "apple", "-n", "1")

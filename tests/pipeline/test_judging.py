@@ -52,7 +52,7 @@ def test_a_seed_trains_only_itself_and_joins_a_parent_run(workspace):
     assert 0 < parent.data.metrics["test_perplexity_std"] == pytest.approx(np.std(values, ddof=1))
 
     standings = workspace.standings()
-    assert 0 < standings["nade"]["figures"]["topic_stability"]["test"] < 1
+    assert 0.5 < standings["nade"]["figures"]["topic_stability"]["test"] <= 1
     assert standings["mine"]["figures"]["ir_precision"]["standing"] == "behind"
     assert standings["theirs"]["ranked_by"] == "npmi"
     found = json.loads(workspace.run("reprlab", "compare", "mine", "unigram", "--json"))[0]
@@ -61,7 +61,7 @@ def test_a_seed_trains_only_itself_and_joins_a_parent_run(workspace):
 
 
 def test_two_tokenisations_of_the_same_rows_share_a_leaderboard_but_no_likelihood(workspace):
-    themes = {"source": "themes.csv", "label": "label"}
+    themes = {"source": "themes.csv", "label": "label", "validation_size": 60}  # enough to weigh views on
     runs = {
         "few": {"model": "unigram", "corpus": "few"},
         "fused": {"model": "fusion", "corpus": "few", "views": ["ngrams", "tfidf"]},
