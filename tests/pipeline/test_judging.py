@@ -54,7 +54,7 @@ def test_a_seed_trains_only_itself_and_joins_a_parent_run(workspace):
     standings = workspace.standings()
     assert 0.5 < standings["nade"]["figures"]["topic_stability"]["test"] <= 1
     assert standings["mine"]["figures"]["ir_precision"]["standing"] == "behind"
-    assert standings["theirs"]["ranked_by"] == "npmi"
+    assert standings["theirs"]["ranked_by"] == "topic_quality"
     found = json.loads(workspace.run("reprlab", "compare", "mine", "unigram", "--json"))[0]
     assert found["verdict"] == "unigram is better" and found["low"] < found["difference"] < found["high"] < 0
     assert "Did you mean 'nade'" in workspace.run("reprlab", "compare", "nad", "mine", succeeds=False)
