@@ -172,7 +172,10 @@ def settings(folder: Path) -> dict[str, Any]:
         for key, value in os.environ.items()
         if key not in ("MLFLOW_TRACKING_URI", "PREFECT_API_URL")
     }
-    return {"cwd": folder, "env": outside | own | {"PYTHONDONTWRITEBYTECODE": "1"}}
+    return {
+        "cwd": folder,
+        "env": outside | own | {"PYTHONDONTWRITEBYTECODE": "1"},
+    }  # a size limit would cut them
 
 
 def finish(folder: Path) -> Any:
@@ -182,9 +185,10 @@ def finish(folder: Path) -> Any:
     done = subprocess.run(
         environment.tool("dvc", "repro"), capture_output=True, check=False, **settings(folder)
     )
-    if done.returncode and b"Running stage" not in done.stdout:
+    torn = [name for name in ("dvc.lock", ".dvc/tmp/rwlock") if name.encode() in done.stderr]
+    if done.returncode and torn and b"Running stage" not in done.stdout:
         # DVC cannot start from half a file of its own.
-        print("  DVC refused to start; rerunning with `reprlab repro`.")
+        print(f"  DVC refused its own {torn[0]}; rerunning with `reprlab repro`.")
         done = subprocess.run(
             environment.tool("pipeline.main", "repro"), capture_output=True, check=False, **settings(folder)
         )

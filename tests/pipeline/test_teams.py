@@ -2,10 +2,13 @@
 
 from contextlib import ExitStack
 
+import psutil
 import pytest
 
+from pipeline.environment import tool
+from pipeline.execution.cluster import _work
 from tests.pipeline import servers
-from tests.pipeline.workspace import eventually
+from tests.pipeline.workspace import ROOT, eventually
 
 pytestmark = pytest.mark.slow
 
@@ -76,3 +79,28 @@ def test_workers_run_a_sweeps_trials(workspace, s3, cluster):
     workspace.change_params(sweep={"metric": "perplexity", "trials": 2, "parallel": 2, "spaces": spaces})
     assert "trial 1: {'hidden': 4}" in workspace.run("reprlab", "sweep", "--dask", cluster[0])
     assert any(file for folder in cluster[1] for file in folder.glob("**/dvc-cache/files"))
+
+
+def test_the_documented_worker_listens_on_loopback_and_does_not_hold_stages_to_one_thread(tmp_path):
+    from distributed import Client
+
+    (port,) = servers.free_ports(1)
+    manual = (ROOT / "docs/operations.md").read_text(encoding="utf-8").replace(":8786", f":{port}")
+    command = next(line for line in manual.splitlines() if line.startswith("dask worker")).split()
+    files = {
+        "dvc.yaml": "stages: {show: {cmd: env}}",
+        ".dvc/config": f"[core]\nremote = team\n['remote \"team\"']\nurl = {tmp_path / 'remote'}\n",
+    }
+    with (
+        servers.dask_scheduler(tmp_path / "scheduler", port),
+        servers.server(tool(*command), tmp_path / "worker") as worker,
+        Client(f"tcp://{servers.HOST}:{port}") as client,
+    ):
+        printed, _ = client.submit(_work, "show", [], files, {}).result(timeout=120)
+        family = psutil.Process(worker.pid).children(recursive=True)
+        hosts = {c.laddr.ip for p in family for c in p.net_connections() if c.status == psutil.CONN_LISTEN}
+    assert (hosts, "DVC_STAGE=show" in printed, "OMP_NUM_THREADS=" in printed) == (
+        {servers.HOST},
+        True,
+        False,
+    )
