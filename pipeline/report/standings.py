@@ -26,6 +26,7 @@ class Entry(TypedDict):
     seeds: list[int]
     uses_labels: bool
     likelihood_kind: str
+    likelihood_mixture: NotRequired[str]
     ranked_by: str
     figures: dict[str, Standing]
 
@@ -90,6 +91,7 @@ def _entry(seeds: Seeds, scores: Mapping[str, Scores], ranking: list[str]) -> En
         "uses_labels": first.summary["uses_labels"],
         "chose_on_validation": "selection" in first.summary,
         "likelihood_kind": first.summary.get("likelihood_kind", ""),
+        "likelihood_mixture": first.summary.get("likelihood_mixture", ""),
         "ranked_by": next((metric for metric in ranking if metric in seeds.metrics("validation")), ""),
         "figures": dict(figures),
     }

@@ -37,7 +37,8 @@ def note(entry: Entry) -> str:
     seeds = f"{len(entry['seeds'])} seeds" * (len(entry["seeds"]) > 1)
     corpus = f"on {entry['corpus']}" * (entry.get("board", entry["corpus"]) != entry["corpus"])
     chose = "weighed on validation" * entry.get("chose_on_validation", False)
-    parts = [seeds, corpus, entry["likelihood_kind"], chose, "saw labels" * entry["uses_labels"]]
+    mixture = (mixed := entry.get("likelihood_mixture")) and f"mixture of {mixed}"
+    parts = [seeds, corpus, entry["likelihood_kind"], mixture, chose, "saw labels" * entry["uses_labels"]]
     return ", ".join(filter(None, parts))
 
 

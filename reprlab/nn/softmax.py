@@ -1,7 +1,8 @@
 """The full softmax over a vocabulary, in chunks: the logits of a whole batch are never held at once."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -19,12 +20,44 @@ ROW_STEP = 32
 
 
 @dataclass(frozen=True)
+class Seen:
+    """The words that each hidden state has read: for row `i`, the `counts[i]` `tokens` from
+    `starts[i]` on.
+    """
+
+    tokens: np.ndarray
+    starts: np.ndarray
+    counts: np.ndarray
+
+    @classmethod
+    def before_each(cls, words: Packed) -> Self:
+        """Return a row per token of `words`, with the words before it."""
+        positions = words.positions
+        return cls(words.tokens, np.arange(len(positions)) - positions, positions)
+
+    @classmethod
+    def whole(cls, bags: Packed) -> Self:
+        """Return a row per document of `bags`, with all its words."""
+        return cls(bags.tokens, bags.offsets[:-1], bags.lengths)
+
+    def rule_out(self, logits: Tensor, first: int = 0) -> Tensor:
+        """Give the seen words no chance in `logits`, in place. Its rows are those from `first` on."""
+        starts, counts = (values[first : first + len(logits)] for values in (self.starts, self.counts))
+        places = np.repeat(starts - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())
+        cells = np.repeat(np.arange(len(counts)) * logits.shape[1], counts) + self.tokens[places]
+        logits.view(-1).index_fill_(0, on_device(cells, logits.device), -torch.inf)
+        return logits
+
+
+@dataclass(frozen=True)
 class Targets:
     """The `words` to predict, with their `weights` and their ascending `rows` of the hidden states."""
 
     rows: np.ndarray
     words: np.ndarray
     weights: np.ndarray
+    # Words that cannot come again.
+    seen: Seen | None = None
 
 
 def every_word(words: Packed, weight: float) -> Targets:
@@ -63,20 +96,35 @@ class FullSoftmax(nn.Module):
 
     def draw(self, hidden: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
         """Return a word drawn at random for each row of `hidden`."""
-        chunks = hidden.split(_chunk_rows(self.rows))
-        return torch.cat([torch.addmm(bias, h, weight.T).softmax(1).multinomial(1)[:, 0] for h in chunks])
+        return draw_words(hidden, weight, bias)
 
 
 def _chunk_rows(words: int) -> int:
     return max(MIN_ROWS, CHUNK_CELLS // words // ROW_STEP * ROW_STEP)
 
 
-def word_log_probabilities(hidden: Tensor, weight: Tensor, bias: Tensor, words: Tensor) -> Tensor:
-    """Return `log softmax(bias + weight @ hidden[i])[words[i]]` for each i. It is meant for evaluation."""
+def _logits(hidden: Tensor, weight: Tensor, bias: Tensor, seen: Seen | None) -> Iterator[Tensor]:
     size = _chunk_rows(len(bias))
-    chunks = zip(hidden.split(size), words.split(size), strict=True)
+    for number, states in enumerate(hidden.split(size)):
+        logits = torch.addmm(bias, states, weight.T)
+        yield seen.rule_out(logits, number * size) if seen else logits
+
+
+def word_log_probabilities(
+    hidden: Tensor, weight: Tensor, bias: Tensor, words: Tensor, seen: Seen | None = None
+) -> Tensor:
+    """Return `log softmax(bias + weight @ hidden[i])[words[i]]` for each i, over the words not `seen`.
+
+    It is meant for evaluation.
+    """
+    chunks = zip(_logits(hidden, weight, bias, seen), words.split(_chunk_rows(len(bias))), strict=True)
+    return torch.cat([logits.log_softmax(1).gather(1, w[:, None])[:, 0] for logits, w in chunks])
+
+
+def draw_words(hidden: Tensor, weight: Tensor, bias: Tensor, seen: Seen | None = None) -> Tensor:
+    """Return a word drawn at random for each row of `hidden`, from those not `seen`."""
     return torch.cat(
-        [torch.addmm(bias, h, weight.T).log_softmax(1).gather(1, w[:, None])[:, 0] for h, w in chunks]
+        [logits.softmax(1).multinomial(1)[:, 0] for logits in _logits(hidden, weight, bias, seen)]
     )
 
 
@@ -125,6 +173,8 @@ class _SoftmaxLoss(torch.autograd.Function):
             rows = slice(start, start + size)
             chosen = slice(*np.searchsorted(targets.rows, [start, start + size]))
             errors = torch.addmm(offsets, states[rows], table.T)
+            if targets.seen:
+                targets.seen.rule_out(errors, start)
             torch.softmax(errors, 1, out=errors)
             found.append(errors.view(-1)[cells[chosen]])
             # The floor keeps denormal numbers, which are very slow, out of the products.

@@ -90,6 +90,8 @@ class Summary(TypedDict, total=False):
     # What users would call it, if it is one of the usual choices.
     baseline: str
     likelihood_kind: str
+    # What the likelihood is a mixture of, such as "16 orders".
+    likelihood_mixture: str
     topics: list[Topic]
     pictured_split: str
     samples: list[str]

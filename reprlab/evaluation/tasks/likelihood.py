@@ -77,3 +77,5 @@ def _score(assessment: Assessment, split: str, rows: np.ndarray, items: Any) -> 
             metrics["nll_error"] = float(errors.mean())
         kind += "/presence" if isinstance(items, Packed) else ""
     assessment.details["likelihood_kind"] = kind
+    if "mixture" in model.metadata:
+        assessment.details["likelihood_mixture"] = model.metadata["mixture"]

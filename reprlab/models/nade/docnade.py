@@ -3,6 +3,7 @@ and with depth and the order-agnostic objective (Zheng, Zhang and Larochelle 201
 """
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import islice, pairwise
 from typing import Annotated, Any, Literal, Self
 
@@ -17,13 +18,14 @@ from reprlab.errors import InputError
 from reprlab.models.base import Context, Parent
 from reprlab.models.capabilities import WordVectors
 from reprlab.models.nade.objectives import cut
+from reprlab.models.nade.orders import in_mixed_orders, reordered
 from reprlab.models.neural import NeuralModel, to_numpy
 from reprlab.models.priors import aligned_vectors
 from reprlab.models.registry import register
 from reprlab.nn.bags import bag_sums, document_totals, prefix_sums
 from reprlab.nn.encoder import ACTIVATIONS, Activation, Encoder, drop
 from reprlab.nn.portable import Graph
-from reprlab.nn.softmax import FullSoftmax, every_word
+from reprlab.nn.softmax import FullSoftmax, Seen, draw_words, every_word, word_log_probabilities
 from reprlab.nn.statistics import log_unigram
 from reprlab.nn.tree import WordTree
 from reprlab.options import Fraction, Widths
@@ -45,6 +47,10 @@ class DocNadeOptions(TrainingOptions):
     cuts: PositiveInt = 1
     # `given` reads the running text instead of a shuffled bag.
     word_order: Literal["shuffled", "given"] = "shuffled"
+    # Where `counts: sets` means that no word comes twice, give a word that has been read no second chance.
+    exclude_seen: bool = True
+    # The likelihood is that of an even mixture over this many orders of the words. Training is the same.
+    orders: PositiveInt = 1
     dropout: Fraction = 0.2
     # The sum over n words is divided by n to this power, which keeps long documents from saturating.
     length_power: Annotated[float, Field(ge=0, le=1)] = 0.0
@@ -72,6 +78,8 @@ class DocNadeOptions(TrainingOptions):
     def _order_needs_next_word(self) -> Self:
         if self.word_order == "given" and self.objective != "next_word":
             raise ValueError("word_order: given needs objective: next_word")
+        if self.word_order == "given" and self.orders > 1:
+            raise ValueError("word_order: given reads one order, so it needs orders: 1")
         return self
 
 
@@ -102,8 +110,20 @@ class DocNade(NeuralModel):
     def directions(self) -> range:
         return range(1 + self.options.bidirectional)
 
+    @property
+    def excludes_seen(self) -> bool:
+        """Whether it was trained to rule out the words that it has read. Older saved models were not."""
+        return self.metadata.get("excludes_seen", False)
+
     def measure_data(self, data: TrainingData, context: Context) -> dict[str, Any]:
-        metadata = {"precision": choose_precision(self.options.precision, choose_device(self.options.device))}
+        metadata: dict[str, Any] = {
+            "precision": choose_precision(self.options.precision, choose_device(self.options.device))
+        }
+        are_sets = self.schema.counts == "sets" and not self.ordered
+        if are_sets and self.options.exclude_seen and self.options.output == "softmax":
+            metadata["excludes_seen"] = True
+        if self.options.orders > 1:
+            metadata["mixture"] = f"{self.options.orders} orders"
         if context.prior is None:
             return metadata
         vectors = aligned_vectors(context.prior, self.schema.vocabulary)
@@ -210,9 +230,13 @@ class DocNade(NeuralModel):
         for direction, words in enumerate(self._readings(batch if self.ordered else batch.shuffled(rng))):
             if self.options.objective == "next_word":
                 states, targets = self.states(self.input_table(), words, direction), every_word(words, weight)
+                seen = Seen.before_each(words)
             else:
                 before, targets = cut(words, self.options.cuts, weight, rng)
                 states = self.hidden(self.sums(before), before.lengths, direction)
+                seen = Seen.whole(before)
+            if self.excludes_seen:
+                targets = replace(targets, seen=seen)
             losses.append(self.head.loss(states, outputs, self.b[direction], targets, self.product_type))
         return torch.stack(losses).sum()
 
@@ -224,10 +248,17 @@ class DocNade(NeuralModel):
         """Each token's log-probability, given those before it in `words`."""
         hidden = self.states(self.input_table(), words, direction)
         tokens = self.tensor(words.tokens, torch.long)
-        return self.head.log_probabilities(hidden, self.output_table(), self.b[direction], tokens)
+        scored = hidden, self.output_table(), self.b[direction], tokens
+        if self.excludes_seen:
+            return word_log_probabilities(*scored, Seen.before_each(words))
+        return self.head.log_probabilities(*scored)
 
     def exact_log_likelihood(self, items: Packed) -> np.ndarray:
-        return self.in_batches(self._log_likelihood, items, rows=1 << 15)
+        def mixed(batch: Packed) -> Tensor:
+            each = [self._log_likelihood(reordered(batch, order)) for order in range(self.options.orders)]
+            return torch.stack(each).logsumexp(0) - np.log(len(each))
+
+        return self.in_batches(mixed, items, rows=1 << 15)
 
     def _log_likelihood(self, batch: Packed) -> Tensor:
         nats = torch.stack([self.conditionals(words, d) for d, words in enumerate(self._readings(batch))], 1)
@@ -238,12 +269,17 @@ class DocNade(NeuralModel):
 
     def draw(self, count: int, length: int, seed: int) -> Packed:
         """From the forward direction."""
-        with reproducible(seed), torch.no_grad():
+        if self.excludes_seen and length > self.schema.width:
+            raise InputError(f"This model repeats no word, and knows only {self.schema.width}.")
+        with reproducible(seed) as rng, torch.no_grad():
             inputs, outputs = self.input_table(), self.output_table()
             words: list[Tensor] = []
             for state in islice(self.running_states(inputs, count, words), length):
-                words.append(self.head.draw(state, outputs, self.b[0]))
-        return Packed.from_lengths(to_numpy(torch.stack(words, 1)).ravel(), [length] * count)
+                if self.excludes_seen and words:
+                    words.append(draw_words(state, outputs, self.b[0], Seen.whole(_side_by_side(words))))
+                else:
+                    words.append(self.head.draw(state, outputs, self.b[0]))
+        return in_mixed_orders(_side_by_side(words), self.options.orders, rng)
 
     def running_states(self, inputs: Tensor, count: int, words: list[Tensor]) -> Iterator[Tensor]:
         """The state before each word. The caller appends that word to `words` before it asks again."""
@@ -285,3 +321,8 @@ class DocNade(NeuralModel):
             *((layer.weight, layer.bias) for layer in self.deep),
         ]
         return Encoder.copying(layers, self.options.activation, "none", self.options.length_power)
+
+
+def _side_by_side(words: list[Tensor]) -> Packed:
+    """Return the documents whose first words are `words[0]`, whose second are `words[1]`, and so on."""
+    return Packed.from_lengths(to_numpy(torch.stack(words, 1)).ravel(), [len(words)] * len(words[0]))
