@@ -1,5 +1,6 @@
 """The linear probe: L2 logistic regression on frozen vectors, with its strength chosen on validation."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -17,14 +18,16 @@ TOLERANCE = 2e-5
 WEAKEST, STRONGEST = 1e-3, 1e7
 # Wider dense vectors are not turned to their principal axes, which would cost more than it saves.
 MAX_ROTATED_WIDTH = 2500
+# The search holds about twenty copies of the weights. With more than this, sparse vectors get a sparse probe.
+MAX_WEIGHTS = 1 << 24
 
 
 @dataclass(frozen=True)
 class Probe:
     """A fitted probe. Called with vectors, it returns their predicted labels as a 0/1 matrix."""
 
-    # A row per feature and a column per class.
-    weight: np.ndarray
+    # A row per feature and a column per class. It is sparse if it would have more than MAX_WEIGHTS cells.
+    weight: np.ndarray | csr_array
     # Minus infinity for a class that training lacks.
     bias: np.ndarray
     # Whether a row may have several labels. Each class then has a classifier of its own.
@@ -33,7 +36,8 @@ class Probe:
 
     def logits(self, vectors: Any) -> np.ndarray:
         """Return a score for each row of `vectors` and each class."""
-        return vectors @ self.weight + self.bias
+        scores = vectors @ self.weight
+        return (scores.toarray() if issparse(scores) else scores) + self.bias
 
     def __call__(self, vectors: Any) -> csr_array:
         from scipy.sparse import vstack
@@ -66,7 +70,8 @@ def fit_probe(
     Returns:
         The probe, and its strength.
     """
-    grid, problem = sorted(strengths), _Problem(vectors, labels)
+    is_huge = issparse(vectors) and vectors.shape[1] * np.count_nonzero(labels.sum(axis=0)) > MAX_WEIGHTS
+    grid, problem = sorted(strengths), (_SparseProblem if is_huge else _DenseProblem)(vectors, labels)
     if held_out is None or len(grid) == 1:
         return problem.solve(grid[len(grid) // 2]), grid[len(grid) // 2]
     scores: dict[float, float] = {}
@@ -83,70 +88,147 @@ def fit_probe(
     return best
 
 
-class _Problem:
+class _Problem(ABC):
     """One training set, solved at one strength after another. Each solution starts the next."""
 
-    def __init__(self, vectors: Any, labels: csr_array) -> None:
-        self.several, sizes = bool(labels.sum(axis=1).max() > 1), labels.sum(axis=0)
-        count, width = vectors.shape
-        self.classes = np.flatnonzero((sizes > 0) & ((sizes < count) | (not self.several)))
+    # The weights and then the biases, and the mean square of the feature that each one multiplies.
+    solution: np.ndarray
+    moments: np.ndarray
+    # What TOLERANCE is multiplied by.
+    slack = 1
+
+    def __init__(self, labels: csr_array) -> None:
+        self.count, sizes = labels.shape[0], labels.sum(axis=0)
+        self.several = bool(labels.sum(axis=1).max() > 1)
+        self.classes = np.flatnonzero((sizes > 0) & ((sizes < self.count) | (not self.several)))
         self.fixed_bias = np.where(sizes > 0, np.inf, -np.inf).astype(np.float32)
         self.targets = labels[:, self.classes].astype(np.float32)
-        self.centre = np.zeros(width, np.float32) if issparse(vectors) else vectors.mean(axis=0)
-        rows = (vectors if issparse(vectors) else vectors - self.centre).astype(np.float32, copy=False)
-        self.axes = None
-        if not issparse(rows) and width <= min(MAX_ROTATED_WIDTH, 4 * count):
-            self.axes = np.linalg.eigh(rows.T @ rows)[1]
-            rows = rows @ self.axes
-        moments = np.asarray((rows * rows).sum(axis=0)) / count
-        self.spread = float(np.sqrt(moments.sum())) or 1.0
-        self.rows, self.moments = rows / np.float32(self.spread), moments / self.spread**2
-        self.blocks = [
-            (self.rows[b], self.targets[b].tocoo().coords) for b in _blocks(count, len(self.classes))
-        ]
-        # The last row is the bias.
-        self.solution = np.zeros((width + 1, len(self.classes)), np.float32)
-        self.curvature = 0.5 / max(2, len(self.classes))
+
+    @abstractmethod
+    def loss(self, solution: np.ndarray) -> tuple[float, np.ndarray]:
+        """Return the mean loss of the rows, without the penalty, and its gradient."""
+
+    @abstractmethod
+    def fitted(self) -> tuple[np.ndarray | csr_array, np.ndarray]:
+        """Return the weights of all classes and the biases of those fitted, for the vectors as given."""
 
     def solve(self, strength: float) -> Probe:
-        penalty = 1 / (strength * self.rows.shape[0])
+        penalty, weights = 1 / (strength * self.count), slice(len(self.moments))
         # scikit-learn gives two classes one row of weights. Two rows reach the same fit at twice the penalty.
         penalty *= 2 if len(self.classes) == 2 and not self.several else 1
         # Each weight is searched for on the scale of its own curvature, which saves most of the steps.
-        scale = np.append(self.curvature * self.moments + penalty, self.curvature) ** -0.5
-        scale = scale.astype(np.float32)[:, None]
+        curvature = 0.5 / max(2, len(self.classes))
+        scale = np.full((len(self.solution), 1), curvature**-0.5, np.float32)
+        scale[weights, 0] = (curvature * self.moments + penalty) ** -0.5
 
         def objective(point: np.ndarray) -> tuple[float, np.ndarray]:
-            value, gradient = self._loss(point * scale, penalty)
+            solution = point * scale
+            value, gradient = self.loss(solution)
+            gradient[weights] += np.float32(penalty) * solution[weights]
+            value += penalty / 2 * float(np.vdot(solution[weights], solution[weights]))
             return value, np.multiply(gradient, scale, out=gradient)
 
-        found, converged = minimise(objective, self.solution / scale, TOLERANCE)
-        self.solution = found * scale
-        fitted = (self.solution[:-1] if self.axes is None else self.axes @ self.solution[:-1]) / self.spread
-        weight, bias = np.zeros((len(fitted), len(self.fixed_bias)), np.float32), self.fixed_bias.copy()
-        weight[:, self.classes], bias[self.classes] = fitted, self.solution[-1] - self.centre @ fitted
+        found, converged = minimise(objective, self.solution / scale, self.slack * TOLERANCE)
+        self.solution, bias = found * scale, self.fixed_bias.copy()
+        weight, bias[self.classes] = self.fitted()
         return Probe(weight, bias, self.several, converged)
 
-    def _loss(self, solution: np.ndarray, penalty: float) -> tuple[float, np.ndarray]:
-        weight, count = solution[:-1], self.rows.shape[0]
+    def errors(self, logits: np.ndarray, hits: tuple[np.ndarray, ...]) -> tuple[float, np.ndarray]:
+        """Return a block's share of the mean loss, and its gradient by `logits`, which are overwritten."""
+        if self.several:
+            total = np.logaddexp(0, logits).sum(dtype=float) - logits[hits].sum(dtype=float)
+            errors = expit(logits, out=logits)
+        else:
+            logits -= logits.max(axis=1, keepdims=True)
+            total = -logits[hits].sum(dtype=float)
+            # Far lower values are denormal numbers, and slow.
+            errors = np.exp(np.maximum(logits, -50, out=logits), out=logits)
+            sums = errors.sum(axis=1, keepdims=True)
+            total += np.log(sums).sum(dtype=float)
+            errors /= sums
+        errors[hits] -= 1
+        errors /= self.count
+        return total / self.count, errors
+
+
+class _DenseProblem(_Problem):
+    """Every class has a weight for every feature."""
+
+    def __init__(self, vectors: Any, labels: csr_array) -> None:
+        super().__init__(labels)
+        width = vectors.shape[1]
+        self.centre = np.zeros(width, np.float32) if issparse(vectors) else vectors.mean(axis=0)
+        rows = (vectors if issparse(vectors) else vectors - self.centre).astype(np.float32, copy=False)
+        self.axes = None
+        if not issparse(rows) and width <= min(MAX_ROTATED_WIDTH, 4 * self.count):
+            self.axes = np.linalg.eigh(rows.T @ rows)[1]
+            rows = rows @ self.axes
+        rows, self.moments, self.spread = _scaled(rows)
+        self.blocks = [
+            (rows[b], self.targets[b].tocoo().coords) for b in _blocks(self.count, len(self.classes))
+        ]
+        self.solution = np.zeros((width + 1, len(self.classes)), np.float32)
+
+    def loss(self, solution: np.ndarray) -> tuple[float, np.ndarray]:
         total, gradient = 0.0, np.zeros_like(solution)
         for rows, hits in self.blocks:
-            logits = rows @ weight + solution[-1]
-            if self.several:
-                total += np.logaddexp(0, logits).sum(dtype=float) - logits[hits].sum(dtype=float)
-                errors = expit(logits)
-            else:
-                logits -= logits.max(axis=1, keepdims=True)
-                errors = np.exp(logits.clip(min=-50))  # far lower values are denormal numbers, and slow
-                sums = errors.sum(axis=1, keepdims=True)
-                total += np.log(sums).sum(dtype=float) - logits[hits].sum(dtype=float)
-                errors /= sums
-            errors[hits] -= 1
-            errors /= count
+            logits = rows @ solution[:-1]
+            logits += solution[-1]
+            share, errors = self.errors(logits, hits)
+            total += share
             gradient[:-1] += rows.T @ errors
             gradient[-1] += errors.sum(axis=0)
-        gradient[:-1] += np.float32(penalty) * weight
-        return total / count + penalty / 2 * float(np.vdot(weight, weight)), gradient
+        return total, gradient
+
+    def fitted(self) -> tuple[np.ndarray, np.ndarray]:
+        fitted = (self.solution[:-1] if self.axes is None else self.axes @ self.solution[:-1]) / self.spread
+        weight = np.zeros((len(fitted), len(self.fixed_bias)), np.float32)
+        weight[:, self.classes] = fitted
+        return weight, self.solution[-1] - self.centre @ fitted
+
+
+class _SparseProblem(_Problem):
+    """A class has weights only for the features of its own rows, so there are no more than the rows hold."""
+
+    # Each step takes seconds, and the last hundreds change next to no prediction.
+    slack = 100
+
+    def __init__(self, vectors: Any, labels: csr_array) -> None:
+        super().__init__(labels)
+        rows, moments, self.spread = _scaled(csr_array(vectors, dtype=np.float32))
+        self.pattern = csr_array(abs(rows).T @ self.targets)
+        self.pattern.data = np.arange(self.pattern.nnz)
+        self.moments = moments.repeat(np.diff(self.pattern.indptr))
+        self.blocks = []
+        for block in _blocks(self.count, 4 * len(self.classes)):
+            used = np.unique(rows[block].indices)
+            self.blocks.append((used, rows[block][:, used], self.targets[block].tocoo().coords))
+        self.solution = np.zeros((self.pattern.nnz + len(self.classes), 1), np.float32)
+
+    def loss(self, solution: np.ndarray) -> tuple[float, np.ndarray]:
+        total, gradient, biases = 0.0, np.zeros_like(solution), slice(self.pattern.nnz, None)
+        for used, rows, hits in self.blocks:
+            own = self.pattern[used]
+            weight = csr_array((solution[own.data, 0], own.indices, own.indptr), own.shape)
+            logits = (rows @ weight).toarray()
+            logits += solution[biases, 0]
+            share, errors = self.errors(logits, hits)
+            total += share
+            gradient[own.data, 0] += (rows.T @ errors)[own.tocoo().coords]
+            gradient[biases, 0] += errors.sum(axis=0)
+        return total, gradient
+
+    def fitted(self) -> tuple[csr_array, np.ndarray]:
+        values, bias = np.split(self.solution[:, 0], [self.pattern.nnz])
+        cells = (values / np.float32(self.spread), self.classes[self.pattern.indices], self.pattern.indptr)
+        return csr_array(cells, (self.pattern.shape[0], len(self.fixed_bias))), bias
+
+
+def _scaled(rows: Any) -> tuple[Any, np.ndarray, float]:
+    """Return `rows` at a mean square norm of 1, each feature's mean square there, and the divisor."""
+    moments = np.asarray((rows * rows).sum(axis=0)) / rows.shape[0]
+    spread = float(np.sqrt(moments.sum())) or 1.0
+    return rows / np.float32(spread), moments / spread**2, spread
 
 
 def _blocks(rows: int, classes: int) -> list[slice]:

@@ -1,12 +1,14 @@
 import numpy as np
 import pytest
+from scipy.optimize import minimize
 from scipy.sparse import csr_array
-from scipy.special import softmax
+from scipy.special import log_softmax, softmax
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import accuracy_score, f1_score
 from sklearn.multiclass import OneVsRestClassifier
 
 from reprlab.metrics import lbfgs
+from reprlab.metrics import probe as probes
 from reprlab.metrics.classification import accuracy_per_example, f1_macro
 from reprlab.metrics.probe import fit_probe
 
@@ -97,3 +99,36 @@ def test_the_search_goes_past_the_grid_and_reports_a_fit_that_did_not_converge(m
     assert strength > 100 and probe.converged and (probe(vectors[200:]).indices == gold[200:]).mean() > 0.9
     monkeypatch.setattr(lbfgs, "MAX_STEPS", 1)
     assert not fit_probe(*arguments)[0].converged
+
+
+@pytest.mark.parametrize("several", [False, True])
+def test_a_huge_probe_is_the_optimum_over_the_words_that_each_class_has(several, monkeypatch):
+    rng = np.random.default_rng(0)
+    vectors = (rng.random((40, 30)) < 0.12) * rng.normal(size=(40, 30))
+    # The first class is absent from training.
+    gold = np.eye(7)[np.arange(40) % 6 + 1]
+    gold[::3, 1] += several * (1 - gold[::3, 1])
+    allowed, scaled = (vectors != 0).T @ gold[:, 1:] > 0, standardized(vectors, centre=False)
+
+    def logits(point):
+        return scaled @ (point[6:].reshape(30, 6) * allowed) + point[:6]
+
+    def loss(point):
+        scores = logits(point)
+        nats = (
+            np.logaddexp(0, scores) - gold[:, 1:] * scores
+            if several
+            else -gold[:, 1:] * log_softmax(scores, 1)
+        )
+        return 5 * nats.sum() + np.square(point[6:]).sum() / 2
+
+    expected = logits(minimize(loss, np.zeros(186), method="L-BFGS-B").x)
+    monkeypatch.setattr(probes, "MAX_WEIGHTS", 100)
+    monkeypatch.setattr(probes, "TOLERANCE", 1e-9)
+    monkeypatch.setattr(probes, "BLOCK_CELLS", 24 * 7)
+    fitted, _ = fit_probe(csr_array(vectors), matrix(gold), [5], None)
+    assert fitted.weight.nnz == allowed.sum() < allowed.size
+    found = fitted.logits(csr_array(vectors))
+    assert (found[:, 0] == -np.inf).all()
+    shift = 0 if several else (found[:, 1:] - expected).mean()
+    np.testing.assert_allclose(found[:, 1:] - shift, expected, atol=0.03)

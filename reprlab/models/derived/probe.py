@@ -40,8 +40,9 @@ class ProbeModel(OnParent, Predicting):
                 (v[np.flatnonzero(t.any(1))], csr_array(t[t.any(1)], dtype=np.float32)) for v, t in targets
             )
             probe, strength = fit_probe(*train, self.options.strengths, held_out if held_out[1].nnz else None)
+            weight = probe.weight if isinstance(probe.weight, np.ndarray) else probe.weight.toarray()
             # A class that every row has gets an infinite bias, which no file should hold.
-            self.arrays |= {f"weight{place}": probe.weight, f"bias{place}": probe.bias.clip(-1e4, 1e4)}
+            self.arrays |= {f"weight{place}": weight, f"bias{place}": probe.bias.clip(-1e4, 1e4)}
             self.metadata.setdefault("strengths", []).append(strength)
         self.calibrate(data.validation)
 
