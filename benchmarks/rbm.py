@@ -41,7 +41,9 @@ def seconds(fit: Callable[[], object]) -> float:
     return time.process_time() - start
 
 
-def compare(images: np.ndarray, hidden: int, batch_size: int, epochs: int, repeats: int) -> np.ndarray:
+def compare(
+    images: np.ndarray, hidden: int, batch_size: int, epochs: int, repeats: int, precision: str = "auto"
+) -> np.ndarray:
     """The best seconds per epoch of scikit-learn, and ours."""
     corpus = as_corpus(images)
     shared = {"batch_size": batch_size, "learning_rate": LEARNING_RATE}
@@ -50,7 +52,13 @@ def compare(images: np.ndarray, hidden: int, batch_size: int, epochs: int, repea
         return BernoulliRBM(hidden, n_iter=epochs, random_state=0, **shared).fit(images)
 
     def ours() -> object:
-        same = {"persistent": True, "optimizer": "sgd", "schedule": "constant", "device": "cpu"}
+        same = {
+            "persistent": True,
+            "optimizer": "sgd",
+            "schedule": "constant",
+            "device": "cpu",
+            "precision": precision,
+        }
         return reprlab.fit("rbm", corpus, hidden=hidden, epochs=epochs, **shared, **same)
 
     return np.min([(seconds(theirs), seconds(ours)) for _ in range(repeats)], axis=0) / epochs
@@ -61,6 +69,7 @@ def main() -> None:
     parser.add_argument("--examples", type=int, default=10_000)
     parser.add_argument("--epochs", type=int, default=2)
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--precision", default="auto", choices=["auto", "float32", "bfloat16"])
     arguments = parser.parse_args()
     images = synthetic_images(arguments.examples)
     print(
@@ -73,7 +82,9 @@ def main() -> None:
     torch.set_num_threads(1)
     with threadpool_limits(1):
         for hidden, batch_size in SETTINGS:
-            theirs, ours = compare(images, hidden, batch_size, arguments.epochs, arguments.repeats)
+            theirs, ours = compare(
+                images, hidden, batch_size, arguments.epochs, arguments.repeats, arguments.precision
+            )
             print(f"| {hidden} | {batch_size} | {theirs:.3f} | {ours:.3f} | {theirs / ours:.2f} |")
 
 

@@ -6,6 +6,8 @@ Each kind is an exponential family (Welling, Rosen-Zvi and Hinton 2005). With `x
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import pairwise
 
 import torch
@@ -55,6 +57,8 @@ class EnergyLayer(nn.Module, ABC):
     chains: Tensor
     # A deep machine's layer doubles its input where, taken alone, it lacks a neighbour.
     up = down = 1.0
+    # A bfloat16 copy of the weight, while `rounding` lasts.
+    rounded: Tensor | None = None
 
     def __init__(self, visible: int, hidden: int, chains: int = 0) -> None:
         super().__init__()
@@ -98,16 +102,27 @@ class EnergyLayer(nn.Module, ABC):
         self.base.copy_(base)
         self.visible_bias.copy_(base / self.down)
 
+    @contextmanager
+    def rounding(self, dtype: torch.dtype | None) -> Iterator[None]:
+        """Take dense products in `dtype` inside, if that is bfloat16. They have no gradient."""
+        self.rounded = self.weight.detach().bfloat16() if dtype == torch.bfloat16 else None
+        try:
+            yield
+        finally:
+            self.rounded = None
+
     def as_dense(self) -> tuple[Tensor, Tensor]:
         """Return the weight and bias of the sigmoid layer that gives p(h | v) from the data."""
         return self.up * self.weight, self.up * self.hidden_bias
 
     def hidden_input(self, visible: Tensor) -> Tensor:
         """Return the hidden units' input from `visible`, bias included."""
-        return sparse.linear(visible, self.weight, self.hidden_bias)
+        return sparse.linear(visible, self.weight, self.hidden_bias, self.rounded)
 
     def visible_input(self, hidden: Tensor) -> Tensor:
         """Return the visible units' input from `hidden`, bias included."""
+        if self.rounded is not None:
+            return hidden.bfloat16() @ self.rounded + self.visible_bias
         return torch.addmm(self.visible_bias, hidden, self.weight)
 
     def upward(self, visible: Tensor) -> Tensor:

@@ -17,18 +17,28 @@ def by_input(weight: Tensor) -> nn.Parameter:
     return nn.Parameter(weight.detach().T.contiguous().T if weight.shape[1] >= MIN_WIDTH else weight.detach())
 
 
-def linear(inputs: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
-    """Return `inputs @ weight.T + bias`, like `torch.nn.functional.linear`."""
+def linear(inputs: Tensor, weight: Tensor, bias: Tensor, rounded: Tensor | None = None) -> Tensor:
+    """Return `inputs @ weight.T + bias`.
+
+    A dense product uses `rounded`, a bfloat16 copy of `weight`, if given.
+    """
     cells = _cells(inputs)
+    if cells is None and rounded is not None:
+        return inputs.bfloat16() @ rounded.T + bias
     if cells is None:
         return torch.addmm(bias, inputs, weight.T) if inputs.ndim == 2 else F.linear(inputs, weight, bias)
     return _SparseProduct.apply(inputs, weight, cells) + bias
 
 
-def outer_sum(left: Tensor, inputs: Tensor) -> Tensor:
-    """Return `left.T @ inputs`, without a gradient."""
-    cells = _cells(inputs)
-    return left.T @ inputs if cells is None else _outer_sum(left, inputs, cells)
+def outer_sum(left: Tensor, inputs: Tensor, dtype: torch.dtype | None = None) -> Tensor:
+    """Return `left.T @ inputs`, without a gradient, laid out as by `by_input`.
+
+    A dense product is in `dtype`.
+    """
+    if (cells := _cells(inputs)) is not None:
+        return _outer_sum(left, inputs, cells)
+    first, second = left.to(dtype), inputs.to(dtype)
+    return ((second.T @ first).T if inputs.shape[1] >= MIN_WIDTH else first.T @ second).to(left.dtype)
 
 
 def _cells(inputs: Tensor) -> np.ndarray | None:

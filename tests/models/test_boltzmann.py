@@ -87,6 +87,22 @@ def test_persistent_chains_reach_the_exact_gradient_one_step_at_a_time(machine):
     torch.testing.assert_close(gradient(loss, layer), exact, atol=0.03, rtol=0)
 
 
+def test_bfloat16_products_keep_the_exact_gradient():
+    machine, rows = Machine(BernoulliLayer), [1, 2, 5, 5]
+    exact, layer = gradient(-machine.log_p[rows].mean(), machine.layer), machine.layer.float()
+    data = machine.states[rows].float().repeat(2000, 1)
+    with reproducible(0):
+        estimate = gradient(contrastive_divergence(layer, data, 15, dtype=torch.bfloat16), layer)
+    torch.testing.assert_close(estimate.double(), exact, atol=0.04, rtol=0)
+    assert layer.rounded is None
+
+
+@pytest.mark.parametrize(("name", "is_rounded"), [("rbm", True), ("rsm", False)])
+def test_precision_reaches_only_binary_units(name, is_rounded):
+    full, half = (fit_small(name, themed_corpus(), precision=kind) for kind in ("float32", "bfloat16"))
+    assert torch.equal(full.stack[0].weight, half.stack[0].weight) != is_rounded
+
+
 def test_each_document_is_redrawn_at_its_own_length():
     documents = torch.tensor([[0, 0, 0], [1, 0, 0], [40, 2, 9], [0, 0, 0], [0, 3, 0]], dtype=torch.float64)
     assert gibbs(Machine(SoftmaxLayer).layer, documents, 3).sum(1).tolist() == [0, 1, 51, 0, 3]

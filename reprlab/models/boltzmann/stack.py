@@ -29,12 +29,14 @@ from reprlab.nn.energy import BernoulliLayer, EnergyLayer, GaussianLayer, Softma
 from reprlab.nn.statistics import base_rate_logits, log_unigram
 from reprlab.options import Widths
 from reprlab.training.options import TrainingOptions
-from reprlab.training.runtime import reproducible
+from reprlab.training.runtime import Precision, choose_precision, reproducible
 from reprlab.training.trainer import Phase
 
 DRAWING_STEPS = 200
 # The training examples that give an upper layer its base rates.
 SURVEYED = 2000
+# With a smaller batch or layer, copying the weights to bfloat16 costs more than it saves.
+ROUNDED_ROWS, ROUNDED_WEIGHTS = 16, 1 << 16
 
 
 class BoltzmannOptions(TrainingOptions):
@@ -45,6 +47,8 @@ class BoltzmannOptions(TrainingOptions):
     gibbs_steps: PositiveInt = 1
     # Chains run on from step to step, instead of starting at the data. Better for likelihoods and samples.
     persistent: bool = False
+    # Of a binary layer's products in training. `auto` is bfloat16 where that is faster. Scoring is float32.
+    precision: Precision = "auto"
 
 
 class OneLayerOptions(BoltzmannOptions):
@@ -116,7 +120,16 @@ class BoltzmannStack(NeuralModel):
 
     def _loss(self, depth: int, batch: Items, rng: np.random.Generator) -> Tensor:
         seen, options = self.activations(batch, depth), self.options
-        return contrastive_divergence(self.stack[depth], seen, options.gibbs_steps, options.persistent)
+        layer, dtype = self.stack[depth], self._product_type(depth, len(seen))
+        return contrastive_divergence(layer, seen, options.gibbs_steps, options.persistent, dtype)
+
+    def _product_type(self, depth: int, rows: int) -> torch.dtype | None:
+        """Only binary units round their products, since drawing them adds far more noise than that."""
+        layer, asked = self.stack[depth], self.options.precision
+        if asked == "auto" and (rows < ROUNDED_ROWS or layer.weight.numel() < ROUNDED_WEIGHTS):
+            return None
+        can_round = isinstance(layer, BernoulliLayer) and layer.weight.dtype == torch.float32
+        return torch.bfloat16 if can_round and choose_precision(asked, self.device) == "bfloat16" else None
 
     def _reconstruction(self, depth: int, batch: Items, rng: np.random.Generator) -> Tensor:
         # The CD loss hovers around zero however good the model is, so it cannot choose an epoch.
