@@ -1,6 +1,6 @@
 """Retrieval precision by cosine similarity, a block of queries at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from scipy.sparse import csr_array, issparse
@@ -27,6 +27,19 @@ def cosines(queries: np.ndarray | csr_array, index_transposed: np.ndarray | csr_
     return block if isinstance(block, np.ndarray) else block.toarray()
 
 
+def cosine_blocks(
+    queries: np.ndarray | csr_array, index: np.ndarray | csr_array
+) -> Iterator[tuple[slice, np.ndarray]]:
+    """Yield some rows of `queries` at a time, with their cosines to every row of `index`."""
+    queries, transposed = unit_rows(queries), unit_rows(index).T
+    if not isinstance(transposed, np.ndarray):
+        transposed = transposed.tocsr()
+    step = max(1, BLOCK_CELLS // index.shape[0])
+    for start in range(0, queries.shape[0], step):
+        rows = slice(start, start + step)
+        yield rows, cosines(queries[rows], transposed)
+
+
 def precision(
     queries: np.ndarray | csr_array,
     query_labels: csr_array,
@@ -47,15 +60,10 @@ def precision(
     """
     size = index.shape[0]
     counts = np.maximum(1, np.floor(np.array(fractions) * size + 1e-9)).astype(np.int64)
-    queries, transposed = unit_rows(queries), unit_rows(index).T
-    if not isinstance(transposed, np.ndarray):
-        transposed = transposed.tocsr()
     holders = index_labels.T.tocsr().astype(np.int32)
     result = np.empty((queries.shape[0], len(counts)))
-    step = max(1, BLOCK_CELLS // size)
-    for start in range(0, len(result), step):
-        rows = slice(start, start + step)
-        keys = np.rint(cosines(queries[rows], transposed) * -_SIMILARITY_STEPS).astype(np.int32)
+    for rows, similarities in cosine_blocks(queries, index):
+        keys = np.rint(similarities * -_SIMILARITY_STEPS).astype(np.int32)
         keys <<= _LABEL_BITS
         keys += (query_labels[rows].astype(np.int32) @ holders).toarray().clip(max=(1 << _LABEL_BITS) - 1)
         keys.sort(axis=1)

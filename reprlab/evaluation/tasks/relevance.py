@@ -9,10 +9,9 @@ from scipy.sparse import issparse, vstack
 from reprlab.evaluation.assessment import Assessment
 from reprlab.evaluation.task import Metric, task
 from reprlab.metrics.relevance import ranking_quality
-from reprlab.metrics.retrieval import cosines, unit_rows
+from reprlab.metrics.retrieval import cosine_blocks
 from reprlab.models.capabilities import EncodesNewText, QueryScores
 
-BLOCK_CELLS = 1 << 23
 NAMES = ("ndcg_at_10", "recall_at_10", "mrr")
 
 
@@ -39,10 +38,7 @@ def measure(assessment: Assessment) -> None:
     if "query" not in assessment.corpus.train.extras:
         return
     for name, split in assessment.held_out.items():
-        searched = [
-            s for s in ("train", "validation", name) if s in assessment.splits and len(assessment.splits[s])
-        ]
-        searched = list(dict.fromkeys(searched))
+        searched = [part for part in ("train", *assessment.held_out) if part != "test" or name == "test"]
         texts = [text for part in searched for text in assessment.splits[part].texts]
         rows = {text: row for row, text in enumerate(texts)}
         # A seeded order settles ties, so that the order of the file cannot.
@@ -72,8 +68,6 @@ def _cosines(
     assessment: Assessment, queries: list[str], searched: list[str], rows: list[int]
 ) -> Iterator[np.ndarray]:
     parts = [assessment.vectors(name) for name in searched]
-    index = unit_rows((vstack(parts, format="csr") if issparse(parts[0]) else np.concatenate(parts))[rows]).T
-    index = index if isinstance(index, np.ndarray) else index.tocsr()
-    vectors, step = unit_rows(assessment.model.encode_known(queries)), max(1, BLOCK_CELLS // len(rows))
-    for start in range(0, len(queries), step):
-        yield from cosines(vectors[start : start + step], index)
+    index = vstack(parts, format="csr") if issparse(parts[0]) else np.concatenate(parts)
+    for _, block in cosine_blocks(assessment.model.encode_known(queries), index[rows]):
+        yield from block
