@@ -22,8 +22,9 @@ PUBLISHED = {
     "TMNtitle": [(711, 0.44, 0.624), (670, 0.46, 0.632), (668, 0.54, 0.697), (664, 0.55, 0.696)],
     "TMN": [(592, 0.60, 0.740), (560, 0.64, 0.751), (563, 0.64, 0.765), (561, 0.66, 0.771)],
 }
-FAST = (*SHALLOW, "deepdne", "ideepdne", "deepdnee", "ideepdnee", "likelihood", "cuts", "retrieval", "wide")
-BASELINES = ("unigram", "tfidf", "lsa", "lda", "glove", "joined", "sentences")
+# The runs that contest the paper's best, and those that are shown beside them.
+TUNED = ("likelihood", "mixture", "retrieval", "wide")
+OTHERS = ("defaults", "unigram", "tfidf", "joined")
 
 
 class Study:
@@ -32,7 +33,8 @@ class Study:
         self.runs = {entry["run"]: entry for entry in runs}
 
     def run(self, corpus: str, name: str) -> Entry:
-        return self.runs.get(f"{corpus.lower()}_{name}", {"figures": {}, "seeds": []})
+        prefix = "newsgroups" if corpus == "20NSshort" else corpus.lower()
+        return self.runs.get(f"{prefix}_{name}", {"figures": {}, "seeds": []})
 
     def test(self, corpus: str, name: str, metric: str) -> float | None:
         return self.run(corpus, name)["figures"].get(metric, {}).get("test")
@@ -43,7 +45,7 @@ class Study:
 
     def chosen(self, corpus: str, metric: str) -> str:
         """On validation."""
-        figures = {name: self.run(corpus, name)["figures"] for name in FAST}
+        figures = {name: self.run(corpus, name)["figures"] for name in TUNED}
         scores = {name: found[metric]["validation"] for name, found in figures.items() if found}
         return max(scores, key=lambda name: find_metric(metric).sign * scores[name])
 
@@ -66,15 +68,21 @@ class Study:
         for corpus, published in PUBLISHED.items():
             for model, theirs in zip(SHALLOW, published, strict=True):
                 names = [f"paper_{model}_{unit}" for unit in ("sigmoid", "tanh", "tanh")]
-                ours = [self.shown(corpus, *pair) or "not run" for pair in zip(names, METRICS, strict=True)]
+                ours = [self.shown(corpus, *pair) for pair in zip(names, METRICS, strict=True)]
                 if perplexity := self.test(corpus, names[0], "perplexity"):
                     ours[0] += f" ({perplexity / theirs[0] - 1:+.1%})"
-                if set(ours) != {"not run"}:
-                    yield [corpus, f"`{model}`", *(f"{a:g}, {b}" for a, b in zip(theirs, ours, strict=True))]
+                    cells = (b and f"{a:g}, {b}" for a, b in zip(theirs, ours, strict=True))
+                    yield [corpus, f"`{model}`", *cells]
+
+    def defaults(self) -> Iterator[list[str]]:
+        yield ["Corpus", *(f"{title}: paper, ours" for title in TITLES)]
+        for corpus, (theirs, *_) in PUBLISHED.items():
+            ours = (self.shown(corpus, "defaults", metric) for metric in METRICS)
+            yield [corpus, *(f"{a:g}, {b}" for a, b in zip(theirs, ours, strict=True))]
 
     def every_run(self, corpus: str) -> Iterator[list[str]]:
         yield ["Run", "Seeds", *TITLES]
-        for name in (*FAST, *BASELINES):
+        for name in (*TUNED, *OTHERS):
             if seeds := len(self.run(corpus, name)["seeds"]):
                 yield [f"`{name}`", str(seeds), *(self.shown(corpus, name, metric) for metric in METRICS)]
 
@@ -82,13 +90,13 @@ class Study:
         metrics = ("c_v", "c_v_random", "npmi", "npmi_random")
         yield [
             "Corpus",
-            "C_v of `docnadee`",
+            "C_v of `defaults`",
             "C_v of random words",
-            "NPMI of `docnadee`",
+            "NPMI of `defaults`",
             "NPMI of random words",
         ]
         for corpus in PUBLISHED:
-            yield [corpus, *(written(metric, self.test(corpus, "docnadee", metric)) for metric in metrics)]
+            yield [corpus, *(written(metric, self.test(corpus, "defaults", metric)) for metric in metrics)]
 
 
 def _beats(ours: dict[str, float], theirs: float, sign: int) -> str:
@@ -106,7 +114,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workspace", type=Path)
     study = Study(parser.parse_args().workspace)
-    tables = {"best": study.best(), "replication": study.replication(), "coherence": study.coherence()}
+    tables = {name: getattr(study, name)() for name in ("best", "replication", "defaults", "coherence")}
     tables |= {corpus: study.every_run(corpus) for corpus in PUBLISHED}
     place = r"(<!-- table: (\w+) -->\n)(?:\|.*\n)*"
     write_text(PAGE, re.sub(place, lambda m: m[1] + markdown(tables[m[2]]), PAGE.read_text(encoding="utf-8")))

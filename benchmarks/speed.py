@@ -12,6 +12,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -22,16 +23,25 @@ import reprlab
 from benchmarks import corpora, plain_docnade
 from reprlab.data.corpus import Corpus, Split
 from reprlab.data.packed import Packed
-from reprlab.evaluation import MEASURES, assess
+from reprlab.evaluation import assess
+from reprlab.evaluation.catalogue import TASKS, find_metric
 from reprlab.evaluation.settings import EvaluationSettings
+from reprlab.fitting import fit_in_context
 from reprlab.metrics import retrieval
 from reprlab.metrics.labels import indicator
 from reprlab.models import registry
+from reprlab.models.base import Context, Model
 from stages.costs import processor
 
 # The fast path trains from nothing with each of these in turn, until one reaches the target.
-EPOCHS = (1, 2, 3, 4, 6, 8, 11, 15, 20, 30, 45, 70, 100, 150)
+EPOCHS = (1, 2, 3, 4, 6, 8, 11, 15, 20, 30, 45, 70)
 FAST = {"learning_rate": 0.02, "dropout": 0.0, "l2": 1.0, "length_power": 0.5}
+RECIPE: dict[str, Any] = {
+    "activation": "sigmoid", "objective": "next_word", "batch_size": plain_docnade.BATCH,
+    "learning_rate": 0.001, "schedule": "constant", "weight_decay": 0, "l2": 0, "dropout": 0,
+    "output_bias": "zero", "exclude_seen": False, "device": "cpu",
+}  # fmt: skip
+PARTS = ("limit", "lda", "recipe")
 PATIENCE, TOPICS = 5, 200
 
 
@@ -40,30 +50,48 @@ def bags(corpus: Corpus, split: Split) -> Packed:
     return documents[np.flatnonzero(documents.lengths)]
 
 
-def baseline(corpus: Corpus, cap: float) -> tuple[float, float, str]:
-    """Its best perplexity, the seconds until then, and whether it had stopped improving."""
-    curve, validation = [], bags(corpus, corpus.validation)
-    for model, seconds in plain_docnade.train(bags(corpus, corpus.train), corpus.schema.width, cap):
-        curve.append((plain_docnade.perplexity(model, validation), seconds))
-        if min(curve) not in curve[-PATIENCE:]:
-            return *min(curve), "converged"
-    return *min(curve), "capped"
+def recipe(corpus: Corpus) -> tuple[float, int]:
+    """The best perplexity of the paper's recipe, and its epoch. Packed batches do the same sums sooner."""
+    model = reprlab.fit("docnade", corpus, epochs=2000, validate_every=2, patience=PATIENCE, **RECIPE)
+    best = min((row["validation_loss"], row["epoch"]) for row in model.history if "validation_loss" in row)
+    if model.history[-1]["epoch"] == 2000:
+        raise RuntimeError("The paper's recipe has not converged.")
+    return validation(model, corpus, "perplexity"), best[1]
 
 
-def fast(corpus: Corpus, metric: str, targets: list[float]) -> list[tuple[float, float, str]]:
-    """For each target, the figure and seconds of the shortest training that reaches it."""
-    measure, sign = ("likelihood", -1) if metric == "perplexity" else ("retrieval", 1)
-    protocol, tried = EvaluationSettings(skip=[name for name in MEASURES if name != measure]), []
+def epoch_seconds(corpus: Corpus, cap: float) -> tuple[float, float]:
+    """Of the recipe in float32: written plainly, and on reprlab's packed batches."""
+    timed = list(islice(plain_docnade.train(bags(corpus, corpus.train), corpus.schema.width, cap), 2))
+    if timed[-1][1] >= cap:
+        raise RuntimeError("--cap is too low for two epochs of the plain DocNADE.")
+    return timed[-1][1] / len(timed), trained(corpus, epochs=2, precision="float32", **RECIPE)[1] / 2
+
+
+def trained(corpus: Corpus, **options: Any) -> tuple[Model, float]:
+    """A DocNADE, and the seconds until the end of its last epoch. Reading out its topics comes after that."""
     registry.find("docnade")
+    ends, began = list[float](), time.process_time()
+    context = Context(on_epoch=lambda row: ends.append(time.process_time()))
+    model = fit_in_context("docnade", corpus, {"validate_every": 0, "device": "cpu", **options}, context)
+    return model, ends[-1] - began
+
+
+def validation(model: Model, corpus: Corpus, metric: str) -> float:
+    protocol = EvaluationSettings(skip=[name for name in TASKS if name != find_metric(metric).measure])
+    return assess(model, corpus, protocol, ("validation",)).metrics["validation"][metric]
+
+
+def fast(
+    corpus: Corpus, metric: str, targets: list[float], exclude_seen: bool = True
+) -> list[tuple[float, float, str]]:
+    """For each target, the figure and seconds of the shortest training that reaches it."""
+    sign, tried = find_metric(metric).sign, []
     for epochs in EPOCHS:
-        began = time.process_time()
-        model = reprlab.fit("docnade", corpus, epochs=epochs, validate_every=0, device="cpu", **FAST)
-        seconds = time.process_time() - began
-        score = assess(model, corpus, protocol, ("validation",)).metrics["validation"][metric]
-        tried.append((score, seconds, f"{epochs} epochs"))
+        model, seconds = trained(corpus, epochs=epochs, exclude_seen=exclude_seen, **FAST)
+        tried.append((score := validation(model, corpus, metric), seconds, f"{epochs} epochs"))
         if all(sign * score >= sign * target for target in targets):
             break
-    missed = (tried[-1][0], np.inf, "not reached")
+    missed = (sign * max(sign * score for score, *_ in tried), np.inf, "not reached")
     return [next((one for one in tried if sign * one[0] >= sign * target), missed) for target in targets]
 
 
@@ -76,11 +104,8 @@ def throughput(corpus: Corpus, precision: str) -> tuple[float, float]:
         began = time.process_time()
         torch.mm(states, table, out=logits)
         rates.append(len(states) / 3 / (time.process_time() - began))
-    registry.find("docnade")
-    options = {"objective": "next_word", "batch_size": 100, "precision": precision, "device": "cpu"}
-    began = time.process_time()
-    reprlab.fit("docnade", corpus, epochs=1, validate_every=0, **options)
-    return len(bags(corpus, corpus.train).tokens) / (time.process_time() - began), max(rates)
+    seconds = trained(corpus, epochs=2, objective="next_word", batch_size=100, precision=precision)[1]
+    return 2 * len(bags(corpus, corpus.train).tokens) / seconds, max(rates)
 
 
 def tomotopy_lda(train: Packed, validation: Packed, words: int) -> Iterator[Callable[[], list[Any]]]:
@@ -144,15 +169,18 @@ def row(*cells: Any) -> None:
 
 
 def against_baseline(folder: Path, cap: float) -> None:
-    (target, slow, state), their_peak = apart(baseline, folder, cap)
-    ((score, seconds, epochs),), peak = apart(fast, folder, "perplexity", [target])
-    theirs = f"{target:.1f} in {slow:.0f} s, {state}, {their_peak}"
-    row(
-        f"Perplexity, {folder.name}",
-        theirs,
-        f"{score:.1f} in {seconds:.2f} s, {epochs}, {peak}",
-        f"{slow / seconds:.0f}",
-    )
+    (target, epochs), _ = apart(recipe, folder)
+    (plain, packed), their_peak = apart(epoch_seconds, folder, cap)
+    plain, packed = plain * epochs, packed * epochs
+    theirs = f"{target:.1f} at epoch {epochs}: {plain:.0f} s plain, {their_peak}; {packed:.0f} s packed"
+    for exclude_seen in (True, False):
+        ((score, seconds, length),), peak = apart(fast, folder, "perplexity", [target], exclude_seen)
+        row(
+            f"Perplexity, {folder.name}, exclude_seen: {exclude_seen}",
+            theirs,
+            f"{score:.1f} in {seconds:.2f} s, {length}, {peak}",
+            f"{plain / seconds:.0f}; {packed / seconds:.0f}",
+        )
 
 
 def against_lda(folder: Path, cap: float) -> None:
@@ -184,7 +212,8 @@ def against_limit(folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--corpora", nargs="+", choices=list(corpora.STUDIES), default=list(corpora.STUDIES))
-    parser.add_argument("--cap", type=float, default=1200, help="seconds for the baseline")
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--cap", type=float, default=1200, help="seconds for two epochs of the plain DocNADE")
     parser.add_argument("--lda-cap", type=float, default=60, help="seconds for each LDA")
     arguments = parser.parse_args()
     os.environ["OMP_NUM_THREADS"] = "1"
@@ -192,11 +221,12 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         for name in arguments.corpora:
             corpora.read(name).save(folder := Path(scratch, name))
-            if name == "r8":
+            if name == "r8" and "limit" in arguments.parts:
                 against_limit(folder)
-            if name != "tmn":
+            if name != "tmn" and "lda" in arguments.parts:
                 against_lda(folder, arguments.lda_cap)
-            against_baseline(folder, arguments.cap)
+            if name != "20news" and "recipe" in arguments.parts:
+                against_baseline(folder, arguments.cap)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import json
 import shutil
 import sqlite3
 import threading
-from contextlib import closing
+from contextlib import ExitStack, closing
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
@@ -58,9 +58,10 @@ class Refusing(BaseHTTPRequestHandler):
 )
 def test_the_report_is_written_whatever_mlflow_says(workspace, tmp_path, fault, cause):
     (workspace.path / "reports/index.html").unlink()
-    with HTTPServer(("127.0.0.1", 0), Refusing) as server:
+    with HTTPServer(("127.0.0.1", 0), Refusing) as server, ExitStack() as stack:
         server.status = fault
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        stack.callback(server.shutdown)
         if fault == "old":
             with closing(sqlite3.connect(workspace.path / "mlflow.db")) as store, store:
                 store.execute("update alembic_version set version_num = '97727af70f4d'")
@@ -72,7 +73,6 @@ def test_the_report_is_written_whatever_mlflow_says(workspace, tmp_path, fault, 
             )
             workspace.environment["MLFLOW_TRACKING_URI"] = address
         printed = workspace.run("reprlab", "stage", "publish")
-        server.shutdown()
     assert cause in printed.partition("Warning: ")[2] and "Traceback" not in printed
     assert (workspace.path / "reports/index.html").exists()
 
