@@ -69,8 +69,8 @@ runs:
   nips_rbm: {model: rbm, corpus: nips, hidden: 100, epochs: 100, batch_size: 32, learning_rate: 0.005, weight_decay: 0.1, persistent: true, gibbs_steps: 3, validate_every: 0}
   nips_nade: {model: nade, corpus: nips, hidden: 200, epochs: 30}
   nips_made: {model: made, corpus: nips, epochs: 60, l1: 5}
-  mnist_rbm: {model: rbm, corpus: mnist_binary, hidden: 500, epochs: 10, learning_rate: 0.005, persistent: true, gibbs_steps: 2, validate_every: 0}
-  mnist_made: {model: made, corpus: mnist_binary, hidden: 1000, epochs: 8, batch_size: 256, learning_rate: 0.003}
+  mnist_rbm: {model: rbm, corpus: mnist_binary, hidden: 500, epochs: 70, batch_size: 100, learning_rate: 0.002, persistent: true, gibbs_steps: 10, validate_every: 0}
+  mnist_made: {model: made, corpus: mnist_binary, hidden: 1500, epochs: 14, batch_size: 256, learning_rate: 0.003}
   news_unigram: {model: unigram, corpus: 20news}
   news_rsm: {model: rsm, corpus: 20news, hidden: 50, epochs: 15}
   news_vae: {model: vae, corpus: 20news, epochs: 15}

@@ -21,9 +21,7 @@ ROW_STEP = 32
 
 @dataclass(frozen=True)
 class Seen:
-    """The words that each hidden state has read: for row `i`, the `counts[i]` `tokens` from
-    `starts[i]` on.
-    """
+    """The words that each hidden state has read. Row `i` has `counts[i]` of `tokens`, from `starts[i]` on."""
 
     tokens: np.ndarray
     starts: np.ndarray

@@ -10,7 +10,6 @@ import torch
 import reprlab
 from reprlab.data.build import corpus_from_texts
 from reprlab.data.packed import Packed
-from reprlab.errors import InputError
 from reprlab.files import read_json, write_json
 from reprlab.nn import softmax
 from tests.models.support import fit_small, gradient, randomized
@@ -81,9 +80,8 @@ def test_samples_follow_the_likelihood(counts, orders):
     assert (np.abs([seen[words] for words in documents] - expected) <= 4.5 * np.sqrt(expected)).all()
 
 
-def test_a_sample_longer_than_the_vocabulary_is_refused():
-    with pytest.raises(InputError, match="repeats no word"):
-        tiny().sample(1, length=5)
+def test_a_sample_ends_when_every_word_is_used():
+    assert sorted(tiny().sample(1, length=9)[0].split()) == ["aa", "bb", "cc", "dd"]
 
 
 @pytest.mark.parametrize("options", [{"exclude_seen": False}, {"output": "tree"}, {"counts": "log"}])

@@ -268,9 +268,8 @@ class DocNade(NeuralModel):
         return [words, words.reversed()] if self.options.bidirectional else [words]
 
     def draw(self, count: int, length: int, seed: int) -> Packed:
-        """From the forward direction."""
-        if self.excludes_seen and length > self.schema.width:
-            raise InputError(f"This model repeats no word, and knows only {self.schema.width}.")
+        """From the forward direction. A set of words ends when the vocabulary is used up."""
+        length = min(length, self.schema.width) if self.excludes_seen else length
         with reproducible(seed) as rng, torch.no_grad():
             inputs, outputs = self.input_table(), self.output_table()
             words: list[Tensor] = []

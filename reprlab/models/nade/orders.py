@@ -22,9 +22,7 @@ def reordered(words: Packed, order: int) -> Packed:
 
 
 def in_mixed_orders(drawn: Packed, orders: int, rng: np.random.Generator) -> Packed:
-    """Return samples of the mixture: each document counts as `drawn` in a random one of that many
-    `orders`.
-    """
+    """Return samples of the mixture, taking each document as `drawn` in a random one of the `orders`."""
     tokens, chosen = drawn.tokens.copy(), rng.integers(orders, size=len(drawn))[drawn.owners]
     for order in range(1, orders):
         tokens[_places(drawn, order)[chosen == order]] = drawn.tokens[chosen == order]
