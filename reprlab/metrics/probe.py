@@ -94,8 +94,6 @@ class _Problem(ABC):
     # The weights and then the biases, and the mean square of the feature that each one multiplies.
     solution: np.ndarray
     moments: np.ndarray
-    # What TOLERANCE is multiplied by.
-    slack = 1
 
     def __init__(self, labels: csr_array) -> None:
         self.count, sizes = labels.shape[0], labels.sum(axis=0)
@@ -128,7 +126,7 @@ class _Problem(ABC):
             value += penalty / 2 * float(np.vdot(solution[weights], solution[weights]))
             return value, np.multiply(gradient, scale, out=gradient)
 
-        found, converged = minimise(objective, self.solution / scale, self.slack * TOLERANCE)
+        found, converged = minimise(objective, self.solution / scale, TOLERANCE)
         self.solution, bias = found * scale, self.fixed_bias.copy()
         weight, bias[self.classes] = self.fitted()
         return Probe(weight, bias, self.several, converged)
@@ -189,9 +187,6 @@ class _DenseProblem(_Problem):
 
 class _SparseProblem(_Problem):
     """A class has weights only for the features of its own rows, so there are no more than the rows hold."""
-
-    # Each step takes seconds, and the last hundreds change next to no prediction.
-    slack = 100
 
     def __init__(self, vectors: Any, labels: csr_array) -> None:
         super().__init__(labels)

@@ -124,7 +124,7 @@ def test_a_huge_probe_is_the_optimum_over_the_words_that_each_class_has(several,
 
     expected = logits(minimize(loss, np.zeros(186), method="L-BFGS-B").x)
     monkeypatch.setattr(probes, "MAX_WEIGHTS", 100)
-    monkeypatch.setattr(probes, "TOLERANCE", 1e-9)
+    monkeypatch.setattr(probes, "TOLERANCE", 1e-7)
     monkeypatch.setattr(probes, "BLOCK_CELLS", 24 * 7)
     fitted, _ = fit_probe(csr_array(vectors), matrix(gold), [5], None)
     assert fitted.weight.nnz == allowed.sum() < allowed.size
