@@ -172,10 +172,8 @@ def settings(folder: Path) -> dict[str, Any]:
         for key, value in os.environ.items()
         if key not in ("MLFLOW_TRACKING_URI", "PREFECT_API_URL")
     }
-    return {
-        "cwd": folder,
-        "env": outside | own | {"PYTHONDONTWRITEBYTECODE": "1"},
-    }  # a size limit would cut them
+    # A limit on file size would leave compiled modules cut short.
+    return {"cwd": folder, "env": outside | own | {"PYTHONDONTWRITEBYTECODE": "1"}}
 
 
 def finish(folder: Path) -> Any:
