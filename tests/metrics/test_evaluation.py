@@ -7,7 +7,7 @@ import reprlab
 from reprlab.evaluation import assess
 from reprlab.evaluation.settings import EvaluationSettings
 from reprlab.metrics.perplexity import perplexity
-from tests.models.support import fit_small, same_weights, text_corpus, themed, themed_corpus
+from tests.models.support import corpus_of_kind, fit_small, same_weights, text_corpus, themed, themed_corpus
 
 
 def assessed(corpus, name="tfidf", **protocol):
@@ -35,6 +35,18 @@ def test_an_ordered_model_is_scored_on_the_running_text():
     per_word = model.log_likelihood(corpus.test.texts) / [len(text.split()) for text in corpus.test.texts]
     assert result.metrics["test"]["perplexity"] == pytest.approx(math.exp(-per_word.mean()))
     assert result.details["likelihood_kind"] == "exact/ordered/raw" and "npmi" not in result.metrics["test"]
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "option"), [("docnade", "text", "orders"), ("made", "binary", "masks")]
+)
+def test_a_mixture_is_named_as_one(name, kind, option):
+    corpus = corpus_of_kind(kind)
+    details = [
+        assess(fit_small(name, corpus, **{option: count}), corpus, EvaluationSettings()).details
+        for count in (1, 3)
+    ]
+    assert [found.get("likelihood_mixture") for found in details] == [None, f"3 {option}"]
 
 
 def test_rows_with_several_labels_or_none():

@@ -20,3 +20,9 @@ def test_exports_keep_names_as_text():
     assert (row["model"], row["test"]) == ("'=cmd.py:A", "-0.25")
     assert r"a\_b & -0.250 $\pm$0.250" in tables.latex(entries)
     assert "| a_b | -0.250 ±0.250 |" in tables.markdown(entries)
+
+
+def test_a_runs_note_names_its_mixture():
+    entry = {"corpus": "c", "seeds": [0], "uses_labels": False, "likelihood_kind": "exact"}
+    assert tables.note(entry) == "exact"
+    assert tables.note(entry | {"likelihood_mixture": "3 masks"}) == "exact, mixture of 3 masks"

@@ -2,7 +2,7 @@
 
 import math
 from itertools import pairwise
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import torch
@@ -10,6 +10,8 @@ from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from reprlab.data.corpus import TrainingData
+from reprlab.models.base import Context
 from reprlab.models.nade.density import DensityModel, DensityOptions, draw_bernoulli, log_bernoulli
 from reprlab.models.neural import to_numpy
 from reprlab.models.registry import register
@@ -43,6 +45,9 @@ class Made(DensityModel):
     options: MadeOptions
     # A row per mask: each feature's place in the order, then the last place that each hidden unit sees.
     degrees: Tensor
+
+    def measure_data(self, data: TrainingData, context: Context) -> dict[str, Any]:
+        return {"mixture": f"{self.options.masks} masks"} if self.options.masks > 1 else {}
 
     def build(self) -> None:
         features, hidden = self.schema.width, self.options.hidden
