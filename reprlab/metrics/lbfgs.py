@@ -7,50 +7,89 @@ import numpy as np
 
 MEMORY = 6
 MAX_STEPS = 1000
+HALVINGS = 30
 Objective = Callable[[np.ndarray], tuple[float, np.ndarray]]
+# Takes a point per row, and the number of each row's function.
+Objectives = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
+# Steps, the changes that they made in the gradients, and the products of the two.
+_History = deque[tuple[np.ndarray, ...]]
 
 
 def minimise(objective: Objective, start: np.ndarray, tolerance: float) -> tuple[np.ndarray, bool]:
-    """Minimise a smooth convex function that is never negative.
+    """Like `minimise_each`, for one `objective` and a `start` of any shape."""
+
+    def flat(points: np.ndarray, which: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        value, gradient = objective(points.reshape(start.shape))
+        return np.array([value]), gradient.reshape(1, -1)
+
+    found, converged = minimise_each(flat, start.reshape(1, -1), tolerance)
+    return found.reshape(start.shape), converged
+
+
+def minimise_each(objectives: Objectives, starts: np.ndarray, tolerance: float) -> tuple[np.ndarray, bool]:
+    """Minimise several smooth convex functions that are never negative.
+
+    They are evaluated together, but each takes its own steps, and drops out when it is done.
 
     Args:
-        objective: Returns the value and the gradient at a point.
-        start: The first point.
-        tolerance: It stops when a full step promises less than this share of the value.
+        objectives: Returns the values and the gradients.
+        starts: A first point for each function, as rows.
+        tolerance: A function is done when a full step promises less than this share of its value.
 
     Returns:
-        The last point, and whether it stopped for that reason.
+        The last points, and whether all were done.
     """
-    point, (value, gradient) = start, objective(start)
-    history: deque[tuple[np.ndarray, np.ndarray, float]] = deque(maxlen=MEMORY)
+    found, points, which = np.empty_like(starts), starts, np.arange(len(starts))
+    (values, gradients), stuck = objectives(points, which), np.zeros(len(starts), bool)
+    history: _History = deque(maxlen=MEMORY)
     for _ in range(MAX_STEPS):
-        step = _direction(gradient, history)
-        slope = float(np.vdot(step, gradient))
-        if -slope <= tolerance * value and (len(history) == MEMORY or -slope <= 1e-3 * tolerance * value):
-            return point, True
-        for _ in range(30):
-            fresh_value, fresh_gradient = objective(point + step)
-            if fresh_value <= value + 1e-4 * slope:
+        steps = _directions(gradients, history)
+        slopes = _dots(steps, gradients)
+        going = ~stuck & (-slopes > (1 if len(history) == MEMORY else 1e-3) * tolerance * values)
+        found[which[~going]] = points[~going]
+        if not going.any():
+            return found, True
+        if not going.all():
+            which, points, values, gradients, steps, slopes = (
+                part[going] for part in (which, points, values, gradients, steps, slopes)
+            )
+            history = deque((tuple(part[going] for part in past) for past in history), MEMORY)
+        fresh_values, fresh_gradients = objectives(points + steps, which)
+        for _ in range(HALVINGS):
+            if not (stuck := ~(fresh_values <= values + 1e-4 * slopes)).any():
                 break
-            step *= 0.5
-            slope *= 0.5
-        else:  # rounding hides any further gain
-            return point, True
-        change = fresh_gradient - gradient
-        if (curvature := float(np.vdot(step, change))) > 0:
-            history.append((step, change, curvature))
-        point, value, gradient = point + step, fresh_value, fresh_gradient
-    return point, False
+            steps[stuck] *= 0.5
+            slopes[stuck] *= 0.5
+            fresh_values[stuck], fresh_gradients[stuck] = objectives(
+                points[stuck] + steps[stuck], which[stuck]
+            )
+        steps[stuck] = 0  # rounding hides any further gain
+        changes = fresh_gradients - gradients
+        curvatures = _dots(steps, changes)
+        history.append((steps, changes, np.where(curvatures > 0, curvatures, np.inf)))
+        points, values, gradients = points + steps, fresh_values, fresh_gradients
+    found[which] = points
+    return found, False
 
 
-def _direction(gradient: np.ndarray, history: deque[tuple[np.ndarray, np.ndarray, float]]) -> np.ndarray:
-    direction, shares = -gradient, []
-    for step, change, curvature in reversed(history):
-        shares.append(float(np.vdot(step, direction)) / curvature)
-        direction -= shares[-1] * change
+def _dots(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    return np.vecdot(left, right).astype(float)
+
+
+def _column(values: np.ndarray) -> np.ndarray:
+    return values.astype(np.float32)[:, None]
+
+
+def _directions(gradients: np.ndarray, history: _History) -> np.ndarray:
+    """A pair whose curvature is infinite has no effect."""
+    directions, shares, scales = -gradients, [], np.ones(len(gradients))
+    for steps, changes, curvatures in reversed(history):
+        shares.append(_dots(steps, directions) / curvatures)
+        directions -= _column(shares[-1]) * changes
     if history:
-        _, change, curvature = history[-1]
-        direction *= curvature / float(np.vdot(change, change))
-    for (step, change, curvature), share in zip(history, reversed(shares), strict=True):
-        direction += (share - float(np.vdot(change, direction)) / curvature) * step
-    return direction
+        _, changes, curvatures = history[-1]
+        np.divide(curvatures, _dots(changes, changes), out=scales, where=np.isfinite(curvatures))
+        directions *= _column(scales)
+    for (steps, changes, curvatures), share in zip(history, reversed(shares), strict=True):
+        directions += _column(share - _dots(changes, directions) / curvatures) * steps
+    return directions

@@ -11,6 +11,8 @@ from scipy.special import expit
 
 from reprlab.metrics.classification import f1_macro
 from reprlab.metrics.lbfgs import minimise
+from reprlab.metrics.one_vs_rest import OneVsRest
+from reprlab.metrics.standardising import standardise
 
 BLOCK_CELLS = 1 << 22
 TOLERANCE = 2e-5
@@ -71,7 +73,8 @@ def fit_probe(
         The probe, and its strength.
     """
     is_huge = issparse(vectors) and vectors.shape[1] * np.count_nonzero(labels.sum(axis=0)) > MAX_WEIGHTS
-    grid, problem = sorted(strengths), (_SparseProblem if is_huge else _DenseProblem)(vectors, labels)
+    kind = _SparseProblem if is_huge else _SeveralProblem if _has_several(labels) else _DenseProblem
+    grid, problem = sorted(strengths), kind(vectors, labels)
     if held_out is None or len(grid) == 1:
         return problem.solve(grid[len(grid) // 2]), grid[len(grid) // 2]
     scores: dict[float, float] = {}
@@ -88,19 +91,52 @@ def fit_probe(
     return best
 
 
+def _has_several(labels: csr_array) -> bool:
+    return bool(labels.sum(axis=1).max() > 1)
+
+
 class _Problem(ABC):
     """One training set, solved at one strength after another. Each solution starts the next."""
+
+    def __init__(self, labels: csr_array) -> None:
+        self.count, sizes = labels.shape[0], labels.sum(axis=0)
+        self.several = _has_several(labels)
+        self.classes = np.flatnonzero((sizes > 0) & ((sizes < self.count) | (not self.several)))
+        self.fixed_bias = np.where(sizes > 0, np.inf, -np.inf).astype(np.float32)
+        self.targets = labels[:, self.classes].astype(np.float32)
+
+    @abstractmethod
+    def solve(self, strength: float) -> Probe: ...
+
+    def probe(self, weight: np.ndarray | csr_array, fitted_bias: np.ndarray, converged: bool) -> Probe:
+        """Add the classes that were not fitted. A sparse `weight` already has their columns."""
+        if not issparse(weight):
+            fitted, weight = weight, np.zeros((weight.shape[0], len(self.fixed_bias)), np.float32)
+            weight[:, self.classes] = fitted
+        bias = self.fixed_bias.copy()
+        bias[self.classes] = fitted_bias
+        return Probe(weight, bias, self.several, converged)
+
+
+class _SeveralProblem(_Problem):
+    """Rows have several labels, so each class is a problem of its own."""
+
+    def __init__(self, vectors: Any, labels: csr_array) -> None:
+        super().__init__(labels)
+        rows, self.change = standardise(vectors, MAX_ROTATED_WIDTH)
+        self.classifiers = OneVsRest(rows, self.targets)
+
+    def solve(self, strength: float) -> Probe:
+        weight, bias, converged = self.classifiers.solve(1 / (strength * self.count))
+        return self.probe(*self.change.undone(weight, bias), converged)
+
+
+class _JointProblem(_Problem):
+    """The weights of all classes are searched for together."""
 
     # The weights and then the biases, and the mean square of the feature that each one multiplies.
     solution: np.ndarray
     moments: np.ndarray
-
-    def __init__(self, labels: csr_array) -> None:
-        self.count, sizes = labels.shape[0], labels.sum(axis=0)
-        self.several = bool(labels.sum(axis=1).max() > 1)
-        self.classes = np.flatnonzero((sizes > 0) & ((sizes < self.count) | (not self.several)))
-        self.fixed_bias = np.where(sizes > 0, np.inf, -np.inf).astype(np.float32)
-        self.targets = labels[:, self.classes].astype(np.float32)
 
     @abstractmethod
     def loss(self, solution: np.ndarray) -> tuple[float, np.ndarray]:
@@ -108,7 +144,7 @@ class _Problem(ABC):
 
     @abstractmethod
     def fitted(self) -> tuple[np.ndarray | csr_array, np.ndarray]:
-        """Return the weights of all classes and the biases of those fitted, for the vectors as given."""
+        """Return the weights and the biases, for the vectors as given."""
 
     def solve(self, strength: float) -> Probe:
         penalty, weights = 1 / (strength * self.count), slice(len(self.moments))
@@ -127,9 +163,8 @@ class _Problem(ABC):
             return value, np.multiply(gradient, scale, out=gradient)
 
         found, converged = minimise(objective, self.solution / scale, TOLERANCE)
-        self.solution, bias = found * scale, self.fixed_bias.copy()
-        weight, bias[self.classes] = self.fitted()
-        return Probe(weight, bias, self.several, converged)
+        self.solution = found * scale
+        return self.probe(*self.fitted(), converged)
 
     def errors(self, logits: np.ndarray, hits: tuple[np.ndarray, ...]) -> tuple[float, np.ndarray]:
         """Return a block's share of the mean loss, and its gradient by `logits`, which are overwritten."""
@@ -149,23 +184,17 @@ class _Problem(ABC):
         return total / self.count, errors
 
 
-class _DenseProblem(_Problem):
+class _DenseProblem(_JointProblem):
     """Every class has a weight for every feature."""
 
     def __init__(self, vectors: Any, labels: csr_array) -> None:
         super().__init__(labels)
-        width = vectors.shape[1]
-        self.centre = np.zeros(width, np.float32) if issparse(vectors) else vectors.mean(axis=0)
-        rows = (vectors if issparse(vectors) else vectors - self.centre).astype(np.float32, copy=False)
-        self.axes = None
-        if not issparse(rows) and width <= min(MAX_ROTATED_WIDTH, 4 * self.count):
-            self.axes = np.linalg.eigh(rows.T @ rows)[1]
-            rows = rows @ self.axes
-        rows, self.moments, self.spread = _scaled(rows)
+        rows, self.change = standardise(vectors, MAX_ROTATED_WIDTH)
+        self.moments = self.change.moments
         self.blocks = [
             (rows[b], self.targets[b].tocoo().coords) for b in _blocks(self.count, len(self.classes))
         ]
-        self.solution = np.zeros((width + 1, len(self.classes)), np.float32)
+        self.solution = np.zeros((vectors.shape[1] + 1, len(self.classes)), np.float32)
 
     def loss(self, solution: np.ndarray) -> tuple[float, np.ndarray]:
         total, gradient = 0.0, np.zeros_like(solution)
@@ -179,21 +208,18 @@ class _DenseProblem(_Problem):
         return total, gradient
 
     def fitted(self) -> tuple[np.ndarray, np.ndarray]:
-        fitted = (self.solution[:-1] if self.axes is None else self.axes @ self.solution[:-1]) / self.spread
-        weight = np.zeros((len(fitted), len(self.fixed_bias)), np.float32)
-        weight[:, self.classes] = fitted
-        return weight, self.solution[-1] - self.centre @ fitted
+        return self.change.undone(self.solution[:-1], self.solution[-1])
 
 
-class _SparseProblem(_Problem):
+class _SparseProblem(_JointProblem):
     """A class has weights only for the features of its own rows, so there are no more than the rows hold."""
 
     def __init__(self, vectors: Any, labels: csr_array) -> None:
         super().__init__(labels)
-        rows, moments, self.spread = _scaled(csr_array(vectors, dtype=np.float32))
+        rows, self.change = standardise(csr_array(vectors), MAX_ROTATED_WIDTH)
         self.pattern = csr_array(abs(rows).T @ self.targets)
         self.pattern.data = np.arange(self.pattern.nnz)
-        self.moments = moments.repeat(np.diff(self.pattern.indptr))
+        self.moments = self.change.moments.repeat(np.diff(self.pattern.indptr))
         self.blocks = []
         for block in _blocks(self.count, 4 * len(self.classes)):
             used = np.unique(rows[block].indices)
@@ -215,15 +241,9 @@ class _SparseProblem(_Problem):
 
     def fitted(self) -> tuple[csr_array, np.ndarray]:
         values, bias = np.split(self.solution[:, 0], [self.pattern.nnz])
-        cells = (values / np.float32(self.spread), self.classes[self.pattern.indices], self.pattern.indptr)
+        values = values / np.float32(self.change.spread)
+        cells = (values, self.classes[self.pattern.indices], self.pattern.indptr)
         return csr_array(cells, (self.pattern.shape[0], len(self.fixed_bias))), bias
-
-
-def _scaled(rows: Any) -> tuple[Any, np.ndarray, float]:
-    """Return `rows` at a mean square norm of 1, each feature's mean square there, and the divisor."""
-    moments = np.asarray((rows * rows).sum(axis=0)) / rows.shape[0]
-    spread = float(np.sqrt(moments.sum())) or 1.0
-    return rows / np.float32(spread), moments / spread**2, spread
 
 
 def _blocks(rows: int, classes: int) -> list[slice]:

@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import accuracy_score, f1_score
 from sklearn.multiclass import OneVsRestClassifier
 
-from reprlab.metrics import lbfgs
+from reprlab.metrics import lbfgs, one_vs_rest
 from reprlab.metrics import probe as probes
 from reprlab.metrics.classification import accuracy_per_example, f1_macro
 from reprlab.metrics.probe import fit_probe
@@ -73,6 +73,38 @@ def test_the_probe_for_several_labels_is_one_against_the_rest():
     expected = (margins > 0) | (margins == margins.max(axis=1, keepdims=True))
     predict, _ = fit_probe(vectors[:120], matrix(gold[:120]), [3], None)
     np.testing.assert_array_equal(predict(vectors[120:]).toarray(), expected)
+
+
+@pytest.mark.parametrize("form", ["dense", "sparse", "factored"])
+def test_each_class_reaches_its_own_optimum_at_every_strength_of_a_search(form, monkeypatch):
+    rng = np.random.default_rng(0)
+    vectors = (rng.random((150, 400)) < 0.3 * rng.random(400) ** 3) * rng.normal(size=(150, 400))
+    # Repeated and empty rows leave the factor short of full rank.
+    vectors[100:110], vectors[110] = vectors[:10], 0
+    scores = vectors @ rng.normal(size=(400, 5))
+    gold = scores > np.quantile(scores[:120], [0.3, 0.6, 0.9, 0.97, 0.995], axis=0).diagonal()
+    scaled = standardized(vectors, centre=form == "dense")
+    monkeypatch.setattr(one_vs_rest, "MAX_FACTORED_ROWS", 120 * (form == "factored"))
+    monkeypatch.setattr(one_vs_rest, "TOLERANCE", 1e-7)
+    monkeypatch.setattr(one_vs_rest, "BLOCK_CELLS", 240)
+    monkeypatch.setattr(one_vs_rest, "MIN_GROUP", 2)
+    rows = (np.asarray if form == "dense" else csr_array)(scaled[:120].astype(np.float32))
+    classifiers = one_vs_rest.OneVsRest(rows, matrix(gold[:120]))
+    assert len(classifiers.features.moments) == (120 if form == "factored" else 400)
+    for strength in (1, 10, 100, 0.1):
+        weight, bias, converged = classifiers.solve(1 / (120 * strength))
+        theirs = OneVsRestClassifier(LogisticRegression(C=strength, tol=1e-10, max_iter=1000))
+        expected = theirs.fit(scaled[:120], gold[:120]).decision_function(scaled)
+        assert converged
+        np.testing.assert_allclose(scaled @ weight + bias, expected, atol=0.02)
+
+
+def test_a_label_that_every_row_or_no_row_has_is_always_or_never_predicted():
+    vectors, scores = noisy(1)
+    gold = np.hstack([np.ones((240, 1)), np.zeros((240, 1)), scores > 0])
+    for columns in (slice(3), [0, 0, 1]):
+        predict, _ = fit_probe(vectors, matrix(gold[:, columns]), [10], None)
+        assert (predict(vectors).toarray() == gold[:, columns]).mean() > 0.95
 
 
 def test_the_strength_is_chosen_on_the_held_out_rows():

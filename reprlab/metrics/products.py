@@ -1,0 +1,32 @@
+"""Products of sparse rows, in which the features that many rows hold are multiplied as dense ones."""
+
+import numpy as np
+from scipy.sparse import csr_array, issparse
+
+# A dense product is some hundred times as fast per cell, and a feature costs the square of its share.
+FREQUENT_SHARE = 0.05
+
+
+class Rows:
+    """Dense or sparse `rows`, prepared for many products. The dense part is at most 20 cells per entry."""
+
+    def __init__(self, rows: np.ndarray | csr_array) -> None:
+        if not issparse(rows):
+            self.frequent, self.dense = None, rows.T
+            return
+        columns = csr_array(rows.T)
+        self.frequent = np.flatnonzero(np.diff(columns.indptr) > FREQUENT_SHARE * rows.shape[0])
+        self.dense = columns[self.frequent].toarray()
+        is_rare = np.ones(columns.shape[0], columns.dtype)
+        is_rare[self.frequent] = 0
+        self.rare = csr_array(columns * is_rare[:, None])
+        self.rare.eliminate_zeros()
+
+    def dots(self, others: np.ndarray | csr_array) -> np.ndarray:
+        """Return the dot product of each row of `others` with each of these rows."""
+        if self.frequent is None:
+            return others @ self.dense
+        others = csr_array(others)
+        products = others[:, self.frequent].toarray() @ self.dense
+        products += (others @ self.rare).toarray()
+        return products
