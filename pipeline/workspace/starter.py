@@ -19,6 +19,7 @@ COMMENTS = {
 }
 # Models that seldom win are tried only where they cost seconds.
 SMALL_CORPUS_WORDS = 30_000
+WATCHED_WORDS = 15_000
 NUMERIC_RUNS = {
     "binary": ("ae", "denoising_ae", "vae", "rbm", "made"),
     "unit": ("ae", "denoising_ae", "vae", "rbm"),
@@ -54,6 +55,9 @@ def first_params(name: str, entry: dict[str, Any], corpus: Corpus, encoder: str 
     if corpus.schema.kind == "text":
         tokens = len(corpus.train.documents.tokens)
         sections["corpora"][name]["vocabulary_size"] = _vocabulary_size(tokens)
+        # A DocNADE's learning curve takes a softmax per word, where its training takes one per document.
+        if (watched := _within(100, WATCHED_WORDS * rows / tokens, 5000)) < len(corpus.validation):
+            network["validation_limit"] = watched
         raw_text = [{"model": "sentence_encoder", "encoder": encoder}] if encoder else []
         runs = sections["runs"] = {
             "tfidf": run("tfidf", repeat=False),

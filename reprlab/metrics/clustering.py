@@ -5,27 +5,37 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, issparse
 from scipy.special import entr
 
+from reprlab.metrics.gram_kmeans import gram_kmeans
+from reprlab.metrics.products import gram
 from reprlab.metrics.retrieval import unit_rows
 
 MAX_ROWS = 5000
-RESTARTS = 3
+RESTARTS, STEPS = 3, 50
 
 
 def fit_clusters(vectors: Any, count: int, seed: int) -> Callable[[Any], np.ndarray]:
     """Fit `count` clusters to `vectors` under `seed`, and return a function from rows to their clusters."""
+    rows = unit_rows(vectors[np.sort(np.random.default_rng(seed).permutation(vectors.shape[0])[:MAX_ROWS])])
+    count = min(count, rows.shape[0])
+    # A step costs either a product of every entry with every centre, or a sum over every pair of rows.
+    if issparse(rows) and rows.shape[0] ** 2 < rows.size * count:
+        centres = (gram_kmeans(gram(rows), count, RESTARTS, STEPS, seed) @ rows).toarray()
+    else:
+        centres = _kmeans(rows, count, seed)
+    return lambda new: (unit_rows(new) @ centres.T - np.square(centres).sum(axis=1) / 2).argmax(axis=1)
+
+
+def _kmeans(rows: Any, count: int, seed: int) -> np.ndarray:
     from sklearn.cluster import KMeans
     from threadpoolctl import threadpool_limits
 
-    rows = np.sort(np.random.default_rng(seed).permutation(vectors.shape[0])[:MAX_ROWS])
-    kmeans = KMeans(min(count, len(rows)), n_init=RESTARTS, max_iter=50, random_state=seed)
     # Threads add up in any order, and the clusters would not repeat.
     with threadpool_limits(1), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Number of distinct clusters")
-        centres = kmeans.fit(unit_rows(vectors[rows])).cluster_centers_
-    return lambda new: (unit_rows(new) @ centres.T - np.square(centres).sum(axis=1) / 2).argmax(axis=1)
+        return KMeans(count, n_init=RESTARTS, max_iter=STEPS, random_state=seed).fit(rows).cluster_centers_
 
 
 def nmi(clusters: np.ndarray, classes: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:

@@ -3,11 +3,11 @@
 from functools import partial
 
 import numpy as np
-from scipy.linalg import blas, lapack, solve_triangular
+from scipy.linalg import blas, lapack
 from scipy.sparse import csr_array, issparse
 
 from reprlab.metrics.lbfgs import minimise_each
-from reprlab.metrics.products import Rows
+from reprlab.metrics.products import gram
 
 TOLERANCE = 1e-4
 BLOCK_CELLS = 1 << 22
@@ -37,15 +37,13 @@ class _Factor(_Features):
     """Triangular rows with the same dot products, which give the same classifiers, from fewer weights."""
 
     def __init__(self, rows: csr_array) -> None:
-        count, prepared = rows.shape[0], Rows(rows)
-        gram, step = np.empty((count, count), np.float32), max(1, BLOCK_CELLS // count)
-        for start in range(0, count, step):
-            gram[start : start + step] = prepared.dots(rows[start : start + step])
-        self.factor, pivots, self.rank, _ = lapack.spstrf(gram.T, lower=True, overwrite_a=True)
+        count = rows.shape[0]
+        self.factor, pivots, self.rank, _ = lapack.spstrf(gram(rows).T, lower=True, overwrite_a=True)
         # LAPACK leaves what was there above the diagonal, and past the rank.
         for column in range(count):
             self.factor[: column if column < self.rank else count, column] = 0
-        self.order, self.rows = pivots - 1, rows
+        self.order = pivots - 1
+        self.by_feature = csr_array(rows[self.order[: self.rank]].T)
         self.moments = np.einsum("ij,ij->j", self.factor, self.factor) / count
 
     def logits(self, weights: np.ndarray) -> np.ndarray:
@@ -56,8 +54,8 @@ class _Factor(_Features):
 
     def original(self, weights: np.ndarray) -> np.ndarray:
         kept = slice(self.rank)
-        shares = solve_triangular(self.factor[kept, kept], weights.T[kept], "T", True, check_finite=False)
-        return shares.T @ self.rows[self.order[kept]]
+        shares, _ = lapack.strtrs(self.factor[:, kept], weights.T[kept], lower=True, trans=1)
+        return (self.by_feature @ shares).T
 
 
 class OneVsRest:

@@ -5,6 +5,7 @@ from scipy.sparse import csr_array, issparse
 
 # A dense product is some hundred times as fast per cell, and a feature costs the square of its share.
 FREQUENT_SHARE = 0.05
+GRAM_ROWS = 512
 
 
 class Rows:
@@ -30,3 +31,16 @@ class Rows:
         products = others[:, self.frequent].toarray() @ self.dense
         products += (others @ self.rare).toarray()
         return products
+
+
+def gram(rows: np.ndarray | csr_array) -> np.ndarray:
+    """Return the dot product of each pair of `rows`."""
+    if not issparse(rows):
+        return rows @ rows.T
+    whole = Rows(rows)
+    products = np.empty((rows.shape[0],) * 2, rows.dtype)
+    np.matmul(whole.dense.T, whole.dense, out=products)  # NumPy computes only half of a symmetric product
+    for start in range(0, len(products), GRAM_ROWS):
+        block = slice(start, start + GRAM_ROWS)
+        products[block] += (rows[block] @ whole.rare).toarray()
+    return products

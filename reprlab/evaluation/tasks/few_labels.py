@@ -8,7 +8,7 @@ from scipy.sparse import csr_array, issparse
 from reprlab.evaluation.assessment import Assessment
 from reprlab.evaluation.labelled import label_columns
 from reprlab.evaluation.task import Metric, task
-from reprlab.metrics.products import Rows
+from reprlab.metrics.products import gram
 from reprlab.metrics.retrieval import unit_rows
 from reprlab.models.capabilities import Vectors
 
@@ -77,5 +77,5 @@ def ridge_weights(rows: Any, targets: csr_array) -> np.ndarray:
             (targets.T @ rows).T,
             assume_a="pos",
         )
-    system = Rows(rows).dots(rows) + RIDGE * np.eye(rows.shape[0], dtype=np.float32)
+    system = gram(rows) + RIDGE * np.eye(rows.shape[0], dtype=np.float32)
     return rows.T @ solve(system, targets.toarray(), assume_a="pos")
