@@ -29,6 +29,19 @@ def test_a_larger_corpus_gets_fewer_passes_in_larger_batches(cli):
     assert small.epochs > large.epochs and small.batch_size < large.batch_size
 
 
+@pytest.mark.parametrize(("words", "limit"), [(10, None), (100, 150), (300, 100)])
+def test_the_learning_curve_of_long_documents_is_drawn_from_fewer_of_them(cli, words, limit):
+    rows = [
+        (" ".join(f"w{(row + step) % 500}" for step in range(words)), split)
+        for row, split in enumerate(["train"] * 200 + ["validation"] * 200 + ["test"] * 10)
+    ]
+    path = write_csv(Path("long.csv"), rows, header=("text", "split"))
+    cli("init", "work", "--corpus", path, "--split", "split")
+    params = read_yaml(Path("work/params.yaml"))
+    assert params["runs"]["docnade"].get("validation_limit") == limit
+    assert params["derived_runs"]["docnadee"].get("validation_limit") == limit
+
+
 def test_a_mistake_leaves_nothing_and_nothing_is_overwritten(cli):
     write_csv(Path("a.csv"))
     assert "Did you mean 'label'" in cli("init", "work", "--corpus", "a.csv", "--label", "lable", code=2)
