@@ -44,7 +44,7 @@ def main() -> None:
         rows = [[metric, *corpora]]
         for name in (*RIVALS, *OURS):
             cells = (tables.cell(runs[f"{corpus}_{name}"], metric) for corpus in corpora)
-            rows.append([f"`{name}`", *(f"{cell['value']} ±{cell['reach']}" for cell in cells)])
+            rows.append([f"`{name}`", *(f"{cell['value']} {cell['interval']}" for cell in cells)])
         # The rival is the best on test, which can only make the gap look smaller.
         best = {corpus: max(RIVALS, key=lambda name: test(corpus, name, metric)) for corpus in corpora}
         gaps = [gap(f"{corpus}_{judged}", f"{corpus}_{best[corpus]}", metric) for corpus in corpora]

@@ -24,6 +24,7 @@ PUBLISHED = {
 }
 # The runs that contest the paper's best, and those that are shown beside them.
 TUNED = ("likelihood", "mixture", "retrieval", "wide")
+PLAIN = ("plain_likelihood", "plain_retrieval", "plain_wide")
 OTHERS = ("defaults", "unigram", "tfidf", "joined")
 
 
@@ -41,19 +42,19 @@ class Study:
 
     def shown(self, corpus: str, name: str, metric: str) -> str:
         found = cell(self.run(corpus, name), metric)
-        return found["value"] + (found["reach"] and f" ±{found['reach']}")
+        return f"{found['value']} {found['interval']}".strip()
 
-    def chosen(self, corpus: str, metric: str) -> str:
+    def chosen(self, corpus: str, metric: str, runs: Iterable[str]) -> str:
         """On validation."""
-        figures = {name: self.run(corpus, name)["figures"] for name in TUNED}
+        figures = {name: self.run(corpus, name)["figures"] for name in runs}
         scores = {name: found[metric]["validation"] for name, found in figures.items() if found}
         return max(scores, key=lambda name: find_metric(metric).sign * scores[name])
 
-    def best(self) -> Iterator[list[str]]:
+    def best(self, runs: Iterable[str] = TUNED) -> Iterator[list[str]]:
         yield ["Corpus", "Metric", "Paper's best", "Ours", "Run", "Verdict"]
         for corpus, published in PUBLISHED.items():
             for metric, column in zip(METRICS, zip(*published, strict=True), strict=True):
-                sign, name = find_metric(metric).sign, self.chosen(corpus, metric)
+                sign, name = find_metric(metric).sign, self.chosen(corpus, metric, runs)
                 theirs, ours = sign * max(sign * v for v in column), self.run(corpus, name)["figures"][metric]
                 described = [
                     corpus,
@@ -116,6 +117,7 @@ def main() -> None:
     study = Study(parser.parse_args().workspace)
     tables = {name: getattr(study, name)() for name in ("best", "replication", "defaults", "coherence")}
     tables |= {corpus: study.every_run(corpus) for corpus in PUBLISHED}
+    tables["plain"] = study.best(PLAIN)
     place = r"(<!-- table: (\w+) -->\n)(?:\|.*\n)*"
     write_text(PAGE, re.sub(place, lambda m: m[1] + markdown(tables[m[2]]), PAGE.read_text(encoding="utf-8")))
 

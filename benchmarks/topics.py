@@ -16,22 +16,37 @@ os.environ |= {"OMP_NUM_THREADS": "1", "NUMBA_NUM_THREADS": "1"}
 import numpy as np
 
 import reprlab
-from reprlab.data.corpus import Corpus
+from reprlab.data.corpus import Corpus, Split
 from reprlab.data.stop_words import FOR_TOPICS
 from reprlab.metrics.clustering import nmi
+from reprlab.metrics.retrieval import unit_rows
 from reprlab.metrics.stability import topic_stability
-from reprlab.topics.scores import score_topics
+from reprlab.topics.readout import picked
+from reprlab.topics.scores import completion_gains, halves, score_topics
+from reprlab.topics.terms import Terms
+from reprlab.topics.wording import distinctive_words
 
 COUNTS, SEEDS = (50, 20), (0, 1, 2)
 CORPORA = ("newsgroups", "state_union", "r8", "banking77", "tmntitle")
-# A method's name, its number of topics, their words, and each test document's topic.
-Found = tuple[str, int, list[list[str]], np.ndarray]
+# A method's name, its number of topics, their words, and the topic of each text of `texts_of`'s three lists.
+Found = tuple[str, int, list[list[str]], list[np.ndarray]]
+COMPLETED = 2000
+
+
+def texts_of(corpus: Corpus) -> list[list[str]]:
+    """The training texts, the test texts, and the first halves of some test texts."""
+    return [
+        corpus.train.texts,
+        corpus.test.texts,
+        [halves(t)[0] for t in corpus.test.sample(COMPLETED, 0).texts],
+    ]
 
 
 def read_out(name: str, count: int, model: Any, corpus: Corpus) -> Found:
     readout = model.readable(count)
-    vectors = model.topic_vectors(model.view_split(corpus.test))
-    return name, count, readout.words(10), readout.strengths(vectors).argmax(axis=1)
+    splits = (Split(corpus.schema.prepare(texts), {"id": texts, "text": texts}) for texts in texts_of(corpus))
+    placed = [readout.strengths(model.topic_vectors(model.view_split(s))).argmax(axis=1) for s in splits]
+    return name, count, readout.words(10), placed
 
 
 def ours(workspace: Path, name: str, corpus: Corpus, seed: int) -> Iterator[Found]:
@@ -46,7 +61,10 @@ def ours(workspace: Path, name: str, corpus: Corpus, seed: int) -> Iterator[Foun
 
 
 def bertopic(corpus: Corpus, vectors: list[np.ndarray], seed: int, seconds: list[float]) -> Iterator[Found]:
-    """With its defaults, a stop list as its guide advises, and its outliers given to the nearest topic."""
+    """With its defaults, a stop list as its guide advises, and its outliers given to the nearest topic.
+
+    It is scored once with its own words, and once with those that our picker finds for its clusters.
+    """
     from bertopic import BERTopic
     from sklearn.feature_extraction.text import CountVectorizer
     from umap import UMAP
@@ -59,6 +77,7 @@ def bertopic(corpus: Corpus, vectors: list[np.ndarray], seed: int, seconds: list
     texts, began = corpus.train.texts, time.process_time()
     model = BERTopic(vectorizer_model=counter, umap_model=reducer).fit(texts, vectors[0])
     seconds.append(time.process_time() - began)
+    terms = Terms.of(corpus.train, corpus.schema)
     for count in COUNTS:
         model.reduce_topics(texts, count + model._outliers)
         topics = [
@@ -67,9 +86,20 @@ def bertopic(corpus: Corpus, vectors: list[np.ndarray], seed: int, seconds: list
             if number >= 0
         ]
         centres = model.topic_embeddings_[model._outliers :]
-        nearest = (vectors[1] @ (centres / np.linalg.norm(centres, axis=1, keepdims=True)).T).argmax(axis=1)
-        placed = np.array(model.transform(corpus.test.texts, vectors[1])[0])
-        yield "BERTopic", count, topics, np.where(placed < 0, nearest, placed)
+        given = [
+            np.array(model.topics_),
+            *(model.transform(*pair)[0] for pair in list(zip(texts_of(corpus), vectors, strict=True))[1:]),
+        ]
+        placed = [
+            np.where(np.array(own) < 0, (rows @ unit_rows(centres).T).argmax(axis=1), own)
+            for own, rows in zip(given, vectors, strict=True)
+        ]
+        yield "BERTopic, its own words", count, topics, placed
+        counts = (
+            terms.presence[np.flatnonzero(given[0] == topic)].sum(axis=0) for topic in range(len(topics))
+        )
+        candidates = [[terms.words[word] for word in distinctive_words(own, terms)] for own in counts]
+        yield "BERTopic", count, [words[:10] for words in picked(candidates, terms)], placed
 
 
 def our_seconds(workspace: Path, name: str, corpus: Corpus) -> float:
@@ -87,11 +117,16 @@ def main() -> None:
     parser.add_argument("corpora", nargs="*", default=CORPORA)
     arguments = parser.parse_args()
     os.environ.setdefault("REPRLAB_VECTORS", str(arguments.workspace / ".reprlab/vectors"))
-    print("| Corpus | Topics | Method | NPMI | Distinct | Covered | NMI | Stability |\n" + "|---" * 8 + "|")
+    print(
+        "| Corpus | Topics | Method | NPMI | Distinct | Covered | NMI | Completion | Stability |\n"
+        + "|---" * 9
+        + "|"
+    )
     for name in arguments.corpora:
         corpus = Corpus.load(arguments.workspace / "artifacts/corpora" / name)
         encoder, labels = reprlab.fit("sentence_encoder", corpus), corpus.test.labels()
-        vectors = [encoder.encode_split(split) for split in (corpus.train, corpus.test)]
+        vectors = [encoder.encode_known(texts) for texts in texts_of(corpus)]
+        endings = corpus.schema.prepare([halves(t)[1] for t in corpus.test.sample(COMPLETED, 0).texts])
         results, seconds = defaultdict(list), list[float]()
         for seed in SEEDS:
             found = (
@@ -100,13 +135,18 @@ def main() -> None:
             )
             for method, count, topics, placed in found:
                 scores = score_topics(topics, corpus.test.texts, corpus.schema)
-                agreement = nmi(placed, np.array([row[0] for row in labels])) if all(labels) else np.nan
-                results[count, method].append((topics, [*list(scores.values())[1:], agreement]))
+                agreement = nmi(placed[1], np.array([row[0] for row in labels])) if all(labels) else np.nan
+                gains = completion_gains(
+                    corpus.train.documents, placed[0], endings, placed[2], corpus.schema.width
+                )
+                results[count, method].append(
+                    (topics, [*list(scores.values())[1:], agreement, np.nanmean(gains)])
+                )
         for (count, method), runs in sorted(results.items()):
             lists, table = [topics for topics, _ in runs], np.array([row for _, row in runs])
-            npmi, distinct, covered, agreement = table.mean(axis=0)
+            npmi, distinct, covered, agreement, completion = table.mean(axis=0)
             spread = table[:, 0].std(ddof=1)
-            cells = f"{npmi:.3f} ±{spread:.3f} | {distinct:.2f} | {covered:.2f} | {agreement:.3f}"
+            cells = f"{npmi:.3f} ±{spread:.3f} | {distinct:.2f} | {covered:.2f} | {agreement:.3f} | {completion:.3f}"
             size = (
                 f"{count}" if all(len(one) == count for one in lists) else f"{count} ({min(map(len, lists))})"
             )

@@ -3,9 +3,9 @@
 import json
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
+from pipeline.outputs import Output
 from reprlab.terminal import plain
 
 SHOWN_CHARACTERS = 140
@@ -28,12 +28,13 @@ def print_rows(rows: Iterable[Sequence[Any]]) -> None:
         )
 
 
-def show_tables(tables: Mapping[str, Any], output: Path | None, as_json: bool = False) -> None:
+def show_tables(tables: Mapping[str, Any], output: Output | None, as_json: bool = False) -> None:
     """Write DataFrames, which have names, to `output`. Without one, print them, or their JSON."""
     if output:
         from reprlab.use.tables import write_tables
 
-        places = ", ".join(map(str, write_tables(tables, output)))
+        with output.writing() as fresh:
+            places = ", ".join(str(output.path.with_name(file.name)) for file in write_tables(tables, fresh))
         print(plain(f"Wrote {places}."), file=sys.stderr)
         return
     for table in tables.values():

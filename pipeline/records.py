@@ -12,7 +12,7 @@ from stages.planning import lineage
 from stages.planning.records import Lineage, Recipe, Summary, TrainingPlan
 
 # The newest format of `results/` that is read here; stages/evaluate.py writes it.
-RESULTS_VERSION = 1
+RESULTS_VERSION = 2
 
 
 @dataclass(frozen=True)

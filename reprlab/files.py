@@ -4,8 +4,9 @@ import hashlib
 import json
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ def replacing(target: Path) -> Iterator[Path]:
     target = target.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
     scratch = target.with_name(f".partial-{uuid.uuid4().hex[:12]}")
-    scratch.mkdir()
+    scratch.mkdir(mode=0o700)  # its permissions may be set only once it is written
     try:
         fresh = scratch / target.name
         yield fresh
@@ -30,16 +31,26 @@ def replacing(target: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def replacing_folder(target: Path, marker: str) -> Iterator[Path]:
+def replacing_folder(target: Path, ours: Sequence[str]) -> Iterator[Path]:
     """Yield an empty folder that replaces `target` only once it is whole.
 
-    Raises InputError unless `target` is absent, empty, or a folder of ours, which holds the file `marker`.
+    `ours` has the patterns of the names that such a folder holds. Anything else in `target` is carried over.
+    Raises InputError unless `target` is absent, empty, or holds the first of those names.
     """
-    if target.exists() and not (target / marker).exists() and (target.is_file() or any(target.iterdir())):
-        raise InputError(f"{target} exists and holds something else. Choose a new or empty folder.")
+    check_folder(target, ours[0])
     with replacing(target) as folder:
         folder.mkdir()
         yield folder
+        for entry in target.iterdir() if target.exists() else ():
+            if not any(map(entry.match, ours)):
+                copy = partial(shutil.copytree, symlinks=True) if entry.is_dir() else shutil.copy2
+                copy(entry, folder / entry.name)
+
+
+def check_folder(target: Path, marker: str) -> None:
+    """Raise InputError unless `target` is absent, empty, or a folder that holds the file `marker`."""
+    if target.exists() and not (target / marker).exists() and (target.is_file() or any(target.iterdir())):
+        raise InputError(f"{target} exists and holds something else. Choose a new or empty folder.")
 
 
 def write_text(path: Path, text: str) -> None:

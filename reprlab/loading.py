@@ -31,7 +31,8 @@ def load(
             header["schema"]["tokenizer"] = user_code.bundled(header["schema"]["tokenizer"], folder)
         preset = registry.find(header["model"], trusted=trust_code)
         schema = Schema(**header["schema"], vocabulary=read_json(folder / "vocabulary.json"))
-        model = preset.model(preset.name, preset.options(header["options"], str(folder)), schema)
+        options = preset.options(preset.model.upgraded_options(header["options"]), str(folder))
+        model = preset.model(preset.name, options, schema)
         model.metadata, model.history = header["facts"], read_json(folder / "history.json")
         model.attachments = {
             file.name: file.read_text(encoding="utf-8") for file in folder.glob("files/[!.]*")

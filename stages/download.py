@@ -7,8 +7,9 @@ from pathlib import Path
 from reprlab.data.download import fetch
 from reprlab.data.sources import File
 from reprlab.files import read_json, replacing, visible_files
+from reprlab.privacy import withheld_bits, withhold_below
 from stages import paths
-from stages.planning.planned import check_unchanged
+from stages.planning.planned import check_unchanged, local_files
 
 
 def run(corpus: str) -> None:
@@ -23,3 +24,4 @@ def run(corpus: str) -> None:
                 target.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(file, target)
         check_unchanged(files)
+        withhold_below(withheld_bits(local_files(files), paths.home() / "artifacts"), folder)

@@ -18,7 +18,7 @@ from stages import costs, paths
 from stages.paths import Job
 from stages.planning.planned import read_plan
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def run(name: str) -> None:
@@ -84,7 +84,5 @@ def _write_examples(assessment: Assessment, folder: Path) -> None:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    for name, split in assessment.held_out.items():
-        pq.write_table(
-            pa.table({"id": split.ids, **assessment.per_example[name]}), folder / f"{name}.parquet"
-        )
+    for name, columns in assessment.per_example.items():
+        pq.write_table(pa.table(columns), folder / f"{name}.parquet")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from reprlab.errors import InputError
+from reprlab.privacy import withheld_bits, withhold
 
 PARAMS = Path("params.yaml")
 PLANS = Path("artifacts/plans")
@@ -29,6 +30,17 @@ def require_workspace() -> None:
     """Raise InputError unless the current folder is a workspace."""
     if not Path("dvc.yaml").is_file():
         raise InputError(f"{Path.cwd()} is not a workspace. Go to one, or make one with `reprlab init`.")
+
+
+def keep_private(workspace: Path, sources: list[Path]) -> None:
+    """Close the folders of a `workspace` that hold copies of its corpora to those who cannot read `sources`.
+
+    It takes the folders, because DVC sets the permissions of the files that it caches or restores.
+    """
+    if bits := withheld_bits(sources, workspace / "artifacts"):
+        for folder in (workspace / name for name in ("artifacts", "reports", ".reprlab", ".dvc/cache")):
+            folder.mkdir(parents=True, exist_ok=True)
+            withhold(bits, folder)
 
 
 def state(*parts: str) -> Path:

@@ -5,6 +5,7 @@ an old output, which would poison DVC's run cache.
 """
 
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from reprlab.data.download import hash_latest
@@ -13,6 +14,7 @@ from reprlab.files import hash_json, hash_path, read_json, replacing, write_json
 from reprlab.moved import forward
 from stages import paths
 from stages.planning.code_hash import whole_code_hash
+from stages.planning.planned import local_files
 from stages.planning.workspace_format import check_workspace_format
 
 forward(__name__, Planner="stages.planning.planner:Planner")
@@ -28,6 +30,10 @@ def run() -> None:
             f"{', '.join(odd[:3])}{', ...' * (len(odd) > 3)}, because it "
             "takes no name that begins with a digit. Rename them, or edit params.yaml instead."
         )
+    downloads = (files for name, files in plans.items() if name.startswith("download/"))
+    sources = [path for files in downloads for path in local_files(files)]
+    for workspace in {paths.home(), Path.cwd()}:
+        paths.keep_private(workspace, sources)
     with replacing(paths.PLANS) as folder:
         for name, content in plans.items():
             write_json(folder / f"{name}.json", content)

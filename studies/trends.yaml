@@ -8,6 +8,7 @@ corpora:
     source: data/state_union/state_union.csv.gz
     time: year
     time_step: 5
+    draw: random # every slice needs training text, and documents of every slice are dated
     vocabulary_size: 2000
 
 runs:

@@ -3,6 +3,7 @@
 import csv
 
 import numpy as np
+import pandas as pd
 
 THEMES = {
     "fruit": ["apple", "mango", "pear", "plum", "cherry", "lemon", "grape", "melon"],
@@ -27,3 +28,27 @@ def write_csv(path, rows=None, header=("id", "text", "label")):
     with path.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows([header, *(themed_rows() if rows is None else rows)])
     return path
+
+
+def files_holding(folder, *texts):
+    """The files below `folder` that hold any of `texts`. Parquet is unpacked first."""
+
+    def content(file):
+        return (
+            pd.read_parquet(file).to_json().encode() if file.suffix == ".parquet" else file.read_bytes()
+        ).lower()
+
+    files = (file for file in folder.rglob("*") if file.is_file())
+    return [file for file in files if any(text.lower().encode() in content(file) for text in texts)]
+
+
+def noisy_rows(count, seed):
+    """(text, labels) rows of ten words out of 400, which tell a text's class only two times in three."""
+    rng = np.random.default_rng(seed)
+    rows = []
+    for label in rng.integers(4, size=count):
+        words = np.where(
+            rng.random(10) < 0.35, 4 * rng.integers(100, size=10) + label, rng.integers(400, size=10)
+        )
+        rows.append((" ".join(f"w{word}" for word in words), [f"class {label}"]))
+    return rows

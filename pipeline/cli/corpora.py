@@ -48,6 +48,8 @@ def init(
     query: Annotated[
         list[str] | None, typer.Option(help="The column of the query that a row's text answers.")
     ] = None,
+    group: o.Group = None,
+    time: o.Time = None,
 ) -> None:
     """Make a workspace that is ready for `dvc repro`."""
     from pipeline.workspace import layout
@@ -58,7 +60,7 @@ def init(
     keys = o.given(text=text, label=label[0] if label and len(label) == 1 else label, id=id_, split=split)
     keys |= o.given(format=format_, encoding=encoding, sheet=sheet, separator=separator)
     keys |= o.given(label_file=label_file, label_separator=label_separator, tokenizer=tokenizer)
-    keys |= o.given(header=header, quote=quote, query=query)
+    keys |= o.given(header=header, quote=quote, query=query, group=group, time=time)
     if corpus and study:
         raise InputError("A study names its own corpora. Give --corpus or --study.")
     if corpus:
@@ -134,6 +136,8 @@ def inspect(
     as_json: o.AsJson = False,
     header: o.Header = None,
     quote: o.Quote = None,
+    group: o.Group = None,
+    time: o.Time = None,
 ) -> None:
     """Report on a corpus: dropped rows, lengths, unknown words, class sizes and duplicates."""
     from reprlab.data import report
@@ -144,7 +148,7 @@ def inspect(
         text=text, label=label, id=id_, split=split, format=format_, encoding=encoding, sheet=sheet
     )
     keys |= o.given(separator=separator, label_separator=label_separator, tokenizer=tokenizer)
-    keys |= o.given(header=header, quote=quote)
+    keys |= o.given(header=header, quote=quote, group=group, time=time)
     if source and Path(source, "corpus.json").is_file():
         reports = {source: Corpus.load(source).report}
     else:

@@ -15,6 +15,8 @@ from stages import paths
 commands = typer.Typer()
 NewTexts = Annotated[str, typer.Argument(metavar="FILE", help="A file in any corpus format.")]
 SHOWN_ROWS = 5
+# A text that makes up this share of a batch is pointed out, though it is no drift.
+FLOOD_SHARE = 0.1
 
 
 def _tell(sentence: str) -> None:
@@ -41,12 +43,12 @@ def predict(
     from reprlab.use.predict import route
     from reprlab.use.tables import beside
 
-    run = o.open_run(model, trust_code, output, source)
+    place, run = o.table_at(output, model, source), o.open_run(model, trust_code)
     rows, texts = o.read_table(
         run, source, text=text, format=format_, encoding=encoding, sheet=sheet, separator=separator
     )
     routed = route(run.predictor(), texts, precision, _tell)
-    show_tables({"rows": beside(rows, routed, "predicted")}, output, as_json)
+    show_tables({"rows": beside(rows, routed, "predicted")}, place, as_json)
     if empty := int((routed["label"] == "").sum()):
         _tell(f"{empty:,} of {len(routed):,} rows have no label, being too unsure or without a known word.")
 
@@ -69,7 +71,7 @@ def suggest(
     from reprlab.use import suggest as suggesting
     from reprlab.use.tables import beside
 
-    run = o.open_run(model, trust_code, output, source)
+    place, run = o.table_at(output, model, source), o.open_run(model, trust_code)
     rows, texts = o.read_table(
         run, source, text=text, format=format_, encoding=encoding, sheet=sheet, separator=separator
     )
@@ -80,7 +82,7 @@ def suggest(
     picks = suggesting.suggest(
         run.predictor() if done else run.model, ["" if t in done else t for t in texts], count
     )
-    show_tables({"to label": beside(rows.iloc[picks.index], picks, "suggested")}, output, as_json)
+    show_tables({"to label": beside(rows.iloc[picks.index], picks, "suggested")}, place, as_json)
 
 
 @commands.command()
@@ -88,7 +90,10 @@ def audit(model: o.SavedModel, output: o.Table = None, trust_code: o.TrustCode =
     """List likely label errors, near-duplicates and outliers in a run's corpus."""
     from reprlab.use import audit as auditing
 
-    run = o.open_run(model, trust_code, output)
+    run = o.open_run(model, trust_code)
+    corpus = run.corpus_folder("its corpus is not at hand")
+    assert run.home
+    place = o.table_at(output or run.home / paths.REPORTS / "audit.xlsx", model, corpus)
     if run.model.saw_labels and "parent" not in run.model.parts:
         raise InputError(
             f"{model} was trained on these labels, and so agrees with the wrong ones. Use another run."
@@ -97,19 +102,20 @@ def audit(model: o.SavedModel, output: o.Table = None, trust_code: o.TrustCode =
         raise InputError("An audit needs a corpus of text.")
     tables = auditing.audit(run.model.parts["parent"] if run.model.saw_labels else run.model, run.corpus())
     for name, table in tables.items():
-        print(
-            f"{len(table):,} {name}"
-            + (":" if len(table) else ".")
-            + " The worst:" * (len(table) > SHOWN_ROWS)
+        real = (
+            f", of which about {table['chance_wrong'].sum():,.0f} should be real"
+            if "chance_wrong" in table
+            else ""
         )
+        ending = ". The worst:" if len(table) > SHOWN_ROWS else ":"
+        print(f"{len(table):,} {name}{real}{ending}" if len(table) else f"No {name}.")
         if len(table):
             show_tables(
                 {name: table.head(SHOWN_ROWS).map(lambda c: c[:50] if isinstance(c, str) else c)}, None
             )
         print()
     run.remember_audit(tables)
-    assert run.home
-    show_tables(tables, output or run.home / paths.REPORTS / "audit.xlsx")
+    show_tables(tables, place)
 
 
 @commands.command()
@@ -129,13 +135,13 @@ def drift(
     from reprlab.use.drift import ALARM, UNFAMILIAR_SHARE, DriftCheck
     from reprlab.use.tables import beside
 
-    run = o.open_run(model, trust_code, output, source)
+    place, run = o.table_at(output, model, source), o.open_run(model, trust_code)
     rows, texts = o.read_table(
         run, source, text=text, format=format_, encoding=encoding, sheet=sheet, separator=separator
     )
     found = DriftCheck(run.model, run.corpus())(texts)
     if output:
-        show_tables({"rows": beside(rows, found.rows, "drift")}, output)
+        show_tables({"rows": beside(rows, found.rows, "drift")}, place)
     if as_json:
         print_json({key: value for key, value in asdict(found).items() if key != "rows"})
         return
@@ -146,6 +152,9 @@ def drift(
         f"{UNFAMILIAR_SHARE:.0%} is usual (p = {found.unfamiliar_p:.2g}).",
         f"Its mix of themes {'differs' if found.mix_p < ALARM else 'is as usual'} (p = {found.mix_p:.2g}).",
     ]
+    if (copies := found.rows["copies"]).max() >= max(SHOWN_ROWS, FLOOD_SHARE * len(texts)):
+        flood = " ".join(texts[copies.idxmax()].split())[:120]
+        lines.append(f"Copies count once, and one text has {copies.max():,.0f} of them: {flood}")
     if found.drifted:
         changes = {"More": found.more_frequent_words, "Less": found.less_frequent_words}
         lines += [f"{word} frequent now: {', '.join(words)}." for word, words in changes.items() if words]

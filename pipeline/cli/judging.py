@@ -35,6 +35,7 @@ def compare(
     from pipeline.tracking.elsewhere import find_records
     from reprlab.evaluation.catalogue import written
 
+    place = o.table_at(output, None)
     with TemporaryDirectory() as scratch:
         a, b = (
             Seeds(find_records(one, other, Path(scratch)))
@@ -44,7 +45,7 @@ def compare(
     if output:
         import pandas as pd
 
-        show_tables({"comparison": pd.DataFrame(found)}, output)
+        show_tables({"comparison": pd.DataFrame(found)}, place)
     if as_json:
         print_json(found)
         return
@@ -56,6 +57,8 @@ def compare(
         p = f"{row['p']:.3f}" if "p" in row else ""
         rows.append((row["metric"], ours, theirs, gap, low and f"{low} to {high}", p, row["verdict"]))
     print_rows(rows)
+    if crossed := [row["metric"] for row in found if "cross_validated" in row]:
+        print(f"Validation is small, so these are cross-validated with training: {', '.join(crossed)}.")
     if 1 in found[0]["seeds"]:
         print("A run with one seed leaves chance in training out of the interval; see extra_seeds.")
 

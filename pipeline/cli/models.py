@@ -11,7 +11,7 @@ import typer
 from pipeline.cli import options as o
 from pipeline.printing import print_json, print_rows, show_tables
 from reprlab.errors import InputError
-from reprlab.files import replacing
+from reprlab.files import check_folder
 from reprlab.moved import forward
 from reprlab.terminal import plain
 
@@ -46,15 +46,15 @@ def encode(
 
     if output:
         exporting.check_document_path(output)
-        if output.exists() and Path(source).exists() and output.samefile(source):
-            raise InputError(f"{output} is the input. Choose another name for the vectors.")
+    place = output and o.output_at(output, model, source)
     opened = o.open_model(model, trust_code)
     keys = o.given(text=text, id=id_, format=format_, encoding=encoding, sheet=sheet, separator=separator)
     if opened.schema.kind != "text" and "idx" not in source:
         keys.setdefault("format", "matrix")
     ids, inputs = _read(source, keys | o.given(label=ignore))
-    if output:
-        exporting.write_documents(opened, ids, inputs, output)
+    if place:
+        with place.writing() as fresh:
+            exporting.write_documents(opened, ids, inputs, fresh)
         print(f"Wrote {len(ids):,} vectors to {output}.", file=sys.stderr)
     else:
         sys.stdout.writelines(exporting.json_lines(opened, ids, inputs))
@@ -84,12 +84,14 @@ def search(
     """Show the documents nearest to a query. Their vectors are kept, so the next search is quick."""
     from reprlab.use import search as searching
 
-    run = o.open_run(model, trust_code, output, source)
+    run = o.open_run(model, trust_code)
+    source = source or str(run.corpus_folder("name a file to search after the query"))
+    place = o.table_at(output, model, source, query if queries else None)
     keys = o.given(text=text, id=id_, format=format_, encoding=encoding, sheet=sheet, separator=separator)
     asked = o.read_table(run, query, format=None)[1] if queries else [query]
     if not queries and run.model.schema.kind == "text" and not run.model.knows_a_word_of(query):
         raise InputError(f"The model knows no word of the query {query!r:.80}.")
-    ids, texts = _read(source or str(run.corpus_folder("name a file to search after the query")), keys)
+    ids, texts = _read(source, keys)
     found = searching.search(run.model, asked, texts, count, run.kept("search"))
     if unknown := list(dict.fromkeys(w for one in asked for w in searching.unknown_words(run.model, one))):
         print(
@@ -105,7 +107,7 @@ def search(
             for n, (r, c) in enumerate(own, 1)
         ]
         show_tables(
-            {"hits": pd.DataFrame(hits, columns=["query", "rank", "id", "cosine", "text"])}, output, as_json
+            {"hits": pd.DataFrame(hits, columns=["query", "rank", "id", "cosine", "text"])}, place, as_json
         )
     elif as_json:
         print_json([{"id": ids[row], "cosine": score, "text": texts[row]} for row, score in found[0]])
@@ -126,9 +128,11 @@ def export(
     from reprlab.models.capabilities import Portable
     from reprlab.use.to_onnx import export_onnx
 
-    run = o.open_run(model, trust_code)
+    check_folder(folder, "export.json")
+    place, run = o.output_at(folder.resolve(), model), o.open_run(model, trust_code)
     run.model.require(Portable)
-    export_onnx(run.predictor() if labels else run.model, folder)
+    with place.writing() as fresh:
+        export_onnx(run.predictor() if labels else run.model, fresh)
     print(plain(f"Wrote {folder}. Its model.py says how to run it."), file=sys.stderr)
 
 
@@ -149,7 +153,7 @@ def neighbours(
     if output:
         import pandas as pd
 
-        show_tables({"words": pd.DataFrame(found, columns=["word", "cosine"])}, output)
+        show_tables({"words": pd.DataFrame(found, columns=["word", "cosine"])}, o.table_at(output, model))
     elif as_json:
         print_json([{"word": word, "cosine": score} for word, score in found])
     else:
@@ -182,7 +186,7 @@ def sample(
     if output is None:
         print(plain(lines), end="")
         return
-    with replacing(output) as fresh:
+    with o.output_at(output, model).writing() as fresh:
         if output.suffix == ".png":
             from pipeline.tracking.charts import draw_tiles
 
@@ -202,7 +206,8 @@ def export_words(
     """Write the word vectors in word2vec format."""
     from reprlab.use.export import write_words
 
-    write_words(o.open_model(model, trust_code), output)
+    with o.output_at(output, model).writing() as fresh:
+        write_words(o.open_model(model, trust_code), fresh)
 
 
 def _read(source: str, keys: dict[str, Any]) -> tuple[list[str], Any]:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from pipeline.outputs import Output
 from reprlab.errors import InputError, suggest
 from stages.paths import Job
 
@@ -25,6 +26,8 @@ Text = Annotated[str | None, typer.Option(help="The column of texts.", show_defa
 Label = Annotated[list[str] | None, typer.Option(help="The column of labels; repeat it for several.")]
 Id = Annotated[str | None, typer.Option("--id", help="The column of ids.", show_default="id, if any")]
 SplitColumn = Annotated[str | None, typer.Option(help="The column of splits.", show_default="split, if any")]
+Group = Annotated[str | None, typer.Option(help="A column. Rows with one value in it share a split.")]
+Time = Annotated[str | None, typer.Option(help="A column of dates. The latest rows become the test.")]
 Format = Annotated[str | None, typer.Option("--format", help="If the file's name does not tell it.")]
 Encoding = Annotated[str | None, typer.Option(help="Of the file.", show_default="utf-8")]
 Sheet = Annotated[str | None, typer.Option(help="A workbook's sheet.")]
@@ -56,17 +59,28 @@ def open_model(name: str, trust_code: bool) -> "Model":
     return load(model_folder(name), trust_code=trust_code)
 
 
-def open_run(
-    name: str, trust_code: bool, output: Path | None = None, source: str | None = None
-) -> "TrainedRun":
-    """Open the model `name` with what lies around it. First check that a table can be written to `output`."""
+def open_run(name: str, trust_code: bool) -> "TrainedRun":
+    """Open the model `name` with what lies around it."""
     from pipeline.workspace.trained import TrainedRun
 
-    if output:
-        from reprlab.use.tables import check_table_path
-
-        check_table_path(output, source)
     return TrainedRun(open_model(name, trust_code), model_folder(name))
+
+
+def output_at(path: Path, model: str | None, *sources: str | Path | None) -> Output:
+    """Check that a command which reads this `model` and these `sources` of text may write to `path`."""
+    # Standard input may be redirected from the very file.
+    files = (Path("/dev/stdin" if source == "-" else source).expanduser() for source in sources if source)
+    return Output.checked(path, files, model_folder(model) if model else None)
+
+
+def table_at(path: Path | None, model: str | None, *sources: str | Path | None) -> Output | None:
+    """Like `output_at`, for a table. Without a `path`, the table is to be printed."""
+    if path is None:
+        return None
+    from reprlab.use.tables import check_table_path
+
+    check_table_path(path)
+    return output_at(path, model, *sources)
 
 
 def read_table(run: "TrainedRun", source: str, **keys: Any) -> tuple[Any, Any]:

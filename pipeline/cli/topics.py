@@ -38,14 +38,16 @@ def topics(
 
     if (label or time) and not source:
         raise InputError("--label and --time name columns of a file. Give the file after the model.")
-    run = o.open_run(model, trust_code, output, source)
-    opened = run.model
+    run = o.open_run(model, trust_code)
+    opened, corpus = run.model, run.corpus() if run.home and output else None
+    corpus = corpus if corpus and opened.was_trained_on(corpus) else None
+    place = o.table_at(output, model, source, *(corpus.sources if corpus else []))
     if source:
         opened.readable(level)
         rows, texts = o.read_table(
             run, source, text=text, format=format_, encoding=encoding, sheet=sheet, separator=separator
         )
-        _assign(opened, rows, texts, level, label, time, output, as_json)
+        _assign(opened, rows, texts, level, label, time, place, as_json, corpus)
     elif as_json:
         print_json(
             opened.readable(level).words(count) if level and not raw else opened.topics(count, raw=raw)
@@ -54,11 +56,11 @@ def topics(
         table = pd.DataFrame(
             enumerate(map(" ".join, opened.topics(count, raw=True))), columns=["topic", "words"]
         )
-        show_tables({"topics": table}, output) if output else print_rows(table.itertuples(index=False))
+        show_tables({"topics": table}, place) if output else print_rows(table.itertuples(index=False))
     else:
-        table = opened.topic_table(count, count=level)
+        table = opened.topic_table(count, count=level, corpus=corpus)
         shown = table.drop(columns="documents").assign(share=table["share"].map("{:.1%}".format))
-        show_tables({"topics": table if output else shown}, output)
+        show_tables({"topics": table if output else shown}, place)
 
 
 def _assign(
@@ -70,17 +72,21 @@ def _assign(
     time: str | None,
     output: Any,
     as_json: bool,
+    corpus: Any,
 ) -> None:
     from reprlab.use import topics as spread
     from reprlab.use.tables import beside
 
     cells = {name: spread.column(rows, name) for name in filter(None, (label, time))}
     assigned = model.assign(texts, count=level)
-    tables = {"rows": beside(rows, assigned, "topic"), "topics": model.topic_table(count=level)}
+    tables = {
+        "rows": beside(rows, assigned, "topic"),
+        "topics": model.topic_table(count=level, corpus=corpus),
+    }
     breakdowns = {"by class": spread.by_class(assigned, cells[label])} if label else {}
     breakdowns |= {"over time": spread.over_time(assigned, cells[time])} if time else {}
     if output or not breakdowns:
-        workbook = output and output.suffix.lower() == ".xlsx"
+        workbook = output and output.path.suffix.lower() == ".xlsx"
         show_tables((tables if workbook else {"rows": tables["rows"]}) | breakdowns, output, as_json)
     for table in breakdowns.values():
         key = table.columns[0]

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 from pipeline.records import Record
 from pipeline.report.standings import Entry
+from pipeline.report.verdict import on_novel_rows, ranked_on
 from reprlab.evaluation.catalogue import find_metric, written
+from reprlab.evaluation.ranking import merit
 
 # Each job's metric, and the command that does it.
 JOBS = {
@@ -54,7 +56,7 @@ def advise(entries: list[Entry], records: Mapping[str, list[Record]]) -> list[Ad
             Advice(
                 job,
                 best["run"],
-                _reasons(best, scored, metric, records),
+                _reasons(best, metric, records),
                 command.format(best["run"]) * usable,
             )
         )
@@ -65,33 +67,33 @@ def _best(scored: list[Entry], metric: str) -> Entry:
     """Topics compete only at an equal number, so there the largest contest decides."""
     leaders = [entry["figures"][metric]["best"] for entry in scored]
 
-    def merit(entry: Entry) -> tuple[int, float]:
+    def strength(entry: Entry) -> tuple[int, float]:
         found = entry["figures"][metric]
         field = leaders.count(entry["run"]) if find_metric(metric).compares_within else 0
-        return field, found["validation"] - found.get("optimism", 0.0)
+        return field, merit(metric, found)
 
-    return max(scored, key=lambda entry: (*merit(entry), -entry["figures"][metric]["rank"]))
+    return max(scored, key=lambda entry: (*strength(entry), -entry["figures"][metric]["rank"]))
 
 
-def _reasons(best: Entry, scored: list[Entry], metric: str, records: Mapping[str, list[Record]]) -> list[str]:
+def _reasons(best: Entry, metric: str, records: Mapping[str, list[Record]]) -> list[str]:
     own = best["figures"][metric]
     bounds = f" ({written(metric, own['low'])} to {written(metric, own['high'])})" if "low" in own else ""
     sentences = [
-        f"It is first on validation. {find_metric(metric).title} on test: "
-        f"{written(metric, own['test'])}{bounds}."
+        f"It is first {ranked_on(own)}. {find_metric(metric).title} on test: "
+        f"{written(metric, own['test'])}{bounds}.",
+        *on_novel_rows(best, metric),
     ]
     for name, (run, gap, low, high) in own.get("margins", {}).items():
         outcome = "ahead of" if low > 0 else "behind" if high < 0 else "level with"
         span = f"{gap:+.3f}, from {low:+.3f} to {high:+.3f}"
         sentences.append(f"On test it is {outcome} {name} ({run}): {span}.")
-    rivals = [entry for entry in scored if entry["figures"][metric]["best"] == best["run"]]
-    level = [
-        entry["run"] for entry in rivals if entry["figures"][metric]["standing"] in ("best", "tied", "ahead")
-    ]
+    level = [best["run"], *own.get("ties", {})]
     costs = {run: seconds for run in level if (seconds := training_seconds(run, records)) is not None}
     if best["run"] in costs and (cheapest := min(costs, key=lambda run: costs[run])) != best["run"]:
+        gap, low, high = own["ties"][cheapest]
         sentences.append(
-            f"The cheapest run that test cannot put below it is {cheapest}, which trains in "
-            f"{costs[cheapest]:.1f} s against {costs[best['run']]:.1f} s."
+            f"The cheapest run that ties with it {ranked_on(own)} is {cheapest} "
+            f"({gap:+.3f}, from {low:+.3f} to {high:+.3f}), "
+            f"which trains in {costs[cheapest]:.1f} s against {costs[best['run']]:.1f} s."
         )
     return sentences

@@ -27,7 +27,7 @@ def compare_records(
     """Like `compare`, for the results `a` and `b`, which are called `first` and `second`."""
     if a.first.rows_hash != b.first.rows_hash:
         raise InputError(f"{first} and {second} differ in their documents or splits, so they do not compare.")
-    ours, theirs = a.scores(split), b.scores(split)
+    ours, theirs = a.names(split), b.names(split)
     shared = [name for name in METRICS if METRICS[name].headline and name in ours and name in theirs]
     if not (metrics or shared):
         raise InputError(f"{first} and {second} have no {split} figure in common.")
@@ -36,11 +36,14 @@ def compare_records(
         sign = find_metric(metric).sign
         if metric not in ours or metric not in theirs:
             raise InputError(f"{second if metric in ours else first} has no {split} {metric}.")
-        row = {"metric": metric, "first": ours[metric].values.mean(), "second": theirs[metric].values.mean()}
+        is_crossed = split == "validation" and a.choosing_name(metric) == b.choosing_name(metric)
+        name = a.choosing_name(metric) if is_crossed else metric
+        row: dict[str, Any] = {"metric": metric, "first": a.mean(split, name), "second": b.mean(split, name)}
+        row |= {"cross_validated": True} if name != metric else {}
         row |= {"seeds": [len(a.records), len(b.records)]}
         if a.kind(metric) != b.kind(metric):
             row["verdict"] = f"not comparable: {a.kind(metric)} against {b.kind(metric)}"
-        elif gap := interval(ours[metric], theirs[metric]):
+        elif gap := interval(a.scores(split, name), b.scores(split, name)):
             better = first if sign * gap.value > 0 else second
             row |= {"difference": gap.value, "low": gap.low, "high": gap.high, "p": gap.p}
             row["verdict"] = f"{better} is better" if gap.p < LEVEL else "cannot be told apart"

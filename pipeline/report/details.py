@@ -11,6 +11,7 @@ import numpy as np
 from pipeline.records import Record
 from reprlab.data.corpus import Corpus
 from reprlab.files import read_json
+from reprlab.topics.readout import quotations
 from stages import paths
 
 SHOWN_CHARACTERS = 300
@@ -49,6 +50,8 @@ class Details:
             "warnings": summary.get("warnings", []),
             **self._predictions(record.examples("test")),
         }
+        for topic in (topic for topic in details["topics"] if "typical" in topic):
+            topic["examples"] = quotations(topic.pop("typical"), *self._training)
         if "typical" in pictures:
             for topic, rows in zip(details["topics"], pictures["typical"].tolist(), strict=False):
                 topic["documents"] = self._shown(summary["pictured_split"], rows)
@@ -103,6 +106,10 @@ class Details:
 
     def _answer(self, labels: list[str]) -> int:
         return self.answers.setdefault(", ".join(sorted(labels)), len(self.answers))
+
+    @cached_property
+    def _training(self) -> tuple[list[str], list[str]]:
+        return self.corpus.train.ids, self.corpus.train.texts
 
     @cached_property
     def _tested(self) -> list[int]:

@@ -16,9 +16,10 @@ from pipeline.report.verdict import verdict
 from reprlab.data import report
 from reprlab.data.corpus import Corpus
 from reprlab.evaluation.catalogue import METRICS, base_name, find_metric
-from reprlab.files import hash_json, hash_path, read_json, write_text
+from reprlab.files import hash_json, hash_path, read_json, replacing
 from reprlab.metrics.uncertainty import interval
 from reprlab.models.registry import family_of
+from reprlab.privacy import withheld_bits, withhold
 from stages import paths
 
 FOLDER = Path(__file__).parent
@@ -55,7 +56,9 @@ def write(entries: list[Entry], records: list[Record], missing: list[str], run_i
         downloads={name: quote(text) for name, text in tables.exports(entries).items()},
         plotly=get_plotlyjs(),
     )
-    write_text(paths.PAGE, page + stamp)
+    with replacing(paths.PAGE) as fresh:
+        fresh.write_text(page + stamp, encoding="utf-8")
+        withhold(withheld_bits([paths.CORPORA], paths.PAGE), fresh)  # it quotes documents
 
 
 def _corpus(
@@ -100,11 +103,13 @@ def _described(name: str) -> dict[str, Any]:
 
 
 def _gaps(runs: list[Seeds], metrics: list[str]) -> dict[str, dict[str, list[float]]]:
-    """For each two places, each metric's paired difference and the reach of its interval."""
-    scores = [{m: (run.kind(m), found) for m, found in run.scores("test", metrics).items()} for run in runs]
+    """For each two places, each metric's paired difference and the ends of its interval."""
+    scores = [
+        {m: (run.kind(m), run.scores("test", m)) for m in metrics if m in run.names("test")} for run in runs
+    ]
     return {
         f"{first},{second}": {
-            metric: [round(gap.value, 6), round(gap.high - gap.value, 6)]
+            metric: [round(end, 6) for end in (gap.value, gap.low, gap.high)]
             for metric in metrics
             if metric in ours and metric in theirs and ours[metric][0] == theirs[metric][0]
             if (gap := interval(ours[metric][1], theirs[metric][1]))

@@ -9,9 +9,9 @@ from pipeline.report.seeds import Seeds
 from reprlab.evaluation.catalogue import METRICS, RANKING, base_name, find_metric
 from reprlab.evaluation.ranking import Standing, judge
 from reprlab.metrics.stability import topic_stability
-from reprlab.metrics.uncertainty import Scores, interval
+from reprlab.metrics.uncertainty import LEVEL, Scores, interval
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class Entry(TypedDict):
@@ -34,9 +34,9 @@ class Entry(TypedDict):
 def standings(records: list[Record], rank_by: str | None) -> list[Entry]:
     """An entry per run, as docs/formats.md describes it, in the leaderboard's order."""
     runs = {name: Seeds(members) for name, members in by_run(records).items()}
-    scores = {name: seeds.scores("test") for name, seeds in runs.items()}
+    scores = {name: {m: run.scores("test", m) for m in run.names("test")} for name, run in runs.items()}
     ranking = [*filter(None, [rank_by]), *RANKING]
-    entries = [_entry(seeds, scores[name], ranking) for name, seeds in runs.items()]
+    entries = [_entry(seeds, ranking) for seeds in runs.values()]
     boards: dict[str, str] = {}
     for record in sorted(records, key=lambda record: record.plan["corpus"]):
         boards.setdefault(record.rows_hash, record.plan["corpus"])
@@ -47,14 +47,14 @@ def standings(records: list[Record], rank_by: str | None) -> list[Entry]:
         for metric, found in entry["figures"].items():
             if base_name(metric) in METRICS and "validation" in found:
                 contests[metric, entry["board"], entry["uses_labels"], seeds.kind(metric)].append(entry)
-                if optimism := seeds.optimism(metric):
-                    found["optimism"] = optimism
     for (metric, *_), members in contests.items():
         found_by_run = {entry["run"]: entry["figures"][metric] for entry in members}
         judge(
             metric, found_by_run, {run: scores[run][metric] for run in found_by_run if metric in scores[run]}
         )
 
+        if find_metric(metric).headline:
+            _add_ties(metric, found_by_run, runs)
     _add_margins(entries, runs, scores)
 
     def place(entry: Entry) -> tuple[Any, ...]:
@@ -69,16 +69,8 @@ def standings(records: list[Record], rank_by: str | None) -> list[Entry]:
     return sorted(entries, key=place)
 
 
-def _entry(seeds: Seeds, scores: Mapping[str, Scores], ranking: list[str]) -> Entry:
-    first, figures = seeds.first, defaultdict[str, Standing](Standing)
-    for metric in seeds.metrics("validation"):
-        figures[metric]["validation"] = float(seeds.values("validation", metric).mean())
-    for metric, found in scores.items():
-        figures[metric]["test"] = float(found.values.mean())
-        if bounds := interval(found):
-            figures[metric] |= {"low": bounds.low, "high": bounds.high}
-        if len(found.values) > 1:
-            figures[metric]["spread"] = float(found.values.std(ddof=1))
+def _entry(seeds: Seeds, ranking: list[str]) -> Entry:
+    first, figures = seeds.first, seeds.standings()
     if len(seeds.records) > 1 and "topics" in first.summary:
         topics = [[topic["words"] for topic in record.summary["topics"]] for record in seeds.records]
         stability = topic_stability(topics)
@@ -92,9 +84,20 @@ def _entry(seeds: Seeds, scores: Mapping[str, Scores], ranking: list[str]) -> En
         "chose_on_validation": "selection" in first.summary,
         "likelihood_kind": first.summary.get("likelihood_kind", ""),
         "likelihood_mixture": first.summary.get("likelihood_mixture", ""),
-        "ranked_by": next((metric for metric in ranking if metric in seeds.metrics("validation")), ""),
-        "figures": dict(figures),
+        "ranked_by": next((metric for metric in ranking if metric in seeds.names("validation")), ""),
+        "figures": figures,
     }
+
+
+def _add_ties(metric: str, standings: Mapping[str, Standing], runs: Mapping[str, Seeds]) -> None:
+    """The advice may name a cheaper one of these, so they come from validation and not from test."""
+    best = next(iter(standings.values()))["best"]
+    name = runs[best].choosing_name(metric)
+    alike = [run for run in standings if run != best and runs[run].choosing_name(metric) == name]
+    for run in alike:
+        gap = interval(runs[run].scores("validation", name), runs[best].scores("validation", name))
+        if gap and gap.p >= LEVEL:
+            standings[best].setdefault("ties", {})[run] = (gap.value, gap.low, gap.high)
 
 
 def _add_margins(

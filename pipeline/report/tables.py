@@ -9,6 +9,7 @@ from typing import Any
 from pipeline.records import Record, by_run
 from pipeline.report.standings import Entry, by_corpus, headline_metrics
 from pipeline.report.verdict import verdict
+from reprlab.evaluation.assessment import NOVEL
 from reprlab.evaluation.catalogue import find_metric, written
 
 MARKS = {"best": "*", "tied": "=", "ahead": "+"}
@@ -26,11 +27,29 @@ LEGEND = (
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "±": r"$\pm$"}
 
 
+def legend(entries: list[Entry]) -> str:
+    """What the marks in the table of these `entries` mean."""
+    figures = [item for entry in entries for item in entry["figures"].items()]
+    sentences = [LEGEND]
+    if any("cross_validation" in found for _, found in figures):
+        sentences.append("Validation is small, so retrieval and classifying are ranked by cross-validation.")
+    if any(name.startswith(NOVEL) and "test" in found for name, found in figures):
+        sentences.append("In brackets is the score on the test rows that repeat no earlier row.")
+    return " ".join(sentences)
+
+
 def cell(entry: Entry, metric: str) -> dict[str, str]:
-    found = entry["figures"].get(metric, {})
-    reach = written(metric, (found["high"] - found["low"]) / 2) if "low" in found else ""
-    standing = found.get("standing", "") if "test" in found else ""
-    return {"value": written(metric, found.get("test")), "reach": reach, "standing": standing}
+    found, span = entry["figures"].get(metric, {}), ""
+    if "low" in found:
+        below, above = (written(metric, abs(found[end] - found["test"])) for end in ("low", "high"))
+        span = f"±{below}" if below == above else f"-{below}/+{above}"
+    novel = written(metric, entry["figures"].get(NOVEL + metric, {}).get("test"))
+    return {
+        "value": written(metric, found.get("test")),
+        "interval": span,
+        "standing": found.get("standing", "") if "test" in found else "",
+        "novel": novel and f"({novel})",
+    }
 
 
 def note(entry: Entry) -> str:
@@ -47,8 +66,8 @@ def rows(entries: list[Entry]) -> list[list[str]]:
     metrics = headline_metrics(entries)
 
     def text(found: dict[str, str]) -> str:
-        reach = found["reach"] and f"±{found['reach']}"
-        return " ".join(filter(None, [found["value"], reach, MARKS.get(found["standing"])]))
+        marked = [found["value"], found["interval"], MARKS.get(found["standing"]), found["novel"]]
+        return " ".join(filter(None, marked))
 
     body = ([entry["run"], *(text(cell(entry, name)) for name in metrics), note(entry)] for entry in entries)
     return [["Run", *(find_metric(metric).title for metric in metrics), "Note"], *body]
@@ -63,7 +82,7 @@ def markdown(entries: list[Entry]) -> str:
         heading, *body = (f"| {' | '.join(map(escaped, row))} |" for row in rows(members))
         table = "\n".join([heading, "|---" * (heading.count(" | ") + 1) + "|", *body])
         parts += [f"## {corpus}", escaped(" ".join(verdict(members))), table]
-    return "\n\n".join([*parts, escaped(LEGEND)]) + "\n"
+    return "\n\n".join([*parts, escaped(legend(entries))]) + "\n"
 
 
 def latex(entries: list[Entry]) -> str:
@@ -74,7 +93,7 @@ def latex(entries: list[Entry]) -> str:
     for corpus, members in by_corpus(entries).items():
         table = rows(members)
         heading, *body = (" & ".join(map(escaped, row)) + r" \\" for row in table)
-        lines += [r"\begin{table}", rf"\caption{{{escaped(f'{corpus}. {LEGEND}')}}}"]
+        lines += [r"\begin{table}", rf"\caption{{{escaped(f'{corpus}. {legend(members)}')}}}"]
         lines += [rf"\begin{{tabular}}{{{'l' * len(table[0])}}}", r"\toprule", heading, r"\midrule", *body]
         lines += [r"\bottomrule", r"\end{tabular}", r"\end{table}"]
     return "\n".join(lines) + "\n"
@@ -93,6 +112,7 @@ def summary_csv(entries: list[Entry]) -> str:
         "p",
         "likelihood_kind",
         "uses_labels",
+        "cross_validation",
     ]
     figures = (
         entry | {"seeds": len(entry["seeds"]), "metric": metric} | found

@@ -1,7 +1,9 @@
 """One corpus's standings in plain sentences."""
 
 from pipeline.report.standings import Entry, headline_metrics
+from reprlab.evaluation.assessment import NOVEL
 from reprlab.evaluation.catalogue import find_metric, written
+from reprlab.evaluation.ranking import Standing
 
 NAMED = 6
 
@@ -13,7 +15,7 @@ def verdict(entries: list[Entry]) -> list[str]:
     own, title = best["figures"][metric], find_metric(metric).title
     field = [entry for entry in entries if entry["figures"].get(metric, {}).get("best") == own["best"]]
     place = f"ranks first of {len(field)}" if len(field) > 1 else "has nothing to be ranked against"
-    sentences = [f"{best['run']} {place} on validation ({title})."]
+    sentences = [f"{best['run']} {place} {ranked_on(own)} ({title})."]
     if apart := len(entries) - len(field):
         sentences[0] += (
             f" {apart} more {'is' if apart == 1 else 'are'} ranked apart, for having seen "
@@ -22,6 +24,7 @@ def verdict(entries: list[Entry]) -> list[str]:
     if "test" in own:
         bounds = f" (95% interval {_span(metric, own['low'], own['high'])})" if "low" in own else ""
         sentences[0] += f" On test it scores {written(metric, own['test'])}{bounds}."
+        sentences += on_novel_rows(best, metric)
 
     def standing(name: str) -> list[Entry]:
         return [entry for entry in field if entry["figures"][metric]["standing"] == name]
@@ -45,6 +48,22 @@ def verdict(entries: list[Entry]) -> list[str]:
             "Each run has one seed, so the intervals leave out chance in training; see extra_seeds."
         )
     return sentences
+
+
+def ranked_on(standing: Standing) -> str:
+    """The words for what gave a run its rank."""
+    return "by cross-validation" if "cross_validation" in standing else "on validation"
+
+
+def on_novel_rows(entry: Entry, metric: str) -> list[str]:
+    """A sentence on a run's score without the test rows that repeat earlier ones, if there are any."""
+    found = entry["figures"].get(NOVEL + metric, {})
+    if "test" not in found:
+        return []
+    bounds = f" ({_span(metric, found['low'], found['high'])})" if "low" in found else ""
+    return [
+        f"On the test rows that repeat no earlier row it scores {written(metric, found['test'])}{bounds}."
+    ]
 
 
 def _other_leaders(entries: list[Entry], ranked_by: str) -> list[str]:

@@ -4,6 +4,7 @@ kept current.
 
 import json
 import os
+import re
 import shutil
 import tempfile
 from pathlib import Path
@@ -13,13 +14,26 @@ from urllib.request import url2pathname
 
 from pipeline.records import Record
 from pipeline.report.standings import Entry
+from pipeline.report.verdict import ranked_on
 from pipeline.tracking import logging_runs, pyfunc, stores
 from reprlab.evaluation.catalogue import METRICS, find_metric, written
+from reprlab.evaluation.ranking import Standing
 from reprlab.files import read_json
 from reprlab.models.registry import family_of
 from stages import paths
 
 VERSION_TAG = "reprlab.format_version"
+# The description that the UI shows and people edit, and our own part of it as we last wrote it.
+NOTE, OUR_NOTE = "mlflow.note.content", "reprlab.description"
+# MLflow cuts a longer tag short, and so would cut the end off what a person wrote.
+MAX_TAG_CHARACTERS = 8000
+# Format 2 kept no record of our part, which was made of these lines.
+_FORMAT_2_LINE = re.compile(
+    r"`[^`]+` on [\w-]+, with seed \d+\."
+    r"|\*\*It was trained on labels\*\*, so it does not compete with the runs that were not\."
+    r"|Rank \d+ on validation by [^.]+\. On test: [-\d.]+(, from [-\d.]+ to [-\d.]+)?\."
+    r"|Its `\w+` is \[[\w-]+\]\(#/experiments/\w+/runs/\w+\)\."
+)
 
 
 def describe_runs(client: Any, records: list[Record], entries: list[Entry], run_ids: dict[str, str]) -> None:
@@ -32,6 +46,7 @@ def describe_runs(client: Any, records: list[Record], entries: list[Entry], run_
             if "current" not in run.data.tags:  # it is new, or an earlier release logged it
                 _add_once(client, run, record, entry)
             tags = _tags(client, record, entry, run_ids)
+            tags |= _note(run.data.tags, tags[OUR_NOTE])
             if changed := {key: value for key, value in tags.items() if run.data.tags.get(key) != value}:
                 logging_runs.log(client, run.info.run_id, [], {}, changed)
         # On a shared server, a colleague's runs are hers to mark.
@@ -48,7 +63,7 @@ def describe_runs(client: Any, records: list[Record], entries: list[Entry], run_
 def _tags(client: Any, record: Record, entry: Entry | None, run_ids: dict[str, str]) -> dict[str, str]:
     plan, saw_labels = record.plan, record.summary["uses_labels"]
     metric = entry["ranked_by"] if entry else ""
-    found = entry["figures"][metric] if entry and metric else {}
+    found: Standing = entry["figures"][metric] if entry and metric else {}
     lines = [f"`{plan['model']}` on {plan['corpus']}, with seed {plan['seed']}."]
     if saw_labels:
         lines.append("**It was trained on labels**, so it does not compete with the runs that were not.")
@@ -59,7 +74,7 @@ def _tags(client: Any, record: Record, entry: Entry | None, run_ids: dict[str, s
             else ""
         )
         lines.append(
-            f"Rank {found['rank']} on validation by {find_metric(metric).title}. On test: "
+            f"Rank {found['rank']} {ranked_on(found)} in {find_metric(metric).title}. On test: "
             f"{written(metric, found['test'])}{bounds}."
         )
     tags = {"family": family_of(plan["model"]), "saw_labels": str(saw_labels).lower(), "ranked_by": metric}
@@ -69,10 +84,23 @@ def _tags(client: Any, record: Record, entry: Entry | None, run_ids: dict[str, s
         lines.append(f"Its `{key}` is [{parent}](#/experiments/{info.experiment_id}/runs/{info.run_id}).")
     tags |= {"rank": f"{found['rank']:03}" if found else "", "standing": found.get("standing", "")}
     return tags | {
-        "mlflow.note.content": "\n\n".join(lines),
+        OUR_NOTE: "\n\n".join(lines),
         VERSION_TAG: str(stores.FORMAT_VERSION),
         "current": "true",
     }
+
+
+def _note(tags: dict[str, str], ours: str) -> dict[str, str]:
+    """Put `ours` in the place of the lines that we wrote before. Every line that a person wrote stays."""
+    before = tags.get(OUR_NOTE)
+    if before == ours:
+        return {}
+    is_ours = (
+        _FORMAT_2_LINE.fullmatch if before is None else set(filter(None, before.split("\n"))).__contains__
+    )
+    theirs = "\n".join(line for line in tags.get(NOTE, "").split("\n") if not is_ours(line)).strip("\n")
+    note = "\n\n".join(filter(None, [ours, theirs]))
+    return {NOTE: note} if len(note) <= MAX_TAG_CHARACTERS else {}
 
 
 def _add_once(client: Any, run: Any, record: Record, entry: Entry | None) -> None:

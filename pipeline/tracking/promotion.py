@@ -6,10 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from pipeline.records import Record
+from pipeline.report.seeds import Seeds
 from reprlab.data.corpus import Corpus
 from reprlab.errors import InputError
 from reprlab.evaluation import assess
 from reprlab.evaluation.catalogue import TASKS, find_metric, written
+from reprlab.evaluation.cross_validation import choosing_score
+from reprlab.evaluation.ranking import merit
 from reprlab.evaluation.settings import EvaluationSettings
 from reprlab.files import hash_path, read_json
 from reprlab.loading import load
@@ -53,8 +56,8 @@ def _contest(
     sign, kind = find_metric(metric).sign, find_metric(metric).compares_within
     if kind and len({record.summary.get(kind) for record in candidates}) > 1:
         raise InputError(f"The runs' {metric} is of several kinds. Name runs of one kind in promotion.runs.")
-    best = max(candidates, key=lambda record: sign * record.metrics["validation"][metric])
-    score, run_id = best.metrics["validation"][metric], run_ids[best.job.name]
+    best = max(candidates, key=lambda record: merit(metric, Seeds([record]).standings()[metric]))
+    score, run_id = choosing_score(best.metrics["validation"], metric), run_ids[best.job.name]
     registered = client.search_registered_models(f"name = '{corpus}'")
     if registered and ALIAS in registered[0].aliases:
         holder = client.get_model_version_by_alias(corpus, ALIAS)
@@ -101,4 +104,4 @@ def _score_today(client: Any, holder: Any, best: Record, metric: str) -> float:
     kind = today.details.get("likelihood_kind")
     if metric not in today.metrics["validation"] or (kind and kind != best.summary["likelihood_kind"]):
         raise InputError(f"The {ALIAS} has no {metric} of the same kind.")
-    return today.metrics["validation"][metric]
+    return choosing_score(today.metrics["validation"], metric)

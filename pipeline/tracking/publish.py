@@ -130,4 +130,4 @@ def _show(entries: list[standings.Entry], records: dict[str, list[Record]]) -> N
             print(
                 f"\n{card.job}, use {card.run}.", *card.sentences, *filter(None, [card.command]), sep="\n  "
             )
-    print(f"\n{tables.LEGEND}")
+    print(f"\n{tables.legend(entries)}")

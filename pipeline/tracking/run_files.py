@@ -32,7 +32,7 @@ def write(record: Record, history: list[dict[str, Any]], folder: Path) -> None:
     if samples := record.summary.get("samples"):
         write_text(folder / "samples.txt", "".join(f"{text}\n" for text in samples))
     if pairs := record.summary.get("reconstructions"):
-        write_text(folder / "reconstructions.txt", "".join(f"in:  {a}\nout: {b}\n\n" for a, b in pairs))
+        write_text(folder / "reconstructions.txt", "".join(f"{id_}: {words}\n" for id_, words in pairs))
     pictures = record.pictures()
     if "map" in pictures:
         labels = record.examples(record.summary["pictured_split"]).get("labels")

@@ -16,7 +16,7 @@ from reprlab.files import hash_json, replacing
 from stages import paths
 
 # Of the tags, parameters and artifacts that we log; see docs/formats.md.
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _ARTIFACT_COLUMNS = (
     ("experiments", "artifact_location"), ("runs", "artifact_uri"), ("logged_models", "artifact_location"),
     ("model_versions", "source"), ("model_versions", "storage_location"),

@@ -15,6 +15,7 @@ from pipeline.tuning import search
 from pipeline.workspace.yaml_text import inline, to_yaml
 from reprlab.errors import InputError, suggest
 from reprlab.evaluation.catalogue import written
+from reprlab.evaluation.cross_validation import choosing_score
 from reprlab.files import hash_json, read_versioned, replacing, write_json
 from stages import paths
 from stages.planning.params import Params, parse_params, read_yaml
@@ -73,7 +74,9 @@ def sweep(place: Local, names: list[str] | None, trials: int | None) -> dict[str
     def attempt(one: Search, number: int, request: dict[str, Any]) -> None:
         trial = place.trial(request, one.ancestors)
         write_json(one.path(number), {"format_version": FORMAT_VERSION, "number": number, **trial})
-        score = written(settings.metric, trial.get("metrics", {}).get(settings.metric))
+        score = "metrics" in trial and written(
+            settings.metric, choosing_score(trial["metrics"], settings.metric)
+        )
         outcome = score or f"{trial['state']}. {trial.get('error', '')}".strip()
         print(f"{one.name}, trial {number}: {trial['changes'] or 'as it stands'}: {outcome}", flush=True)
 

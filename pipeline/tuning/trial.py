@@ -10,6 +10,7 @@ from reprlab.data.corpus import Corpus, Split
 from reprlab.errors import InputError
 from reprlab.evaluation import assess
 from reprlab.evaluation.catalogue import TASKS, find_metric
+from reprlab.evaluation.cross_validation import choosing_score
 from reprlab.evaluation.settings import EvaluationSettings
 from reprlab.files import read_json, write_json
 from reprlab.fitting import fit_in_context
@@ -43,7 +44,7 @@ def run(request_file: str, result_file: str) -> None:
         outcome = {
             "state": "complete",
             "metrics": metrics,
-            "objective": -find_metric(metric).sign * metrics[metric],
+            "objective": -find_metric(metric).sign * choosing_score(metrics, metric),
         }
     write_json(
         Path(result_file), {"changes": request["changes"], "curve": curve, "scores": scores, **outcome}
@@ -74,7 +75,8 @@ def _score(request: dict[str, Any], curve: Curve, scores: Curve) -> dict[str, fl
         if "validation_loss" in row:
             curve.append((step, row["validation_loss"]))
         if request["prune"] and training and step in checks and step < options["epochs"]:
-            if (value := validation(training[0]).get(request["metric"])) is not None:
+            if request["metric"] in (found := validation(training[0])):
+                value = choosing_score(found, request["metric"])
                 scores.append((checks[step], -metric.sign * value))
                 watched.report(-metric.sign * value, checks[step])
             if watched.should_prune():

@@ -14,6 +14,8 @@ from pipeline.tracking.provenance import git
 from reprlab.data.splits import SPLIT_NAMES
 from reprlab.errors import InputError, suggest
 from reprlab.files import replacing, write_text
+from reprlab.privacy import withheld_bits, withhold_below
+from stages import paths
 
 # A wheel carries these under names that DVC ignores; a checkout has them at its root.
 _BUNDLED = Path(__file__).parents[1] / "bundled"
@@ -113,9 +115,15 @@ def bring_in(folder: Path, places: dict[str, Path]) -> None:
             raise InputError(f"--copy: the workspace lies inside {name}, which cannot be copied into itself.")
         with replacing(folder / place) as fresh:
             (shutil.copytree if source.is_dir() else shutil.copyfile)(source, fresh)
+            withhold_below(withheld_bits([source], folder / place), fresh)
     if places:
+        copies = [folder / place for place in places.values()]
+        paths.keep_private(folder, copies)
+        withheld = [withheld_bits([copy], copy) for copy in copies]
         with closing(Commands(folder)) as commands:
             commands.dvc("add", "--", *map(str, places.values()))
+        for bits, copy in zip(withheld, copies, strict=True):  # DVC may have written them anew
+            withhold_below(bits, copy)
 
 
 def seen_from(folder: Path, entry: dict[str, Any], copies: Mapping[str, Path] = {}) -> dict[str, Any]:

@@ -42,6 +42,7 @@ def choose_stop_words(entry: dict[str, Any], corpus: Corpus) -> tuple[Any, str]:
 def _trial(corpus: Corpus) -> float:
     from reprlab.evaluation import assess
     from reprlab.evaluation.catalogue import TASKS
+    from reprlab.evaluation.cross_validation import choosing_score
     from reprlab.evaluation.settings import EvaluationSettings
 
     small = replace(corpus, train=corpus.train.sample(TRIAL_ROWS, 0))
@@ -51,7 +52,7 @@ def _trial(corpus: Corpus) -> float:
     others = [name for name in TASKS if name not in ("retrieval", "classification")]
     settings = EvaluationSettings(skip=others, probe_strengths=[10], max_held_out=2000)
     found = assess(model, small, settings, ("validation",)).metrics["validation"]
-    return (found.get("ir_precision", 0) + found.get("accuracy", 0)) / 2
+    return sum(choosing_score(found, name) for name in ("ir_precision", "accuracy") if name in found) / 2
 
 
 def fetch_encoder(name: str, corpus: Corpus) -> tuple[str | None, str]:
@@ -86,7 +87,7 @@ def expected_minutes(corpus: Corpus, encoder: str | None) -> int:
     # Operations, fitted to timed runs: the networks, the word models, the probes and the encoder.
     work = 6e12 + 6e8 * min(rows, 50_000) + 1.5e7 * words + 1.5e7 * min(rows, 100_000) * classes
     if encoder:
-        pieces = 100_000 + sum(min(256, len(text) // 4 + 2) for split in splits for text in split.texts)
+        pieces = 100_000 + sum(min(8192, len(text) // 4 + 2) for split in splits for text in split.texts)
         work += pieces * 3.5e7 * (1 if encoder == DEFAULT_ENCODER else 2)
     return math.ceil(work / rate / min(cores(), 4) / 60)
 

@@ -10,6 +10,7 @@ from reprlab.errors import InputError
 from reprlab.files import hash_json, hash_path, read_json, write_json
 from reprlab.models.base import Model
 from reprlab.models.capabilities import Probabilities
+from reprlab.privacy import withheld_bits, withhold
 from stages import paths
 
 AUDIT_ROWS = 20
@@ -79,4 +80,5 @@ class TrainedRun:
             for name, table in tables.items()
         }
         header = {"format_version": 1, "run": self.folder.name, "tables": found}
-        write_json(corpus.parents[2] / ".reprlab/audits" / f"{hash_path(corpus)}.json", header)
+        write_json(place := corpus.parents[2] / ".reprlab/audits" / f"{hash_path(corpus)}.json", header)
+        withhold(withheld_bits([corpus], place), place)

@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 
 from reprlab import user_code
 from reprlab.data import report, stop_words, tokenizers
-from reprlab.data.corpus import Corpus, Split, rows_of_groups
+from reprlab.data.corpus import Corpus, Split
 from reprlab.data.corpus_options import CorpusOptions
 from reprlab.data.download import fetch
 from reprlab.data.in_memory import as_files
@@ -20,7 +21,7 @@ from reprlab.data.readers.rows import Rows, cell_text
 from reprlab.data.readers.streams import Input, read_words
 from reprlab.data.schema import Items, Schema
 from reprlab.data.sources import File
-from reprlab.data.splits import assign_queries, assign_splits
+from reprlab.data.splitting import split_texts
 from reprlab.data.vocabulary import Tokenised
 from reprlab.data.words import looks_unsegmented, normalise
 from reprlab.errors import InputError
@@ -41,7 +42,10 @@ def read_corpus(source: Any, **options: Any) -> Corpus:
     with tempfile.TemporaryDirectory() as scratch:
         parsed = _parse(as_files(source, str(options.get("text", "text")), Path(scratch)), options)
         with _fetched(parsed.files) as paths:
-            return build_corpus(parsed, paths)
+            corpus = build_corpus(parsed, paths)
+    # Of an archive's member, it is the archive that says who may read it.
+    local = (Path(file.path).expanduser() for file in parsed.files.values() if file.path)
+    return replace(corpus, sources=tuple(path.absolute() for path in local))
 
 
 def read_inputs(source: Any, **options: Any) -> tuple[list[str], Any]:
@@ -84,6 +88,8 @@ def read_rows(source: Any, **options: Any) -> tuple[Any, list[str]]:
 def corpus_from_texts(texts: Sequence[str], labels: Sequence[Any] | None = None, **options: Any) -> Corpus:
     """Like `read_corpus`, for texts that are in memory. Their ids are their places, from 0."""
     parsed = _parse("the input", options)
+    if parsed.extras or parsed.group:
+        raise InputError("group, score, time and query are columns, and a list of texts has none.")
     rows = Rows(parsed.label_separator, parsed.label_map)
     for place, text in enumerate(texts):
         rows.add(
@@ -97,8 +103,10 @@ def build_corpus(options: CorpusOptions, paths: Mapping[str, Path]) -> Corpus:
     """`paths` holds a local copy of each of `options.files`."""
     inputs = _inputs(options, paths)
     if options.is_numeric:
-        return build_numeric(options, inputs)
-    return _from_rows(read_source(options, inputs), options, inputs)
+        corpus = build_numeric(options, inputs)
+    else:
+        corpus = _from_rows(read_source(options, inputs), options, inputs)
+    return replace(corpus, sources=tuple(path.absolute() for path in paths.values()))
 
 
 def _parse(source: Any, options: dict[str, Any]) -> CorpusOptions:
@@ -120,19 +128,15 @@ def _inputs(options: CorpusOptions, paths: Mapping[str, Path]) -> dict[str, Inpu
 def _from_rows(rows: Rows, options: CorpusOptions, inputs: Mapping[str, Input]) -> Corpus:
     if "train" not in rows.splits:
         raise InputError(f"{next(iter(options.source.values()))} has no training rows with content.")
-    sizes = {"validation": options.validation_size, "test": options.test_size}
-    if "query" in options.extras:
-        members = assign_queries(rows.splits, rows.columns["query"], sizes, options.split_seed)
-    else:
-        step = 2 if options.score else 1
-        drawn = assign_splits(rows.splits[::step], rows.columns["id"][::step], sizes, options.split_seed)
-        members = {name: rows_of_groups(groups, step) for name, groups in drawn.items()}
+    members = split_texts(rows, options)
     schema, items, unknown_rates = _pack_texts(rows, members, options, inputs)
     splits = {
         name: Split(items[name], rows.table(chosen), rows.label_columns, options.extras)
         for name, chosen in members.items()
     }
-    return Corpus(schema, **splits, report=report.describe(splits, rows.dropped, unknown_rates))
+    return report.described(
+        Corpus(schema, splits["train"], splits["validation"], splits["test"]), rows, options, unknown_rates
+    )
 
 
 def _pack_texts(

@@ -9,16 +9,23 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from reprlab.data.copies import copy_groups
 from reprlab.data.packed import Packed
 from reprlab.data.schema import Extra, Items, Schema
+from reprlab.data.splits import SPLITS
 from reprlab.errors import InputError
-from reprlab.files import read_versioned, replacing_folder, write_json
+from reprlab.files import hash_json, read_versioned, replacing_folder, write_json
+from reprlab.privacy import withheld_bits, withhold_below
 
 if TYPE_CHECKING:
     import pandas as pd
 
-FORMAT_VERSION = 1
-SPLITS = ("train", "validation", "test")
+FORMAT_VERSION = 2
+# The column of group numbers. Format 1 lacks it.
+GROUP = "group"
+SAVED_NAMES = (
+    "corpus.json", "report.json", *(f"{split}.{kind}" for split in SPLITS for kind in ("*.npy", "parquet")),
+)  # fmt: skip
 LABEL_PREFIX = "label:"
 EXTRA_KEYS = {
     "score": "paired_text and score",
@@ -60,6 +67,26 @@ class Split:
     def texts(self) -> list[str]:
         return self.column("text")
 
+    @property
+    def groups(self) -> np.ndarray:
+        """A number for each row, which it shares with its copies and with rows of the same `group`."""
+        if GROUP in self.column_names:
+            return np.array(self.column(GROUP), np.int64)
+        return copy_groups(self.texts) if isinstance(self.items, Packed) else np.arange(len(self))
+
+    @property
+    def fingerprint(self) -> str:
+        """A hash of its texts in their order, which says whether stored row numbers still hold."""
+        return hash_json(self.texts)
+
+    @property
+    def column_names(self) -> list[str]:
+        if not isinstance(self.table, Path):
+            return list(self.table)
+        from pyarrow.parquet import read_schema
+
+        return read_schema(self.table).names
+
     def extra(self, name: Extra) -> list[Any]:
         if name not in self.extras:
             raise InputError(f"These rows have no {name}. Set the corpus's {EXTRA_KEYS[name]}.")
@@ -83,20 +110,30 @@ class Split:
         except (ArrowException, OSError) as error:
             raise InputError(f"{self.table} is damaged: {error}") from None
 
-    def sample(self, limit: int, seed: int) -> Split:
-        """The split itself, or `limit` of its rows."""
+    def sampled_rows(self, limit: int, seed: int) -> np.ndarray:
+        """The numbers of all rows, or of `limit` random ones. A pair stays whole."""
         if len(self) <= limit:
-            return self
-        together = 2 if "score" in self.extras else 1
-        groups = np.random.default_rng(seed).choice(
-            len(self) // together, -(-limit // together), replace=False
-        )
-        rows = rows_of_groups(np.sort(groups), together)
-        table = self.to_frame().iloc[rows]
-        columns = {
-            str(name): [v.tolist() if isinstance(v, np.ndarray) else v for v in table[name]] for name in table
-        }
-        return Split(self.items[rows], columns, self.label_columns, self.extras)
+            return np.arange(len(self))
+        size = 2 if "score" in self.extras else 1
+        drawn = np.random.default_rng(seed).choice(len(self) // size, -(-limit // size), replace=False)
+        return rows_of_groups(np.sort(drawn), size)
+
+    def sample(self, limit: int, seed: int) -> Split:
+        """The split itself, or its `sampled_rows`."""
+        return self if len(self) <= limit else self.take(self.sampled_rows(limit, seed))
+
+    def take(self, rows: np.ndarray) -> Split:
+        """A split of these `rows`."""
+        columns, chosen = ((name, self.column(name)) for name in self.column_names), rows.tolist()
+        table = {name: [values[row] for row in chosen] for name, values in columns}
+        return replace(self, items=self.items[rows], table=table)
+
+    def followed_by(self, other: Split) -> Split:
+        """A split of these rows, and then those of `other`."""
+        parts: Any = (self.items, other.items)
+        items = Packed.join(parts) if isinstance(self.items, Packed) else np.concatenate(parts)
+        table = {name: self.column(name) + other.column(name) for name in self.column_names}
+        return replace(self, items=items, table=table)
 
     def to_frame(self) -> pd.DataFrame:
         import pandas as pd
@@ -128,6 +165,8 @@ class Corpus:
     validation: Split
     test: Split
     report: dict[str, Any] = field(default_factory=dict)
+    # The local files that its text was read from. A saved copy is no more readable than they are.
+    sources: tuple[Path, ...] = ()
 
     def __repr__(self) -> str:
         sizes = ", ".join(f"{name}={len(split)}" for name, split in self.splits.items())
@@ -141,6 +180,13 @@ class Corpus:
     def vocabulary(self) -> list[str]:
         return self.schema.vocabulary
 
+    def repeats(self, name: str) -> np.ndarray:
+        """Whether each row of the split `name` has a copy, or a row of its group, in an earlier split."""
+        split, earlier = self.splits[name], list(self.splits.values())[: SPLITS.index(name)]
+        if GROUP not in split.column_names:
+            return np.zeros(len(split), bool)
+        return np.isin(split.groups, np.concatenate([other.groups for other in earlier]))
+
     def for_training(self, *, labels: bool) -> TrainingData:
         """Return the training and validation splits, with or without their `labels`."""
         data = TrainingData(self.train, self.validation)
@@ -148,7 +194,7 @@ class Corpus:
 
     def save(self, path: str | Path) -> None:
         """Write the corpus to the folder `path`."""
-        with replacing_folder(Path(path), "corpus.json") as folder:
+        with replacing_folder(Path(path), SAVED_NAMES) as folder:
             header = {
                 "schema": asdict(self.schema),
                 "label_columns": self.train.label_columns,
@@ -163,6 +209,7 @@ class Corpus:
                 else:
                     np.save(folder / f"{name}.matrix.npy", split.items)
                 _save_table(split.table, folder / f"{name}.parquet")
+            withhold_below(withheld_bits(self.sources, Path(path)), folder)
 
     @classmethod
     def load(cls, path: str | Path) -> Corpus:
@@ -192,7 +239,7 @@ class Corpus:
             )
             return Split(items, folder / f"{name}.parquet", label_columns, extras)
 
-        return cls(schema, split("train"), split("validation"), split("test"), report)
+        return cls(schema, split("train"), split("validation"), split("test"), report, (folder,))
 
 
 def _save_table(table: Mapping[str, Sequence[Any]] | Path, path: Path) -> None:

@@ -74,10 +74,14 @@ class CorpusOptions(Options):
     title: list[str] = Field(default_factory=list)
     id: str | None = "auto"
     split: str | None = "auto"
+    # A column. Rows with one value in it share a split, as copies of a text always do.
+    group: str | None = None
 
     validation_size: NonNegativeInt | Fraction = 0.1
     test_size: NonNegativeInt | Fraction = 0.2
     split_seed: NonNegativeInt = 0
+    # Which rows are held out. `auto` takes the latest if the corpus has a `time`, and otherwise random ones.
+    draw: Literal["auto", "random"] = "auto"
 
     tokenizer: Annotated[str, AfterValidator(check_name)] = "unicode"
     stop_words: Literal["auto", "english"] | list[str] | File | None = "auto"
@@ -154,6 +158,8 @@ class CorpusOptions(Options):
             raise ValueError(f"score and time are columns, and format: {self.format} has none")
         if (self.query or self.title) and self.format not in (None, *TABLE_FORMATS):
             raise ValueError(f"query and title are columns, and format: {self.format} has none")
+        if self.group and self.format not in (None, *TABLE_FORMATS, "matrix"):
+            raise ValueError(f"group is a column, and format: {self.format} has none")
         if self.grade and not self.query:
             raise ValueError("grade needs query")
         if self.query and self.score:
@@ -190,6 +196,7 @@ class CorpusOptions(Options):
     def columns(self, *content: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
         """The columns that a table must have, and those that are used if it has them."""
         named = {"id": self.id, "split": self.split}
+        content = (*content, self.group) if self.group else content
         required = (*content, *self.label, *(name for name in named.values() if name and name != "auto"))
         return required, tuple(key for key, name in named.items() if name == "auto")
 
@@ -198,6 +205,14 @@ class CorpusOptions(Options):
         found: dict[Extra, Any] = {"score": self.score, "time": self.time, "tree": self.format == "trees"}
         found["query"] = found["grade"] = self.query or self.format == "beir"
         return tuple(name for name, given in found.items() if given)
+
+    @property
+    def split_sizes(self) -> dict[str, float]:
+        return {"validation": self.validation_size, "test": self.test_size}
+
+    @property
+    def holds_out_latest(self) -> bool:
+        return bool(self.time) and self.draw == "auto"
 
     @property
     def is_numeric(self) -> bool:

@@ -8,15 +8,17 @@ from pathlib import Path
 import numpy as np
 
 from reprlab.data import report
-from reprlab.data.corpus import Corpus, Split
+from reprlab.data.corpus import GROUP, Corpus, Split
 from reprlab.data.corpus_options import WHOLE, CorpusOptions
 from reprlab.data.readers import archives, matrices
+from reprlab.data.readers.extras import group_name
 from reprlab.data.readers.formats import LABEL, Document
 from reprlab.data.readers.grids import Wanted
 from reprlab.data.readers.rows import Rows
 from reprlab.data.readers.streams import Input
 from reprlab.data.schema import Kind, Schema
-from reprlab.data.splits import assign_splits, split_named
+from reprlab.data.splits import split_named
+from reprlab.data.splitting import split_examples
 from reprlab.errors import InputError
 
 
@@ -28,12 +30,16 @@ def build_numeric(options: CorpusOptions, inputs: Mapping[str, Input]) -> Corpus
     shape = options.shape or list(examples.shape[1:])
     if math.prod(shape) != examples[0].size:
         raise InputError(f"shape: {shape} does not fit rows of {examples[0].size} numbers.")
-    sizes = {"validation": options.validation_size, "test": options.test_size}
-    members = assign_splits(rows.splits, rows.columns["id"], sizes, options.split_seed)
+    members = split_examples(rows, examples, options)
     items = {name: examples.reshape(len(examples), -1)[chosen] for name, chosen in members.items()}
     kind = _kind(items, options)
     splits = {name: Split(items[name], rows.table(members[name]), rows.label_columns) for name in items}
-    return Corpus(Schema(kind, shape=shape), **splits, report=report.describe(splits, {}, {}))
+    return report.described(
+        Corpus(Schema(kind, shape=shape), splits["train"], splits["validation"], splits["test"]),
+        rows,
+        options,
+        {},
+    )
 
 
 def read_examples(options: CorpusOptions, inputs: Mapping[str, Input]) -> tuple[np.ndarray, Rows]:
@@ -59,6 +65,8 @@ def read_examples(options: CorpusOptions, inputs: Mapping[str, Input]) -> tuple[
                         f"{file} has {len(examples)} rows, but {label_file} has {len(labels[LABEL])} labels."
                     )
             ids, splits = columns.get(options.id_column), columns.get(options.split_column)
+            if options.group:
+                rows.columns[GROUP] += map(group_name, columns[options.group])
             for row in range(len(examples)):
                 where = f"{file}, example {row + 1}"
                 rows.columns["id"].append(Document(where, "", id=ids and ids[row]).id_in(split, row + 1))
@@ -77,6 +85,8 @@ def _read_file(file: Input, options: CorpusOptions) -> tuple[np.ndarray, dict[st
         stored, columns = matrices.read_text(file, options.separator, Wanted(*options.columns()))
     elif options.label:
         raise InputError(f"label: {file} has no columns. Use label_file.")
+    elif options.group:
+        raise InputError(f"group: {file} has no columns.")
     else:
         stored = matrices.read_idx(file) if options.format == "idx" else matrices.read_npy(file)
     if stored.ndim not in (2, 3) or not stored.size or stored.dtype.kind not in "biuf":

@@ -1,15 +1,18 @@
 """The data report: what was read, what was left out, and what may flatter a score."""
 
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Mapping
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from itertools import chain, compress
 from typing import Any
 
 import numpy as np
 
-from reprlab.data.corpus import Split
+from reprlab.data.corpus import GROUP, Corpus, Split
+from reprlab.data.corpus_options import CorpusOptions
 from reprlab.data.packed import Packed
-from reprlab.data.words import normalise
+from reprlab.data.readers.rows import Rows
+from reprlab.data.readers.spellings import Spellings
 from reprlab.terminal import plain
 
 EXAMPLES = 20
@@ -21,19 +24,21 @@ def listing(names: Iterable[str]) -> dict[str, Any]:
     return {"count": len(listed), "examples": listed[:EXAMPLES]}
 
 
-def describe(
-    splits: Mapping[str, Split], dropped: Mapping[str, list[str]], unknown_rates: Mapping[str, float]
-) -> dict[str, Any]:
-    train = splits["train"]
-    described: dict[str, dict[str, Any]] = {name: {"rows": len(split)} for name, split in splits.items()}
-    seen, seen_words = set(_contents(train)), set(_bags(train))
+def described(
+    corpus: Corpus, rows: Rows, options: CorpusOptions, unknown_rates: Mapping[str, float]
+) -> Corpus:
+    """Return `corpus` with its data report. `rows` is what it was made from, under these `options`."""
+    splits, train = corpus.splits, corpus.train
+    sizes = np.bincount(rows.columns[GROUP]) // (2 if options.score else 1)
+    found: dict[str, dict[str, Any]] = {name: {"rows": len(split)} for name, split in splits.items()}
+    seen_words = set(_bags(train))
     for name, split in splits.items():
         if not len(split):
             continue
         ids = split.ids
         if isinstance(split.items, Packed):
             lengths = split.items.lengths
-            described[name] |= {
+            found[name] |= {
                 "tokens": int(lengths.sum()),
                 "length": {
                     "min": int(lengths.min()),
@@ -44,26 +49,30 @@ def describe(
                 "no_known_words": listing(ids[row] for row in np.flatnonzero(lengths == 0)),
             }
         uses = Counter(ids)
-        described[name]["repeated_ids"] = listing(id_ for id_ in ids if uses[id_] > 1)
+        found[name]["repeated_ids"] = listing(id_ for id_ in ids if uses[id_] > 1)
         if name != "train":
-            repeats = [content in seen for content in _contents(split)]
+            repeats = corpus.repeats(name)
             alike = (
                 bag in seen_words and not repeat for bag, repeat in zip(_bags(split), repeats, strict=False)
             )
-            described[name]["also_in_train"] = listing(compress(ids, repeats))
-            described[name]["same_words_in_train"] = listing(compress(ids, alike))
-    return {
-        "splits": described,
-        "dropped": {reason: listing(rows) for reason, rows in dropped.items()},
-        "labels": {column: _describe_labels(splits, column) for column in train.label_columns},
+            found[name]["also_in_train"] = listing(compress(ids, repeats))
+            found[name]["same_words_in_train"] = listing(compress(ids, alike))
+    report = {
+        "splits": found,
+        "groups": {
+            "count": int((sizes > 1).sum()),
+            "rows": int(sizes[sizes > 1].sum()),
+            "largest": int(sizes.max()),
+            "by": "query" if "query" in options.extras else options.group,
+        },
+        "drawn": [name for name in splits if len(splits[name]) and name not in rows.splits],
+        "latest_held_out": options.holds_out_latest,
+        "dropped": {reason: listing(places) for reason, places in rows.dropped.items()},
+        "labels": {
+            name: _describe_labels(splits, name, rows.spellings[name]) for name in train.label_columns
+        },
     }
-
-
-def _contents(split: Split) -> Iterable[Hashable]:
-    """Equal for two examples that are the same, case and spacing aside."""
-    if isinstance(split.items, Packed):
-        return (hash(" ".join(normalise(text).split())) for text in split.texts)
-    return (hash(row.tobytes()) for row in split.items)
+    return replace(corpus, report=report)
 
 
 def _bags(split: Split) -> Iterable[Hashable]:
@@ -72,71 +81,91 @@ def _bags(split: Split) -> Iterable[Hashable]:
     return (hash(np.sort(words).tobytes()) if len(words) else object() for words in documents)
 
 
-def _describe_labels(splits: Mapping[str, Split], column: str) -> dict[str, Any]:
+def _describe_labels(splits: Mapping[str, Split], column: str, spellings: Spellings) -> dict[str, Any]:
     labels = {name: split.labels(column) for name, split in splits.items()}
     sizes = {name: Counter(chain.from_iterable(rows)) for name, rows in labels.items()}
     total = sum(sizes.values(), Counter[str]())
     classes = sorted(total, key=lambda label: (-sizes["train"][label], -total[label], label))
-    spellings = defaultdict(list)
-    for label in classes:
-        spellings[label.casefold()].append(label)
     return {
         "several_per_row": any(len(row) > 1 for rows in labels.values() for row in rows),
         "unlabelled": {name: sum(not row for row in rows) for name, rows in labels.items()},
         "class_sizes": {label: {name: sizes[name][label] for name in splits} for label in classes},
         "not_in_train": [label for label in classes if not sizes["train"][label]],
         "single_member": [label for label in classes if total[label] == 1],
-        "differ_only_in_case": [group for group in spellings.values() if len(group) > 1],
+        "differ_only_in_case": spellings.kept_apart,
+        "merged_spellings": spellings.merged,
     }
 
 
 def render(report: Mapping[str, Any]) -> str:
     """The report as plain text."""
-
-    def some(names: Iterable[Any]) -> str:
-        listed = [str(name) for name in names]
-        return ", ".join(listed[:5]) + (", ..." if len(listed) > 5 else "")
-
     lines = [f"{'split':<11}{'rows':>9}{'tokens':>12}{'length min/median/max':>24}{'unknown words':>15}"]
-    notes = [
-        f"Dropped {rows['count']:,} for {reason}: {some(rows['examples'])}"
-        for reason, rows in report["dropped"].items()
-    ]
     for name, split in report["splits"].items():
         lines.append(f"{name:<11}{split['rows']:>9,}")
         if "tokens" in split:
             lengths = "{min}/{median:g}/{max}".format(**split["length"])
             lines[-1] += f"{split['tokens']:>12,}{lengths:>24}{split['unknown_word_rate']:>15.1%}"
-        for key, what in (
-            ("no_known_words", "have no known word (kept)"),
-            ("repeated_ids", "share their id with another"),
-            ("also_in_train", "also occur in train"),
-            ("same_words_in_train", "differ from every training row, but have the known words of one"),
-        ):
-            if split.get(key, {}).get("count"):
-                notes.append(
-                    f"{split[key]['count']:,} {name} rows {what}; ids {some(split[key]['examples'])}"
-                )
     for column, labels in report["labels"].items():
         sizes = [f"{label} {size['train']:,}" for label, size in labels["class_sizes"].items()]
         shown = sizes if len(sizes) <= 12 else [*sizes[:8], "...", *sizes[-3:]]
         several = ", several per row" if labels["several_per_row"] else ""
         lines.append(f"{column}: {len(sizes)} classes{several}, with these training rows: {', '.join(shown)}")
-        held_out = report["splits"]["validation"]["rows"] - labels["unlabelled"]["validation"]
-        if (
-            len(sizes) >= 100
-            and len(labels["single_member"]) > 0.9 * len(sizes) > 0.8 * report["splits"]["train"]["rows"]
+    lines += [*_draw_notes(report), *_row_notes(report)]
+    lines += [note for column in report["labels"] for note in _label_notes(report, column)]
+    return plain("\n".join(lines))
+
+
+def _some(names: Iterable[Any]) -> str:
+    listed = [str(name) for name in names]
+    return ", ".join(listed[:5]) + (", ..." if len(listed) > 5 else "")
+
+
+def _draw_notes(report: Mapping[str, Any]) -> Iterator[str]:
+    if not (drawn := " and ".join(report.get("drawn", []))):
+        return
+    if report["latest_held_out"]:
+        yield f"The latest rows are held out for {drawn}. For a random draw, set `draw: random`."
+    if (groups := report["groups"])["count"]:
+        why = "repeat each other" + f" or share their {groups['by']}" * bool(groups["by"])
+        yield (
+            f"{groups['rows']:,} rows {why}, in {groups['count']:,} groups of up to {groups['largest']:,}. "
+            "The draw keeps each group in one split."
+        )
+
+
+def _row_notes(report: Mapping[str, Any]) -> Iterator[str]:
+    for reason, rows in report["dropped"].items():
+        yield f"Dropped {rows['count']:,} for {reason}: {_some(rows['examples'])}"
+    for name, split in report["splits"].items():
+        for key, what in (
+            ("no_known_words", "have no known word (kept)"),
+            ("repeated_ids", "share their id with another"),
+            ("also_in_train", "repeat a row of an earlier split, so the scores are also given without them"),
+            ("same_words_in_train", "differ from every training row, but have the known words of one"),
         ):
-            notes.append(f"Warning: nearly every row has its own {column}, as with ids, so it is not scored.")
-        elif sizes and held_out < max(THIN_ROWS, THIN_ROWS_PER_CLASS * len(sizes)):
-            notes.append(
-                f"Warning: {held_out:,} labelled validation rows for {len(sizes):,} classes are "
-                "too few to rank runs "
-                "on with any certainty. Raise validation_size, or label more rows."
-            )
-        if unlabelled := sum(labels["unlabelled"].values()):
-            notes.append(f"{unlabelled:,} rows have no {column} (kept, and left out of scores that need one)")
-        for key in ("not_in_train", "single_member", "differ_only_in_case"):
-            if labels[key]:
-                notes.append(f"Classes, {key.replace('_', ' ')}: {some(labels[key])}")
-    return plain("\n".join(lines + notes))
+            if split.get(key, {}).get("count"):
+                yield f"{split[key]['count']:,} {name} rows {what}; ids {_some(split[key]['examples'])}"
+
+
+def _label_notes(report: Mapping[str, Any], column: str) -> Iterator[str]:
+    labels, rows = report["labels"][column], {name: split["rows"] for name, split in report["splits"].items()}
+    classes, tested = len(labels["class_sizes"]), rows["test"] - labels["unlabelled"]["test"]
+    if classes >= 100 and len(labels["single_member"]) > 0.9 * classes > 0.8 * rows["train"]:
+        yield f"Warning: nearly every row has its own {column}, as with ids, so it is not scored."
+    elif classes and tested < max(THIN_ROWS, THIN_ROWS_PER_CLASS * classes):
+        yield (
+            f"Warning: {tested:,} labelled test rows for {classes:,} classes are too few to score runs with "
+            "any certainty. Label more rows."
+        )
+    if unlabelled := sum(labels["unlabelled"].values()):
+        yield f"{unlabelled:,} rows have no {column} (kept, and left out of scores that need one)"
+    for key in ("not_in_train", "single_member"):
+        if labels[key]:
+            yield f"Classes, {key.replace('_', ' ')}: {_some(labels[key])}"
+    if merged := labels.get("merged_spellings"):
+        yield f"Spellings that are read as one class, under the first: {_some(map(' = '.join, merged))}"
+    if codes := labels["differ_only_in_case"]:
+        yield (
+            f"Warning: these classes differ only in case, which seems to be meant, so they stay apart: "
+            f"{_some(map(' and '.join, codes))}. To join them, use label_map."
+        )

@@ -6,8 +6,9 @@ from typing import Any
 
 from reprlab.data.corpus import Corpus
 from reprlab.errors import InputError, TrainingError
-from reprlab.evaluation.assessment import Assessment
+from reprlab.evaluation.assessment import NOVEL, REPEATS, Assessment
 from reprlab.evaluation.catalogue import TASKS
+from reprlab.evaluation.resampling import on_novel_rows
 from reprlab.evaluation.settings import EvaluationSettings
 from reprlab.models.base import Model
 
@@ -49,6 +50,10 @@ def assess(
     for name, task in TASKS.items():
         if not {name, *task.after} & set(protocol.skip) and isinstance(model, task.needs):
             task.run(assessment)
+    for split in assessment.held_out:
+        if (examples := assessment.per_example[split])[REPEATS].any():
+            novel = {NOVEL + name: on_novel_rows(name, examples) for name in assessment.metrics[split]}
+            assessment.metrics[split] |= {name: value for name, value in novel.items() if value is not None}
     for split, metrics in assessment.metrics.items():
         for name, value in metrics.items():
             if not math.isfinite(value):

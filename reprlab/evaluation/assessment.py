@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from reprlab.data.corpus import Corpus, Split
+from reprlab.data.corpus import GROUP, Corpus, Split
 from reprlab.evaluation.settings import EvaluationSettings
 from reprlab.models.base import Model
 from reprlab.moved import forward
@@ -15,6 +15,13 @@ forward(
     Protocol="reprlab.evaluation.settings:EvaluationSettings",
     Measure="reprlab.evaluation.settings:TaskName",
 )
+
+
+# Among the per-document scores, the table of cross-validation, and the column that marks a held-out row with
+# a copy in an earlier split.
+FOLDS, REPEATS = "folds", "repeats"
+# These begin the name of a metric that is cross-validated, and of one on the rows that repeat nothing.
+CROSS_VALIDATED, NOVEL = "cv_", "novel_"
 
 
 class Assessment:
@@ -33,7 +40,7 @@ class Assessment:
         self.model, self.corpus, self.protocol = model, corpus, protocol
         self.metrics: dict[str, dict[str, float]] = {name: {} for name in splits}
         # Per split and score, a value for each row of `self.splits[split]`, or NaN or None where it has none.
-        self.per_example: dict[str, dict[str, Any]] = {name: {} for name in splits}
+        self.per_example: dict[str, dict[str, Any]] = {name: self._identities(name) for name in self.held_out}
         self.details: dict[str, Any] = {}
         # Arrays to draw; see `pictures`.
         self.pictures: dict[str, np.ndarray] = {}
@@ -65,13 +72,30 @@ class Assessment:
         """Note something that a reader of these results should know. It is printed, and in the report."""
         self.details.setdefault("warnings", []).append(sentence)
 
-    def keep_scores(self, split: str, name: str, rows: np.ndarray, values: np.ndarray) -> None:
-        """Store `values` for these `rows` of a split as the column `name`, from which intervals are drawn."""
-        column = np.full(len(self.splits[split]), np.nan)
-        column[rows] = values
+    def keep_scores(self, split: str, name: str, rows: np.ndarray, values: Any) -> None:
+        """Store `values` for these `rows` of a split as the column `name`, from which intervals are drawn.
+
+        The values are an array of numbers, or a list of lists of labels.
+        """
+        size = len(self.per_example[split]["id"])
+        if isinstance(values, np.ndarray):
+            column: Any = np.full(size, np.nan)
+            column[rows] = values
+        else:
+            column = list(map(dict(zip(rows.tolist(), values, strict=True)).get, range(size)))
         self.per_example[split][name] = column
+
+    def keep_metric(self, split: str, metric: str, value: Any) -> None:
+        """Store a metric of a split. One of `FOLDS` stands among those of validation, under a prefix."""
+        split, metric = ("validation", CROSS_VALIDATED + metric) if split == FOLDS else (split, metric)
+        self.metrics[split][metric] = float(value)
 
     def keep_mean(self, split: str, metric: str, values: np.ndarray, rows: np.ndarray | None = None) -> None:
         """Store a score for each of `rows` (by default, all of the split's), and their mean as `metric`."""
         self.keep_scores(split, metric, np.arange(len(values)) if rows is None else rows, values)
-        self.metrics[split][metric] = float(values.mean())
+        self.keep_metric(split, metric, values.mean())
+
+    def _identities(self, name: str) -> dict[str, Any]:
+        split, whole = self.splits[name], self.corpus.splits[name]
+        rows = whole.sampled_rows(self.protocol.max_held_out, self.protocol.seed)
+        return {"id": split.ids, GROUP: split.groups, REPEATS: self.corpus.repeats(name)[rows]}

@@ -3,6 +3,7 @@
 from importlib import import_module
 
 from reprlab.errors import InputError, suggest
+from reprlab.evaluation.assessment import CROSS_VALIDATED, NOVEL
 from reprlab.evaluation.settings import TASK_MODULES
 from reprlab.evaluation.task import DECLARED, Metric
 from reprlab.moved import forward
@@ -25,6 +26,11 @@ METRICS = dict(
 RANKING = tuple(
     name for _, name in sorted((m.priority, name) for name, m in METRICS.items() if m.priority is not None)
 )
+
+
+def plain_name(metric: str) -> str:
+    """Return a metric's name without the prefix that says which rows it is of, as in `cv_accuracy`."""
+    return metric if metric in METRICS else metric.removeprefix(CROSS_VALIDATED).removeprefix(NOVEL)
 
 
 def base_name(metric: str) -> str:
@@ -50,5 +56,5 @@ def checked_metric(metric: str) -> str:
 
 def written(metric: str, value: float | None) -> str:
     """Return a value of this metric as tables show it, and nothing for None."""
-    digits = METRICS.get(base_name(metric), Metric).digits
+    digits = METRICS.get(base_name(plain_name(metric)), Metric).digits
     return "" if value is None else f"{value:.{digits}f}"

@@ -7,8 +7,9 @@ from itertools import chain
 import numpy as np
 from scipy.sparse import csr_array
 
+from reprlab.data.splits import looks_like_ids
 from reprlab.evaluation.assessment import Assessment
-from reprlab.metrics.labels import indicator, looks_like_ids
+from reprlab.metrics.labels import indicator
 from reprlab.moved import forward
 
 forward(

@@ -5,17 +5,17 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from reprlab.data.corpus import Corpus
 from reprlab.errors import InputError
 from reprlab.evaluation import assess
+from reprlab.evaluation.assessment import NOVEL
 from reprlab.evaluation.catalogue import METRICS, RANKING, find_metric
+from reprlab.evaluation.outcome import Outcome
 from reprlab.evaluation.ranking import Standing, judge
-from reprlab.evaluation.resampling import resample
 from reprlab.evaluation.settings import EvaluationSettings
-from reprlab.metrics.uncertainty import Scores, interval
+from reprlab.metrics.uncertainty import Scores
 from reprlab.models.base import Model
 
 
@@ -53,22 +53,16 @@ def compare(
         for name in dict.fromkeys([*ranking[: bool(rank_by)], *METRICS])
         if name == rank_by or find_metric(name).headline
     ]
-    standings: defaultdict[str, dict[str, Standing]] = defaultdict(dict)
+    standings: dict[str, dict[str, Standing]] = {}
     contests: defaultdict[tuple[Any, ...], dict[str, Scores | None]] = defaultdict(dict)
     for name, model in listed:
         found = assess(model, _as_read_by(model, corpus), settings)
-        optimism = model.metadata.get("selection", {}).get("optimism", {})
+        outcome = Outcome([found.metrics], [model.metadata | found.details], [found.per_example.__getitem__])
+        standings[name] = outcome.standings()
         for metric in filter(found.metrics["validation"].__contains__, dict.fromkeys(shown + ranking)):
-            declared, scores = find_metric(metric), _test_scores(metric, found)
-            own: Standing = {
-                "validation": found.metrics["validation"][metric],
-                "optimism": optimism.get(declared.measure, 0.0),
-            }
-            own |= {"test": found.metrics["test"][metric]} if scores else {}
-            if bounds := scores and interval(scores):
-                own |= {"low": bounds.low, "high": bounds.high}
+            declared = find_metric(metric)
+            scores = outcome.scores("test", metric) if metric in found.metrics["test"] else None
             vocabulary = tuple(model.vocabulary) if declared.measure == "likelihood" else ()
-            standings[name][metric] = own
             contests[metric, model.saw_labels, found.details.get(declared.compares_within or ""), vocabulary][
                 name
             ] = scores
@@ -94,22 +88,10 @@ def _as_read_by(model: Model, corpus: Corpus) -> Corpus:
     return Corpus(model.schema, *splits)
 
 
-def _test_scores(metric: str, found: Any) -> Scores | None:
-    if metric not in (values := found.metrics["test"]):
-        return None
-    rows, documents = resample(metric, found.per_example["test"])
-    return Scores(
-        np.array([values[metric]]),
-        None if rows is None else rows[None],
-        documents,
-        values.get(f"{metric}_error", 0.0),
-    )
-
-
 def _row(
     name: str, model: Model, own: dict[str, Standing], ranking: list[str], shown: list[str]
 ) -> dict[str, Any]:
-    ranked_by = next(filter(own.__contains__, ranking), "")
+    ranked_by = next((metric for metric in ranking if "validation" in own.get(metric, {})), "")
     first = own.get(ranked_by, {})
     row = {"run": name, "model": model.name, "saw_labels": model.saw_labels, "ranked_by": ranked_by}
     row |= {
@@ -117,5 +99,8 @@ def _row(
         "verdict": first.get("standing"),
         "validation": first.get("validation"),
     }
+    if "cross_validation" in first:
+        row["cross_validation"] = first["cross_validation"]
+    row |= {NOVEL + m: own[NOVEL + m].get("test") for m in shown if NOVEL + m in own}
     keys = {"": "test", "_low": "low", "_high": "high", "_verdict": "standing"}
     return row | {m + suffix: own[m].get(key) for m in shown if m in own for suffix, key in keys.items()}

@@ -47,7 +47,7 @@ def _images(assessment: Assessment, split: Split) -> None:
 
 def _words(assessment: Assessment, split: Split) -> None:
     model, vocabulary = assessment.model, assessment.model.schema.vocabulary
-    if isinstance(model, Sampling):
+    if isinstance(model, Sampling) and not model.ordered:  # a model of running text may recite its corpus
         assessment.details["samples"] = model.sample(EXAMPLES, seed=assessment.protocol.seed)
     if isinstance(model, Topics) and not model.readout:
         assessment.pictures["typical"] = _typical(model.topic_weights(), split.documents)
@@ -57,11 +57,10 @@ def _words(assessment: Assessment, split: Split) -> None:
     if isinstance(model, Trends):
         assessment.pictures["trend_times"], assessment.pictures["trends"] = model.topic_trends()
     if isinstance(model, Reconstruction):
-        originals = split.documents[:EXAMPLES]
         rebuilt = np.argsort(-model.reconstruct(model.view_split(split)[:EXAMPLES]), axis=1, kind="stable")
         assessment.details["reconstructions"] = [
-            [" ".join(vocabulary[word] for word in words[:WORDS_SHOWN]) for words in pair]
-            for pair in zip(originals, rebuilt, strict=True)
+            [id_, " ".join(sorted(vocabulary[word] for word in words[:WORDS_SHOWN]))]
+            for id_, words in zip(split.ids, rebuilt, strict=False)
         ]
 
 

@@ -11,7 +11,9 @@ class Standing(TypedDict, total=False):
     """One metric of one run; docs/formats.md explains the keys."""
 
     validation: float
-    # Taken off `validation` before ranking, for a run that chose settings on validation.
+    # Ranks the run instead, where validation is too small.
+    cross_validation: float
+    # Taken off `validation` before ranking, if the run chose settings on it or was not cross-validated.
     optimism: float
     test: float
     low: float
@@ -26,6 +28,14 @@ class Standing(TypedDict, total=False):
     p: float
     # For the best run, over each usual choice on test: that one's run, the gap and its interval.
     margins: dict[str, tuple[str, float, float, float]]
+    # For the best run, each run that validation cannot put below it, with the gap there and its interval.
+    ties: dict[str, tuple[float, float, float]]
+
+
+def merit(metric: str, standing: Standing) -> float:
+    """Return the number that ranks a run on `metric`, highest first. Test has no part in it."""
+    chosen_on = standing.get("cross_validation", standing["validation"])
+    return find_metric(metric).sign * chosen_on - standing.get("optimism", 0.0)
 
 
 def judge(metric: str, standings: Mapping[str, Standing], scores: Mapping[str, Scores]) -> None:
@@ -38,10 +48,7 @@ def judge(metric: str, standings: Mapping[str, Standing], scores: Mapping[str, S
     """
     sign, gaps = find_metric(metric).sign, []
 
-    def merit(run: str) -> float:
-        return sign * standings[run]["validation"] - standings[run].get("optimism", 0.0)
-
-    ranked = sorted(standings, key=lambda run: (-merit(run), run))
+    ranked = sorted(standings, key=lambda run: (-merit(metric, standings[run]), run))
     for rank, run in enumerate(ranked, 1):
         found, best = standings[run], ranked[0]
         found |= {"rank": rank, "best": best, "standing": "best" if rank == 1 < len(ranked) else ""}

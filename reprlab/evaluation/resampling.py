@@ -1,30 +1,62 @@
-"""A metric again, from the stored scores of each document, in every bootstrap resample."""
+"""A metric again, from the stored scores of each document: in every bootstrap resample, or on some rows."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
-from reprlab.evaluation.catalogue import METRICS, base_name
-from reprlab.metrics.uncertainty import bootstrap_weights
+from reprlab.data.corpus import GROUP
+from reprlab.evaluation.assessment import NOVEL, REPEATS
+from reprlab.evaluation.catalogue import METRICS, base_name, plain_name
+from reprlab.metrics.uncertainty import Scores, bootstrap_weights
+
+# A split's columns of per-document scores, by name.
+Examples = Mapping[str, Any]
 
 
-def resample(metric: str, examples: Mapping[str, list[Any]]) -> tuple[np.ndarray | None, int]:
-    """Recompute a metric on resamples of the documents.
+def scores_of(metric: str, values: list[float], tables: Iterable[Examples], error: float = 0.0) -> Scores:
+    """Gather what an interval is drawn from.
 
     Args:
-        metric: Its name.
-        examples: A split's columns of per-document scores.
-
-    Returns:
-        Its value in each resample, or None if it is not over documents; and how many documents count.
+        metric: The metric's name.
+        values: Its value under each seed.
+        tables: The per-document scores under each seed.
+        error: The standard error of its estimator, if it has one.
     """
-    declared = METRICS.get(base := base_name(metric))
+    declared = METRICS.get(base_name(plain_name(metric)))
+    limits = declared.limits if declared else (-np.inf, np.inf)
     if not declared or not declared.scores:
-        return None, 0
-    columns = [examples[name + metric.removeprefix(base)] for name in declared.scores]
+        return Scores(np.array(values), None, 0, error, limits)
+    resampled = []
+    for examples in tables:
+        rows, columns = _scored_rows(metric, examples)
+        # Copies are right or wrong together, so whole groups are resampled.
+        groups = np.unique(
+            np.asarray(examples[GROUP])[rows] if GROUP in examples else rows, return_inverse=True
+        )
+        weights = bootstrap_weights(len(groups[0]))[:, groups[1]]
+        weights *= len(rows) / weights.sum(axis=1, keepdims=True)
+        resampled.append(np.nan_to_num(declared.formula(*columns, weights)))
+    return Scores(np.array(values), np.array(resampled), len(groups[0]), error, limits)
+
+
+def on_novel_rows(metric: str, examples: Examples) -> float | None:
+    """Return a metric on the rows that repeat nothing of an earlier split, or None if that cannot be had."""
+    declared = METRICS.get(base_name(metric))
+    if not declared or not declared.scores or not declared.headline:
+        return None
+    rows, columns = _scored_rows(NOVEL + metric, examples)
+    value = declared.formula(*columns, np.ones((1, len(rows))))[0] if len(rows) else np.nan
+    return float(value) if np.isfinite(value) else None
+
+
+def _scored_rows(metric: str, examples: Examples) -> tuple[list[int], list[Any]]:
+    """The rows that count towards a metric, and their values in each column that it is computed from."""
+    base = base_name(name := plain_name(metric))
+    columns = [examples[score + name.removeprefix(base)] for score in METRICS[base].scores]
     # NaN or None marks a row that took no part.
     rows = [row for row, value in enumerate(columns[0]) if value is not None and value == value]
-    chosen = [[column[row] for row in rows] for column in columns]
-    arrays = (column if isinstance(column[0], list) else np.array(column) for column in chosen)
-    return np.nan_to_num(declared.formula(*arrays, bootstrap_weights(len(rows)))), len(rows)
+    if metric.startswith(NOVEL):
+        rows = [row for row in rows if not examples[REPEATS][row]]
+    chosen = ([column[row] for row in rows] for column in columns)
+    return rows, [column if rows and isinstance(column[0], list) else np.array(column) for column in chosen]

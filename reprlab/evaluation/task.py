@@ -8,6 +8,9 @@ import numpy as np
 
 from reprlab.evaluation.assessment import Assessment
 
+# The `limits` of the usual kinds of metric.
+SHARE, CORRELATION, POSITIVE = (0.0, 1.0), (-1.0, 1.0), (0.0, np.inf)
+
 
 def mean(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Return the mean of `values` in each resample, which is a row of `weights`."""
@@ -33,6 +36,8 @@ class Metric:
     scores: tuple[str, ...] = ()
     # From those columns and a row of weights per resample, the metric in each resample.
     formula: Callable[..., np.ndarray] = mean
+    # The lowest and the highest value that it can take. Its intervals stay within them.
+    limits: tuple[float, float] = (-np.inf, np.inf)
     # Columns of the leaderboard go by this, lowest first.
     column: int = 100
     # Unless `rank_by` is set, a run is ranked by its metric with the lowest priority.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array, issparse
+from scipy.sparse import csr_array, issparse, vstack
 from scipy.special import expit
 
 from reprlab.metrics.classification import f1_macro
@@ -18,6 +18,8 @@ BLOCK_CELLS = 1 << 22
 TOLERANCE = 2e-5
 # A search that ends at an edge of its grid goes on in steps of ten, within these.
 WEAKEST, STRONGEST = 1e-3, 1e7
+# Of strengths that tie, the nearest to this wins. A weaker one may leave out a class of very few rows.
+USUAL = 100
 # Wider dense vectors are not turned to their principal axes, which would cost more than it saves.
 MAX_ROTATED_WIDTH = 2500
 # The search holds about twenty copies of the weights. With more than this, sparse vectors get a sparse probe.
@@ -42,8 +44,6 @@ class Probe:
         return (scores.toarray() if issparse(scores) else scores) + self.bias
 
     def __call__(self, vectors: Any) -> csr_array:
-        from scipy.sparse import vstack
-
         blocks = _blocks(max(1, vectors.shape[0]), len(self.bias))
         return vstack([chosen_labels(self.logits(vectors[rows]), self.several) for rows in blocks], "csr")
 
@@ -72,23 +72,42 @@ def fit_probe(
     Returns:
         The probe, and its strength.
     """
-    is_huge = issparse(vectors) and vectors.shape[1] * np.count_nonzero(labels.sum(axis=0)) > MAX_WEIGHTS
-    kind = _SparseProblem if is_huge else _SeveralProblem if _has_several(labels) else _DenseProblem
-    grid, problem = sorted(strengths), kind(vectors, labels)
-    if held_out is None or len(grid) == 1:
-        return problem.solve(grid[len(grid) // 2]), grid[len(grid) // 2]
-    scores: dict[float, float] = {}
+    if held_out is None:
+        strength = sorted(strengths)[len(strengths) // 2]
+        return _problem(vectors, labels).solve(strength), strength
+    (probe,), strength = fit_probes([(vectors, labels)], strengths, [held_out])
+    return probe, strength
+
+
+def fit_probes(
+    folds: Sequence[tuple[Any, csr_array]],
+    strengths: Sequence[float],
+    held_out: Sequence[tuple[Any, csr_array]],
+) -> tuple[list[Probe], float]:
+    """Like `fit_probe` for each of several `folds`, at the strength that is best on all `held_out`."""
+    grid, problems = sorted(strengths), [_problem(*fold) for fold in folds]
+    gold, scores = vstack([labels for _, labels in held_out], "csr"), dict[float, float]()
     while grid:
-        probe = problem.solve(strength := grid.pop(0))
-        score = float(f1_macro(held_out[1], probe(held_out[0])))
-        if score > max(scores.values(), default=-1):
-            best = probe, strength
+        strength = grid.pop(0)
+        probes = [problem.solve(strength) for problem in problems]
+        predicted = [probe(vectors) for probe, (vectors, _) in zip(probes, held_out, strict=True)]
+        score = float(f1_macro(gold, vstack(predicted, "csr")))
         scores[strength] = score
-        if not grid and best[1] == max(scores) < STRONGEST:
+        if strength == max(scores, key=lambda tried: (scores[tried], -abs(np.log(tried / USUAL)))):
+            best = probes, strength
+        if grid or len(strengths) == 1:
+            continue
+        if best[1] == max(scores) < STRONGEST:
             grid.append(10 * best[1])
-        elif not grid and best[1] == min(scores) > WEAKEST and scores[best[1]] > min(scores.values()):
+        elif best[1] == min(scores) > WEAKEST and scores[best[1]] > min(scores.values()):
             grid.append(best[1] / 10)
     return best
+
+
+def _problem(vectors: Any, labels: csr_array) -> "_Problem":
+    is_huge = issparse(vectors) and vectors.shape[1] * np.count_nonzero(labels.sum(axis=0)) > MAX_WEIGHTS
+    kind = _SparseProblem if is_huge else _SeveralProblem if _has_several(labels) else _DenseProblem
+    return kind(vectors, labels)
 
 
 def _has_several(labels: csr_array) -> bool:

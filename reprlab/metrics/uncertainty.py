@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+from scipy.special import ndtri, stdtr, stdtrit
 
 RESAMPLES = 500
 LEVEL = 0.05
@@ -33,9 +33,12 @@ class Scores:
     values: np.ndarray
     # The figure in each resample of the documents, a row per seed; None for one that is not over documents.
     resampled: np.ndarray | None = None
+    # How many documents were resampled. A group of copies counts as one.
     documents: int = 0
     # The standard error of an estimator, such as AIS.
     error: float = 0.0
+    # The lowest and the highest value that the metric can take.
+    limits: tuple[float, float] = (-math.inf, math.inf)
 
     def seed_variance(self) -> float:
         """Return the variance of the mean that is due to the seed, or 0 if there is only one.
@@ -78,13 +81,31 @@ def interval(scores: Scores, minus: Scores | None = None) -> Interval | None:
         return None
     parts += [(part.error**2, math.inf) for _, part in signed]
     variance = sum(share for share, _ in parts)
-    if variance < 1e-24:
-        return Interval(value, value, value, float(abs(value) < 1e-9))
-    freedom = variance**2 / max(sum(share**2 / n for share, n in parts if share), 1e-300)  # Satterthwaite
-    reach = float(stdtrit(freedom, 1 - LEVEL / 2)) * variance**0.5
-    return Interval(
-        value, value - reach, value + reach, float(2 * stdtr(freedom, -abs(value) / variance**0.5))
-    )
+    reach, p = 0.0, float(abs(value) < 1e-9)
+    if variance > 1e-24:
+        freedom = variance**2 / max(sum(share**2 / n for share, n in parts if share), 1e-300)  # Satterthwaite
+        reach = float(stdtrit(freedom, 1 - LEVEL / 2)) * variance**0.5
+        p = float(2 * stdtr(freedom, -abs(value) / variance**0.5))
+    least, most = scores.limits
+    least, most = (least - most, most - least) if minus else (least, most)
+    low, high = value - reach, value + reach
+    if not minus and scores.documents and math.isfinite(most - least) and not least < low <= high < most:
+        low, high = _wilson(value, variance, scores)
+    return Interval(value, min(value, max(low, least)), max(value, min(high, most)), p)
+
+
+def _wilson(value: float, variance: float, scores: Scores) -> tuple[float, float]:
+    """Near a limit the error is lopsided, and 20 right answers of 20 do not mean that there is none.
+
+    This is Wilson's interval, for as many documents as would give this `variance`.
+    """
+    least, span = scores.limits[0], scores.limits[1] - scores.limits[0]
+    share, z = min(max((value - least) / span, 0.0), 1.0), float(ndtri(1 - LEVEL / 2))
+    spread = share * (1 - share)
+    count = spread * span**2 / variance if variance > 1e-24 and spread else scores.documents
+    centre = (share + z**2 / (2 * count)) / (1 + z**2 / count)
+    reach = z / (1 + z**2 / count) * math.sqrt(spread / count + z**2 / (4 * count**2))
+    return least + span * (centre - reach), least + span * (centre + reach)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -6,7 +6,7 @@ import inspect
 import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
@@ -33,12 +33,14 @@ if TYPE_CHECKING:
     import pandas as pd
     from scipy.sparse import csr_array
 
-    from reprlab.data.corpus import Split, TrainingData
+    from reprlab.data.corpus import Corpus, Split, TrainingData
     from reprlab.topics.readout import Readout
 
-FORMAT_VERSION = 1
-# How many words of each topic are kept with their spellings.
-READOUT_WORDS = 30
+FORMAT_VERSION = 2
+SAVED_NAMES = (
+    "model.json", "vocabulary.json", "history.json", "weights.safetensors", "topics.json",
+    "topics.safetensors", "files", "folders", "parts", "code",
+)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -85,8 +87,8 @@ class Model(ABC):
     selects_on_labels: ClassVar[bool] = False
     # Whether its vectors are so wide that `Vectorizer` keeps them sparse.
     sparse: ClassVar[bool] = False
-    # How its topics are read: by their own heaviest `weights`, or by the `documents` that excite each unit.
-    topics_from: ClassVar[Literal["weights", "documents"] | None] = None
+    # What its topics are: the `components` of its vectors, or either end of each of its hidden `units`.
+    topics_from: ClassVar[Literal["components", "units"] | None] = None
     # Options that it lowers by itself to what the data allows, so that no value of theirs is too large.
     limited_by_data: ClassVar[tuple[str, ...]] = ()
     # What users would call it, if it is one of their usual choices. The report gives the winner's
@@ -133,6 +135,11 @@ class Model(ABC):
         return getattr(inspect.getmodule(owner), annotation) if isinstance(annotation, str) else annotation
 
     @classmethod
+    def upgraded_options(cls, options: dict[str, Any]) -> dict[str, Any]:
+        """Return saved `options`, with the value that then held for each option that has come since."""
+        return options
+
+    @classmethod
     def parents(cls, options: Any) -> Mapping[str, Parent]:
         """Which of `prior` and `init_from` it takes, under these options."""
         return {}
@@ -146,6 +153,11 @@ class Model(ABC):
     def saw_labels(self) -> bool:
         """Whether it, or a model that it builds on, was trained on labels."""
         return self.supervised or self.metadata.get("saw_labels", False)
+
+    @property
+    def memorises(self) -> bool:
+        """Whether its training rows get better vectors than new text, so that folds would flatter it."""
+        return self.saw_labels or any(part.memorises for part in self.parts.values())
 
     def family(self) -> Iterator[Model]:
         """Yield the model itself, and then its parts at any depth."""
@@ -287,21 +299,37 @@ class Model(ABC):
 
         With `raw`, return each unit's `n` heaviest weights instead.
         """
-        if self.readout and not raw and n >= 1 and (self.topics_from != "weights" or n <= READOUT_WORDS):
+        if self.readout and not raw and n >= 1:
             return self.readout.words(n)
         return [[self.schema.vocabulary[word] for word in topic] for topic in self.top_word_ids(n)]
 
-    def topic_table(self, n: int = 10, *, count: int | None = None) -> pd.DataFrame:
+    def topic_table(
+        self, n: int = 10, *, count: int | None = None, corpus: Corpus | None = None
+    ) -> pd.DataFrame:
         """Describe the topics.
 
         Args:
             n: Words for each topic.
             count: The number of topics, if not the model's own.
+            corpus: The corpus that it was trained on. A saved model quotes no document, so one that was
+                loaded needs this to show its typical ones.
 
         Returns:
             A row per topic: `topic`, `name`, `size`, `share`, `words` and typical `documents`.
         """
-        return self.readable(count).table(n)
+        readout = self.readable(count)
+        if corpus is not None:
+            if not self.was_trained_on(corpus):
+                raise InputError(
+                    "corpus: the model was trained on other texts, so it has no typical ones here."
+                )
+            ids, texts = corpus.train.ids, corpus.train.texts
+            readout = replace(readout, topics=[topic.quoting(ids, texts) for topic in readout.topics])
+        return readout.table(n)
+
+    def was_trained_on(self, corpus: Corpus) -> bool:
+        """Return whether the rows that its topics name are those of `corpus`."""
+        return self.metadata.get("training_texts") in (None, corpus.train.fingerprint)
 
     def assign(self, texts: Any, *, count: int | None = None) -> pd.DataFrame:
         """Give each text its topic.
@@ -361,7 +389,7 @@ class Model(ABC):
     def save(self, path: str | Path) -> None:
         """Write the model to the folder `path`, as safetensors and JSON; see docs/formats.md."""
         schema = asdict(self.schema)
-        with replacing_folder(Path(path), "model.json") as folder:
+        with replacing_folder(Path(path), SAVED_NAMES) as folder:
             write_json(folder / "vocabulary.json", schema.pop("vocabulary"))
             write_json(folder / "history.json", self.history)
             schema["tokenizer"] = user_code.bundle(self.schema.tokenizer, folder)

@@ -7,7 +7,7 @@ import numpy as np
 from reprlab.data.corpus import Split, TrainingData
 from reprlab.data.schema import Schema
 from reprlab.errors import TrainingError
-from reprlab.models.base import READOUT_WORDS, Context, Model
+from reprlab.models.base import Context, Model
 from reprlab.models.capabilities import Topics
 from reprlab.models.registry import Preset
 from reprlab.options import Options
@@ -26,6 +26,8 @@ def train_model(
         raise TrainingError(f"{preset.name} ended with weights that are not finite. Lower learning_rate.")
     if model.topics_from and isinstance(model, Topics) and schema.kind == "text":
         model.readout = _read_topics(model, data.train)
+    if model.readout:
+        model.metadata["training_texts"] = data.train.fingerprint
     sources = [*model.parts.values(), *filter(None, (context.prior, context.init_from))]
     if not model.supervised and any(source.saw_labels for source in sources):
         model.metadata["saw_labels"] = True
@@ -39,8 +41,12 @@ def train_model(
 def _read_topics(model: Model, train: Split) -> Readout | None:
     if len(train) < units.MIN_DOCUMENTS or model.schema.width <= TOP_WORDS:
         return None
-    split = train.sample(units.MAX_DOCUMENTS, 0)
-    vectors = np.asarray(model.encode_split(split))
-    if model.topics_from == "weights":
-        return units.read_components(vectors, model.topics(READOUT_WORDS), split)
-    return units.read_units(vectors, split, model.schema)
+    rows = train.sampled_rows(units.MAX_DOCUMENTS, 0)
+    split, read = (
+        train.take(rows),
+        units.read_components if model.topics_from == "components" else units.read_units,
+    )
+    readout = read(np.asarray(model.encode_split(split)), split, model.schema)
+    for topic in readout.topics if readout else []:
+        topic.typical = rows[topic.typical].tolist()
+    return readout

@@ -5,6 +5,7 @@ Hinton and Salakhutdinov 2006; the comparison with a control is that of Erhan et
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Annotated, Any
 
 import numpy as np
@@ -34,6 +35,8 @@ MIN_STEPS = 1000
 # A head on unit vectors needs large weights, which it would take long to reach.
 VECTOR_GAIN = 10.0
 ENCODER_BATCH, ENCODER_STEPS = 32, 60
+# Of a long text, while the encoder learns. Each window costs as much memory as one more text.
+ENCODER_WINDOWS = 3
 
 
 class ClassifierOptions(TrainingOptions):
@@ -125,10 +128,14 @@ class Classifier(NeuralModel, Predicting):
         )
 
         def loss(batch: Labelled, rng: np.random.Generator) -> Tensor:
+            pieces = parent.windows(encoder, np.asarray(batch.items).tolist(), ENCODER_WINDOWS)[0]
             features = encoder.network.preprocess(
-                list(batch.items), prompt=parent.metadata.get("prompt") or None
+                list(chain(*pieces)), prompt=parent.metadata.get("prompt") or None
             )
-            code = VECTOR_GAIN * F.normalize(encoder.embed(features, asked.pooling).to(self.device) - centre)
+            windows = encoder.embed(features, asked.pooling).to(self.device).split(list(map(len, pieces)))
+            code = VECTOR_GAIN * F.normalize(
+                F.normalize(torch.stack([own.sum(0) for own in windows])) - centre
+            )
             return self._mismatch([head(code) for head in self.heads], batch)
 
         texts = ((name, np.array(getattr(data, name).texts, object)) for name in ("train", "validation"))

@@ -31,7 +31,7 @@ class NeuralModel(Model, nn.Module):
     """A model that is a torch network. A subclass implements `build`, `phases` and `embed`."""
 
     options: TrainingOptions
-    topics_from: ClassVar[Literal["weights", "documents"] | None] = "documents"
+    topics_from: ClassVar[Literal["components", "units"] | None] = "units"
 
     def measure_data(self, data: TrainingData, context: Context) -> dict[str, Any]:
         """Return what `build` must know of `data` or the parents in `context`, as JSON for `metadata`."""

@@ -7,9 +7,9 @@ from typing import Any, NotRequired, TypedDict
 import numpy as np
 
 from reprlab.data.corpus import Split
+from reprlab.data.splits import looks_like_ids
 from reprlab.errors import InputError
 from reprlab.metrics import calibration
-from reprlab.metrics.labels import looks_like_ids
 from reprlab.models.base import Model
 
 

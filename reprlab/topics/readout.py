@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,11 +15,12 @@ from reprlab.data.words import is_unspaced
 from reprlab.files import read_versioned, write_json
 from reprlab.metrics.retrieval import unit_rows
 from reprlab.topics import wording
+from reprlab.topics.terms import Terms
 
 if TYPE_CHECKING:
     import pandas as pd
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 NO_TOPIC, NO_TOPIC_NAME = -1, "(none)"
 NAME_PARTS = 3
 TYPICAL_DOCUMENTS, SHOWN_CHARACTERS = 3, 300
@@ -36,8 +37,10 @@ class Group:
     words: list[str]
     spellings: dict[str, str]
     pairs: list[list[str]]
-    # The id and the start of the text of its most typical documents.
-    documents: list[list[str]]
+    # The numbers of its most typical rows in the training split.
+    typical: list[int] = field(default_factory=list)
+    # The id and the start of the text of each of those. They are never saved, though format 1 did save them.
+    documents: list[list[str]] = field(default_factory=list)
 
     @classmethod
     def describe(
@@ -45,10 +48,23 @@ class Group:
     ) -> Group:
         """Return the group of these `members`, most typical first, which index `ids` and `texts`."""
         spread = members[:: max(1, len(members) // READ_TEXTS)][:READ_TEXTS]
-        typical = {texts[row][:SHOWN_CHARACTERS]: ids[row] for row in members[:20][::-1]}
-        shown = sorted(typical, key=[texts[row][:SHOWN_CHARACTERS] for row in members[:20]].index)
-        documents = [[typical[text], text] for text in shown[:TYPICAL_DOCUMENTS]]
-        return cls(len(members), words, *wording.usage(words, (texts[row] for row in spread)), documents)
+        distinct: dict[str, int] = {}
+        for row in members[:20].tolist():
+            distinct.setdefault(texts[row][:SHOWN_CHARACTERS], row)
+        typical = list(distinct.values())[:TYPICAL_DOCUMENTS]
+        group = cls(len(members), words, *wording.usage(words, (texts[row] for row in spread)), typical)
+        return group.quoting(ids, texts)
+
+    def quoting(self, ids: Sequence[str], texts: Sequence[str]) -> Group:
+        """Return the group with its typical documents, out of the `ids` and `texts` of the training split."""
+        return replace(self, documents=quotations(self.typical, ids, texts) or self.documents)
+
+    def stored(self) -> dict[str, Any]:
+        """Return what may be saved of it, which is all but the documents' text."""
+        return {key: value for key, value in vars(self).items() if key != "documents"}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.stored() | {"documents": []}  # scikit-learn's users pickle their pipelines
 
     def phrases(self, count: int) -> list[str]:
         """Return its first `count` words as the corpus writes them, joined where they form a phrase."""
@@ -134,7 +150,7 @@ class Readout:
 
     def save(self, folder: Path) -> None:
         """Write it into a saved model's `folder`."""
-        topics = list(map(asdict, self.topics))
+        topics = [topic.stored() for topic in self.topics]
         header = {"topics": topics, "threshold": self.threshold, "preferred": self.preferred}
         write_json(folder / "topics.json", {"format_version": FORMAT_VERSION, **header})
         arrays = {
@@ -160,12 +176,17 @@ class Readout:
         )
 
 
+def quotations(rows: list[int], ids: Sequence[str], texts: Sequence[str]) -> list[list[str]]:
+    """Return the id and the start of the text of each of these `rows`."""
+    return [[ids[row], texts[row][:SHOWN_CHARACTERS]] for row in rows]
+
+
 def centred(vectors: Any, centre: np.ndarray) -> np.ndarray:
     """Return dense `vectors` at unit length, less `centre`, and at unit length again."""
     return np.asarray(unit_rows(unit_rows(vectors) - centre))
 
 
-def in_reading_order(candidates: Sequence[list[str]], ties: np.ndarray) -> list[list[str]]:
+def in_reading_order(candidates: Sequence[list[str]], ties: Iterable[np.ndarray]) -> list[list[str]]:
     """Order each topic's `candidates` by their `ties`, so that later topics avoid the words of
     earlier ones.
     """
@@ -177,6 +198,17 @@ def in_reading_order(candidates: Sequence[list[str]], ties: np.ndarray) -> list[
         ordered.append([words[place] for place in order])
         shown.update(ordered[-1][: wording.TOP_WORDS])
     return ordered
+
+
+def picked(candidates: Sequence[list[str]], terms: Terms) -> list[list[str]]:
+    """Put each topic's `candidates` in reading order, as our own topics are, by their ties in `terms`."""
+    places = {word: place for place, word in enumerate(terms.words)}
+    usable = [[word for word in words if word in places][: wording.CANDIDATES] for words in candidates]
+    ties = [terms.ties(np.array([places[word] for word in words], int)) for words in usable]
+    return [
+        first + [word for word in words if word not in first]
+        for first, words in zip(in_reading_order(usable, ties), candidates, strict=True)
+    ]
 
 
 def _folded(word: str, spellings: dict[str, str]) -> str:

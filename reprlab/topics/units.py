@@ -9,7 +9,7 @@ from reprlab.data.corpus import Split
 from reprlab.data.schema import Schema
 from reprlab.metrics.retrieval import unit_rows
 from reprlab.topics import wording
-from reprlab.topics.readout import Group, Readout, centred
+from reprlab.topics.readout import Group, Readout, centred, picked
 from reprlab.topics.terms import Terms
 
 MAX_DOCUMENTS, MAX_TOPICS = 20_000, 50
@@ -53,10 +53,21 @@ def read_units(vectors: np.ndarray, split: Split, schema: Schema) -> Readout | N
     return _readout(list(chosen.values()), rows, centre, directions[list(chosen)], split, by_size=True)
 
 
-def read_components(vectors: np.ndarray, words: list[list[str]], split: Split) -> Readout:
-    """Give sizes and documents to topics that have their own `words`. A text's topic is its largest cell."""
+def read_components(vectors: np.ndarray, split: Split, schema: Schema) -> Readout:
+    """Describe each component by the documents in which it is the largest, in the model's own order.
+
+    The words are picked as for any other model's topics, so that their scores compare.
+    """
     centre, directions = np.zeros(vectors.shape[1], np.float32), np.eye(vectors.shape[1], dtype=np.float32)
-    return _readout(words, centred(vectors, centre), centre, directions, split, by_size=False)
+    rows, terms = centred(vectors, centre), Terms.of(split, schema)
+    nearest, candidates = rows.argmax(axis=1), []
+    for component, shares in enumerate(rows.T):
+        members = np.flatnonzero(nearest == component)
+        if len(members) < FEWEST_EXCITED:
+            members = np.argsort(-shares, kind="stable")[:FEWEST_EXCITED]
+        candidates.append(wording.distinctive_words(terms.presence[members].sum(axis=0), terms))
+    words = picked([[terms.words[word] for word in own] for own in candidates], terms)
+    return _readout(words, rows, centre, directions, split, by_size=False)
 
 
 def _membership(members: np.ndarray, documents: int) -> csr_array:

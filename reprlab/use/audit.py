@@ -1,22 +1,26 @@
 """What may be wrong with a corpus: its labels, its near-duplicates and its outliers."""
 
 from itertools import chain
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import vstack
 
+from reprlab.data.copies import copy_groups
 from reprlab.data.corpus import Corpus
+from reprlab.data.folds import fold_numbers
+from reprlab.data.splits import looks_like_ids
 from reprlab.data.words import normalise
-from reprlab.metrics import calibration
-from reprlab.metrics.labels import indicator, looks_like_ids
+from reprlab.metrics import calibration, label_noise
+from reprlab.metrics.labels import indicator
 from reprlab.metrics.probe import fit_probe
 from reprlab.models.base import Model
 from reprlab.models.derived.base import fit_standard_form, standard_form, vectors_of
 from reprlab.use.index import Index
 
-FOLDS, STRENGTH = 5, 10.0
+STRENGTH = 10.0
+# A row is listed if its label is likelier wrong than right.
+LISTED_CHANCE = 0.5
 NEIGHBOURS = 5
 DUPLICATE_OVERLAP = 0.8
 OUTLIER_SHARE = 0.01
@@ -57,39 +61,30 @@ def audit(model: Model, corpus: Corpus, seed: int = 0) -> dict[str, pd.DataFrame
     return errors | {"near-duplicates": _duplicates(rows, places), "outliers": outliers}
 
 
-def out_of_fold(vectors: np.ndarray, gold: Any, seed: int) -> tuple[np.ndarray, bool]:
-    """Return each row's class probabilities from a probe that has not seen it, and whether rows
-    have several.
-    """
-    folds, logits = (
-        np.random.default_rng(seed).permutation(len(vectors)) % FOLDS,
-        np.zeros(gold.shape, np.float32),
-    )
-    several = bool(gold.sum(axis=1).max() > 1)
-    for fold in np.unique(folds):
-        seen = np.flatnonzero(folds != fold)
-        logits[folds == fold] = fit_probe(vectors[seen], gold[seen], [STRENGTH], None)[0].logits(
-            vectors[folds == fold]
-        )
-    temperature = calibration.fit_temperature(logits, gold.astype(bool).toarray(), several)
-    return calibration.probabilities(logits, temperature, several), several
-
-
 def _label_errors(
     rows: pd.DataFrame, vectors: np.ndarray, labels: list[list[str]], seed: int
 ) -> pd.DataFrame:
-    """Rows whose own label is not the likeliest, least likely first (Northcutt, Jiang and Chuang 2021)."""
+    """Rows whose label is probably wrong, surest first. The sum of `chance_wrong` is how many really are."""
     labelled, classes = np.flatnonzero(list(map(bool, labels))), np.array(sorted(set(chain(*labels))), object)
-    gold = indicator([labels[row] for row in labelled], list(classes))
-    (chances, several), given = out_of_fold(vectors[labelled], gold, seed), gold.astype(bool).toarray()
+    labels, rows = [labels[row] for row in labelled], rows.iloc[labelled]
+    gold, groups = indicator(labels, list(classes)), copy_groups(rows["text"].tolist())
+    # Copies share a fold, or they would vouch for each other.
+    folds, logits = fold_numbers(groups, labels, seed), np.zeros(gold.shape, np.float32)
+    for fold in np.unique(folds) if folds.any() else []:
+        seen = np.flatnonzero(folds != fold)
+        probe = fit_probe(vectors[labelled[seen]], gold[seen], [STRENGTH], None)[0]
+        logits[folds == fold] = probe.logits(vectors[labelled[folds == fold]])
+    given, several = gold.astype(bool).toarray(), bool(gold.sum(axis=1).max() > 1)
+    chances, wrong = label_noise.chances_wrong(logits, given, several)
     chosen, confidence = calibration.decide(chances, several)
-    own = np.where(given, chances, 1 - chances if several else 1).min(axis=1)
-    table = rows.iloc[labelled].assign(
-        label_probability=own.astype(float),
+    table = rows.assign(
+        label_probability=np.where(given, chances, 1 - chances if several else 1).min(axis=1).astype(float),
         suggested=[" | ".join(classes[row]) for row in chosen],
         confidence=confidence.astype(float).round(4),
+        chance_wrong=wrong,
     )
-    return table[(chosen != given).any(axis=1)].sort_values("label_probability", kind="stable").round(6)
+    listed = table[(wrong > LISTED_CHANCE) & (chosen != given).any(axis=1)]
+    return listed.sort_values("chance_wrong", ascending=False, kind="stable").round(6)
 
 
 def _duplicates(rows: pd.DataFrame, neighbours: np.ndarray) -> pd.DataFrame:

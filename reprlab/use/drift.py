@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import fisher_exact, norm
 
+from reprlab.data.copies import copy_groups
 from reprlab.data.corpus import Corpus
 from reprlab.data.stop_words import FOR_TOPICS
 from reprlab.data.vocabulary import Tokenised
@@ -36,7 +37,8 @@ class Drift:
     mix_p: float
     more_frequent_words: list[str]
     less_frequent_words: list[str]
-    # For each new text, its cosine with the nearest training text, and whether that is `unfamiliar`.
+    # For each new text, its cosine with the nearest training text, whether that is `unfamiliar`, and how many
+    # `copies` it has among the new texts.
     rows: pd.DataFrame
 
 
@@ -49,11 +51,17 @@ class DriftCheck:
     """
 
     def __init__(self, model: Model, corpus: Corpus) -> None:
-        if len(corpus.validation) < FEWEST_ROWS:
+        # A text that repeats training, or another held-out one, is no fresh draw from their source.
+        fresh = np.flatnonzero(~corpus.repeats("validation"))
+        fresh = fresh[_one_of_each(corpus.validation.groups[fresh])]
+        if len(fresh) < FEWEST_ROWS:
             raise InputError(
-                f"Drift is measured against the validation split, which needs {FEWEST_ROWS} rows."
+                f"Drift is measured against the validation split, which needs {FEWEST_ROWS} rows that differ."
             )
-        train, held_out = corpus.train.sample(INDEX_ROWS, 0), corpus.validation.sample(MOST_ROWS, 0)
+        train, held_out = (
+            corpus.train.sample(INDEX_ROWS, 0),
+            corpus.validation.take(fresh).sample(MOST_ROWS, 0),
+        )
         vectors = vectors_of(model, train, corpus.schema)
         self.model, self.form, self.texts = model, fit_standard_form(vectors, 0), held_out.texts
         self.index = standard_form(vectors, self.form)
@@ -61,25 +69,24 @@ class DriftCheck:
         self.usual = self._familiarity(self.reference)
 
     def __call__(self, texts: list[str]) -> Drift:
-        """Test a batch of `texts`. Blank ones take no part."""
+        """Test a batch of `texts`. Blank ones take no part, and copies count once."""
         filled = np.flatnonzero([bool(text.strip()) for text in texts])
-        if len(filled) < FEWEST_ROWS:
-            raise InputError(
-                f"There are {len(filled)} texts, and a test of drift needs at least {FEWEST_ROWS}."
-            )
         texts, total = [texts[row] for row in filled], len(texts)
+        groups = copy_groups(texts)
+        if len(counted := _one_of_each(groups)) < FEWEST_ROWS:
+            raise InputError(
+                f"There are {len(counted)} different texts, and a test of drift needs at least {FEWEST_ROWS}."
+            )
         rows = standard_form(self.model.encode_known(texts), self.form)
         familiarity, edge = self._familiarity(rows), np.quantile(self.usual, UNFAMILIAR_SHARE)
-        counts = [[(values < edge).sum(), (values >= edge).sum()] for values in (familiarity, self.usual)]
-        unfamiliar_p, mix_p = float(fisher_exact(counts, "greater").pvalue), _mix_p(rows, self.reference)
-        p = min(holm([unfamiliar_p, mix_p]))
-        table = pd.DataFrame(
-            {"familiarity": familiarity.astype(float).round(4), "unfamiliar": familiarity < edge}, filled
-        )
-        share = float(np.mean(familiarity < edge))
-        return Drift(
-            p < ALARM, p, share, unfamiliar_p, mix_p, *self._changed_words(texts), table.reindex(range(total))
-        )
+        counts = [[(own < edge).sum(), (own >= edge).sum()] for own in (familiarity[counted], self.usual)]
+        unfamiliar_p = float(fisher_exact(counts, "greater").pvalue)
+        mix_p = _mix_p(rows[counted], self.reference)
+        p, share = min(holm([unfamiliar_p, mix_p])), float(np.mean(familiarity[counted] < edge))
+        columns = {"familiarity": familiarity.astype(float).round(4), "unfamiliar": familiarity < edge}
+        table = pd.DataFrame(columns | {"copies": np.bincount(groups)[groups] - 1}, filled)
+        words = self._changed_words([texts[row] for row in counted])
+        return Drift(p < ALARM, p, share, unfamiliar_p, mix_p, *words, table.reindex(range(total)))
 
     def _familiarity(self, rows: np.ndarray) -> np.ndarray:
         return np.einsum("ij,ij->i", rows, self.index[nearest(rows, self.index, 1)[:, 0]])
@@ -103,6 +110,12 @@ class DriftCheck:
             for scores in (z, -z)
         )
         return risen, fallen
+
+
+def _one_of_each(groups: np.ndarray) -> np.ndarray:
+    """A random row of each group, so that originals and forwards keep their shares."""
+    order = np.random.default_rng(0).permutation(len(groups))
+    return np.sort(order[np.unique(groups[order], return_index=True)[1]])
 
 
 def _mix_p(rows: np.ndarray, reference: np.ndarray) -> float:

@@ -47,7 +47,9 @@ def write_documents(model: Model, ids: Sequence[str], inputs: Any, path: Path) -
         from reprlab.use.tables import write_tables
 
         if len(ids) * width > TABLE_CELLS:
-            raise InputError(f"{path}: a table takes up to {TABLE_CELLS:,} numbers. Write .parquet or .npy.")
+            raise InputError(
+                f"{path.name}: a table takes up to {TABLE_CELLS:,} numbers. Write .parquet or .npy."
+            )
         table = pd.DataFrame(model.encode(inputs), columns=[f"v{place}" for place in range(width)])
         table.insert(0, "id", list(ids))
         write_tables({"vectors": table}, path)

@@ -4,8 +4,11 @@ import csv
 import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import pandas as pd
 
@@ -19,14 +22,23 @@ _NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?([eE][+-]?\d+)?")
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
-def check_table_path(path: Path, source: str | None = None) -> None:
-    """Raise InputError if no table can be written to `path`, or if it is the file `source` that is
-    being read.
-    """
+def check_table_path(path: Path) -> None:
+    """Raise InputError if no table can be written to `path`."""
     if path.suffix.lower() not in SUFFIXES:
         raise InputError(f"{path}: the name must end in one of {', '.join(SUFFIXES)}.")
-    if source and path.exists() and Path(source).exists() and path.samefile(source):
-        raise InputError(f"{path} is the input. Choose another name for the output.")
+
+
+def column_names(path: Path) -> list[str] | None:
+    """Return the columns of a table as `write_tables` writes it, or None if `path` holds no such table."""
+    readers: dict[str, Any] = {
+        ".csv": partial(pd.read_csv, nrows=0),
+        ".xlsx": partial(pd.read_excel, nrows=0),
+        ".jsonl": partial(pd.read_json, lines=True, nrows=1),
+        ".parquet": pd.read_parquet,
+    }
+    with suppress(ValueError, OSError, BadZipFile):
+        return list(readers[path.suffix.lower()](path).columns)
+    return None
 
 
 def beside(rows: pd.DataFrame, added: pd.DataFrame, prefix: str) -> pd.DataFrame:

@@ -17,6 +17,7 @@ from reprlab.use import exported
 
 OPSET, IR_VERSION = 17, 8
 TOLERANCE = 1e-4
+EXPORTED_NAMES = ("export.json", "model.onnx", "model.py", "requirements.txt", "tokenizer.json", "words.py")
 
 
 def export_onnx(model: Model, path: str | Path) -> None:
@@ -39,7 +40,7 @@ def export_onnx(model: Model, path: str | Path) -> None:
         f"probabilities{n}": p[0] for n, p in enumerate(graph.predictions.values())
     }
     proto = _to_proto(graph, outputs)
-    with replacing_folder(Path(path), "export.json") as folder:
+    with replacing_folder(Path(path), EXPORTED_NAMES) as folder:
         onnx.save(proto, folder / "model.onnx")
         settings = _write_tokeniser(reader, graph, folder)
         labels = {

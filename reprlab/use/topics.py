@@ -28,9 +28,7 @@ def by_class(assigned: pd.DataFrame, labels: Sequence) -> pd.DataFrame:
 def over_time(assigned: pd.DataFrame, times: Sequence) -> pd.DataFrame:
     """Like `by_class`, for up to twelve equal periods of `times`, which are years or dates."""
     day = 1 / 366
-    values = np.array(
-        [np.nan if is_blank(t) else parse_time(t, 1e-6, f"Row {n}") for n, t in enumerate(times, 1)]
-    )
+    values = np.array([np.nan if is_blank(t) else parse_time(t, f"Row {n}") for n, t in enumerate(times, 1)])
     span = np.nanmax(values) - np.nanmin(values) if np.isfinite(values).any() else 0
     whole = np.allclose(np.nan_to_num(values), np.nan_to_num(values).round(), rtol=0, atol=day / 2)
     steps = [1 / 12, 1 / 4] * (not whole) + [size * 10**power for power in range(18) for size in (1, 2, 5)]

@@ -1,8 +1,9 @@
 """A stage's side of its plan: read it, and fail if code or files have moved on since it was made."""
 
+from pathlib import Path
 from typing import Any
 
-from reprlab.data.sources import hash_local
+from reprlab.data.sources import File, hash_local
 from reprlab.errors import InputError
 from reprlab.files import read_json
 from stages import paths
@@ -28,3 +29,10 @@ def check_unchanged(files: dict[str, PlannedFile]) -> None:
             raise InputError(
                 f"{planned['source']['path']} changed after the plan stage ran. Run the pipeline again."
             )
+
+
+def local_files(files: dict[str, PlannedFile]) -> list[Path]:
+    """Return those of `files` that lie on this machine."""
+    return [
+        File(**planned["source"]).local_path() for planned in files.values() if "path" in planned["source"]
+    ]

@@ -65,8 +65,8 @@ class Topic(TypedDict):
     name: NotRequired[str]
     size: NotRequired[int]
     phrases: NotRequired[list[str]]
-    # The id and the start of the text of its most typical training documents.
-    examples: NotRequired[list[list[str]]]
+    # The numbers of its most typical rows in the training split.
+    typical: NotRequired[list[int]]
 
 
 class Summary(TypedDict, total=False):
@@ -95,4 +95,5 @@ class Summary(TypedDict, total=False):
     topics: list[Topic]
     pictured_split: str
     samples: list[str]
+    # The id of a held-out document, and the words that the model rebuilds it as.
     reconstructions: list[list[str]]

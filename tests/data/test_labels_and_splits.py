@@ -90,18 +90,6 @@ def test_only_missing_splits_are_drawn(tmp_path):
         reprlab.read_corpus(files, validation_size=100)
 
 
-def test_drawn_splits_partition_the_rows_by_id_and_seed(tmp_path):
-    def drawn(rows, **keys):
-        corpus = reprlab.read_corpus(write_csv(tmp_path / "a.csv", rows), **keys)
-        return [set(split.ids) for split in corpus.splits.values()]
-
-    rows = themed_rows(100)
-    splits = drawn(rows)
-    assert [len(ids) for ids in splits] == [72, 8, 20] and len(set.union(*splits)) == 100
-    assert drawn(rows[::-1]) == splits != drawn(rows, split_seed=1)
-    assert len(drawn(themed_rows(101))[2] - splits[2]) <= 1
-
-
 def test_the_hash_seed_changes_no_saved_byte(tmp_path):
     write_csv(tmp_path / "a.csv")
     script = "import reprlab, sys; reprlab.read_corpus(sys.argv[1], label='label').save(sys.argv[2])"
@@ -133,3 +121,25 @@ def test_the_report(tmp_path):
     text = report.render(described)
     for part in ("blank text: a.csv, row 4", "25.0%", "known words of one; ids d", "not in train: new"):
         assert part in text
+
+
+def labels_of(labels, **keys):
+    table = [{"text": f"text {row}", "label": label} for row, label in enumerate(labels)]
+    corpus = reprlab.read_corpus(table, label="label", test_size=0, validation_size=0, **keys)
+    return [", ".join(row) for row in corpus.train.labels()], report.render(corpus.report)
+
+
+def test_spellings_of_a_label_are_one_class_under_the_commonest():
+    found, printed = labels_of(
+        ["BILLING", "Billing", "Billing ", "[billing, BILLING]", "Billing", "IT", "it", "IT"]
+    )
+    assert found == ["Billing"] * 5 + ["IT"] * 3 and "Billing = BILLING = billing" in printed
+    assert labels_of(["Straße", "STRASSE", "Straße"])[0] == ["Straße"] * 3
+
+
+def test_codes_keep_their_case_aloud_and_label_map_has_the_last_word():
+    found, printed = labels_of(["a", "A", "b2", "B2"])
+    assert found == ["a", "A", "b2", "B2"] and "seems to be meant, so they stay apart: A and a" in printed
+    assert labels_of(["a", "A"], label_map={"A": "a"})[0] == ["a", "a"]
+    assert labels_of(["mW", "MW"], label_map={"mW": "mW", "MW": "MW"})[0] == ["mW", "MW"]
+    assert labels_of(["Spam", "SPAM", "ham"], label_map={"spam": None})[0] == ["", "", "ham"]

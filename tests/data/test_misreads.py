@@ -111,7 +111,7 @@ def test_repeated_rows_and_rows_that_only_share_their_known_words_are_told_apart
         ["test-1"],
         ["test-2"],
     )
-    assert "x 1, y 1" in printed and "0 labelled validation rows for 2 classes are too few" in printed
+    assert "x 1, y 1" in printed and "3 labelled test rows for 2 classes are too few" in printed
 
 
 def test_a_column_of_ids_is_not_scored_or_learned(caplog):

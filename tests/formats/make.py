@@ -45,8 +45,12 @@ def store_models(folder):
         if preset.model.encodes == "anything" and preset.name != "sentence_encoder":
             fields = preset.model.options_type().model_fields
             narrow = {key: value for key, value in NARROW.items() if key in fields}
+            if preset.name == "replicated_siamese":
+                del narrow["channels"]  # there the word means something else
             if preset.name == "pretrained":
                 narrow["source"] = shutil.copyfile(small_options("pretrained")["source"], "vectors.txt")
+            if preset.name in ("adapted", "clustered_topics", "probe", "student"):
+                narrow["init_from"] = fit_small("lsa", corpus_of_kind("text"))
             model = fit_small(preset.name, corpus_of_kind(preset.model.accepts[0]), **narrow)
             model.save(folder / preset.name)
             write_json(folder / f"{preset.name}.json", model.encode(inputs_for(model)).tolist())

@@ -1,6 +1,7 @@
 """Store a whole workspace as today's code leaves it: `python -m tests.formats.make_workspace <format>`.
 
-It has results under two seeds, a sweep, DVC's cache and an MLflow store with a champion. Run it on a release.
+It has results under two seeds, a sweep, DVC's cache, an MLflow store with a champion and a person's note, an
+export, and what the commands keep and write. Run it on a release.
 """
 
 import shutil
@@ -16,9 +17,25 @@ from tests.pipeline.workspace import CHAIN, Workspace
 FOLDER = Path(__file__).parent
 # Stands for the workspace's folder in MLflow's database, which holds absolute paths.
 PLACE = "file:///workspace"
+NOTE, HER_NOTE = "mlflow.note.content", "Shown to the desk on Monday."
 SECTIONS = CHAIN | {
     "runs": {"unigram": CHAIN["runs"]["unigram"] | {"repeat": False}},
     "cooccurrence_runs": {"ppmi": CHAIN["cooccurrence_runs"]["ppmi"] | {"repeat": False}},
+    "derived_runs": CHAIN["derived_runs"]
+    | {
+        name: {
+            "model": model,
+            "corpus": "themes",
+            "prior": "none",
+            "init_from": parent,
+            "repeat": False,
+            **more,
+        }
+        for name, model, parent, more in (
+            ("themes", "clustered_topics", "ppmi", {"count": 3}),
+            ("router", "probe", "nade", {}),
+        )
+    },
     "extra_seeds": [1],
     "sweep": {"metric": "perplexity", "trials": 2, "spaces": {"nade": {"hidden": [4]}}},
     "promotion": {"metric": "ir_precision"},
@@ -27,7 +44,11 @@ SECTIONS = CHAIN | {
 
 def relocate(database, old, new):
     columns = [("experiments", "artifact_location"), ("runs", "artifact_uri")]
-    columns += [("model_versions", "source"), ("model_versions", "storage_location")]
+    columns += [
+        ("logged_models", "artifact_location"),
+        ("model_versions", "source"),
+        ("model_versions", "storage_location"),
+    ]
     with closing(sqlite3.connect(database, isolation_level=None)) as connection:
         for table, column in columns:
             connection.execute(f"UPDATE {table} SET {column} = replace({column}, ?, ?)", (old, new))
@@ -50,7 +71,15 @@ if __name__ == "__main__":
         shutil.copyfile(FOLDER.parents[1] / "prefect.yaml", folder / "prefect.yaml")
         made.repro()
         made.run("reprlab", "sweep")
+        made.run("reprlab", "export", "nade", "portable", "--labels")
+        made.run("reprlab", "predict", "ppmi", "themes.csv", "-o", "routed.csv")
+        made.run("reprlab", "search", "ppmi", "apple pear", "-o", "hits.csv")
+        made.run("reprlab", "topics", "themes", "-o", "topics.csv")
+        made.run("reprlab", "audit", "ppmi")
+        noted = next(run for run in made.mlflow_runs() if run.info.run_name == "nade")
+        made.mlflow().set_tag(noted.info.run_id, NOTE, f"{noted.data.tags[NOTE]}\n\n{HER_NOTE}")
         relocate(folder / "mlflow.db", folder.as_uri(), PLACE)
+        relocate(folder / "mlflow.db", str(folder), PLACE)  # the experiment that MLflow makes by itself
         # The page is large, and every run writes it again.
         left_out = {".git", "tmp", "__pycache__", "index.html"}
         with tarfile.open(FOLDER / f"workspace-{sys.argv[1]}.tar.xz", "x:xz") as archive:

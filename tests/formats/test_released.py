@@ -10,6 +10,7 @@ from reprlab.data import corpus as corpus_format
 from reprlab.files import read_json, write_json
 from reprlab.models import base
 from tests.formats.make import FOLDER, contents, inputs_for
+from tests.samples import files_holding
 
 
 def unpacked(name, tmp_path):
@@ -19,11 +20,22 @@ def unpacked(name, tmp_path):
     return found.items()
 
 
-@pytest.mark.parametrize("version", range(1, base.FORMAT_VERSION + 1))
+@pytest.mark.parametrize("version", [*range(1, base.FORMAT_VERSION + 1), "1-96c77a6"])
 def test_saved_models_give_the_vectors_that_they_gave(version, tmp_path):
     for folder, vectors in unpacked(f"models-{version}", tmp_path):
         model = reprlab.load(folder)
         np.testing.assert_allclose(model.encode(inputs_for(model)), vectors, 1e-3, 1e-4, err_msg=folder.name)
+
+
+def test_a_model_that_quoted_documents_still_shows_them_and_is_saved_again_without(tmp_path):
+    unpacked("models-1-96c77a6", tmp_path)
+    model = reprlab.load(tmp_path / "clustered_topics")
+    quoted = {
+        text for count in (None, 2) for texts in model.topic_table(count=count)["documents"] for text in texts
+    }
+    model.save(tmp_path / "again")
+    assert len(quoted) > 3 and not files_holding(tmp_path / "again", *quoted)
+    assert reprlab.load(tmp_path / "again").topics() == model.topics()
 
 
 @pytest.mark.parametrize("version", range(1, corpus_format.FORMAT_VERSION + 1))

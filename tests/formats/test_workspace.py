@@ -1,22 +1,27 @@
 """A workspace that an earlier release left must open, compare, report, upgrade and rerun."""
 
 import json
+import runpy
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import reprlab
 from reprlab.files import read_json
 from stages.planning.workspace_format import WORKSPACE_FORMAT
-from tests.formats.make_workspace import unpack
+from tests.formats.make_workspace import HER_NOTE, NOTE, unpack
 from tests.pipeline.workspace import ROOT
 
 pytestmark = pytest.mark.slow
 
 
-@pytest.fixture(params=range(1, WORKSPACE_FORMAT))
+@pytest.fixture(params=[1, 2])
 def released(request, tmp_path):
     return unpack(request.param, tmp_path / "released")
+
+
+first_release = pytest.mark.parametrize("released", [1], indirect=True)
 
 
 def figures(workspace):
@@ -25,6 +30,7 @@ def figures(workspace):
         for run, entry in workspace.standings().items()
         for metric, found in entry["figures"].items()
         for key, value in found.items()
+        if key in ("validation", "test", "spread", "rank", "standing", "gap", "p")
     }
 
 
@@ -35,7 +41,7 @@ def test_its_results_compare_and_report_as_they_did(released):
     released.run("reprlab", "stage", "report")
     assert {key: figures(released)[key] for key in before} == pytest.approx(before)
     assert "is the champion, as version 1" in released.run("reprlab", "stage", "publish")
-    assert "ranks first of 3" in (released.path / "reports/index.html").read_text()
+    assert "ranks first of" in (released.path / "reports/index.html").read_text()
     assert [run.info.run_id for run in released.mlflow_runs()] == [run.info.run_id for run in runs]
     gained = next(run for run in released.mlflow_runs() if run.info.run_name == "nade")
     assert (
@@ -65,6 +71,27 @@ def test_its_champion_and_its_sweep_open(released, tmp_path, monkeypatch):
     ]
 
 
+def test_the_second_releases_export_outputs_kept_files_and_note_still_serve(tmp_path):
+    released = unpack(2, tmp_path / "released")
+    exported = runpy.run_path(str(released.path / "portable/model.py"))["Model"]()
+    assert exported.predict(["apple pear"]) == reprlab.load(
+        released.path / "artifacts/models/router"
+    ).predict(["apple pear"])
+    for name, *command in (
+        ("routed.csv", "predict", "ppmi", "themes.csv"),
+        ("hits.csv", "search", "ppmi", "apple pear"),
+        ("topics.csv", "topics", "themes"),
+    ):
+        before = pd.read_csv(released.path / name)
+        released.run("reprlab", *command, "-o", name)
+        pd.testing.assert_frame_equal(pd.read_csv(released.path / name), before, atol=1e-3)
+    released.run("reprlab", "stage", "publish")
+    assert "Audit by ppmi" in (released.path / "reports/index.html").read_text()
+    note = next(run for run in released.mlflow_runs() if run.info.run_name == "nade").data.tags[NOTE]
+    assert note.endswith(HER_NOTE) and note.count("with seed 0") == note.count("Rank ") == 1
+
+
+@first_release
 def test_it_reruns_before_and_after_an_upgrade_that_keeps_an_edit(released):
     then, old_runs = read_json(released.path / "results/nade/metrics.json"), released.mlflow_runs()
     released.edit("dvc.yaml", "  report:\n", "  mine:\n    cmd: echo hello\n\n  report:\n")
@@ -74,7 +101,9 @@ def test_it_reruns_before_and_after_an_upgrade_that_keeps_an_edit(released):
     assert (released.path / "dvc.yaml").read_text() == graph
     assert {"train@unigram", "train_derived@nade", "mine"} <= released.repro()
     now = read_json(released.path / "results/nade/metrics.json")
-    assert now["test"]["perplexity"] == pytest.approx(then["test"]["perplexity"], rel=0.02)
+    assert now["test"]["perplexity"] == pytest.approx(
+        then["test"]["perplexity"], rel=0.1
+    )  # the rows are drawn anew
     assert {run.info.run_id for run in old_runs} < {run.info.run_id for run in released.mlflow_runs()}
 
     assert "Nothing will retrain." in released.run("reprlab", "upgrade")
@@ -84,6 +113,7 @@ def test_it_reruns_before_and_after_an_upgrade_that_keeps_an_edit(released):
     assert "already in format" in released.run("reprlab", "upgrade")
 
 
+@first_release
 def test_an_upgrade_refuses_an_edit_that_clashes(released):
     released.edit("dvc.yaml", "params:\n  - params.yaml\n", "vars:\n  - mine: 1\nparams:\n  - params.yaml\n")
     graph = (released.path / "dvc.yaml").read_text()
@@ -92,6 +122,7 @@ def test_an_upgrade_refuses_an_edit_that_clashes(released):
     assert (released.path / "dvc.yaml").read_text() == graph
 
 
+@first_release
 def test_a_workspace_from_a_later_release_is_refused(released):
     released.edit("dvc.yaml", "params:\n", f"vars: [{{workspace_format: {WORKSPACE_FORMAT + 1}}}]\nparams:\n")
     assert "Upgrade reprlab" in released.run("reprlab", "stage", "plan", succeeds=False)

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 from sklearn.metrics import f1_score
 
-from reprlab.evaluation.resampling import resample
+from reprlab.evaluation.resampling import scores_of
 from reprlab.metrics.stability import topic_stability
 from reprlab.metrics.uncertainty import LEVEL, Scores, bootstrap_weights, holm, interval
 
@@ -71,10 +71,10 @@ def test_a_resample_is_the_figure_of_the_drawn_documents():
         "labels_topic": [None, *([label] for label in gold)],
         "predicted_topic": [None, *([label] for label in guess)],
     }
-    found, documents = resample("f1_macro_topic", table)
+    found = scores_of("f1_macro_topic", [0.0], [table])
     drawn = bootstrap_weights(40)[7].astype(int)
-    assert documents == 40
-    assert found[7] == pytest.approx(
+    assert found.documents == 40
+    assert found.resampled[0, 7] == pytest.approx(
         f1_score(np.repeat(gold, drawn), np.repeat(guess, drawn), average="macro")
     )
 
@@ -83,3 +83,36 @@ def test_stability_matches_topics_in_any_order():
     first, second = [["a", "b"], ["c", "d"]], [["d", "c"], ["a", "x"]]
     assert topic_stability([first, first[::-1]]) == 1
     assert topic_stability([first, second]) == pytest.approx((1 + 1 / 3) / 2)
+
+
+def accuracy_interval(right, **columns):
+    return interval(
+        scores_of("accuracy", [np.mean(right)], [{"accuracy": np.array(right, float), **columns}])
+    )
+
+
+def test_copies_do_not_narrow_an_interval():
+    right = np.random.default_rng(0).random(100) < 0.7
+    alone, copied = (
+        accuracy_interval(right),
+        accuracy_interval(right.repeat(3), group=np.arange(100).repeat(3)),
+    )
+    assert (copied.low, copied.high) == pytest.approx((alone.low, alone.high))
+
+
+@pytest.mark.parametrize("hits", [0, 1, 19, 20])
+def test_an_interval_near_a_limit_is_wilsons(hits):
+    found, expected = (
+        accuracy_interval(np.arange(20) < hits),
+        stats.binomtest(hits, 20).proportion_ci(method="wilson"),
+    )
+    assert 0 <= found.low <= found.value <= found.high <= 1
+    assert (found.low, found.high) == pytest.approx(tuple(expected), abs=0.02)
+
+
+def test_an_interval_over_seeds_or_of_a_difference_stays_in_range():
+    seeds = interval(scores_of("topic_diversity", [1.0, 0.8], []))
+    right, wrong = (
+        scores_of("accuracy", [np.mean(r)], [{"accuracy": r}]) for r in ([1.0, 1.0, 0.0], [0.0] * 3)
+    )
+    assert (seeds.low, seeds.high) == (0, 1) and interval(right, wrong).high == 1

@@ -1,5 +1,6 @@
 """Topics as a person reads them, on corpora whose themes are planted."""
 
+import json
 import math
 from functools import cache
 from itertools import combinations
@@ -11,9 +12,10 @@ from sklearn.metrics import adjusted_rand_score
 
 import reprlab
 from reprlab.data.build import corpus_from_texts
+from reprlab.data.packed import Packed
 from reprlab.data.schema import Schema
 from reprlab.topics import hierarchy
-from reprlab.topics.scores import score_topics
+from reprlab.topics.scores import completion_gains, score_topics
 from tests.samples import THEMES, themed_rows
 
 
@@ -121,3 +123,46 @@ def test_the_held_out_score_is_a_plain_loop_and_cannot_be_gamed():
     generic, unseen = [["big", "small", "red", "old"]] * 3, [["q1", "q2", "q3", "q4"]] * 3
     for gamed in (generic, unseen, [good[2]] * 3, [topic[:2] for topic in good], [[t[0]] * 4 for t in good]):
         assert scores(gamed)["topic_quality"] < scores(good)["topic_quality"] / 2
+
+
+def test_a_saved_model_looks_its_typical_documents_up_in_its_corpus(tmp_path):
+    model = clustered(uneven(), count=3)
+    model.save(tmp_path / "model")
+    loaded = reprlab.load(tmp_path / "model")
+    assert not any(loaded.topic_table()["documents"])
+    assert loaded.topic_table(count=5, corpus=uneven()).equals(model.topic_table(count=5))
+    with pytest.raises(reprlab.InputError, match="other texts"):
+        loaded.topic_table(corpus=corpus_from_texts(["apple", "pear"]))
+
+
+def test_rivals_get_the_picker_that_our_topics_get(tmp_path):
+    """Each theme's words, behind generic ones that would fill the first places."""
+    corpus, rng = uneven(), np.random.default_rng(0)
+    texts = [
+        f"{text} {' '.join(f'filler{n}' for n in rng.integers(20, size=2))}" for text in corpus.train.texts
+    ]
+    corpus, lists = (
+        corpus_from_texts(texts),
+        [[f"filler{n}" for n in range(10)] + own for own in THEMES.values()],
+    )
+    (tmp_path / "topics.json").write_text(json.dumps(lists))
+    imported = reprlab.fit("imported_topics", corpus, source=tmp_path / "topics.json")
+    unpicked = score_topics(lists, corpus.test.texts, corpus.schema)["topic_npmi"]
+    assert reprlab.evaluate(imported, corpus)["test"]["topic_npmi"] > unpicked + 0.1
+    nmf, ours = reprlab.fit("nmf", corpus, hidden=3), clustered(corpus, count=3)
+    assert sorted(map(sorted, nmf.topics(8))) == sorted(map(sorted, ours.topics(8)))
+
+
+def test_completion_is_a_plain_loop_and_no_choice_of_words_moves_it():
+    train, endings = Packed.from_lists([[0, 1], [0], [2, 2]]), Packed.from_lists([[0, 2], []])
+    found = completion_gains(train, np.array([0, 0, 1]), endings, np.array([0, 1]), 3)
+    overall = {0: 3 / 7, 2: 2 / 7}
+    own = {0: (2 + overall[0]) / 4, 2: overall[2] / 4}
+    assert found[0] == pytest.approx(np.mean([math.log((own[w] + overall[w]) / 2 / overall[w]) for w in own]))
+    assert np.isnan(found[1])
+    model = clustered(uneven(), count=3)
+    before = reprlab.evaluate(model, uneven(), topic_count=3)["test"]
+    for topic in model.readout.topics:
+        topic.words = ["big", "small", "old"]
+    after = reprlab.evaluate(model, uneven(), topic_count=3)["test"]
+    assert after["topic_completion"] == before["topic_completion"] > 0.2 and after["topic_npmi"] < 0.1

@@ -82,16 +82,27 @@ def test_a_pickled_layer_is_refused(dressed, tmp_path):
         fit(folder)
 
 
-def test_long_texts_are_cut_aloud_or_read_in_chunks(caplog):
+def test_long_texts_are_read_whole_unless_they_are_cut_aloud(caplog):
     folder, halves = outside.encoder_folder(), ["apple pear plum lemon ", "zebra tiger otter camel"]
     with caplog.at_level(logging.WARNING):
-        cut = fit(folder, max_tokens=6)
+        cut = fit(folder, max_tokens=6, long_texts="cut")
     assert "20.0% of the training texts" in caplog.text
     np.testing.assert_array_equal(cut.encode(["".join(halves)]), cut.encode(halves[:1]))
     mean = cut.encode(halves).mean(axis=0)
-    chunked = fit(folder, max_tokens=6, long_texts="chunk")
+    chunked = fit(folder, max_tokens=6)
     np.testing.assert_allclose(chunked.encode(["".join(halves)])[0], mean / np.linalg.norm(mean), atol=1e-6)
     assert chunked.metadata["cut_share"] == 0
+
+
+def test_the_windows_of_a_very_long_text_are_bounded_and_reach_its_end(tmp_path):
+    ends = ["apple pear plum lemon ", "zebra tiger otter camel"]
+    model, text = fit(outside.encoder_folder(), max_tokens=6, max_windows=2), ("drill " * 40).join(ends)
+    np.testing.assert_allclose(model.encode(text), model.encode("".join(ends)), atol=1e-6)
+    model.save(tmp_path / "old")
+    header = json.loads((tmp_path / "old/model.json").read_text())
+    del header["options"]["max_windows"]  # as a model was saved before there was a bound
+    (tmp_path / "old/model.json").write_text(json.dumps(header))
+    assert reprlab.load(tmp_path / "old").options.max_windows is None
 
 
 def test_each_text_is_encoded_once_per_workspace_and_alike_in_any_company(tmp_path, monkeypatch):

@@ -7,6 +7,7 @@ import pytest
 
 import reprlab
 from pipeline.tracking import logging_runs
+from pipeline.tracking.describing import NOTE
 from reprlab.files import hash_path
 from tests.pipeline.servers import free_ports
 from tests.pipeline.workspace import Workspace, eventually
@@ -87,6 +88,23 @@ def test_children_follow_a_parent_that_is_logged_again_and_old_results_are_marke
     now = runs()
     assert now["nade", "true"].data.tags["reprlab.prior_run_id"] == now["ppmi", "true"].info.run_id
     assert [now["unigram", flag].data.params["smoothing"] for flag in ("false", "true")] == ["1.0", "2.0"]
+
+
+def test_what_a_person_writes_in_a_description_stays_when_the_rank_changes(workspace):
+    def notes():
+        return {run.info.run_name: (run.info.run_id, run.data.tags[NOTE]) for run in workspace.mlflow_runs()}
+
+    before = notes()
+    typed = {"nade": f"Mine, above.\n\n{before['nade'][1]}\nAnd below.", "ppmi": "Only mine."}
+    for name, note in typed.items():
+        workspace.mlflow().set_tag(before[name][0], NOTE, note)
+    workspace.run("reprlab", "stage", "publish")
+    assert {name: notes()[name][1] for name in typed} == typed
+    workspace.change_params(rank_by="nmi")
+    workspace.repro()
+    note = notes()["nade"][1]
+    assert "Mine, above." in note and "And below." in note and note.count("Rank ") == 1 and "NMI" in note
+    assert notes()["ppmi"][1].endswith("Only mine.")
 
 
 def test_the_ui_opens_the_workspaces_runs_from_a_subfolder(workspace):

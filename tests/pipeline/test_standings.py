@@ -20,7 +20,10 @@ def in_a_workspace(tmp_path, monkeypatch):
 def record(number, validation, test, kind="exact", corpus="c", uses_labels=False, **summary):
     job = Job(f"run{number}")
     (job.results / "details").mkdir(parents=True)
-    pq.write_table(pa.table({"log_likelihood": NOISE[number] - test}), job.results / "details/test.parquet")
+    for split, nll in (("validation", validation), ("test", test)):
+        pq.write_table(
+            pa.table({"log_likelihood": NOISE[number] - nll}), job.results / f"details/{split}.parquet"
+        )
     lineage = {"data_hash": corpus, "plan": {"corpus": corpus, "model": "m", "seed": 0}}
     metrics = {"validation": {"nll": validation}, "test": {"nll": test}}
     return Record(
@@ -70,3 +73,8 @@ def test_what_a_run_gained_by_choosing_on_validation_does_not_lift_its_rank():
         "run0",
         "run2",
     ]
+
+
+def test_the_ties_that_the_advice_chooses_from_come_from_validation():
+    best, *_ = standings([record(0, 1, 5.0), record(1, 1.02, 9.0), record(2, 3, 5.0)], None)
+    assert list(best["figures"]["nll"]["ties"]) == ["run1"]

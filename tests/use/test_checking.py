@@ -11,6 +11,7 @@ from reprlab.use.drift import DriftCheck
 from reprlab.use.index import Index
 from reprlab.use.suggest import suggest
 from tests.models.support import text_corpus, themed
+from tests.samples import noisy_rows
 
 
 def test_the_audit_finds_flipped_labels_near_duplicates_and_an_outlier():
@@ -33,6 +34,26 @@ def test_the_audit_finds_flipped_labels_near_duplicates_and_an_outlier():
         True,
     )
     assert "300" in set(tables["outliers"]["id"])
+
+
+def test_the_audit_blames_no_label_for_a_weak_model_and_copies_do_not_vouch_for_each_other():
+    vague = text_corpus(noisy_rows(900, 0))
+    assert len(audit(reprlab.fit("tfidf", vague), vague)["label errors"]) < 9
+    train = themed(300, 0)
+    wrong = [(text, ["tools"]) for text, _ in themed(30, 5)[::3]]
+    corpus = text_corpus(train + wrong * 3)
+    listed = audit(reprlab.fit("tfidf", corpus), corpus)["label errors"]
+    assert set(listed["text"]) == {text for text, _ in wrong}
+    assert listed["chance_wrong"].sum() == pytest.approx(30, abs=3)
+
+
+def test_copies_raise_no_alarm_of_drift():
+    def thrice(count, seed):
+        return [form for text, _ in noisy_rows(count, seed) for form in (text, f"Fwd: {text}", text.upper())]
+
+    corpus = reprlab.read_corpus(thrice(900, 0))
+    check = DriftCheck(reprlab.fit("tfidf", corpus), corpus)
+    assert sum(check(thrice(40, seed)).drifted for seed in range(1, 21)) <= 1
 
 
 def test_drift_alarms_on_a_new_theme_and_seldom_otherwise():

@@ -14,7 +14,7 @@ function showOverview(view) {
   plot(view.part("intervals"), runs.length ? [{
     x: runs.map((run) => found(run).test), y: runs.map(name), mode: "markers",
     marker: { size: 9, color: runs.map((run) => standingColour(found(run))) },
-    error_x: { array: runs.map((run) => (found(run).high ?? found(run).test) - found(run).test), color: colour("faint"), width: 0 },
+    error_x: { ...errorBars(runs.map(found)), color: colour("faint"), width: 0 },
   }] : [], {
     height, xaxis: axis(title), yaxis: axis("", { type: "category", autorange: "reversed", dtick: 1 }),
   }, "No run has this on test.");
@@ -37,7 +37,12 @@ function showOverview(view) {
     const values = points.map(([, key]) => run.figures[key]);
     return {
       x: points.map(([budget]) => budget), y: values.map((value) => value.test), mode: shown ? "lines+markers" : "lines",
-      error_y: { visible: shown, array: values.map((value) => value.high - value.test) },
+      error_y: { visible: shown, ...errorBars(values) },
     };
   }, { xaxis: axis("labels a class", { type: "category" }), yaxis: axis("accuracy on test") }, "This needs a corpus with labels.");
+}
+
+// Near a metric's limit, an interval is lopsided.
+function errorBars(values) {
+  return { array: values.map(({ test, high = test }) => high - test), arrayminus: values.map(({ test, low = test }) => test - low) };
 }

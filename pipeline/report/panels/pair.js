@@ -27,10 +27,11 @@ function showPair(view) {
 function showGaps(view) {
   const { run, other, data } = view, [first, second] = [run, other].map((one) => data.runs.indexOf(one));
   const known = data.gaps[`${Math.min(first, second)},${Math.max(first, second)}`] ?? {}, flip = first < second ? 1 : -1;
-  const rows = Object.entries(known).map(([metric, [gap, reach]]) => {
+  const rows = Object.entries(known).map(([metric, [gap, ...ends]]) => {
     const { title, digits, sign } = data.metrics[metric], value = flip * gap;
-    const verdict = Math.abs(gap) <= reach ? "cannot be told apart" : `${(sign * value > 0 ? run : other).run} is better`;
-    const span = `${signed(value - reach, digits)} to ${signed(value + reach, digits)}`;
+    const [low, high] = ends.map((end) => flip * end).sort((a, b) => a - b);
+    const verdict = low <= 0 && 0 <= high ? "cannot be told apart" : `${(sign * value > 0 ? run : other).run} is better`;
+    const span = `${signed(low, digits)} to ${signed(high, digits)}`;
     return [title, ...[run, other].map((one) => one.figures[metric].test.toFixed(digits)), signed(value, digits), span, verdict];
   });
   view.part("gaps").replaceChildren(

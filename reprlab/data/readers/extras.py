@@ -1,11 +1,12 @@
-"""Cells that are neither text nor labels: a pair's score, a document's time, and a query's grade."""
+"""Cells that are neither text nor labels: a pair's score, a time, a group, and a query's grade."""
 
 import math
-from datetime import date, datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from reprlab.data.readers.rows import cell_text
 from reprlab.data.schema import FIELD_BREAK
+from reprlab.data.words import normalise
 from reprlab.errors import InputError
 
 # Keeps the place of an empty field, since texts are stripped.
@@ -35,18 +36,29 @@ def joined_fields(cells: list[Any], where: str) -> str:
     return FIELD_BREAK.join([*(" ".join(head.split()) or BLANK_FIELD for head in heads), last or BLANK_FIELD])
 
 
-def parse_time(value: Any, step: float, where: str) -> float:
-    """The start of its slice. A date counts in years."""
+def group_name(text: str) -> str:
+    """One spelling for a value of the `group` column, such as a mail address."""
+    return " ".join(normalise(text).split())
+
+
+def parse_time(value: Any, where: str) -> float:
+    """A number as it is, and a date in years."""
     text = cell_text(value, where)
-    if (time := _number(text)) is None:
-        try:
-            day = datetime.fromisoformat(text + "-01" * (len(text) == 7)).date()
-        except ValueError:
-            raise InputError(
-                f"{where}: the time {text!r:.40} is neither a number nor a date written as 2024-01-31."
-            ) from None
-        # Months count as equal, so that steps of 0.25 and 0.5 are quarters and halves.
-        time = day.year + (day.month - 1 + (day - date(day.year, day.month, 1)).days / 31) / 12
+    if (number := _number(text)) is not None:
+        return number
+    try:
+        moment = datetime.fromisoformat(text + "-01" * (len(text) == 7))
+    except ValueError:
+        raise InputError(
+            f"{where}: the time {text!r:.40} is neither a number nor a date written as 2024-01-31."
+        ) from None
+    # Months count as equal, so that steps of 0.25 and 0.5 are quarters and halves.
+    into_month = moment - moment.replace(day=1, hour=0, minute=0, second=0)
+    return moment.year + (moment.month - 1 + into_month / timedelta(days=31)) / 12
+
+
+def time_slice(time: float, step: float) -> float:
+    """The start of the slice of length `step` that holds `time`."""
     return round(math.floor(time / step + 1e-9) * step, 9)
 
 

@@ -46,6 +46,8 @@ class Document:
     extras: dict[str, Any] = field(default_factory=dict)
     # A table's whole row, if that was asked for.
     cells: dict[str, Any] | None = None
+    # Its value in the column that `group` names, where None stands for a source without columns.
+    group: str | None = None
 
     def id_in(self, split: str, number: int) -> str:
         """The user's id, or else its number in the file of that split."""
@@ -66,7 +68,7 @@ def format_of(file: Input, options: CorpusOptions) -> Format:
     return (
         "csv"
         if found == "lines"
-        and (options.label or options.extras or options.title or options.text != "text")
+        and (options.label or options.extras or options.title or options.group or options.text != "text")
         and not (options.label_file and options.header)
         else found
     )
@@ -124,7 +126,8 @@ def _read_table(file: Input, kind: Format, options: CorpusOptions, whole_rows: b
             text = joined_fields([*(row.get(name) for name in options.title), text], where)
         second = row.get(options.paired_text or "")
         cells = {key[1:]: value for key, value in row.items() if key.startswith(OWN)} if whole_rows else None
-        yield Document(where, text, labels, row.get(id_column), split, second, extras, cells)
+        group = cell_text(row.get(options.group or ""), where)
+        yield Document(where, text, labels, row.get(id_column), split, second, extras, cells, group)
 
 
 def _records(file: Input, kind: Format, wanted: Wanted, options: CorpusOptions) -> Iterator[Record]:

@@ -5,10 +5,11 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from reprlab.data.corpus import GROUP
 from reprlab.data.corpus_options import WHOLE, CorpusOptions
 from reprlab.data.readers import archives
 from reprlab.data.readers.beir import read_beir
-from reprlab.data.readers.extras import parse_grade, parse_score, parse_time
+from reprlab.data.readers.extras import group_name, parse_grade, parse_score, parse_time, time_slice
 from reprlab.data.readers.formats import LABEL, Document, has_known_suffix, read_documents
 from reprlab.data.readers.rows import Rows, cell_text
 from reprlab.data.readers.streams import Input, read_words
@@ -55,8 +56,8 @@ def read_source(options: CorpusOptions, inputs: Mapping[str, Input]) -> Rows:
 def _add(rows: Rows, document: Document, id_: str, split: str, options: CorpusOptions) -> None:
     """A pair becomes two neighbouring documents, so that any model can learn from both."""
     where, extras = document.where, document.extras
-    if set(extras) != set(options.extras):
-        raise InputError(f"{where}: score, time and query are columns, and this source has none.")
+    if set(extras) != set(options.extras) or (options.group and document.group is None):
+        raise InputError(f"{where}: group, score, time and query are columns, and this source has none.")
     texts = (
         {f"{id_}/a": document.text, f"{id_}/b": document.paired_text}
         if options.score
@@ -68,7 +69,10 @@ def _add(rows: Rows, document: Document, id_: str, split: str, options: CorpusOp
     if options.score:
         extras["score"] = parse_score(extras["score"], where)
     if options.time:
-        extras["time"] = parse_time(extras["time"], options.time_step, where)
+        rows.times += [time := parse_time(extras["time"], where)] * len(texts)
+        extras["time"] = time_slice(time, options.time_step)
+    if options.group:
+        extras[GROUP] = group_name(document.group or "")
     if "query" in extras:
         check_size(extras["query"], where)
         extras["grade"] = parse_grade(extras["grade"], where) if extras["query"] else 0.0

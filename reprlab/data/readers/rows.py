@@ -5,22 +5,23 @@ import json
 import math
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from reprlab.data.corpus import LABEL_PREFIX
+from reprlab.data.readers.spellings import Spellings
 from reprlab.data.splits import split_named
 from reprlab.data.tokenizers import check_size
 from reprlab.errors import InputError
 
 _QUOTED = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'"""
 _YES, _NO = ("1", "1.", "1.0", "true"), ("0", "0.", "0.0", "false")
-_WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+")
 # As NumPy prints an array, with spaces alone between its numbers.
 _FLAGS = re.compile(r"\s*((?:[01]\.?0?|True|False)(\s+|$)){2,}")
 
@@ -31,6 +32,10 @@ class Rows:
     label_map: Mapping[str, str | None] = field(default_factory=dict)
     columns: defaultdict[str, list[Any]] = field(default_factory=lambda: defaultdict(list))
     splits: list[str] = field(default_factory=list)
+    # Each row's exact time, where its column holds only the slice.
+    times: list[float] = field(default_factory=list)
+    # For each label column, the class that each spelling stands for.
+    spellings: dict[str, Spellings] = field(default_factory=dict)
     # For each reason, the places of the rows that were left out.
     dropped: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     # Set by formats whose files hold word ids.
@@ -69,15 +74,14 @@ class Rows:
 
     def settle_labels(self) -> None:
         """Give each column's labels their meaning, which takes all its rows. Call this once they are read."""
-        for lists in self._label_lists.values():
-            by_place = _are_indicators(lists)
-            spellings = {label for typed in lists for label in typed}
-            for typed, labels in lists.items():
-                if by_place:
-                    named = [str(place) for place, flag in enumerate(typed) if flag.lower() in _YES]
-                else:
-                    named = [_one_spelling(label, spellings) for label in typed]
-                labels[:] = dict.fromkeys(filter(None, (self.label_map.get(old, old) for old in named)))
+        for name, lists in self._label_lists.items():
+            if _are_indicators(lists):
+                for typed, labels in lists.items():
+                    labels[:] = (str(place) for place, flag in enumerate(typed) if flag.lower() in _YES)
+            uses = Counter(chain.from_iterable(self.columns[LABEL_PREFIX + name]))
+            self.spellings[name] = spellings = Spellings.of(uses, self.label_map)
+            for labels in lists.values():
+                labels[:] = dict.fromkeys(filter(None, map(spellings.classes.get, labels)))
         self._label_lists.clear()
 
     def table(self, rows: np.ndarray) -> dict[str, Sequence[Any]]:
@@ -92,15 +96,6 @@ def _are_indicators(lists: Collection[tuple[str, ...]]) -> bool:
     filled = [typed for typed in lists if typed]
     are_flags = all(flag.lower() in _YES + _NO for typed in filled for flag in typed)
     return are_flags and len(lengths := set(map(len, filled))) == 1 and lengths != {1}
-
-
-def _one_spelling(label: str, spellings: set[str]) -> str:
-    """A spreadsheet or pandas turns 1 into 1.0, and True into TRUE, in one file and not in the next."""
-    if (whole := _WHOLE_NUMBER.fullmatch(label)) and whole[1] in spellings:
-        return whole[1]
-    if label.lower() in ("true", "false"):
-        return min(other for other in spellings if other.lower() == label.lower())
-    return label
 
 
 def cell_text(value: Any, where: str) -> str:

@@ -6,10 +6,10 @@ from itertools import chain
 import numpy as np
 from scipy.sparse import csr_array
 
-from reprlab.evaluation.assessment import Assessment
+from reprlab.evaluation.assessment import FOLDS, Assessment
 from reprlab.evaluation.labelled import LabelColumn, label_columns
-from reprlab.evaluation.probing import fitted_probe
-from reprlab.evaluation.task import Metric, task
+from reprlab.evaluation.probing import fitted_probe, out_of_fold
+from reprlab.evaluation.task import SHARE, Metric, task
 from reprlab.metrics import classification
 from reprlab.metrics.labels import indicator
 from reprlab.models.capabilities import Prediction, Vectors
@@ -30,6 +30,7 @@ def _f1_macro(gold: list[list[str]], predicted: list[list[str]], weights: np.nda
         formula=_f1_macro,
         column=4,
         per_label_column=True,
+        limits=SHARE,
     ),
     accuracy=Metric(
         "Accuracy",
@@ -37,6 +38,7 @@ def _f1_macro(gold: list[list[str]], predicted: list[list[str]], weights: np.nda
         scores=("accuracy",),
         column=5,
         per_label_column=True,
+        limits=SHARE,
     ),
 )
 def measure(assessment: Assessment) -> None:
@@ -45,23 +47,35 @@ def measure(assessment: Assessment) -> None:
         for split, classes, predicted in _predictions(assessment, labelled):
             gold, rows = labelled.gold[split].copy(), labelled.rows[split]
             gold.resize(predicted.shape)
-            right = classification.accuracy_per_example(gold, predicted)
-            assessment.metrics[split][f"accuracy{labelled.suffix}"] = float(right.mean())
-            assessment.metrics[split][f"f1_macro{labelled.suffix}"] = float(
-                classification.f1_macro(gold, predicted)
-            )
-            assessment.keep_scores(split, f"accuracy{labelled.suffix}", rows, right)
+            _keep(assessment, split, labelled.suffix, rows, classes, gold, predicted)
+            accuracy = assessment.metrics[split][f"accuracy{labelled.suffix}"]
             commonest = gold.sum(axis=0).max() / len(rows)
-            if split == "validation" and right.mean() <= commonest + 0.5 * (commonest / len(rows)) ** 0.5 < 1:
+            if split == "validation" and accuracy <= commonest + 0.5 * (commonest / len(rows)) ** 0.5 < 1:
                 assessment.warn(
-                    f"Its validation accuracy on {labelled.column}, {right.mean():.3f}, is at chance: always "
+                    f"Its validation accuracy on {labelled.column}, {accuracy:.3f}, is at chance: always "
                     f"guessing the commonest class gives {commonest:.3f}."
                 )
-            for name, matrix in (("labels", gold), ("predicted", predicted)):
-                column: list[list[str] | None] = [None] * len(assessment.splits[split])
-                for row, places in zip(rows, np.split(matrix.indices, matrix.indptr[1:-1]), strict=True):
-                    column[row] = [classes[place] for place in places]
-                assessment.per_example[split][f"{name}{labelled.suffix}"] = column
+        if found := out_of_fold(assessment, labelled):
+            folds, predicted, _ = found
+            _keep(assessment, FOLDS, labelled.suffix, folds.rows, labelled.classes, folds.gold, predicted)
+
+
+def _keep(
+    assessment: Assessment,
+    split: str,
+    suffix: str,
+    rows: np.ndarray,
+    classes: list[str],
+    gold: csr_array,
+    predicted: csr_array,
+) -> None:
+    assessment.keep_mean(
+        split, f"accuracy{suffix}", classification.accuracy_per_example(gold, predicted), rows
+    )
+    assessment.keep_metric(split, f"f1_macro{suffix}", classification.f1_macro(gold, predicted))
+    for name, matrix in (("labels", gold), ("predicted", predicted)):
+        by_row = np.split(matrix.indices, matrix.indptr[1:-1])
+        assessment.keep_scores(split, name + suffix, rows, [[classes[c] for c in own] for own in by_row])
 
 
 def _predictions(assessment: Assessment, labelled: LabelColumn) -> Iterator[tuple[str, list[str], csr_array]]:

@@ -4,7 +4,7 @@ import numpy as np
 
 from reprlab.evaluation.assessment import Assessment
 from reprlab.evaluation.labelled import label_columns
-from reprlab.evaluation.task import Metric, task
+from reprlab.evaluation.task import SHARE, Metric, task
 from reprlab.metrics import clustering
 from reprlab.models.capabilities import Vectors
 
@@ -19,6 +19,7 @@ from reprlab.models.capabilities import Vectors
         formula=clustering.nmi,
         column=6,
         per_label_column=True,
+        limits=SHARE,
     ),
     purity=Metric(
         "Purity",
@@ -27,6 +28,7 @@ from reprlab.models.capabilities import Vectors
         scores=("cluster", "class"),
         formula=clustering.purity,
         per_label_column=True,
+        limits=SHARE,
     ),
 )
 def measure(assessment: Assessment) -> None:

@@ -4,7 +4,8 @@ import numpy as np
 
 from reprlab.data.packed import Packed
 from reprlab.evaluation.assessment import Assessment
-from reprlab.evaluation.task import Metric, task
+from reprlab.evaluation.task import CORRELATION, SHARE, Metric, task
+from reprlab.evaluation.topic_words import topic_words
 from reprlab.metrics import coherence
 from reprlab.models.capabilities import Topics
 
@@ -19,12 +20,19 @@ RANDOM_TOPICS = 100
         definition="How often a topic's words occur near each other in the training text: 0 is by chance.",
         headline=False,
         priority=6,
+        limits=CORRELATION,
     ),
-    c_v=Metric("C_v", headline=False, definition="A coherence score on which even random words do well."),
+    c_v=Metric(
+        "C_v",
+        headline=False,
+        definition="A coherence score on which even random words do well.",
+        limits=CORRELATION,
+    ),
     topic_diversity=Metric(
         "Topic diversity",
         headline=False,
         definition="The share of distinct words among all topics' top words.",
+        limits=SHARE,
     ),
 )
 def measure(assessment: Assessment) -> None:
@@ -32,7 +40,7 @@ def measure(assessment: Assessment) -> None:
     model, protocol = assessment.model, assessment.protocol
     if model.schema.kind != "text":
         return
-    words, reference = model.topics(protocol.top_words), assessment.splits["train"].documents
+    words, reference = topic_words(assessment), assessment.splits["train"].documents
     # A topic may have words that the vocabulary lacks, and fewer words than another.
     ids = {word: place for place, word in enumerate(model.vocabulary)}
     listed = [
@@ -69,7 +77,7 @@ def measure(assessment: Assessment) -> None:
             "name": topic.name,
             "size": topic.size,
             "phrases": topic.phrases(10),
-            "examples": topic.documents,
+            "typical": topic.typical,
         }
     assessment.details["topics"] = described
 

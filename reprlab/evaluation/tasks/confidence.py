@@ -5,7 +5,7 @@ import numpy as np
 from reprlab.evaluation.assessment import Assessment
 from reprlab.evaluation.labelled import label_columns
 from reprlab.evaluation.probing import confidences
-from reprlab.evaluation.task import Metric, task
+from reprlab.evaluation.task import SHARE, Metric, task
 from reprlab.metrics import calibration
 from reprlab.models.capabilities import Vectors
 
@@ -25,6 +25,7 @@ CURVE_POINTS = 50
         scores=("confidence", "accuracy"),
         formula=calibration.calibration_error,
         per_label_column=True,
+        limits=SHARE,
     ),
     coverage_at_95=Metric(
         "Coverage at 95%",
@@ -32,6 +33,7 @@ CURVE_POINTS = 50
         definition="The share of documents above the confidence that gives a precision of 95% on validation.",
         scores=("coverage_at_95",),
         per_label_column=True,
+        limits=SHARE,
     ),
     precision_at_95=Metric(
         "Precision at 95%",
@@ -39,6 +41,7 @@ CURVE_POINTS = 50
         definition="The share of those documents that are labelled right.",
         scores=("precision_at_95",),
         per_label_column=True,
+        limits=SHARE,
     ),
 )
 def measure(assessment: Assessment) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from reprlab.evaluation.assessment import Assessment
-from reprlab.evaluation.task import Metric, task
+from reprlab.evaluation.task import POSITIVE, Metric, task
 from reprlab.models.capabilities import Dating
 
 
@@ -17,12 +17,16 @@ from reprlab.models.capabilities import Dating
         definition="How far the predicted time of a document lies from its true one, on average.",
         scores=("date_error",),
         column=2,
+        limits=POSITIVE,
     ),
 )
 def measure(assessment: Assessment) -> None:
     """Record the mean error, if the corpus has a time column."""
     model = assessment.model.require(Dating)
     if "time" not in assessment.corpus.train.extras:
+        return
+    if assessment.corpus.report.get("latest_held_out") and assessment.corpus.report["drawn"]:
+        assessment.skipped["dating"] = "the held-out rows are the latest; set the corpus's `draw: random`"
         return
     median = np.quantile(assessment.corpus.train.extra("time"), 0.5, method="lower")
     for name, split in assessment.held_out.items():

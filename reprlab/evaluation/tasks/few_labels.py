@@ -7,7 +7,7 @@ from scipy.sparse import csr_array, issparse
 
 from reprlab.evaluation.assessment import Assessment
 from reprlab.evaluation.labelled import label_columns
-from reprlab.evaluation.task import Metric, task
+from reprlab.evaluation.task import SHARE, Metric, task
 from reprlab.metrics.products import gram
 from reprlab.metrics.retrieval import unit_rows
 from reprlab.models.capabilities import Vectors
@@ -21,7 +21,11 @@ MAX_ROWS = 4000
 def _metric(budget: int) -> Metric:
     definition = f"The accuracy of a linear classifier that is given {budget} of each class's labels."
     return Metric(
-        f"Accuracy, {budget} a class", headline=False, definition=definition, scores=(f"few_labels_{budget}",)
+        f"Accuracy, {budget} a class",
+        headline=False,
+        definition=definition,
+        limits=SHARE,
+        scores=(f"few_labels_{budget}",),
     )
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from reprlab.data.packed import Packed
 from reprlab.evaluation.assessment import Assessment
-from reprlab.evaluation.task import Metric, mean, task
+from reprlab.evaluation.task import POSITIVE, Metric, mean, task
 from reprlab.metrics.perplexity import perplexity
 from reprlab.models.capabilities import Effort, EstimatedLikelihood, ExactLikelihood
 
@@ -24,6 +24,7 @@ from reprlab.models.capabilities import Effort, EstimatedLikelihood, ExactLikeli
         column=8,
         priority=4,
         compares_within="likelihood_kind",
+        limits=POSITIVE,
     ),
     nll=Metric(
         "NLL",

@@ -3,7 +3,7 @@
 import numpy as np
 
 from reprlab.evaluation.assessment import Assessment
-from reprlab.evaluation.task import Metric, mean, task
+from reprlab.evaluation.task import CORRELATION, POSITIVE, Metric, mean, task
 from reprlab.metrics.correlation import pearson, spearman
 from reprlab.metrics.retrieval import unit_rows
 from reprlab.models.capabilities import Similarity, Vectors
@@ -21,6 +21,7 @@ _COLUMNS = ("predicted_score", "score")
         formula=pearson,
         column=1,
         priority=1,
+        limits=CORRELATION,
     ),
     spearman=Metric(
         "Spearman",
@@ -28,6 +29,7 @@ _COLUMNS = ("predicted_score", "score")
         definition="The rank correlation between the model's scores for pairs of texts and the given ones.",
         scores=_COLUMNS,
         formula=spearman,
+        limits=CORRELATION,
     ),
     mse=Metric(
         "MSE",
@@ -36,6 +38,7 @@ _COLUMNS = ("predicted_score", "score")
         definition="The mean squared error of the model's scores for pairs of texts.",
         scores=_COLUMNS,
         formula=lambda guess, gold, weights: mean((guess - gold) ** 2, weights),
+        limits=POSITIVE,
     ),
 )
 def measure(assessment: Assessment) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import issparse, vstack
 
 from reprlab.evaluation.assessment import Assessment
-from reprlab.evaluation.task import Metric, task
+from reprlab.evaluation.task import SHARE, Metric, task
 from reprlab.metrics.relevance import ranking_quality
 from reprlab.metrics.retrieval import cosine_blocks
 from reprlab.models.capabilities import EncodesNewText, QueryScores
@@ -24,14 +24,22 @@ NAMES = ("ndcg_at_10", "recall_at_10", "mrr")
         scores=("ndcg_at_10",),
         column=0,
         priority=0,
+        limits=SHARE,
     ),
     recall_at_10=Metric(
         "Recall at 10",
         definition="The share of a query's answers that are among its first ten results.",
         scores=("recall_at_10",),
         column=0,
+        limits=SHARE,
     ),
-    mrr=Metric("MRR", definition="One over the rank of a query's first answer.", scores=("mrr",), column=0),
+    mrr=Metric(
+        "MRR",
+        definition="One over the rank of a query's first answer.",
+        scores=("mrr",),
+        column=0,
+        limits=SHARE,
+    ),
 )
 def measure(assessment: Assessment) -> None:
     """Each query's scores are kept at its first row. Validation queries never meet a test document."""

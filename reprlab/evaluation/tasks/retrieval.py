@@ -1,8 +1,11 @@
 """Retrieval: each held-out document queries the training set, and a hit shares its label."""
 
-from reprlab.evaluation.assessment import Assessment
+import numpy as np
+
+from reprlab.evaluation.assessment import FOLDS, Assessment
+from reprlab.evaluation.cross_validation import folds_of
 from reprlab.evaluation.labelled import label_columns
-from reprlab.evaluation.task import Metric, task
+from reprlab.evaluation.task import SHARE, Metric, task
 from reprlab.metrics import retrieval
 from reprlab.models.capabilities import Vectors
 
@@ -17,6 +20,7 @@ from reprlab.models.capabilities import Vectors
         column=3,
         priority=2,
         per_label_column=True,
+        limits=SHARE,
     ),
     precision_at_10=Metric(
         "Precision at 10",
@@ -24,6 +28,7 @@ from reprlab.models.capabilities import Vectors
         definition="Of the ten training documents nearest to a text, the share with its label.",
         scores=("precision_at_10",),
         per_label_column=True,
+        limits=SHARE,
     ),
 )
 def measure(assessment: Assessment) -> None:
@@ -46,3 +51,8 @@ def measure(assessment: Assessment) -> None:
             if not labelled.suffix:
                 points = zip(retrieval.FRACTIONS, curve, strict=True)
                 assessment.curve += [{"split": split, "fraction": x, "precision": y} for x, y in points]
+        if folds := folds_of(assessment, labelled):
+            pairs = zip(folds.asked, folds.seen, strict=True)
+            scores = np.vstack([retrieval.precision(*asked, *seen, fractions[-2:]) for asked, seen in pairs])
+            assessment.keep_mean(FOLDS, f"ir_precision{labelled.suffix}", scores[:, 0], folds.rows)
+            assessment.keep_mean(FOLDS, f"precision_at_10{labelled.suffix}", scores[:, 1], folds.rows)

@@ -4,16 +4,21 @@ from typing import Any
 
 import numpy as np
 
+from reprlab.data.corpus import Split
 from reprlab.evaluation.assessment import Assessment
-from reprlab.evaluation.task import Metric, task
+from reprlab.evaluation.task import CORRELATION, SHARE, Metric, task
+from reprlab.evaluation.topic_words import topic_words
 from reprlab.metrics import clustering
 from reprlab.models.base import Model
 from reprlab.models.capabilities import Topics
 from reprlab.topics.readout import Readout
-from reprlab.topics.scores import score_topics
+from reprlab.topics.scores import completion_gains, halves, score_topics
+
+MAX_COMPLETED, MAX_COUNTED = 1000, 20_000
 
 
 def _metric(title: str, definition: str, headline: bool = False, **more: Any) -> Metric:
+    more.setdefault("limits", SHARE)
     return Metric(title, headline=headline, definition=definition, compares_within="scored_topics", **more)
 
 
@@ -28,7 +33,17 @@ def _metric(title: str, definition: str, headline: bool = False, **more: Any) ->
         priority=3,
     ),
     topic_npmi=_metric(
-        "Held-out NPMI", "How often a topic's words share a held-out document: 0 is by chance."
+        "Held-out NPMI",
+        "How often a topic's words share a held-out document: 0 is by chance.",
+        limits=CORRELATION,
+    ),
+    topic_completion=_metric(
+        "Completion",
+        "How much the topic of a text's first half says of the words in its second, in nats a word.",
+        headline=True,
+        column=7,
+        scores=("topic_completion",),
+        limits=(-np.inf, np.inf),
     ),
     topic_distinctness=_metric(
         "Distinct words", "The share of distinct words among the scored topics' words."
@@ -47,21 +62,40 @@ def measure(assessment: Assessment) -> None:
     if model.schema.kind != "text":
         return
     readout = _at_most(model, settings.topic_count)
-    topics = (
-        readout.words(settings.top_words)
-        if readout
-        else model.topics(settings.top_words)[: settings.topic_count]
-    )
+    topics = readout.words(settings.top_words) if readout else topic_words(assessment)[: settings.topic_count]
     assessment.details["scored_topics"] = f"{len(topics)} topics"
     for name, split in assessment.held_out.items():
         assessment.metrics[name] |= score_topics(topics, split.texts, model.schema, settings.top_words)
         labels = split.labels()
         if readout and len(rows := np.flatnonzero([len(row) == 1 for row in labels])):
-            found = readout.strengths(model.topic_vectors(model.view_split(split))).argmax(axis=1)[rows]
+            found = _topics_of(model, readout, split)[rows]
             classes = np.unique([labels[row][0] for row in rows], return_inverse=True)[1]
             assessment.keep_scores(name, "topic", rows, found)
             assessment.keep_scores(name, "topic_class", rows, classes)
             assessment.metrics[name]["topic_nmi"] = float(clustering.nmi(found, classes))
+    if readout:
+        _complete(assessment, readout)
+
+
+def _complete(assessment: Assessment, readout: Readout) -> None:
+    """This score reads no topic's words, so no way of picking them can flatter it."""
+    model, seed = assessment.model, assessment.protocol.seed
+    train = assessment.splits["train"].sample(MAX_COUNTED, seed)
+    known = _topics_of(model, readout, train)
+    for name, split in assessment.held_out.items():
+        rows, texts = split.sampled_rows(MAX_COMPLETED, seed), split.texts
+        starts, ends = map(list, zip(*(halves(texts[row]) for row in rows), strict=True))
+        found = _topics_of(
+            model, readout, Split(model.schema.prepare(starts), {"id": starts, "text": starts})
+        )
+        endings: Any = model.schema.prepare(ends)
+        gains = completion_gains(train.documents, known, endings, found, model.schema.width)
+        if (is_scored := np.isfinite(gains)).any():
+            assessment.keep_mean(name, "topic_completion", gains[is_scored], rows[is_scored])
+
+
+def _topics_of(model: Model, readout: Readout, split: Split) -> np.ndarray:
+    return readout.strengths(model.topic_vectors(model.view_split(split))).argmax(axis=1)
 
 
 def _at_most(model: Model, count: int | None) -> Readout | None:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from reprlab.evaluation.assessment import Assessment
-from reprlab.evaluation.task import Metric, task
+from reprlab.evaluation.task import CORRELATION, SHARE, Metric, task
 from reprlab.metrics.correlation import spearman
 from reprlab.metrics.retrieval import BLOCK_CELLS, unit_rows
 from reprlab.models.capabilities import WordVectors
@@ -21,7 +21,7 @@ def _ratings(title: str) -> Metric:
     definition = (
         f"The rank correlation of word cosines with people's ratings, on the pairs of {title} that it knows."
     )
-    return Metric(title, headline=False, definition=definition)
+    return Metric(title, headline=False, definition=definition, limits=CORRELATION)
 
 
 @task(
@@ -33,6 +33,7 @@ def _ratings(title: str) -> Metric:
         "Analogies",
         headline=False,
         definition="The share of word analogies solved, of those whose words it knows.",
+        limits=SHARE,
     ),
 )
 def measure(assessment: Assessment) -> None:

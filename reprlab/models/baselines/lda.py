@@ -39,7 +39,7 @@ class Lda(Model):
     """A document is a mixture of topics, and its vector is the posterior mean of that mixture."""
 
     options: LdaOptions
-    topics_from = "weights"
+    topics_from = "components"
 
     @property
     def alpha(self) -> float:

@@ -22,7 +22,7 @@ class Lsa(Tfidf):
     options: LsaOptions
     baseline = None
     limited_by_data = ("hidden",)
-    topics_from = "weights"
+    topics_from = "components"
 
     def fit(self, data: TrainingData, context: Context) -> None:
         from sklearn.utils.extmath import randomized_svd

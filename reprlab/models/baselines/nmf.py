@@ -29,7 +29,7 @@ class Nmf(Tfidf):
     options: NmfOptions
     baseline = None
     limited_by_data = ("hidden",)
-    topics_from = "weights"
+    topics_from = "components"
 
     def fit(self, data: TrainingData, context: Context) -> None:
         super().fit(data, context)

@@ -7,6 +7,7 @@ import weakref
 from collections.abc import Sequence
 from functools import cached_property
 from importlib.metadata import version
+from itertools import chain
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any, Literal
@@ -42,8 +43,10 @@ class SentenceOptions(Options):
     prompt: str | None = None
     # How many tokens are read at once; null is the model's own limit.
     max_tokens: PositiveInt | None = None
-    # `cut` reads the start of a longer text. `chunk` reads all of it in pieces, and takes their mean.
-    long_texts: Literal["cut", "chunk"] = "cut"
+    # `chunk` reads a longer text in windows, and takes their mean. `cut` reads only its start.
+    long_texts: Literal["cut", "chunk"] = "chunk"
+    # The most windows of one text that are read. A longer text's are spread from its start to its end.
+    max_windows: PositiveInt | None = 32
     # `auto` is bfloat16 where the processor has it: faster, but vectors differ a little between machines.
     precision: Literal["float32", "bfloat16", "auto"] = "float32"
     device: Device = "auto"
@@ -99,10 +102,15 @@ class SentenceEncoder(Model):
         }
         self.metadata["cut_share"] = share = float(self._remembered(data.train.texts)[:, -1].mean())
         if share:
+            cure = "set long_texts: chunk" if self.options.long_texts == "cut" else "raise max_windows"
             logging.getLogger("reprlab").warning(
-                f"{self.source} reads only the start of {share:.1%} of the training texts. "
-                "To read them whole, set long_texts: chunk."
+                f"{self.source} reads only part of {share:.1%} of the training texts. "
+                f"To read them whole, {cure}."
             )
+
+    @classmethod
+    def upgraded_options(cls, options: dict[str, Any]) -> dict[str, Any]:
+        return {"long_texts": "cut", "max_windows": None} | options
 
     def piece_tokenizer(self) -> Any:
         """Return the encoder's `tokenizers.Tokenizer`, if possible without loading the network."""
@@ -141,24 +149,33 @@ class SentenceEncoder(Model):
         source = self.source
         weights = hash_path(source.local_path()) if isinstance(source, File) else source
         settings = self.options.model_dump(
-            include={"pooling", "max_tokens", "long_texts", "precision", "device"}
+            include={"pooling", "max_tokens", "long_texts", "max_windows", "precision", "device"}
         )
         libraries = [version(name) for name in ("torch", "transformers", "sentence-transformers")]
         identity = [weights, self.metadata.get("revision"), self.metadata.get("prompt"), settings, libraries]
         return cached_vectors(identity, texts, self._encoded)
 
+    def windows(self, encoder: HubEncoder, texts: list[str], most: int | None) -> tuple[list[list[str]], Any]:
+        """Return the pieces of each text that are read, at `most` that many, and whether any are left out."""
+        prompt, limit = self.metadata.get("prompt", ""), encoder.limit(self.options.max_tokens)
+        is_long = encoder.lengths([prompt + text for text in texts]) > limit
+        pieces = [[text] for text in texts]
+        if self.options.long_texts == "cut":
+            return pieces, is_long
+        room, is_cut = limit - int(encoder.lengths([prompt])[0]), np.zeros(len(texts), bool)
+        for row in np.flatnonzero(is_long):
+            own = encoder.chunks(texts[row], room)
+            places = np.linspace(0, len(own) - 1, min(len(own), most or len(own))).round().astype(int)
+            pieces[row], is_cut[row] = [own[place] for place in places], len(places) < len(own)
+        return pieces, is_cut
+
     def _encoded(self, texts: list[str]) -> np.ndarray:
-        """A last column is 1 for a text that was cut."""
+        """A last column is 1 for a text that was not read whole."""
         encoder, options, prompt = self.hub_encoder, self.options, self.metadata.get("prompt", "")
-        limit = encoder.limit(options.max_tokens)
-        is_long: Any = encoder.lengths([prompt + text for text in texts]) > limit
-        if options.long_texts == "cut" or not is_long.any():
-            return np.column_stack([encoder.encode(texts, options.pooling, limit, prompt), is_long])
-        room = limit - int(encoder.lengths([prompt])[0])
-        pieces = [
-            encoder.chunks(text, room) if long else [text] for text, long in zip(texts, is_long, strict=True)
-        ]
-        vectors = encoder.encode([piece for own in pieces for piece in own], options.pooling, limit, prompt)
-        sums = np.add.reduceat(vectors, np.cumsum([0, *map(len, pieces[:-1])]))
-        sums[is_long] /= np.linalg.norm(sums[is_long], axis=1, keepdims=True)
-        return np.pad(sums, ((0, 0), (0, 1)))
+        pieces, is_cut = self.windows(encoder, texts, options.max_windows)
+        vectors = encoder.encode(list(chain(*pieces)), options.pooling, options.max_tokens, prompt)
+        if len(vectors) > len(texts):
+            counts = np.array(list(map(len, pieces)))
+            vectors = np.add.reduceat(vectors, counts.cumsum() - counts)
+            vectors[counts > 1] /= np.linalg.norm(vectors[counts > 1], axis=1, keepdims=True)
+        return np.column_stack([vectors, is_cut])

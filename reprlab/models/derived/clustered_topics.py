@@ -1,7 +1,7 @@
 """Topics as clusters of another model's vectors, each described by its distinctive words."""
 
 import json
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -79,7 +79,14 @@ class ClusteredTopics(OnParent):
             ranked = members[np.argsort(-central, kind="stable")]
             groups.append(Group.describe([terms.words[word] for word in words], ranked, ids, texts))
         self.arrays["ties"] = ties
-        self.attachments["nodes.json"] = json.dumps(list(map(asdict, groups)))
+        self._keep_nodes(groups)
+
+    def _keep_nodes(self, groups: list[Group]) -> None:
+        self.nodes, self.attachments["nodes.json"] = groups, json.dumps([group.stored() for group in groups])
+
+    def restore(self, state: dict[str, np.ndarray]) -> None:
+        super().restore(state)
+        self._keep_nodes([Group(**group) for group in json.loads(self.attachments["nodes.json"])])
 
     @property
     def most_topics(self) -> int:
@@ -91,8 +98,7 @@ class ClusteredTopics(OnParent):
             raise InputError(
                 f"This model has at most {len(centres)} topics. For more, train it with a higher count."
             )
-        groups = [Group(**group) for group in json.loads(self.attachments["nodes.json"])]
-        holders = hierarchy.cut(self.arrays["merges"], count).tolist()
+        groups, holders = self.nodes, hierarchy.cut(self.arrays["merges"], count).tolist()
         nodes = sorted(set(holders), key=lambda node: (-groups[node].size, node))
         words = in_reading_order(
             [groups[n].words for n in nodes], self.arrays["ties"][nodes].astype(np.float32)

@@ -7,11 +7,12 @@ from pydantic import Field, PositiveFloat
 from scipy.sparse import csr_array
 
 from reprlab.data.corpus import TrainingData
-from reprlab.metrics.probe import fit_probe
+from reprlab.data.folds import choosing_folds
+from reprlab.metrics.probe import Probe, fit_probe, fit_probes
 from reprlab.models.base import Context
 from reprlab.models.capabilities import Portable
 from reprlab.models.derived.base import OnParent
-from reprlab.models.predicting import Predicting, label_tasks, targets_of
+from reprlab.models.predicting import LabelTask, Predicting, label_tasks, targets_of
 from reprlab.models.registry import register
 from reprlab.nn.portable import Graph
 from reprlab.options import Options
@@ -33,18 +34,31 @@ class ProbeModel(OnParent, Predicting):
     def fit(self, data: TrainingData, context: Context) -> None:
         self.adopt(context)
         self.metadata["tasks"] = label_tasks(data.train, self.name)
-        splits = [(split, self.view_split(split)) for split in (data.train, data.validation)]
         for place, task in enumerate(self.label_tasks):
-            targets = [(vectors, targets_of(split, task)) for split, vectors in splits]
-            train, held_out = (
-                (v[np.flatnonzero(t.any(1))], csr_array(t[t.any(1)], dtype=np.float32)) for v, t in targets
-            )
-            probe, strength = fit_probe(*train, self.options.strengths, held_out if held_out[1].nnz else None)
+            probe, strength = self._fit_task(task, data)
             weight = probe.weight if isinstance(probe.weight, np.ndarray) else probe.weight.toarray()
             # A class that every row has gets an infinite bias, which no file should hold.
             self.arrays |= {f"weight{place}": weight, f"bias{place}": probe.bias.clip(-1e4, 1e4)}
             self.metadata.setdefault("strengths", []).append(strength)
         self.calibrate(data.validation)
+
+    def _fit_task(self, task: LabelTask, data: TrainingData) -> tuple[Probe, float]:
+        both = data.train.followed_by(data.validation)
+        vectors, targets = self.view_split(both), csr_array(targets_of(both, task), dtype=np.float32)
+
+        def examples(rows: np.ndarray) -> tuple[Any, csr_array]:
+            return vectors[rows], targets[rows]
+
+        strengths, labelled = self.options.strengths, np.flatnonzero(targets.sum(axis=1))
+        train, held_out = np.split(labelled, [np.searchsorted(labelled, len(data.train))])
+        if not self.memorises and (folds := choosing_folds(data.train, data.validation, task["column"])):
+            seen, asked = (list(map(examples, side)) for side in zip(*folds, strict=True))
+            strengths = [fit_probes(seen, strengths, asked)[1]]
+        return fit_probe(*examples(train), strengths, examples(held_out) if len(held_out) else None)
+
+    @property
+    def memorises(self) -> bool:
+        return self.parent.memorises  # its vectors are its parent's
 
     def class_logits(self, items: Any) -> list[np.ndarray]:
         return [

@@ -46,6 +46,10 @@ class Student(Model):
     def parents(cls, options: Any) -> Mapping[str, Parent]:
         return {"init_from": Parent(EncodesNewText, required=True)}
 
+    @property
+    def memorises(self) -> bool:
+        return True  # for its training rows it gives its teacher's vectors
+
     @cached_property
     def _tokenizer(self) -> Any:
         from tokenizers import Tokenizer

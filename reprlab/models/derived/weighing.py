@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from reprlab.data.corpus import TrainingData
-from reprlab.metrics.labels import indicator, looks_like_ids
+from reprlab.data.splits import looks_like_ids
+from reprlab.metrics.labels import indicator
 
 LEVELS = (0, 1, 2, 4)
 MAX_CANDIDATES = 40

@@ -78,7 +78,7 @@ class SparseCoding(NeuralModel):
 
     options: SparseCodingOptions
     accepts = ("text", "binary", "unit", "real")
-    topics_from = "weights"
+    topics_from = "components"
     idf: Tensor
 
     def build(self) -> None:

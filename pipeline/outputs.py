@@ -1,0 +1,143 @@
+"""Files that a command writes for its user. They replace only what reprlab wrote and nobody has changed."""
+
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+from reprlab.errors import InputError
+from reprlab.files import hash_json, hash_path, read_json, replacing, write_json
+from reprlab.privacy import withheld_bits, withhold_below
+from reprlab.terminal import plain
+from stages import paths
+
+FORMAT_VERSION = 1
+# What a workspace is made of, apart from its corpora.
+WORKSPACE_PARTS = ("params.yaml", "dvc.yaml", "dvc.lock", "mlflow.db", "artifacts", "results", ".dvc", ".git")
+
+
+@dataclass(frozen=True)
+class Output:
+    """A place to write to. `Output.checked` makes one, before the command does its work."""
+
+    path: Path
+    # The files and folders whose text it may quote. It is no more readable than they are.
+    sources: tuple[Path, ...]
+    # What must never be replaced, each with the words that say what it is.
+    protected: dict[Path, str]
+
+    @classmethod
+    def checked(cls, path: Path, sources: Iterable[Path] = (), model: Path | None = None) -> "Output":
+        """Raise InputError if writing to `path` would destroy something.
+
+        Args:
+            path: The file or folder to write.
+            sources: The files and folders of text that the command reads.
+            model: The folder of the model that it reads.
+        """
+        sources, protected = tuple(sources), dict[Path, str]()
+        for workspace in _workspaces_around(Path(), path, *sources, *filter(None, [model])):
+            protected |= dict.fromkeys((workspace / name for name in WORKSPACE_PARTS), "part of a workspace")
+            protected |= dict.fromkeys(_corpus_files(workspace), "a workspace's corpus")
+        protected |= dict.fromkeys((*sources, *filter(None, [model])), "the input")
+        output = cls(path, sources, protected)
+        for file in path.iterdir() if path.is_dir() else ():
+            output._refuse_edited(file)
+        output._check(path)
+        return output
+
+    @contextmanager
+    def writing(self) -> Iterator[Path]:
+        """Yield a private path to write at. That file, and any that are written beside it, then move in."""
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".partial-", dir=self.path.parent) as scratch:
+            yield Path(scratch, self.path.name)
+            files = sorted(file for file in Path(scratch).rglob("*") if file.is_file())
+            places = {file: self.path.parent / file.relative_to(scratch) for file in files}
+            for file, place in places.items():
+                self._check(place)
+                _refuse_another_table(place, file)
+            for file, place in places.items():
+                withhold_below(withheld_bits([*self.sources, place], place), file)
+                _move_in(file, place)
+
+    def _check(self, place: Path) -> None:
+        folders = place.resolve().parents
+        for path, what in self.protected.items():
+            # A folder of inputs may well hold the outputs of earlier nights.
+            is_inside = path.resolve() in folders and place.is_file() and not _is_ours(place)
+            if is_inside or (place.exists() and path.exists() and place.samefile(path)):
+                raise InputError(f"{place} is {what}. Choose another name for the output.")
+        self._refuse_edited(place)
+
+    @staticmethod
+    def _refuse_edited(place: Path) -> None:
+        if place.is_file() and place.stat().st_size and _written(place) and not _is_ours(place):
+            raise InputError(
+                f"{place} has been edited since reprlab wrote it. Choose another name for the output, "
+                "or move that file away."
+            )
+
+
+def _workspaces_around(*places: Path) -> set[Path]:
+    folders = {folder for place in places for folder in (place.resolve(), *place.resolve().parents)}
+    return {folder for folder in folders if (folder / "dvc.yaml").is_file()}
+
+
+def _corpus_files(workspace: Path) -> Iterator[Path]:
+    """Any text in params.yaml that names a file counts, so that a mistake in a key protects no less."""
+    from ruamel.yaml import YAML, ScalarEvent, YAMLError
+
+    with suppress(OSError, ValueError, YAMLError):
+        for event in YAML(typ="safe").parse((workspace / paths.PARAMS).read_bytes()):
+            with suppress(OSError, ValueError, RuntimeError):  # such as a text that is too long for a path
+                if isinstance(event, ScalarEvent) and event.value:
+                    path = workspace / Path(event.value).expanduser()
+                    yield from [path] if path.exists() else []
+
+
+def _record(place: Path) -> Path:
+    """The file that lists the hashes of what was last written to `place`."""
+    from reprlab.data.download import cache_folder
+
+    return cache_folder() / "written" / f"{hash_json(str(place.resolve()))}.json"
+
+
+def _written(place: Path) -> list[str]:
+    with suppress(InputError, OSError):
+        return read_json(_record(place))["hashes"]
+    return []
+
+
+def _is_ours(place: Path) -> bool:
+    return hash_path(place) in _written(place)
+
+
+def _refuse_another_table(place: Path, fresh: Path) -> None:
+    """A table that is not on record may still be an earlier output, but only if it has the same columns."""
+    from reprlab.use.tables import SUFFIXES, column_names
+
+    is_unknown = place.is_file() and place.stat().st_size and not _is_ours(place)
+    if is_unknown and fresh.suffix.lower() in SUFFIXES and column_names(place) != column_names(fresh):
+        raise InputError(f"{place} exists, and holds something else. Choose another name for the output.")
+
+
+def _move_in(fresh: Path, place: Path) -> None:
+    hashes = [hash_path(fresh)]
+    if place.is_file() and place.stat().st_size:
+        if (found := hash_path(place)) in (*hashes, *_written(place)):
+            hashes.append(found)  # it stays ours if this command is killed before the move
+        else:
+            names = (place.with_name(f"{place.stem}.kept{number}{place.suffix}") for number in count(1))
+            kept = shutil.copy2(place, next(name for name in names if not name.exists()))
+            print(
+                plain(f"reprlab has no record of writing {place}, so it is kept as {kept}."), file=sys.stderr
+            )
+    with suppress(OSError):  # without a record, the next run keeps a copy
+        write_json(_record(place), {"format_version": FORMAT_VERSION, "hashes": hashes})
+    with replacing(place) as target:
+        shutil.move(fresh, target)

@@ -1,0 +1,78 @@
+"""Decide which rows of a corpus belong together, and which split each goes to."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from reprlab.data.copies import copy_groups, digest, joined, numbered, wording
+from reprlab.data.corpus import GROUP, LABEL_PREFIX
+from reprlab.data.corpus_options import CorpusOptions
+from reprlab.data.readers.rows import Rows
+from reprlab.data.splits import Draw, group_keys, members
+from reprlab.errors import InputError
+
+
+def split_texts(rows: Rows, options: CorpusOptions) -> dict[str, np.ndarray]:
+    """Return the row numbers of each split, and add the column of each row's group to `rows`."""
+    texts = rows.columns["text"]
+    if "query" in options.extras:
+        return _split_queries(rows, options)
+    if options.score:  # both texts of a pair stand for the whole pair, which counts once
+        pairs = [" ".join(sorted((text, texts[row ^ 1]))) for row, text in enumerate(texts)]
+        draw = _draw(rows, options, copy_groups(pairs), map(wording, pairs), np.arange(len(texts)) % 2)
+    else:
+        draw = _draw(rows, options, copy_groups(texts), map(wording, texts), np.ones(len(texts)))
+    return members(draw.assign(rows.splits, options.split_sizes, options.split_seed))
+
+
+def split_examples(rows: Rows, examples: np.ndarray, options: CorpusOptions) -> dict[str, np.ndarray]:
+    """Like `split_texts`, for rows of numbers. Only equal rows are copies."""
+    contents = [str(digest(example.tobytes())) for example in examples]
+    # Bits repeat by chance, and a model of them has to learn how often. So there each row stands alone.
+    if ((examples == 0) | (examples == 1)).all():
+        seen = Counter[str]()
+        for row, content in enumerate(contents):
+            seen[content] += 1
+            contents[row] = f"{content} {seen[content]}"
+    draw = _draw(rows, options, numbered(contents), contents, np.ones(len(contents)))
+    return members(draw.assign(rows.splits, options.split_sizes, options.split_seed))
+
+
+def _split_queries(rows: Rows, options: CorpusOptions) -> dict[str, np.ndarray]:
+    """Whole queries are drawn, and each counts once. A document that answers none is not drawn."""
+    queries, given, sizes = rows.columns["query"], np.array(rows.splits, object), options.split_sizes
+    is_asked = np.array(list(map(bool, queries)))
+    if not is_asked.any():
+        raise InputError("query: no row has one.")
+    copies = numbered(np.where(is_asked, copy_groups(queries) + 1, 0).tolist())
+    if rows.label_columns:  # its documents are classified too, so they must not repeat either
+        copies = joined(copies, copy_groups(rows.columns["text"]))
+    counts = np.zeros(len(queries))
+    counts[np.unique(numbered(zip(given, queries, strict=True)), return_index=True)[1]] = 1
+    contents = (wording(query or text) for query, text in zip(queries, rows.columns["text"], strict=True))
+    draw = _draw(rows, options, copies, contents, counts * is_asked)
+    if set(given[is_asked]) == {"test"} and sizes["validation"]:
+        # Runs are ranked on validation, and most of BEIR's sets judge test queries alone.
+        halves = draw.assign(["train"] * len(given), {"test": 0.5, "validation": 0}, options.split_seed)
+        return members(np.where(is_asked & (halves == "train"), "validation", given))
+    return members(draw.assign(given.tolist(), sizes, options.split_seed))
+
+
+def _draw(
+    rows: Rows, options: CorpusOptions, copies: np.ndarray, contents: Iterable[str], counts: np.ndarray
+) -> Draw:
+    """Join the `copies` with the user's own groups. `contents` gives what each row's lot is drawn from."""
+    rows.settle_labels()
+    named: Sequence[str] = rows.columns.get(GROUP) or [""] * len(copies)
+    groups = joined(copies, numbered(named)) if options.group else copies
+    # A name comes before any text, since a group keeps it whatever rows are added.
+    keyed = (
+        (digest(name or content), 0 if name else len(content))
+        for name, content in zip(named, contents, strict=True)
+    )
+    hashes, lengths = np.fromiter(keyed, np.dtype((np.uint64, 2)), len(copies)).T
+    rows.columns[GROUP] = groups.tolist()
+    labels = [rows.columns[LABEL_PREFIX + column] for column in rows.label_columns]
+    times = np.array(rows.times) if options.holds_out_latest else None
+    return Draw(groups, group_keys(groups, hashes, lengths), counts, labels, times)

@@ -1,0 +1,84 @@
+"""One run's results over its seeds, as they are ranked and compared."""
+
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from reprlab.evaluation.assessment import CROSS_VALIDATED, FOLDS
+from reprlab.evaluation.catalogue import METRICS, base_name, find_metric
+from reprlab.evaluation.ranking import Standing
+from reprlab.evaluation.resampling import Examples, scores_of
+from reprlab.metrics.uncertainty import Scores, interval
+
+
+class Outcome:
+    """Each argument has an entry for every seed.
+
+    Args:
+        metrics: The metrics of each split.
+        details: What the evaluation noted beside them.
+        examples: Gives the per-document scores of a split.
+    """
+
+    def __init__(
+        self,
+        metrics: list[dict[str, dict[str, float]]],
+        details: list[Mapping[str, Any]],
+        examples: list[Callable[[str], Examples]],
+    ) -> None:
+        self.metrics, self.details = metrics, details
+        self._examples = [cache(read) for read in examples]
+        self._scores: dict[tuple[str, str], Scores] = {}
+
+    def names(self, split: str) -> list[str]:
+        """Return the metrics of a `split` that every seed has."""
+        return [name for name in self.metrics[0][split] if all(name in own[split] for own in self.metrics)]
+
+    def mean(self, split: str, metric: str) -> float:
+        return float(np.mean([own[split][metric] for own in self.metrics]))
+
+    def scores(self, split: str, metric: str) -> Scores:
+        """Return a metric of a `split`, for every seed and every resample."""
+        if (split, metric) not in self._scores:
+            table = FOLDS if metric.startswith(CROSS_VALIDATED) and metric not in METRICS else split
+            values, tables = (
+                [own[split][metric] for own in self.metrics],
+                (read(table) for read in self._examples),
+            )
+            error = self.metrics[0][split].get(f"{metric}_error", 0.0)
+            self._scores[split, metric] = scores_of(metric, values, tables, error)
+        return self._scores[split, metric]
+
+    def choosing_name(self, metric: str) -> str:
+        """Return the validation metric that stands for `metric` when a choice is made."""
+        return CROSS_VALIDATED + metric if CROSS_VALIDATED + metric in self.names("validation") else metric
+
+    def standings(self) -> dict[str, Standing]:
+        """Return each metric's values and interval, before any run is ranked against another."""
+        found: dict[str, Standing] = {}
+        for metric in self.names("validation"):
+            found[metric] = {"validation": self.mean("validation", metric)}
+        for metric in [name for name in found if base_name(name) in METRICS]:
+            if (name := self.choosing_name(metric)) != metric:
+                found[metric]["cross_validation"] = found.pop(name)["validation"]
+            elif optimism := self._optimism(metric):
+                found[metric]["optimism"] = optimism
+        for metric in self.names("test"):
+            own, scores = found.setdefault(metric, {}), self.scores("test", metric)
+            own["test"] = self.mean("test", metric)
+            if bounds := interval(scores):
+                own |= {"low": bounds.low, "high": bounds.high}
+            if len(scores.values) > 1:
+                own["spread"] = float(scores.values.std(ddof=1))
+        return found
+
+    def _optimism(self, metric: str) -> float:
+        """How much of its validation score may be luck that the other runs' scores do not have."""
+        task = find_metric(metric).measure
+        if task in self.details[0].get("thin_validation", []):  # the others were cross-validated
+            bounds = interval(self.scores("validation", metric))
+            return bounds.value - bounds.low if bounds else self.mean("validation", metric)
+        by_task = (own.get("selection", {}).get("optimism", {}) for own in self.details)
+        return float(np.mean([own.get(task, 0.0) for own in by_task]))

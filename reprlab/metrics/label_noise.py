@@ -1,0 +1,41 @@
+"""How likely each given label is to be wrong, judged by a classifier that has not seen it.
+
+A label is taken to be either the classifier's own draw or, at some rate, a slip that has nothing to do with
+the text. The rate is fitted together with the classifier's temperature. So a weak classifier, which is often
+wrong but seldom sure, finds no slips.
+"""
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit, log_expit, log_softmax
+
+from reprlab.metrics.calibration import probabilities
+
+
+def chances_wrong(logits: np.ndarray, given: np.ndarray, several: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Return each class's probability for each row, and the chance that the row's `given` label is wrong.
+
+    Args:
+        logits: Out-of-fold scores, a row per example. Minus infinity marks a class that its fold never saw.
+        given: Whether each row is labelled with each class.
+        several: Whether a row may have several classes.
+    """
+    is_judged = ~(given & np.isneginf(logits)).any(axis=1)
+    logits = logits.clip(-1e3, 1e3)
+    _, kinds, sizes = np.unique(np.packbits(given, axis=1), axis=0, return_inverse=True, return_counts=True)
+    as_slip = np.log(sizes[kinds] / len(given))  # a slip falls on each label as often as that is used
+
+    def terms(log_temperature: float, log_odds: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        scaled = logits / np.float32(np.exp(log_temperature))
+        own = log_expit(np.where(given, scaled, -scaled)).sum(1) if several else log_softmax(scaled, 1)[given]
+        return own, own + log_expit(-log_odds), as_slip + log_expit(log_odds)
+
+    def loss(point: np.ndarray) -> float:
+        return -float(np.logaddexp(*terms(*point)[1:])[is_judged].sum())
+
+    search = {"initial_simplex": [[0, -3], [-0.5, -3], [0, -4]], "xatol": 0.01, "fatol": 0.01}
+    best = minimize(loss, [0, -3], method="Nelder-Mead", bounds=[(-3, 3), (-12, 0)], options=search)
+    own, by_text, by_slip = terms(*best.x)
+    return probabilities(logits, np.exp(best.x[0]), several), expit(by_slip - by_text) * (
+        1 - np.exp(own)
+    ) * is_judged
