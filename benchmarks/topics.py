@@ -117,11 +117,8 @@ def main() -> None:
     parser.add_argument("corpora", nargs="*", default=CORPORA)
     arguments = parser.parse_args()
     os.environ.setdefault("REPRLAB_VECTORS", str(arguments.workspace / ".reprlab/vectors"))
-    print(
-        "| Corpus | Topics | Method | NPMI | Distinct | Covered | NMI | Completion | Stability |\n"
-        + "|---" * 9
-        + "|"
-    )
+    print("| Corpus | Topics | Method | NPMI | Distinct | Covered | NMI | Completion | Stability |")
+    print("|---" * 9 + "|")
     for name in arguments.corpora:
         corpus = Corpus.load(arguments.workspace / "artifacts/corpora" / name)
         encoder, labels = reprlab.fit("sentence_encoder", corpus), corpus.test.labels()

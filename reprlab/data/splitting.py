@@ -21,6 +21,9 @@ def split_texts(rows: Rows, options: CorpusOptions) -> dict[str, np.ndarray]:
     if options.score:  # both texts of a pair stand for the whole pair, which counts once
         pairs = [" ".join(sorted((text, texts[row ^ 1]))) for row, text in enumerate(texts)]
         draw = _draw(rows, options, copy_groups(pairs), map(wording, pairs), np.arange(len(texts)) % 2)
+    elif rows.vocabulary:  # files of word ids have lost the rare words that tell two texts apart
+        contents = _made_distinct(texts)
+        draw = _draw(rows, options, numbered(contents), contents, np.ones(len(texts)))
     else:
         draw = _draw(rows, options, copy_groups(texts), map(wording, texts), np.ones(len(texts)))
     return members(draw.assign(rows.splits, options.split_sizes, options.split_seed))
@@ -31,12 +34,18 @@ def split_examples(rows: Rows, examples: np.ndarray, options: CorpusOptions) -> 
     contents = [str(digest(example.tobytes())) for example in examples]
     # Bits repeat by chance, and a model of them has to learn how often. So there each row stands alone.
     if ((examples == 0) | (examples == 1)).all():
-        seen = Counter[str]()
-        for row, content in enumerate(contents):
-            seen[content] += 1
-            contents[row] = f"{content} {seen[content]}"
+        contents = _made_distinct(contents)
     draw = _draw(rows, options, numbered(contents), contents, np.ones(len(contents)))
     return members(draw.assign(rows.splits, options.split_sizes, options.split_seed))
+
+
+def _made_distinct(contents: list[str]) -> list[str]:
+    """Number the repeats of each content, so that each row is drawn by itself."""
+    seen, distinct = Counter[str](), []
+    for content in contents:
+        seen[content] += 1
+        distinct.append(f"{content} {seen[content]}")
+    return distinct
 
 
 def _split_queries(rows: Rows, options: CorpusOptions) -> dict[str, np.ndarray]:
