@@ -6,12 +6,12 @@ INSTALL := .venv/bin/pip install --quiet --no-compile --constraint requirements.
 # Many container images set this. With nothing compiled, every stage would compile its libraries anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-all bench lint lock
+.PHONY: run test bench lint lock
 
 run: .venv/.installed
 	.venv/bin/reprlab repro
 
-test test-all: lint
+test: lint
 	.venv/bin/pytest -n 2 --dist worksteal -rs
 
 bench: .venv/.installed

@@ -1,9 +1,9 @@
-# The one graph: `dvc repro` and `reprlab run` both execute it. Edit params.yaml, not this file.
+# The one graph: `dvc repro`, `reprlab repro` and `reprlab run` all execute it. Edit params.yaml, not this file.
 #
 # `plan` checks params.yaml and writes one small file per stage, holding that stage's settings and a hash
 # of its code. Every other stage depends on its own file alone, so an edit reruns only what it touches.
 vars:
-  - workspace_format: 2 # `reprlab upgrade` reads this
+  - workspace_format: 3 # `reprlab upgrade` reads this
 
 params:
   - params.yaml
@@ -45,7 +45,7 @@ stages:
         - artifacts/plans/train/${key}.json
         - artifacts/corpora/${item.corpus}
       outs: &model
-        - artifacts/models/${key}
+        - artifacts/trained/${key}
         - artifacts/lineage/${key}.json
 
   cooccur:
@@ -80,6 +80,19 @@ stages:
         - artifacts/lineage/${item.init_from}.json
       outs: *model
 
+  # The model that people use: what was trained, with the topics that are read off it.
+  topics:
+    foreach: ${runs}
+    do: &topics
+      cmd: reprlab stage topics ${key}
+      deps:
+        - artifacts/plans/topics.json
+        - artifacts/lineage/${key}.json
+      outs:
+        - artifacts/models/${key}
+  topics_cooccurrence: {foreach: "${cooccurrence_runs}", do: *topics}
+  topics_derived: {foreach: "${derived_runs}", do: *topics}
+
   evaluate:
     foreach: ${runs}
     do: &evaluate
@@ -108,10 +121,22 @@ stages:
         - artifacts/plans/train/${item.run}.seed${item.seed}.json
         - artifacts/lineage/${item.run}.json
       outs:
-        - artifacts/models/${item.run}.seed${item.seed}
+        - artifacts/trained/${item.run}.seed${item.seed}
         - artifacts/lineage/${item.run}.seed${item.seed}.json
   train_cooccurrence_seed: {matrix: {run: "${cooccurrence_runs}", seed: "${extra_seeds}"}, <<: *train_seed}
   train_derived_seed: {matrix: {run: "${derived_runs}", seed: "${extra_seeds}"}, <<: *train_seed}
+
+  topics_seed:
+    matrix: {run: "${runs}", seed: "${extra_seeds}"}
+    <<: &topics_seed
+      cmd: reprlab stage topics ${item.run}.seed${item.seed}
+      deps:
+        - artifacts/plans/topics.json
+        - artifacts/lineage/${item.run}.seed${item.seed}.json
+      outs:
+        - artifacts/models/${item.run}.seed${item.seed}
+  topics_cooccurrence_seed: {matrix: {run: "${cooccurrence_runs}", seed: "${extra_seeds}"}, <<: *topics_seed}
+  topics_derived_seed: {matrix: {run: "${derived_runs}", seed: "${extra_seeds}"}, <<: *topics_seed}
 
   evaluate_seed:
     matrix: {run: "${runs}", seed: "${extra_seeds}"}
@@ -119,6 +144,7 @@ stages:
       cmd: reprlab stage evaluate ${item.run}.seed${item.seed}
       deps:
         - artifacts/plans/evaluate.json
+        - artifacts/models/${item.run}.seed${item.seed}
         - artifacts/lineage/${item.run}.seed${item.seed}.json
       outs:
         - results/${item.run}.seed${item.seed}

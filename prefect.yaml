@@ -17,7 +17,6 @@ deployments:
     entrypoint: pipeline.execution.flow.pipeline
     parameters:
       workspace: "{{ workspace.path }}"
-      jobs: 1
       skip_if_busy: true
     schedules:
       - cron: "0 2 * * *"

@@ -16,7 +16,7 @@ import reprlab
 from reprlab.data.build import corpus_from_texts
 from reprlab.data.corpus import Corpus
 from reprlab.evaluation.catalogue import TASKS
-from reprlab.metrics import probe
+from reprlab.routing import classifier
 
 WORDS, LENGTH, HELD_OUT = 5000, 10, 1000
 
@@ -35,9 +35,11 @@ def main() -> None:
     parser.add_argument("--classes", type=int, default=5000)
     parser.add_argument("--rows", type=int, default=20_000)
     parser.add_argument("--model", default="tfidf")
-    parser.add_argument("--max-weights", type=int, default=probe.MAX_WEIGHTS, help="0 forces the sparse form")
+    parser.add_argument(
+        "--max-weights", type=int, default=classifier.MAX_WEIGHTS, help="0 forces the sparse form"
+    )
     arguments = parser.parse_args()
-    probe.MAX_WEIGHTS = arguments.max_weights
+    classifier.MAX_WEIGHTS = arguments.max_weights
     corpus = made_up(arguments.classes, arguments.rows)
     model, began = reprlab.fit(arguments.model, corpus), time.process_time()
     found = reprlab.evaluate(model, corpus, skip=[name for name in TASKS if name != "classification"])

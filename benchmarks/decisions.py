@@ -4,7 +4,6 @@ Give it a workspace that `reprlab init` made and `dvc repro` finished.
 """
 
 import argparse
-import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,10 +11,12 @@ from typing import Any
 import numpy as np
 
 import reprlab
+from reprlab import cache
 from reprlab.data.corpus import Corpus, Split
-from reprlab.use.audit import audit
-from reprlab.use.drift import DriftCheck
-from reprlab.use.suggest import suggest
+from reprlab.routing.audit import audit
+from reprlab.routing.drift import DriftCheck
+from reprlab.routing.suggest import suggest
+from stages.workspace import Workspace
 
 
 def part(split: Split, rows: np.ndarray, labels: list[list[str]] | None = None) -> Split:
@@ -101,7 +102,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workspace", type=Path)
     workspace = parser.parse_args().workspace
-    os.environ.setdefault("REPRLAB_VECTORS", str(workspace / ".reprlab/vectors"))
+    cache.use(Workspace(workspace).cache)
     corpus = Corpus.load(next((workspace / "artifacts/corpora").iterdir()))
     model = remembering(reprlab.load(workspace / "artifacts/models/adapted"), corpus)
     suggestions(model, corpus)

@@ -11,8 +11,8 @@ import pandas as pd
 
 import reprlab
 from benchmarks.corpora import labelled_rows
-from reprlab.use.audit import audit
-from reprlab.use.drift import DriftCheck
+from reprlab.routing.audit import audit
+from reprlab.routing.drift import DriftCheck
 
 REPLIES = ("Any news on this?", "I am still waiting.", "Please see below.", "Thanks, but that did not help.")
 Forms = Callable[[str, np.random.Generator], list[str]]

@@ -29,9 +29,11 @@ from pipeline.workspace import layout
 from pipeline.workspace.yaml_text import to_yaml
 from reprlab.files import hash_path
 
-STAGES = ("train", "publish", "tokenize", "evaluate", "plan", "cooccur", "report", "download")
+STAGES = ("train", "publish", "tokenize", "evaluate", "topics", "plan", "cooccur", "report", "download")
 RUNS = ("nade", "ppmi")
 EPOCHS = 30
+# The faults strike `reprlab repro` and `dvc repro` in turn.
+RUNNERS = ("pipeline.main", "dvc")
 
 
 class Source(http.server.BaseHTTPRequestHandler):
@@ -56,7 +58,7 @@ class Source(http.server.BaseHTTPRequestHandler):
 
 @dataclass
 class Attempt:
-    """A `dvc repro` that is about to be disturbed."""
+    """A run that is about to be disturbed."""
 
     folder: Path
     process: psutil.Popen
@@ -176,12 +178,12 @@ def settings(folder: Path) -> dict[str, Any]:
     return {"cwd": folder, "env": outside | own | {"PYTHONDONTWRITEBYTECODE": "1"}}
 
 
-def finish(folder: Path) -> Any:
+def finish(folder: Path, runner: str = RUNNERS[0]) -> Any:
     """Run once, and give the models' hashes and the MLflow runs, or else the error."""
     from mlflow import MlflowClient
 
     done = subprocess.run(
-        environment.tool("dvc", "repro"), capture_output=True, check=False, **settings(folder)
+        environment.tool(runner, "repro"), capture_output=True, check=False, **settings(folder)
     )
     torn = [name for name in ("dvc.lock", ".dvc/tmp/rwlock") if name.encode() in done.stderr]
     if done.returncode and torn and b"Running stage" not in done.stdout:
@@ -219,15 +221,16 @@ def run(scratch: Path, count: int, seed: int) -> list[str]:
             stage = {cut_download: "download", corrupt_checkpoint: "train"}.get(fault, stage)
             layout.create(folder, params, use_git=False)
             quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-            with psutil.Popen(environment.tool("dvc", "repro"), **quiet, **settings(folder)) as process:
+            runner = RUNNERS[number % len(RUNNERS)]
+            with psutil.Popen(environment.tool(runner, "repro"), **quiet, **settings(folder)) as process:
                 fault(Attempt(folder, process, stage, random.Random(f"{seed} {number}")))
             Source.cut = None
             (folder / "params.yaml").write_text(params)
-            found = finish(folder)
-            name = f"{number + 1}. {fault.__name__} at {stage}, exit {process.returncode}"
+            found = finish(folder, runner)
+            name = f"{number + 1}. {fault.__name__} at {stage} of {runner}, exit {process.returncode}"
             print(f"{name}: {'recovered' if found == expected else found}", flush=True)
             problems += [f"{name}: {found}"] * (found != expected)
-            shutil.rmtree(folder, ignore_errors=True)  # the look-ahead may be tidying up too
+            shutil.rmtree(folder, ignore_errors=True)
     return problems
 
 

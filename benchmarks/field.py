@@ -9,7 +9,7 @@ from pipeline.report import tables
 from pipeline.report.comparison import compare
 from pipeline.report.standings import by_corpus
 from reprlab.files import read_json
-from stages import paths
+from stages.workspace import HERE
 
 RIVALS = ("encoder", "ngrams", "docnade", "docnadee")
 OURS = ("fusion", "no_docnade", "adapted", "student")
@@ -34,7 +34,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workspace", type=Path)
     os.chdir(parser.parse_args().workspace)
-    entries = read_json(paths.STANDINGS)["runs"]
+    entries = read_json(HERE.standings)["runs"]
     corpora, runs = list(by_corpus(entries)), {entry["run"]: entry for entry in entries}
 
     def test(corpus: str, name: str, metric: str) -> float:

@@ -9,7 +9,7 @@ from pipeline.report.standings import FORMAT_VERSION, Entry
 from pipeline.report.tables import cell
 from reprlab.evaluation.catalogue import find_metric, written
 from reprlab.files import read_versioned, write_text
-from stages import paths
+from stages.workspace import HERE
 
 PAGE = Path(__file__).parent.parent / "docs/results.md"
 METRICS = ("perplexity", "ir_precision", "f1_macro")
@@ -30,7 +30,7 @@ OTHERS = ("defaults", "unigram", "tfidf", "joined")
 
 class Study:
     def __init__(self, workspace: Path) -> None:
-        runs = read_versioned(workspace / paths.STANDINGS, "report", FORMAT_VERSION)["runs"]
+        runs = read_versioned(workspace / HERE.standings, "report", FORMAT_VERSION)["runs"]
         self.runs = {entry["run"]: entry for entry in runs}
 
     def run(self, corpus: str, name: str) -> Entry:

@@ -14,7 +14,7 @@ os.environ["OMP_NUM_THREADS"] = "1"
 import numpy as np
 
 import reprlab
-from reprlab.use.index import Index
+from reprlab.search.index import Index
 
 ROWS, QUERIES = 1_000_000, 200
 

@@ -26,11 +26,11 @@ from reprlab.data.packed import Packed
 from reprlab.evaluation import assess
 from reprlab.evaluation.catalogue import TASKS, find_metric
 from reprlab.evaluation.settings import EvaluationSettings
-from reprlab.fitting import fit_in_context
 from reprlab.metrics import retrieval
 from reprlab.metrics.labels import indicator
 from reprlab.models import registry
 from reprlab.models.base import Context, Model
+from reprlab.models.building import fit_in_context
 from stages.costs import processor
 
 # The fast path trains from nothing with each of these in turn, until one reaches the target.

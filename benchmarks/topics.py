@@ -16,6 +16,7 @@ os.environ |= {"OMP_NUM_THREADS": "1", "NUMBA_NUM_THREADS": "1"}
 import numpy as np
 
 import reprlab
+from reprlab import cache
 from reprlab.data.corpus import Corpus, Split
 from reprlab.data.stop_words import FOR_TOPICS
 from reprlab.metrics.clustering import nmi
@@ -25,6 +26,7 @@ from reprlab.topics.readout import picked
 from reprlab.topics.scores import completion_gains, halves, score_topics
 from reprlab.topics.terms import Terms
 from reprlab.topics.wording import distinctive_words
+from stages.workspace import Workspace
 
 COUNTS, SEEDS = (50, 20), (0, 1, 2)
 CORPORA = ("newsgroups", "state_union", "r8", "banking77", "tmntitle")
@@ -43,9 +45,9 @@ def texts_of(corpus: Corpus) -> list[list[str]]:
 
 
 def read_out(name: str, count: int, model: Any, corpus: Corpus) -> Found:
-    readout = model.readable(count)
+    readout = model.readout.at(count)
     splits = (Split(corpus.schema.prepare(texts), {"id": texts, "text": texts}) for texts in texts_of(corpus))
-    placed = [readout.strengths(model.topic_vectors(model.view_split(s))).argmax(axis=1) for s in splits]
+    placed = [readout.strengths(model, model.view_split(s)).argmax(axis=1) for s in splits]
     return name, count, readout.words(10), placed
 
 
@@ -116,7 +118,7 @@ def main() -> None:
     parser.add_argument("workspace", type=Path)
     parser.add_argument("corpora", nargs="*", default=CORPORA)
     arguments = parser.parse_args()
-    os.environ.setdefault("REPRLAB_VECTORS", str(arguments.workspace / ".reprlab/vectors"))
+    cache.use(Workspace(arguments.workspace).cache)
     print("| Corpus | Topics | Method | NPMI | Distinct | Covered | NMI | Completion | Stability |")
     print("|---" * 9 + "|")
     for name in arguments.corpora:
@@ -143,7 +145,8 @@ def main() -> None:
             lists, table = [topics for topics, _ in runs], np.array([row for _, row in runs])
             npmi, distinct, covered, agreement, completion = table.mean(axis=0)
             spread = table[:, 0].std(ddof=1)
-            cells = f"{npmi:.3f} ±{spread:.3f} | {distinct:.2f} | {covered:.2f} | {agreement:.3f} | {completion:.3f}"
+            cells = f"{npmi:.3f} ±{spread:.3f} | {distinct:.2f} | {covered:.2f} | {agreement:.3f}"
+            cells += f" | {completion:.3f}"
             size = (
                 f"{count}" if all(len(one) == count for one in lists) else f"{count} ({min(map(len, lists))})"
             )

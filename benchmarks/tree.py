@@ -11,8 +11,8 @@ import torch
 from reprlab.data.corpus import Corpus, Split
 from reprlab.data.packed import Packed
 from reprlab.data.schema import Schema
-from reprlab.fitting import fit_in_context
 from reprlab.models.base import Context
+from reprlab.models.building import fit_in_context
 
 WORDS, HIDDEN, BATCH, MEAN_LENGTH = 50_000, 200, 100, 50
 # Steps per epoch. The first epoch warms up and the second is timed.

@@ -1,7 +1,7 @@
-"""Child processes that cannot outlive us, even if we are killed outright.
+"""Start commands that end when we do, even if we are killed with `kill -9`.
 
-The child runs under a guard, in a process group of its own. The guard holds the reading end of a pipe
-from us, and kills the group when that pipe closes.
+Each command is the child of a small guard process, in a process group of their own. The guard reads from a
+pipe that we hold open. When we end for any reason the pipe closes, and the guard kills the whole group.
 """
 
 import os
@@ -57,19 +57,14 @@ class Commands:
         self._running: set[subprocess.Popen] = set()
         self._lock, self._closed = threading.Lock(), False
 
-    def run(self, module: str, *arguments: str, folder: Path | None = None) -> str:
-        """Run `module` with `arguments`, in `folder` if given, and return its output or raise Failed."""
-        settings = {
-            "cwd": folder or self.folder,
-            "env": os.environ | self.environment,
-            "text": True,
-            "errors": "replace",
-        }
+    def run(self, command: list[str], folder: Path | None = None, **environment: str) -> str:
+        """Run a `command` in a `folder`, with more `environment`. Return its output, or raise Failed."""
+        settings = {"cwd": folder or self.folder, "env": os.environ | self.environment | environment}
         with self._lock:
             if self._closed:
                 raise Failed("Cancelled.")
             process = start(
-                tool(module, *arguments), stdout=subprocess.PIPE, stderr=subprocess.STDOUT, **settings
+                command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, errors="replace", **settings
             )
             self._running.add(process)
         with process:
@@ -78,16 +73,12 @@ class Commands:
         with self._lock:
             self._running.remove(process)
         if code:
-            raise Failed(output or f"{module} was killed.")
+            raise Failed(output or "It was killed.")
         return output
 
     def dvc(self, *arguments: str) -> str:
         """Run DVC with `arguments`, waiting for its lock, and return its output."""
-        return self.run("dvc", "--wait-for-lock", *arguments)
-
-    def stage(self, *arguments: str, folder: Path | None = None) -> str:
-        """Run the stage that `arguments` name without DVC, in `folder` if given, and return its output."""
-        return self.run("pipeline.main", "stage", *arguments, folder=folder)
+        return self.run(tool("dvc", "--wait-for-lock", *arguments))
 
     def close(self) -> None:
         """End the commands that are under way, and refuse new ones."""

@@ -3,20 +3,27 @@
 import gc
 import io
 import os
+import signal
 import sys
 from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 
 from pipeline import environment
+from pipeline.guard import Failed
+from reprlab import cache
 from reprlab.errors import InputError, suggest
 from reprlab.files import read_json
 from reprlab.terminal import plain
-from stages import paths
+from stages.workspace import HERE
 
-HEAVY_STAGES = ("train", "evaluate", "trial")
+# These compute with torch and the like, and so are worth forking from a warm process.
+HEAVY_STAGES = ("train", "topics", "evaluate", "trial")
 STAGES = {
-    **{name: f"stages.{name}" for name in ("plan", "download", "tokenize", "cooccur", "train", "evaluate")},
+    **{
+        name: f"stages.{name}"
+        for name in ("plan", "download", "tokenize", "cooccur", "train", "topics", "evaluate")
+    },
     "trial": "pipeline.tuning.trial",
     "report": "pipeline.report.stage",
     "publish": "pipeline.tracking.publish",
@@ -28,33 +35,37 @@ def main() -> None:
     if os.name != "posix":
         sys.exit("reprlab's commands need Linux or macOS. On Windows, run them in WSL.")
     environment.prepare()
-    if sys.argv[1:] == ["repro"]:  # an idle rerun should not wait for the command-line framework
-        from pipeline.execution.repro import repro
-
-        sys.exit(_reporting_errors(repro))
-    if sys.argv[1:] == ["stage", "plan"]:
-        sys.exit(_reporting_errors(_run_plan_stage))
-    is_heavy = len(sys.argv) > 3 and sys.argv[1] == "stage" and sys.argv[2] in HEAVY_STAGES
-    sys.exit(_reporting_errors(_run_heavy_stage) if is_heavy else run_here())
+    sys.exit(_reporting_errors(_run_stage_warm if sys.argv[1:2] == ["stage"] else _run_command))
 
 
 def run_here() -> int:
+    """Run the command line in this process, and return its exit code."""
     return _reporting_errors(_run_command)
 
 
 def _reporting_errors(action: Callable[[], int]) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a corpus may hold what the locale cannot show
+    if HERE.graph.is_file() and os.access(HERE.home, os.W_OK):
+        cache.use(HERE.cache)
     try:
         return action()
-    except (InputError, OSError) as error:
-        print(plain(f"Error: {error}"), file=sys.stderr)
+    except (InputError, OSError, Failed) as error:
+        print(plain(f"Error: {str(error).removeprefix('Error: ')}"), file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
+    except KeyboardInterrupt:
+        print("Interrupted. The same command goes on from here.", file=sys.stderr)
+        return 128 + signal.SIGINT
 
 
 def _run_command() -> int:
+    """A pipeline starts dozens of stages, and an idle rerun should be quick, so both skip the framework."""
     if sys.argv[1:2] == ["stage"]:
-        run_stage(*sys.argv[2:])
+        _run_stage(*sys.argv[2:])
+    elif sys.argv[1:] == ["repro"]:
+        from pipeline.execution.repro import repro
+
+        repro()
     else:
         from pipeline.cli import app
 
@@ -62,50 +73,30 @@ def _run_command() -> int:
     return 0
 
 
-def _run_warm(threads: int | None) -> int:
-    from pipeline.execution import warm
+def _run_stage_warm() -> int:
+    from pipeline.execution import cores, warm
     from stages import costs
 
+    stage, job = [*sys.argv[2:], "", ""][:2]
+    # Checking new settings imports torch too.
+    if stage not in HEAVY_STAGES and (stage != "plan" or import_module("stages.plan").remembered_plans()):
+        return _run_command()
     if not os.environ.get("OMP_NUM_THREADS"):  # a sentence encoder's bytes do not depend on its threads
         os.environ["REPRLAB_ENCODER_THREADS"] = str(costs.cores())
-    if threads:
+    if threads := cores.threads_for(read_json(Path(job))["run"] if stage == "trial" else job):
         os.environ["OMP_NUM_THREADS"] = str(threads)
     code = warm.delegate("pipeline.main:run_here")
     return _run_command() if code is None else code
 
 
-def _run_plan_stage() -> int:
-    """Checking new settings imports torch, which the stages to come need too."""
-    from pipeline.execution import cores
-    from stages.plan import remembered_plans
-
-    return _run_command() if remembered_plans() else _run_warm(cores.threads_for(None))
-
-
-def _run_heavy_stage() -> int:
-    from pipeline.execution import cores
-
-    def compute() -> int:
-        return _run_warm(cores.threads_for(job))
-
-    stage, name = sys.argv[2:4]
-    job = read_json(Path(name))["run"] if stage == "trial" else name
-    workers, owner = cores.side_by_side(job), environment.pipeline_process()
-    if stage == "trial" or workers == 1 or not owner or "DVC_STAGE" not in os.environ:
-        return compute()
-    from pipeline.execution import ahead
-
-    return ahead.run_stage(stage, name, owner, workers, compute)
-
-
-def run_stage(stage: str = "", *arguments: str) -> None:
-    """What dvc.yaml calls. A pipeline starts dozens of these, so they skip the command-line framework."""
+def _run_stage(stage: str = "", *arguments: str) -> None:
     if stage not in STAGES:
         raise InputError(f"No stage is called {stage!r}. {suggest(stage, STAGES)}")
-    os.environ.setdefault("REPRLAB_VECTORS", str(paths.state("vectors")))
     # Importing torch and scikit-learn creates millions of objects and little garbage.
     gc.set_threshold(200_000)
     import_module(STAGES[stage]).run(*arguments)
+    if stage == "train" and HERE.check_format() < 3:  # that graph has no stage for the topics
+        import_module(STAGES["topics"]).run(*arguments)
     gc.freeze()  # nor is there need to walk them all at exit
 
 

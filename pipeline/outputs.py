@@ -9,11 +9,12 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
+from reprlab import cache
 from reprlab.errors import InputError
 from reprlab.files import hash_json, hash_path, read_json, replacing, write_json
 from reprlab.privacy import withheld_bits, withhold_below
 from reprlab.terminal import plain
-from stages import paths
+from stages.workspace import Workspace
 
 FORMAT_VERSION = 1
 # What a workspace is made of, apart from its corpora.
@@ -40,7 +41,8 @@ class Output:
             model: The folder of the model that it reads.
         """
         sources, protected = tuple(sources), dict[Path, str]()
-        for workspace in _workspaces_around(Path(), path, *sources, *filter(None, [model])):
+        places = (Path(), path, *sources, model or Path())
+        for workspace in {found.root for found in map(Workspace.around, places) if found}:
             protected |= dict.fromkeys((workspace / name for name in WORKSPACE_PARTS), "part of a workspace")
             protected |= dict.fromkeys(_corpus_files(workspace), "a workspace's corpus")
         protected |= dict.fromkeys((*sources, *filter(None, [model])), "the input")
@@ -83,17 +85,12 @@ class Output:
             )
 
 
-def _workspaces_around(*places: Path) -> set[Path]:
-    folders = {folder for place in places for folder in (place.resolve(), *place.resolve().parents)}
-    return {folder for folder in folders if (folder / "dvc.yaml").is_file()}
-
-
 def _corpus_files(workspace: Path) -> Iterator[Path]:
     """Any text in params.yaml that names a file counts, so that a mistake in a key protects no less."""
     from ruamel.yaml import YAML, ScalarEvent, YAMLError
 
     with suppress(OSError, ValueError, YAMLError):
-        for event in YAML(typ="safe").parse((workspace / paths.PARAMS).read_bytes()):
+        for event in YAML(typ="safe").parse(Workspace(workspace).params.read_bytes()):
             with suppress(OSError, ValueError, RuntimeError):  # such as a text that is too long for a path
                 if isinstance(event, ScalarEvent) and event.value:
                     path = workspace / Path(event.value).expanduser()
@@ -102,9 +99,7 @@ def _corpus_files(workspace: Path) -> Iterator[Path]:
 
 def _record(place: Path) -> Path:
     """The file that lists the hashes of what was last written to `place`."""
-    from reprlab.data.download import cache_folder
-
-    return cache_folder() / "written" / f"{hash_json(str(place.resolve()))}.json"
+    return cache.shared_folder() / "written" / f"{hash_json(str(place.resolve()))}.json"
 
 
 def _written(place: Path) -> list[str]:
@@ -119,7 +114,7 @@ def _is_ours(place: Path) -> bool:
 
 def _refuse_another_table(place: Path, fresh: Path) -> None:
     """A table that is not on record may still be an earlier output, but only if it has the same columns."""
-    from reprlab.use.tables import SUFFIXES, column_names
+    from reprlab.data.writing import SUFFIXES, column_names
 
     is_unknown = place.is_file() and place.stat().st_size and not _is_ours(place)
     if is_unknown and fresh.suffix.lower() in SUFFIXES and column_names(place) != column_names(fresh):

@@ -31,7 +31,7 @@ def print_rows(rows: Iterable[Sequence[Any]]) -> None:
 def show_tables(tables: Mapping[str, Any], output: Output | None, as_json: bool = False) -> None:
     """Write DataFrames, which have names, to `output`. Without one, print them, or their JSON."""
     if output:
-        from reprlab.use.tables import write_tables
+        from reprlab.data.writing import write_tables
 
         with output.writing() as fresh:
             places = ", ".join(str(output.path.with_name(file.name)) for file in write_tables(tables, fresh))

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from reprlab.files import hash_json, read_json, read_versioned
-from stages import costs, paths
-from stages.paths import Job
+from stages import costs
 from stages.planning import lineage
 from stages.planning.records import Lineage, Recipe, Summary, TrainingPlan
+from stages.workspace import HERE, Job
 
 # The newest format of `results/` that is read here; stages/evaluate.py writes it.
 RESULTS_VERSION = 2
@@ -73,20 +73,20 @@ def current_records() -> tuple[list[Record], list[str]]:
     """Return the up-to-date records, parents first, and the names of the jobs that have none."""
     records = [record for planned in planned_jobs().values() if (record := read_record(planned))]
     done = {record.job.name for record in records}
-    return records, [name for name in read_json(paths.plan("report"))["jobs"] if name not in done]
+    return records, [name for name in read_json(HERE.plan("report"))["jobs"] if name not in done]
 
 
 def planned_jobs() -> dict[str, Planned]:
     """Return the jobs whose corpus is up to date, by name, each with the lineage it has or will have."""
     jobs: dict[str, Planned] = {}
-    protocol = hash_json(read_json(paths.plan("evaluate")))
-    for name in read_json(paths.plan("report"))["jobs"]:
-        plan = read_json(paths.plan("train", name))
-        path = paths.RECIPES / f"{plan['corpus']}.json"
+    protocol = hash_json(read_json(HERE.plan("evaluate")))
+    for name in read_json(HERE.plan("report"))["jobs"]:
+        plan = read_json(HERE.plan("train", name))
+        path = HERE.recipe(plan["corpus"])
         if not path.exists() or not set(plan["parents"].values()) <= set(jobs):
             continue
         recipe = read_json(path)
-        if recipe["plan"] == hash_json(read_json(paths.plan("tokenize", plan["corpus"]))):
+        if recipe["plan"] == hash_json(read_json(HERE.plan("tokenize", plan["corpus"]))):
             parents = {key: jobs[parent].lineage for key, parent in plan["parents"].items()}
             jobs[name] = Planned(
                 Job(name), lineage.describe(name, plan, recipe["data_hash"], parents), recipe, protocol

@@ -7,7 +7,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from reprlab.errors import InputError, TrainingError
-from reprlab.moved import alias_modules
 
 if TYPE_CHECKING:
     from reprlab.data.build import read_corpus
@@ -34,19 +33,6 @@ _HOMES = {
     "load": "loading",
     "read_corpus": "data.build",
 }
-alias_modules(
-    {
-        "reprlab.export": "reprlab.use.export",
-        "reprlab.search": "reprlab.use.search",
-        "reprlab.nn.sweep": "reprlab.nn.nade_recurrence",
-        "reprlab.evaluation.figures": "reprlab.evaluation.catalogue",
-        "reprlab.evaluation.topics": "reprlab.evaluation.tasks.coherence",
-    }
-    | {
-        f"reprlab.evaluation.{n}": f"reprlab.evaluation.tasks.{n}"
-        for n in ("likelihood", "dating", "pairs", "words")
-    }
-)
 
 
 def __getattr__(name: str) -> Any:

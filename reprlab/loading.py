@@ -1,18 +1,11 @@
-"""Open a saved model."""
+"""Open a saved model, with its topics."""
 
 from collections.abc import Callable
 from pathlib import Path
 
-from safetensors import SafetensorError
-from safetensors.numpy import load_file
-
-from reprlab import user_code
-from reprlab.data.schema import Schema
-from reprlab.errors import InputError
-from reprlab.files import read_json, read_versioned
-from reprlab.models import registry
-from reprlab.models.base import FORMAT_VERSION, Model
-from reprlab.topics.readout import Readout
+from reprlab.models.base import Model
+from reprlab.models.saved import load_model
+from reprlab.topics.readout import restore_readout
 
 
 def load(
@@ -23,31 +16,4 @@ def load(
     A model that was trained with a user's own tokeniser or class names that code, and runs it only with
     `trust_code`. A tokeniser that cannot be imported, such as a lambda, is passed again as `tokenizer`.
     """
-    folder = Path(path)
-    header = read_versioned(folder / "model.json", "saved model", FORMAT_VERSION)
-    try:
-        if trust_code:
-            header["model"] = user_code.bundled(header["model"], folder)
-            header["schema"]["tokenizer"] = user_code.bundled(header["schema"]["tokenizer"], folder)
-        preset = registry.find(header["model"], trusted=trust_code)
-        schema = Schema(**header["schema"], vocabulary=read_json(folder / "vocabulary.json"))
-        options = preset.options(preset.model.upgraded_options(header["options"]), str(folder))
-        model = preset.model(preset.name, options, schema)
-        model.metadata, model.history = header["facts"], read_json(folder / "history.json")
-        model.attachments = {
-            file.name: file.read_text(encoding="utf-8") for file in folder.glob("files/[!.]*")
-        }
-        model.parts = {
-            part.name: load(part, trust_code=trust_code, tokenizer=tokenizer)
-            for part in sorted(folder.glob("parts/[!.]*"))
-        }
-        model.folders = {inner.name: inner.resolve() for inner in folder.glob("folders/[!.]*")}
-        model.readout = Readout.load(folder)
-        model.restore(load_file(folder / "weights.safetensors"))
-    except (KeyError, TypeError, RuntimeError, OSError, SafetensorError) as error:
-        raise InputError(f"{folder} is damaged: {error!r}") from None
-    if tokenizer is not None:
-        schema.tokenizer = user_code.remember(tokenizer)
-    elif trust_code and user_code.is_reference(schema.tokenizer):
-        user_code.resolve(schema.tokenizer, trusted=True)
-    return model
+    return load_model(Path(path), trust_code, tokenizer, restore_readout)

@@ -33,7 +33,7 @@ class Served:
         inputs = model_input.reshape(1) if getattr(model_input, "ndim", 1) == 0 else model_input
         if not isinstance(self.model, Probabilities):
             return self.model.encode(inputs)
-        from reprlab.use.predict import route
+        from reprlab.routing.predict import route
 
         listed = as_texts(inputs) if self.model.schema.kind == "text" else np.asarray(inputs)
         return route(self.model, listed, (params or {}).get("precision") or None)

@@ -12,10 +12,11 @@ from reprlab.data.build import corpus_from_texts
 from reprlab.data.corpus_options import CorpusOptions
 from reprlab.data.schema import as_texts
 from reprlab.errors import InputError
-from reprlab.fitting import PARENT_KEYS, fit
+from reprlab.fitting import fit
 from reprlab.loading import load
 from reprlab.models import registry
 from reprlab.models.base import Model
+from reprlab.models.building import PARENT_KEYS
 
 
 class Vectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):

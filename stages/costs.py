@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from reprlab.files import read_json, write_json
-from stages import paths
+from stages.workspace import HERE
 
 FORMAT_VERSION = 1
 SPEED_TEXTS, SPEED_SECONDS = 1000, 0.7
@@ -19,7 +19,7 @@ SPEED_TEXTS, SPEED_SECONDS = 1000, 0.7
 
 def read(fingerprint: str) -> dict[str, Any]:
     """Return the costs of the model with this `fingerprint`; empty if it was trained in another workspace."""
-    path = paths.state("costs", f"{fingerprint}.json")
+    path = HERE.state("costs", f"{fingerprint}.json")
     return read_json(path) if path.exists() else {}
 
 
@@ -32,7 +32,7 @@ def measured(fingerprint: str, *, resumed: bool) -> Iterator[None]:
     # The time of a resumed training is only that of its last part.
     seconds = {} if resumed else {"train_seconds": round(time.perf_counter() - started, 3)}
     costs = {**seconds, "peak_memory_mb": round(peak / 1e6), "threads": threads(), "processor": processor()}
-    write_json(paths.state("costs", f"{fingerprint}.json"), {"format_version": FORMAT_VERSION, **costs})
+    write_json(HERE.state("costs", f"{fingerprint}.json"), {"format_version": FORMAT_VERSION, **costs})
 
 
 def measure_speed(fingerprint: str, encode: Callable[[list[str]], object], texts: list[str]) -> None:
@@ -47,7 +47,7 @@ def measure_speed(fingerprint: str, encode: Callable[[list[str]], object], texts
         done, size = done + len(batch), 4 * size
     speed = {"documents_per_second": round(done / max(time.process_time() - started, 1e-6), 1)}
     write_json(
-        paths.state("costs", f"{fingerprint}.json"),
+        HERE.state("costs", f"{fingerprint}.json"),
         {"format_version": FORMAT_VERSION, **read(fingerprint), **speed},
     )
 

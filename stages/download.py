@@ -8,13 +8,13 @@ from reprlab.data.download import fetch
 from reprlab.data.sources import File
 from reprlab.files import read_json, replacing, visible_files
 from reprlab.privacy import withheld_bits, withhold_below
-from stages import paths
 from stages.planning.planned import check_unchanged, local_files
+from stages.workspace import HERE
 
 
 def run(corpus: str) -> None:
-    files = read_json(paths.plan("download", corpus))
-    with replacing(paths.RAW / corpus) as folder, tempfile.TemporaryDirectory() as scratch:
+    files = read_json(HERE.plan("download", corpus))
+    with replacing(HERE.raw / corpus) as folder, tempfile.TemporaryDirectory() as scratch:
         for key, planned in files.items():
             source = fetch(File(**planned["source"]), Path(scratch)).absolute()
             copy = folder / key / (source.name or "source")
@@ -24,4 +24,4 @@ def run(corpus: str) -> None:
                 target.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(file, target)
         check_unchanged(files)
-        withhold_below(withheld_bits(local_files(files), paths.home() / "artifacts"), folder)
+        withhold_below(withheld_bits(local_files(files), HERE.home / "artifacts"), folder)

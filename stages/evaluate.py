@@ -12,11 +12,12 @@ from reprlab.evaluation.assessment import Assessment
 from reprlab.evaluation.settings import EvaluationSettings
 from reprlab.files import hash_json, read_json, replacing, write_json
 from reprlab.loading import load
-from reprlab.models.capabilities import EncodesNewText, Vectors
+from reprlab.models.capabilities import EncodesNewText, Probabilities, Vectors
+from reprlab.routing.heads import save_head
 from reprlab.terminal import plain
-from stages import costs, paths
-from stages.paths import Job
+from stages import costs
 from stages.planning.planned import read_plan
+from stages.workspace import HERE, Job
 
 FORMAT_VERSION = 2
 
@@ -29,7 +30,7 @@ def run(name: str) -> None:
         return
     model = load(job.model, trust_code=True)
     assessment = assess(
-        model, Corpus.load(paths.CORPORA / origin["plan"]["corpus"]), EvaluationSettings(**plan["protocol"])
+        model, Corpus.load(HERE.corpora / origin["plan"]["corpus"]), EvaluationSettings(**plan["protocol"])
     )
     pictures.collect(assessment)
     summary = {
@@ -62,6 +63,8 @@ def run(name: str) -> None:
         write_json(folder / "learning.json", _learning_curve(model.history))
         write_json(folder / "details/summary.json", summary)
         _write_examples(assessment, folder / "details")
+        if "probe" in assessment.shared and not isinstance(model, Probabilities):
+            save_head(assessment.shared["probe"], folder / job.classifier.relative_to(job.results))
         arrays = {name: np.ascontiguousarray(array) for name, array in assessment.pictures.items()}
         (folder / "details/pictures.safetensors").write_bytes(save(arrays))
     for what, reason in assessment.skipped.items():

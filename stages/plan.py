@@ -5,23 +5,19 @@ an old output, which would poison DVC's run cache.
 """
 
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
+from reprlab import cache
 from reprlab.data.download import hash_latest
 from reprlab.errors import InputError
 from reprlab.files import hash_json, hash_path, read_json, replacing, write_json
-from reprlab.moved import forward
-from stages import paths
 from stages.planning.code_hash import whole_code_hash
 from stages.planning.planned import local_files
-from stages.planning.workspace_format import check_workspace_format
-
-forward(__name__, Planner="stages.planning.planner:Planner")
+from stages.workspace import HERE, NO_PARENT, Job
 
 
 def run() -> None:
-    check_workspace_format()
+    HERE.check_format()
     plans = current_plans()
     names = [name.partition("/")[2] for name in plans if name.startswith(("train/", "tokenize/"))]
     if odd := [name for name in names if name[0].isdigit() and "." not in name]:
@@ -32,29 +28,28 @@ def run() -> None:
         )
     downloads = (files for name, files in plans.items() if name.startswith("download/"))
     sources = [path for files in downloads for path in local_files(files)]
-    for workspace in {paths.home(), Path.cwd()}:
-        paths.keep_private(workspace, sources)
-    with replacing(paths.PLANS) as folder:
+    HERE.keep_private(sources)
+    with replacing(HERE.plans) as folder:
         for name, content in plans.items():
             write_json(folder / f"{name}.json", content)
-    write_json(paths.Job(paths.NO_PARENT).lineage, {})
+    write_json(Job(NO_PARENT).lineage, {})
 
 
 def stored_plans() -> dict[str, Any]:
     """Return the plans that the plan stage last wrote."""
-    files = paths.PLANS.rglob("*.json")
-    return {path.relative_to(paths.PLANS).as_posix().removesuffix(".json"): read_json(path) for path in files}
+    files = HERE.plans.rglob("*.json")
+    return {path.relative_to(HERE.plans).as_posix().removesuffix(".json"): read_json(path) for path in files}
 
 
 def _inputs_hash() -> str:
-    return hash_json([paths.PARAMS.is_file() and hash_path(paths.PARAMS), whole_code_hash()])
+    return hash_json([HERE.params.is_file() and hash_path(HERE.params), whole_code_hash()])
 
 
 def remembered_plans() -> dict[str, Any] | None:
     """Return the last plans if their inputs still stand. Making new ones imports every model in use."""
     with suppress(InputError):
-        last = read_json(paths.state("plans.json"))
-        if last["key"] == _inputs_hash() and all(hash_latest(p) == h for p, h in last["files"].items()):
+        last = cache.recall(["plans", _inputs_hash()])
+        if last and all(hash_latest(p) == h for p, h in last["files"].items()):
             return last["plans"]
     return None
 
@@ -67,8 +62,8 @@ def current_plans() -> dict[str, Any]:
     from stages.planning.params import parse_params, read_yaml
     from stages.planning.planner import Planner
 
-    planner = Planner(parse_params(read_yaml(paths.PARAMS)))
+    planner = Planner(parse_params(read_yaml(HERE.params)))
     plans = planner.plans()
     if key == _inputs_hash():
-        write_json(paths.state("plans.json"), {"key": key, "files": planner.files, "plans": plans})
+        cache.remember(["plans", key], {"files": planner.files, "plans": plans})
     return plans

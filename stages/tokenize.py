@@ -6,29 +6,29 @@ from reprlab.data import report
 from reprlab.data.build import build_corpus
 from reprlab.data.corpus_options import CorpusOptions
 from reprlab.files import hash_json, hash_path, write_json
-from stages import paths
 from stages.planning.planned import read_plan
 from stages.planning.records import Recipe
+from stages.workspace import HERE
 
 
 def run(name: str) -> None:
     plan = read_plan("tokenize", name)
     options = CorpusOptions.parse(plan["options"], f"corpora.{name}")
-    copies = {key: next((paths.RAW / name / key).iterdir()) for key in options.files}
+    copies = {key: next((HERE.raw / name / key).iterdir()) for key in options.files}
     corpus = build_corpus(options, copies)
-    corpus.save(paths.CORPORA / name)
+    corpus.save(HERE.corpora / name)
     # Apart from the corpus, so that a new recipe for the same bytes retrains nothing.
     recipe: Recipe = {
         "plan": hash_json(plan),
         "options": plan["options"],
         "sources": {key: hash_path(path) for key, path in copies.items()},
-        "data_hash": hash_path(paths.CORPORA / name),
+        "data_hash": hash_path(HERE.corpora / name),
         "rows_hash": hash_json(
-            [hash_path(file) for file in sorted((paths.CORPORA / name).glob("*")) if _holds_rows(file)]
+            [hash_path(file) for file in sorted((HERE.corpora / name).glob("*")) if _holds_rows(file)]
         ),
         "width": corpus.schema.width,
     }
-    write_json(paths.RECIPES / f"{name}.json", recipe)
+    write_json(HERE.recipe(name), recipe)
     print(report.render(corpus.report))
 
 

@@ -12,24 +12,24 @@ from filelock import FileLock, Timeout
 
 from reprlab.data.corpus import Corpus
 from reprlab.files import hash_path, read_json, write_json
-from reprlab.fitting import fit_in_context
-from reprlab.loading import load
 from reprlab.models import registry
 from reprlab.models.base import Context
-from stages import costs, paths
-from stages.paths import Job
+from reprlab.models.building import fit_in_context
+from reprlab.models.saved import load_model
+from stages import costs
 from stages.planning import lineage
 from stages.planning.planned import check_unchanged, read_plan
 from stages.planning.records import Lineage, TrainingPlan
+from stages.workspace import HERE, Job
 
 
 def run(name: str) -> None:
     job, plan = Job(name), read_plan("train", name)
     if not plan:  # a seed that this run does not take; DVC still expects its outputs
-        write_json(job.model / "skipped.json", {})
+        write_json(job.trained / "skipped.json", {})
         write_json(job.lineage, {})
         return
-    folder = paths.CORPORA / plan["corpus"]
+    folder = HERE.corpora / plan["corpus"]
     parents = {key: read_json(Job(parent).lineage) for key, parent in plan["parents"].items()}
     origin = lineage.describe(name, plan, hash_path(folder), parents)
     with _unfinished(origin["fingerprint"]) as unfinished:
@@ -42,7 +42,7 @@ def _unfinished(fingerprint: str) -> Iterator[Path]:
 
     It is named by the fingerprint, so that no other setting can resume from it.
     """
-    folder = paths.state("training", fingerprint)
+    folder = HERE.state("training", fingerprint)
     folder.parent.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
         try:
@@ -65,20 +65,20 @@ def _train(job: Job, plan: TrainingPlan, origin: Lineage, unfinished: Path) -> N
     registry.find(plan["model"])  # importing it is no part of the cost
     with costs.measured(origin["fingerprint"], resumed=resumed):
         model = fit_in_context(
-            plan["model"], Corpus.load(paths.CORPORA / plan["corpus"]), plan["options"], context
+            plan["model"], Corpus.load(HERE.corpora / plan["corpus"]), plan["options"], context
         )
     check_unchanged(plan["files"])
-    model.save(job.model)
-    write_json(job.lineage, {**origin, "model_hash": hash_path(job.model)})
+    model.save(job.trained)
+    write_json(job.lineage, {**origin, "model_hash": hash_path(job.trained)})
 
 
 def inputs(job: Job, plan: TrainingPlan) -> dict[str, Any]:
     """What other stages made for it, as keywords of its Context."""
     found: dict[str, Any] = {
-        key: load(Job(run).model, trust_code=True) for key, run in plan["parents"].items()
+        key: load_model(Job(run).trained, trust_code=True) for key, run in plan["parents"].items()
     }
     if plan["cooccurrence"]:
         from scipy.sparse import load_npz
 
-        found["cooccurrence"] = load_npz(paths.COOCCURRENCE / f"{job.run}.npz")
+        found["cooccurrence"] = load_npz(HERE.cooccurrence(job.run))
     return found

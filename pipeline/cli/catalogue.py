@@ -10,7 +10,7 @@ import typer
 
 from pipeline.cli import options as o
 from pipeline.printing import print_rows
-from stages.paths import Job
+from stages.workspace import Job
 
 if TYPE_CHECKING:
     from reprlab.models.registry import Preset

@@ -9,7 +9,7 @@ import typer
 from pipeline.cli import options as o
 from pipeline.printing import print_json
 from reprlab.errors import InputError
-from stages import paths
+from stages.workspace import HERE
 
 commands = typer.Typer()
 
@@ -160,9 +160,9 @@ def inspect(
 
 
 def _entries(source: str | None) -> dict[str, dict[str, Any]]:
-    if source and (Path(source).exists() or not paths.PARAMS.is_file()):
+    if source and (Path(source).exists() or not HERE.params.is_file()):
         return {source: {"source": source}}
     from stages.planning.params import parse_corpora, read_yaml
 
-    entries = {name: dict(options) for name, options in parse_corpora(read_yaml(paths.PARAMS)).items()}
+    entries = {name: dict(options) for name, options in parse_corpora(read_yaml(HERE.params)).items()}
     return {source: entries.get(source, {"source": source})} if source else entries

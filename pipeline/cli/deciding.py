@@ -10,7 +10,6 @@ from pipeline.cli import options as o
 from pipeline.printing import print_json, show_tables
 from reprlab.errors import InputError
 from reprlab.terminal import plain
-from stages import paths
 
 commands = typer.Typer()
 NewTexts = Annotated[str, typer.Argument(metavar="FILE", help="A file in any corpus format.")]
@@ -40,8 +39,8 @@ def predict(
     trust_code: o.TrustCode = False,
 ) -> None:
     """Give each row of a file a label, a confidence and a runner-up."""
-    from reprlab.use.predict import route
-    from reprlab.use.tables import beside
+    from reprlab.data.writing import beside
+    from reprlab.routing.predict import route
 
     place, run = o.table_at(output, model, source), o.open_run(model, trust_code)
     rows, texts = o.read_table(
@@ -68,8 +67,8 @@ def suggest(
     trust_code: o.TrustCode = False,
 ) -> None:
     """List the rows of a file that are most worth labelling next."""
-    from reprlab.use import suggest as suggesting
-    from reprlab.use.tables import beside
+    from reprlab.data.writing import beside
+    from reprlab.routing import suggest as suggesting
 
     place, run = o.table_at(output, model, source), o.open_run(model, trust_code)
     rows, texts = o.read_table(
@@ -88,12 +87,12 @@ def suggest(
 @commands.command()
 def audit(model: o.SavedModel, output: o.Table = None, trust_code: o.TrustCode = False) -> None:
     """List likely label errors, near-duplicates and outliers in a run's corpus."""
-    from reprlab.use import audit as auditing
+    from reprlab.routing import audit as auditing
 
     run = o.open_run(model, trust_code)
-    corpus = run.corpus_folder("its corpus is not at hand")
+    corpus = run.corpus_folder()
     assert run.home
-    place = o.table_at(output or run.home / paths.REPORTS / "audit.xlsx", model, corpus)
+    place = o.table_at(output or run.home.reports / "audit.xlsx", model, corpus)
     if run.model.saw_labels and "parent" not in run.model.parts:
         raise InputError(
             f"{model} was trained on these labels, and so agrees with the wrong ones. Use another run."
@@ -132,8 +131,8 @@ def drift(
     trust_code: o.TrustCode = False,
 ) -> None:
     """Say whether a file's text differs from a run's corpus, and how."""
-    from reprlab.use.drift import ALARM, UNFAMILIAR_SHARE, DriftCheck
-    from reprlab.use.tables import beside
+    from reprlab.data.writing import beside
+    from reprlab.routing.drift import ALARM, UNFAMILIAR_SHARE, DriftCheck
 
     place, run = o.table_at(output, model, source), o.open_run(model, trust_code)
     rows, texts = o.read_table(

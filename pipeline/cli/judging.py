@@ -9,7 +9,6 @@ import typer
 
 from pipeline.cli import options as o
 from pipeline.printing import print_json, print_rows, show_tables
-from reprlab.errors import InputError
 from reprlab.terminal import plain
 
 commands = typer.Typer()
@@ -72,15 +71,9 @@ def sweep(
     dask: o.Dask = None,
 ) -> None:
     """Tune runs on validation, over the spaces in params.yaml. Run it again to resume."""
-    from pipeline.execution.executors import executor
-    from pipeline.guard import Failed
     from pipeline.tuning import sweep as tuning
 
-    try:
-        with executor(jobs, dask) as place:
-            winners = tuning.sweep(place, runs, trials)
-    except Failed as error:
-        raise InputError(str(error).removeprefix("Error: ")) from None
+    winners = tuning.sweep(runs, trials, jobs, dask)
     entries = tuning.entries(winners, write=write)
     print(f"\n# The winners, {'now in' if write else 'for'} params.yaml:\n{entries}", end="")
 
@@ -88,7 +81,7 @@ def sweep(
 @commands.command()
 def reproduce(run_id: str, trust_code: o.TrustCode = False) -> None:
     """Rebuild an MLflow run from its record. Exits with 1, and says why, if it comes out differently."""
-    from pipeline.workspace.replay import replay
+    from pipeline.execution.replay import replay
 
     matches, sentences = replay(run_id, trust_code=trust_code)
     print(plain("\n".join(sentences)))

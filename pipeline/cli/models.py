@@ -12,10 +12,7 @@ from pipeline.cli import options as o
 from pipeline.printing import print_json, print_rows, show_tables
 from reprlab.errors import InputError
 from reprlab.files import check_folder
-from reprlab.moved import forward
 from reprlab.terminal import plain
-
-forward(__name__, topics="pipeline.cli.topics:topics")
 
 commands = typer.Typer()
 SHOWN_CHARACTERS = 120
@@ -42,7 +39,7 @@ def encode(
     trust_code: o.TrustCode = False,
 ) -> None:
     """Write an id and a vector for every row. Without --output, print them as JSON Lines."""
-    from reprlab.use import export as exporting
+    from reprlab.export import vectors as exporting
 
     if output:
         exporting.check_document_path(output)
@@ -82,7 +79,7 @@ def search(
     output: o.Table = None,
 ) -> None:
     """Show the documents nearest to a query. Their vectors are kept, so the next search is quick."""
-    from reprlab.use import search as searching
+    from reprlab.search import nearest as searching
 
     run = o.open_run(model, trust_code)
     source = source or str(run.corpus_folder("name a file to search after the query"))
@@ -92,7 +89,7 @@ def search(
     if not queries and run.model.schema.kind == "text" and not run.model.knows_a_word_of(query):
         raise InputError(f"The model knows no word of the query {query!r:.80}.")
     ids, texts = _read(source, keys)
-    found = searching.search(run.model, asked, texts, count, run.kept("search"))
+    found = searching.search(run.model, asked, texts, count, run.identity)
     if unknown := list(dict.fromkeys(w for one in asked for w in searching.unknown_words(run.model, one))):
         print(
             plain(f"The model does not know: {', '.join(unknown[:30])}{', ...' * (len(unknown) > 30)}"),
@@ -125,8 +122,8 @@ def export(
     trust_code: o.TrustCode = False,
 ) -> None:
     """Write a model as ONNX with its tokeniser, to run without torch or reprlab."""
+    from reprlab.export.to_onnx import export_onnx
     from reprlab.models.capabilities import Portable
-    from reprlab.use.to_onnx import export_onnx
 
     check_folder(folder, "export.json")
     place, run = o.output_at(folder.resolve(), model), o.open_run(model, trust_code)
@@ -147,7 +144,7 @@ def neighbours(
     output: o.Table = None,
 ) -> None:
     """Show the nearest words. An analogy is `king woman --minus man`."""
-    from reprlab.use.search import nearest_words
+    from reprlab.search.nearest import nearest_words
 
     found = nearest_words(o.open_model(model, trust_code), words, minus or (), count)
     if output:
@@ -204,7 +201,7 @@ def export_words(
     trust_code: o.TrustCode = False,
 ) -> None:
     """Write the word vectors in word2vec format."""
-    from reprlab.use.export import write_words
+    from reprlab.export.vectors import write_words
 
     with o.output_at(output, model).writing() as fresh:
         write_words(o.open_model(model, trust_code), fresh)

@@ -8,7 +8,7 @@ import typer
 
 from pipeline.outputs import Output
 from reprlab.errors import InputError, suggest
-from stages.paths import Job
+from stages.workspace import Job
 
 if TYPE_CHECKING:
     from pipeline.workspace.trained import TrainedRun
@@ -19,7 +19,7 @@ TrustCode = Annotated[bool, typer.Option("--trust-code", help="Run the tokeniser
 Count = Annotated[int, typer.Option("-n", "--count", min=1, help="How many to show.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Table = Annotated[Path | None, typer.Option("--output", "-o", help=".csv, .xlsx, .parquet or .jsonl.")]
-Jobs = Annotated[int, typer.Option(min=1, help="How many run side by side. They share the cores.")]
+Jobs = Annotated[int | None, typer.Option(min=1, help="How many run side by side. They share the cores.")]
 Dask = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to run on.")]
 
 Text = Annotated[str | None, typer.Option(help="The column of texts.", show_default="text")]
@@ -77,7 +77,7 @@ def table_at(path: Path | None, model: str | None, *sources: str | Path | None) 
     """Like `output_at`, for a table. Without a `path`, the table is to be printed."""
     if path is None:
         return None
-    from reprlab.use.tables import check_table_path
+    from reprlab.data.writing import check_table_path
 
     check_table_path(path)
     return output_at(path, model, *sources)

@@ -9,7 +9,7 @@ import typer
 
 from pipeline.cli import options as o
 from reprlab.errors import InputError
-from stages import paths
+from stages.workspace import HERE, Workspace
 
 commands = typer.Typer()
 Port = Annotated[int, typer.Option(min=1, max=65535)]
@@ -17,14 +17,14 @@ Port = Annotated[int, typer.Option(min=1, max=65535)]
 
 @commands.command()
 def repro() -> None:
-    """Run `dvc repro`. It returns at once if nothing has changed, and first mends what a crash left."""
+    """Run the stages that are due, side by side. It first mends what a crash left."""
     from pipeline.execution import repro as reproducing
 
-    raise typer.Exit(reproducing.repro())
+    reproducing.repro()
 
 
 @commands.command()
-def run(jobs: o.Jobs = 1, dask: o.Dask = None) -> None:
+def run(jobs: o.Jobs = None, dask: o.Dask = None) -> None:
     """Run the pipeline as a Prefect flow, one task per stage."""
     from pipeline import guard
     from pipeline.environment import tool
@@ -33,7 +33,7 @@ def run(jobs: o.Jobs = 1, dask: o.Dask = None) -> None:
     current_plans()  # a mistake in params.yaml should not wait for Prefect to start
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Guarded, because Prefect's temporary server would outlive a flow that is killed.
-    with guard.running(tool("pipeline.main", "stage", "flow", str(jobs), dask or "")) as flow:
+    with guard.running(tool("pipeline.main", "stage", "flow", str(jobs or 0), dask or "")) as flow:
         raise typer.Exit(abs(flow.wait()))
 
 
@@ -43,7 +43,7 @@ def serve(
     interval: Annotated[int | None, typer.Option(min=1, help="Seconds between runs.")] = None,
     timezone: Annotated[str | None, typer.Option(help="Of the schedule.", show_default="UTC")] = None,
     port: Port = 4200,
-    jobs: o.Jobs = 1,
+    jobs: o.Jobs = None,
     dask: o.Dask = None,
 ) -> None:
     """Run the flow on a schedule. A local Prefect server is started unless PREFECT_API_URL names one."""
@@ -63,11 +63,9 @@ def ui(port: Port = 5000) -> None:
     from pipeline.tracking import stores
 
     if not os.environ.get("MLFLOW_TRACKING_URI"):
-        os.chdir(
-            next((one for one in (Path.cwd(), *Path.cwd().parents) if (one / "dvc.yaml").is_file()), ".")
-        )
+        os.chdir((Workspace.around(Path()) or HERE).root)
         if not Path("mlflow.db").exists():
-            paths.require_workspace()
+            HERE.require()
     uri = stores.tracking_uri()
     if stores.is_server():
         print(f"This workspace logs to a server, which has its own UI: {uri}")

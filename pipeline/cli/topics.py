@@ -40,17 +40,17 @@ def topics(
         raise InputError("--label and --time name columns of a file. Give the file after the model.")
     run = o.open_run(model, trust_code)
     opened, corpus = run.model, run.corpus() if run.home and output else None
-    corpus = corpus if corpus and opened.was_trained_on(corpus) else None
+    corpus = corpus if corpus and opened.readout and opened.readout.is_of(corpus) else None
     place = o.table_at(output, model, source, *(corpus.sources if corpus else []))
     if source:
-        opened.readable(level)
+        opened.readable().at(level)
         rows, texts = o.read_table(
             run, source, text=text, format=format_, encoding=encoding, sheet=sheet, separator=separator
         )
         _assign(opened, rows, texts, level, label, time, place, as_json, corpus)
     elif as_json:
         print_json(
-            opened.readable(level).words(count) if level and not raw else opened.topics(count, raw=raw)
+            opened.readable().at(level).words(count) if level and not raw else opened.topics(count, raw=raw)
         )
     elif raw or not (opened.readout or level):
         table = pd.DataFrame(
@@ -74,8 +74,8 @@ def _assign(
     as_json: bool,
     corpus: Any,
 ) -> None:
-    from reprlab.use import topics as spread
-    from reprlab.use.tables import beside
+    from reprlab.data.writing import beside
+    from reprlab.topics import spread
 
     cells = {name: spread.column(rows, name) for name in filter(None, (label, time))}
     assigned = model.assign(texts, count=level)

@@ -7,74 +7,63 @@ DVC then restores the stage from those, so dvc.lock ends as it would after a loc
 import multiprocessing
 import os
 import tempfile
-import threading
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 from pipeline import environment
-from pipeline.execution.local import Local, run_trial
-from pipeline.guard import Commands, Failed
+from pipeline.execution.executor import Executor, run_trial
+from pipeline.execution.graph import Graph, Stage
+from pipeline.guard import Commands
 from reprlab import user_code
 from reprlab.errors import InputError
 from reprlab.files import read_json, write_text
-from stages import paths
+from stages.workspace import HERE
 
 # Not .dvc/config.local, which holds credentials: a worker has its own.
-SENT = ("dvc.yaml", "dvc.lock", "params.yaml", ".dvc/config", ".dvcignore")
+SENT = ("dvc.yaml", "params.yaml", ".dvc/config", ".dvcignore")
 CONNECT_SECONDS = 15
 
 
-class Cluster(Local):
+def executor_for(jobs: int | None, dask: str | None) -> Executor:
+    """Return the executor of the cluster at the address `dask`, or without one, that of this machine."""
+    return Cluster(dask) if dask else Executor(jobs)
+
+
+class Cluster(Executor):
     def __init__(self, address: str) -> None:
+        super().__init__()
         try:
             from prefect_dask import PrefectDaskClient
+
+            self.client = PrefectDaskClient(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except ImportError:
             raise InputError("--dask needs `pip install 'reprlab[dask]'`.") from None
-        super().__init__(1)
-        self.commands.environment["REPRLAB_JOBS"] = "1"  # what is due belongs to the workers
-        try:
-            self.commands.dvc("config", "--project", "core.remote")
-        except Failed:
-            raise InputError(
-                "--dask needs a DVC remote that workers reach: `dvc remote add -d NAME URL`."
-            ) from None
-        try:
-            self.client = PrefectDaskClient(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(f"--dask: no scheduler answers at {address}. {error}") from None
-        self.jobs = max(2, sum(self.client.nthreads().values()))
-        # DVC runs here one call at a time, so dvc.lock is never read half-written.
-        self._dvc, self._pushed = threading.Lock(), set[str]()
+        self.slots = self.asked = max(2, sum(self.client.nthreads().values()))
 
-    def stage(self, name: str, ancestors: list[str]) -> str:
-        with self._dvc:
-            kind, _, key = name.partition("@")
-            if not _can_travel(kind, key) or "\n> " not in self.commands.dvc("repro", "--dry", "-s", name):
-                return super().stage(name, ancestors)
-        output, costs = self._remotely(name, ancestors)
+    def run(self, graph: Graph, stage: Stage) -> str:
+        if not graph.has_remote:
+            raise InputError("--dask needs a DVC remote that workers reach: `dvc remote add -d NAME URL`.")
+        if not _can_travel(*stage.commands[-1][-1].split()[-2:]):
+            return super().run(graph, stage)
+        printed, costs = self._remotely(graph, stage.name, graph.ancestors(stage.name))
         for file, text in costs.items():
-            write_text(paths.state("costs", Path(file).name), text)
-        with self._dvc:
-            return f"{output}\n{self.commands.dvc('repro', '--pull', '--single-item', name)}"
+            write_text(HERE.state("costs", Path(file).name), text)
+        return super().run(graph, stage) if graph.must_run(stage.name, pull=True) else printed
 
-    def trial(self, request: dict[str, Any], ancestors: list[str]) -> dict[str, Any]:
+    def trial(self, graph: Graph, request: dict[str, Any], ancestors: list[str]) -> dict[str, Any]:
         if not _can_travel("train", request["run"]):
-            return super().trial(request, ancestors)
-        return self._remotely(request, ancestors)[0]
+            return super().trial(graph, request, ancestors)
+        return self._remotely(graph, request, ancestors)[0]
 
-    def _remotely(self, work: str | dict[str, Any], ancestors: list[str]) -> tuple[Any, dict[str, str]]:
+    def _remotely(self, graph: Graph, work: Any, ancestors: list[str]) -> tuple[Any, dict[str, str]]:
         inputs = [name for name in ancestors if not name.startswith("download@")]
-        with self._dvc:
-            if fresh := [name for name in inputs if name not in self._pushed]:
-                self.commands.dvc("push", *fresh)
-                self._pushed.update(fresh)
-            files = {
-                name: Path(name).read_text(encoding="utf-8")
-                for name in (*SENT, *_own_code())
-                if Path(name).exists()
-            }
+        graph.push(inputs)
+        files = {name: Path(name).read_text("utf-8") for name in (*SENT, *_own_code()) if Path(name).exists()}
+        files["dvc.lock"] = graph.write_lock_file()
         threads = {key: value for key, value in os.environ.items() if key == "OMP_NUM_THREADS"}
         return self.client.submit(_work, work, inputs, files, threads, pure=False).result()
 
@@ -83,20 +72,19 @@ class Cluster(Local):
         self.client.close()
 
 
-def _can_travel(kind: str, key: str) -> bool:
-    """A training that reads a file of this machine stays on it."""
-    if kind.startswith("train"):
-        run = key.rpartition("-")[0] if kind.endswith("_seed") else key
+def _can_travel(kind: str, job: str = "") -> bool:
+    """A training that reads a file of this machine stays on it, and so does a stage of the user's own."""
+    if kind == "train":
         return not any(
-            "path" in file["source"] for file in read_json(paths.plan("train", run))["files"].values()
+            "path" in file["source"] for file in read_json(HERE.plan(kind, job)).get("files", {}).values()
         )
-    return kind.startswith(("evaluate", "cooccur"))
+    return kind in ("topics", "evaluate", "cooccur")
 
 
 def _own_code() -> set[str]:
     """The files of the user's models and tokenisers that lie in the workspace."""
-    names = [read_json(path).get("model", "") for path in (paths.PLANS / "train").glob("*.json")]
-    names += [read_json(path)["options"]["tokenizer"] for path in (paths.PLANS / "tokenize").glob("*.json")]
+    names = [read_json(path).get("model", "") for path in (HERE.plans / "train").glob("*.json")]
+    names += [read_json(path)["options"]["tokenizer"] for path in (HERE.plans / "tokenize").glob("*.json")]
     files = (
         file
         for name in filter(user_code.is_reference, names)
@@ -125,7 +113,7 @@ def _work(
         local = {".dvc/config.local": f"[core]\nno_scm = true\n[cache]\ndir = {cache}\n"}
         for name, text in (files | local).items():
             write_text(folder / name, text)
-        with closing(Commands(folder, REPRLAB_JOBS="1", **threads)) as commands:
+        with closing(Commands(folder, **threads)) as commands:
             running = pool.submit(_pull_and_run, commands, work, inputs)
             # Dask cannot stop a task's thread; it only marks the task.
             while not wait([running], timeout=0.5).done and task.state != "cancelled":

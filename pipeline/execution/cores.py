@@ -1,16 +1,14 @@
-"""How the cores are shared: threads within a stage, and stages side by side."""
+"""How many threads a stage computes with."""
 
 import os
 from contextlib import suppress
 
 from reprlab.errors import InputError
 from reprlab.files import read_json
-from stages import costs, paths
+from stages.workspace import HERE
 
 # Of the training split's arrays: four million words. Below it, a model's products are too small to share out.
 SMALL_CORPUS_BYTES = 16 << 20
-# Each takes up to a gigabyte of memory.
-MAX_SIDE_BY_SIDE = 4
 
 
 def threads_for(job: str | None) -> int | None:
@@ -18,22 +16,17 @@ def threads_for(job: str | None) -> int | None:
 
     The corpus decides, so a small job's bytes depend neither on what else is due nor on the number of cores.
     """
-    if asked := _number("OMP_NUM_THREADS"):
+    if asked := number_in("OMP_NUM_THREADS"):
         return asked
-    with suppress(InputError, KeyError):  # the stage reports a missing plan, and skips an empty one
-        corpus = paths.CORPORA / read_json(paths.plan("train", job))["corpus"]
+    with suppress(InputError, KeyError, OSError):  # it is no training, or a seed that its run does not take
+        corpus = HERE.corpora / read_json(HERE.plan("train", job))["corpus"]
         if sum(file.stat().st_size for file in corpus.glob("train.*.npy")) >= SMALL_CORPUS_BYTES:
-            return _number("REPRLAB_THREADS")  # its share, in a flow with several jobs
+            return number_in("REPRLAB_THREADS")  # its share, under --jobs
     return 1
 
 
-def side_by_side(job: str) -> int:
-    """Return how many jobs like this one may compute at once: `REPRLAB_JOBS`, or what the cores hold."""
-    fitting = costs.cores() // (threads_for(job) or costs.cores())
-    return _number("REPRLAB_JOBS") or max(1, min(MAX_SIDE_BY_SIDE, fitting))
-
-
-def _number(variable: str) -> int | None:
+def number_in(variable: str) -> int | None:
+    """Return the number that an environment `variable` is set to, if it is set."""
     value = os.environ.get(variable, "").partition(",")[0].strip()  # OpenMP allows a list
     if value and not (value.isdecimal() and int(value)):
         raise InputError(f"{variable} must be a whole number from 1, not {value!r}.")

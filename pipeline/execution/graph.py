@@ -1,80 +1,166 @@
-"""The stages of dvc.yaml, expanded. This is the only use of DVC's internal interface."""
+"""The stages of dvc.yaml, with DVC's bookkeeping for each. This is the only use of DVC's internal interface.
 
-import json
-from collections.abc import Callable
+DVC's own `repro` checks a stage, runs its command and records its outputs, one stage at a time. Here those
+steps are apart, so that the scheduler can run many commands between them.
+"""
+
+import logging
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from reprlab.errors import InputError
-from stages import paths
+from stages.workspace import HERE
+
+LOCK_FILE, RW_LOCK_FILE = Path("dvc.lock"), Path(".dvc/tmp/rwlock")
 
 
 @dataclass(frozen=True)
 class Stage:
     name: str
+    # The names of the stages whose outputs it reads.
     upstream: tuple[str, ...]
-    # Whether it, or anything upstream, has changed since it last ran.
-    stale: bool
+    # Its shell commands, and the folder that they run in.
+    commands: tuple[list[str], ...]
+    folder: Path
 
 
-def read_stages() -> list[Stage]:
-    """Upstream first, and each evaluation straight after its training.
+class Graph:
+    """The workspace's graph, for use in a `with` block. Its methods may be called from any thread."""
 
-    Call this once, before any stage starts: DVC's status fails in mid-run.
-    """
-    from dvc.exceptions import DvcException
-    from dvc.repo import Repo
+    def __init__(self) -> None:
+        from dvc.exceptions import DvcException
 
-    try:
-        with Repo() as repo:
-            graph, changed = repo.index.graph, repo.status()
-            upstream = {
-                node.addressing: [before.addressing for before in graph.successors(node)] for node in graph
-            }
-    except DvcException as error:
-        raise InputError(f"DVC cannot read this workspace: {error}") from None
-    stages: dict[str, Stage] = {}
+        logging.getLogger("dvc").setLevel(logging.ERROR)
+        self._exits, self._turn, self._recorded = ExitStack(), threading.Lock(), list[Any]()
+        self._pushed: set[str] = set()
+        for attempts_left in (2, 1, 0):
+            try:
+                self._open()
+                return
+            except DvcException as error:
+                if not (attempts_left and _set_torn_file_aside(str(error))):
+                    raise InputError(f"DVC cannot use this workspace: {error}") from None
 
-    def visit(name: str) -> Stage:
-        if name not in stages:
-            before = [visit(other) for other in upstream[name]]
-            # `plan` always counts as changed, but it has just run.
-            stale = name != "plan" and (name in changed or any(stage.stale for stage in before))
-            stages[name] = Stage(name, tuple(upstream[name]), stale)
-        return stages[name]
+    def _open(self) -> None:
+        from dvc.repo import Repo
+        from dvc.repo.reproduce import get_active_graph, plan_repro
+        from dvc.rwlock import rwlock
+        from dvc.stage.run import _enforce_cmd_list, _make_cmd, get_executable
 
-    for name in sorted(upstream, key=lambda name: not name.startswith("evaluate")):
-        visit(name)
-    return list(stages.values())
+        self._repo = repo = self._exits.enter_context(Repo(_wait_for_lock=True))
+        graph = get_active_graph(repo.index.graph)
+        steps = plan_repro(graph, [node for node in graph if node.relpath == HERE.graph.name])
+        self._nodes = {node.addressing: node for node in steps}
+        # Upstream first.
+        self.stages = {
+            name: Stage(
+                name,
+                tuple(before.addressing for before in graph.successors(node)),
+                tuple(_make_cmd(get_executable(), line) for line in _enforce_cmd_list(node.cmd))
+                if node.cmd
+                else (),
+                Path(node.wdir),
+            )
+            for name, node in self._nodes.items()
+        }
+        # As under `dvc repro`, another DVC command cannot touch these outputs meanwhile.
+        outputs = [out.fs_path for node in steps for out in node.outs]
+        self._exits.enter_context(rwlock(repo.tmp_dir, repo.fs, " ".join(sys.argv), [], outputs, False))
 
+    def __enter__(self) -> "Graph":
+        return self
 
-def ancestors(name: str, stages: list[Stage]) -> list[str]:
-    """Every stage that it builds on, upstream first."""
-    wanted = {name}
-    for stage in reversed(stages):
-        if stage.name in wanted:
-            wanted.update(stage.upstream)
-    return [stage.name for stage in stages if stage.name in wanted - {name}]
+    def __exit__(self, *_: object) -> None:
+        with self._exits:
+            self.write_lock_file()
 
+    def ancestors(self, name: str) -> list[str]:
+        """Return every stage that the stage `name` builds on, upstream first."""
+        wanted = set(self.stages[name].upstream)
+        for stage in reversed(self.stages.values()):
+            wanted.update(stage.upstream if stage.name in wanted else ())
+        return [other for other in self.stages if other in wanted]
 
-def repair() -> list[str]:
-    """DVC rewrites these files in place, so a crash can leave half of one. Its run cache rebuilds them."""
-    from dvc.schema import COMPILED_LOCKFILE_SCHEMA
-    from ruamel.yaml import YAML, YAMLError
-    from voluptuous import Invalid
+    def must_run(self, name: str, *, pull: bool = False) -> bool:
+        """Return whether a stage's command has to run, because it has changed and DVC's cache lacks it.
 
-    readers: dict[str, Callable[[bytes], object]] = {
-        "dvc.lock": lambda data: COMPILED_LOCKFILE_SCHEMA(YAML(typ="safe").load(data)),
-        ".dvc/tmp/rwlock": json.loads,
-    }
-    damaged = []
-    for name, read in readers.items():
+        If so, its old outputs are gone. With `pull`, the remote's cache counts too.
+        """
+        from dvc.stage.cache import RunCacheNotFoundError
+
+        node = self._nodes[name]
+        with self._locked():
+            if not node.changed():
+                return False
+            if node.frozen or not node.cmd:  # data that DVC only checks or fetches
+                node.run()
+                self._recorded.append(node)
+                return False
+            node.remove_outs()
+            try:
+                if pull:
+                    self._repo.stage_cache.pull(None)
+                self._repo.stage_cache.restore(node, pull=pull)
+            except RunCacheNotFoundError:
+                return True
+        self.record(name)
+        return False
+
+    def record(self, name: str) -> None:
+        """Put a stage's outputs into DVC's cache."""
+        node = self._nodes[name]
+        with self._locked():
+            node.save(run_cache=all(out.use_cache or out.is_metric or out.is_plot for out in node.outs))
+            node.commit()
+            self._recorded.append(node)
+
+    def write_lock_file(self) -> str:
+        """Write the recorded stages to dvc.lock, and return its text.
+
+        That is slow, so it is not done after each stage. After a crash, DVC restores them from its cache.
+        """
+        with self._locked():
+            ours = [node for node in self._recorded if node.cmd and node.relpath == HERE.graph.name]
+            for node in set(self._recorded) - set(ours):
+                node.dump(update_pipeline=False)
+            if ours:
+                ours[0].dvcfile.dump_stages(ours, update_pipeline=False)
+            self._recorded.clear()
+            return LOCK_FILE.read_text(encoding="utf-8") if LOCK_FILE.exists() else ""
+
+    @property
+    def has_remote(self) -> bool:
+        return bool(self._repo.config["core"].get("remote"))
+
+    def push(self, names: list[str]) -> None:
+        """Send these stages' outputs to the default remote, unless that has been done."""
+        self.write_lock_file()
+        with self._turn:
+            if fresh := [name for name in names if name not in self._pushed]:
+                self._repo.push(fresh)
+                self._pushed.update(fresh)
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        from dvc.exceptions import DvcException
+
         try:
-            read(Path(name).read_bytes())
-        except FileNotFoundError:
-            continue
-        except (YAMLError, Invalid, ValueError):
-            Path(name).replace(paths.state(f"{Path(name).name}.damaged"))
-            print(f"{name} was damaged, and is being rebuilt. The old one is in .reprlab/.", flush=True)
-            damaged.append(name)
-    return damaged
+            with self._turn, self._repo.lock:
+                yield
+        except DvcException as error:
+            raise InputError(f"DVC: {error}") from None
+
+
+def _set_torn_file_aside(complaint: str) -> bool:
+    """DVC rewrites two of its files in place, so a crash can leave half of one. Its cache rebuilds them."""
+    for path in (LOCK_FILE, RW_LOCK_FILE):
+        if path.name in complaint.lower() and "git-ignored" not in complaint and path.exists():
+            path.replace(HERE.state(f"{path.name}.damaged"))
+            print(f"{path} was damaged, and is being rebuilt. The old one is in .reprlab/.", flush=True)
+            return True
+    return False

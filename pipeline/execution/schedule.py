@@ -17,7 +17,7 @@ from pipeline import guard
 from pipeline.environment import tool
 from pipeline.workspace.layout import corpus_name
 from reprlab.errors import InputError
-from stages import paths
+from stages.workspace import HERE
 
 START_SECONDS = 180
 
@@ -58,7 +58,7 @@ def _own_server(port: int) -> Iterator[str]:
         raise InputError(
             f"Port {port} is taken. Give another --port, or name that server in PREFECT_API_URL."
         )
-    os.environ.setdefault("PREFECT_HOME", str(paths.state("prefect")))
+    os.environ.setdefault("PREFECT_HOME", str(HERE.state("prefect")))
     url = f"http://127.0.0.1:{port}"
     command = tool("prefect", "--no-prompt", "server", "start", "--host", "127.0.0.1", "--port", str(port))
     with guard.running(

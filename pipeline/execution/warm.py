@@ -1,7 +1,9 @@
-"""Stages that start in a moment: on Linux each is forked from one process that has imported the libraries.
+"""Start stages quickly, by forking them from a server process that has already imported torch and the like.
 
-That process belongs to one `dvc repro` or one flow, and ends with it. It imports no model or stage, so each
-stage still runs the code that is on disk. A forked stage ends when the command that asked for it does.
+Importing those takes seconds, and a pipeline has dozens of stages. On Linux the first stage starts the
+server, which ends with the `dvc repro` or scheduler that the stage belongs to. Each stage hands the server
+its arguments, environment and streams, and waits for the exit code of the fork. The server imports none of
+our models, so a stage always runs the code that is on disk.
 """
 
 import gc

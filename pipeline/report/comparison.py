@@ -7,12 +7,12 @@ from pipeline.report.seeds import Seeds
 from reprlab.errors import InputError, suggest
 from reprlab.evaluation.catalogue import METRICS, find_metric
 from reprlab.metrics.uncertainty import LEVEL, interval
-from stages import paths
+from stages.workspace import HERE
 
 
 def compare(first: str, second: str, metrics: list[str] | None, split: str) -> list[dict[str, Any]]:
     """Return, for each of the `metrics` on this `split`, both runs' means, their difference and a verdict."""
-    if not paths.plan("report").exists():
+    if not HERE.plan("report").exists():
         raise InputError("There are no results here. Go to a workspace, and run `dvc repro`.")
     runs = by_run(current_records()[0])
     for name in (first, second):

@@ -12,7 +12,7 @@ from pipeline.records import Record
 from reprlab.data.corpus import Corpus
 from reprlab.files import read_json
 from reprlab.topics.readout import quotations
-from stages import paths
+from stages.workspace import HERE
 
 SHOWN_CHARACTERS = 300
 CONFUSED_CLASSES = 30
@@ -57,7 +57,7 @@ class Details:
                 topic["documents"] = self._shown(summary["pictured_split"], rows)
         if "neighbours" in pictures and pictures["neighbours"].max(initial=0) <= MAX_PACKED:
             if (name := record.plan["corpus"]) not in self.vocabularies:
-                self.vocabularies[name] = Corpus.load(paths.CORPORA / name).vocabulary
+                self.vocabularies[name] = Corpus.load(HERE.corpora / name).vocabulary
             details["neighbours"] = {
                 "width": pictures["neighbours"].shape[1],
                 "ids": _packed(pictures["neighbours"]),

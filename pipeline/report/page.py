@@ -20,7 +20,7 @@ from reprlab.files import hash_json, hash_path, read_json, replacing
 from reprlab.metrics.uncertainty import interval
 from reprlab.models.registry import family_of
 from reprlab.privacy import withheld_bits, withhold
-from stages import paths
+from stages.workspace import HERE
 
 FOLDER = Path(__file__).parent
 # The pairs grow with the square of the runs, so only those among this many are tested for the page.
@@ -36,10 +36,10 @@ def write(entries: list[Entry], records: list[Record], missing: list[str], run_i
         missing: The jobs that have no result.
         run_ids: Each job's MLflow run.
     """
-    audits = {path.stem: read_json(path) for path in paths.state("audits").glob("*.json")}
+    audits = {path.stem: read_json(path) for path in HERE.state("audits").glob("*.json")}
     shown = [entries, missing, run_ids, audits, [[record.fingerprint, record.costs] for record in records]]
     stamp = f"<!-- {hash_json([shown, hash_path(FOLDER)])} -->\n"
-    if paths.PAGE.exists() and paths.PAGE.read_bytes().endswith(stamp.encode()):
+    if HERE.page.exists() and HERE.page.read_bytes().endswith(stamp.encode()):
         return
     from jinja2 import Environment, FileSystemLoader
     from plotly.offline import get_plotlyjs
@@ -56,9 +56,9 @@ def write(entries: list[Entry], records: list[Record], missing: list[str], run_i
         downloads={name: quote(text) for name, text in tables.exports(entries).items()},
         plotly=get_plotlyjs(),
     )
-    with replacing(paths.PAGE) as fresh:
+    with replacing(HERE.page) as fresh:
         fresh.write_text(page + stamp, encoding="utf-8")
-        withhold(withheld_bits([paths.CORPORA], paths.PAGE), fresh)  # it quotes documents
+        withhold(withheld_bits([HERE.corpora], HERE.page), fresh)  # it quotes documents
 
 
 def _corpus(
@@ -68,7 +68,7 @@ def _corpus(
     run_ids: dict[str, str],
     audits: dict[str, Any],
 ) -> dict[str, Any]:
-    corpus, protocol = Corpus.load(paths.CORPORA / name), read_json(paths.plan("evaluate"))["protocol"]
+    corpus, protocol = Corpus.load(HERE.corpora / name), read_json(HERE.plan("evaluate"))["protocol"]
     details, headline = Details(corpus, protocol), headline_metrics(entries)
     runs = [
         {**entry, **details.of(seeds[entry["run"]][0]), **_about(entry["run"], seeds, run_ids)}

@@ -20,7 +20,7 @@ from reprlab.evaluation.catalogue import METRICS, find_metric, written
 from reprlab.evaluation.ranking import Standing
 from reprlab.files import read_json
 from reprlab.models.registry import family_of
-from stages import paths
+from stages.workspace import HERE
 
 VERSION_TAG = "reprlab.format_version"
 # The description that the UI shows and people edit, and our own part of it as we last wrote it.
@@ -124,7 +124,7 @@ def _dataset(record: Record) -> Any:
     from mlflow.entities import Dataset, DatasetInput, InputTag
 
     name, sources = record.plan["corpus"], record.recipe["options"]["source"].values()
-    splits = read_json(paths.CORPORA / name / "report.json")["splits"]
+    splits = read_json(HERE.corpora / name / "report.json")["splits"]
     sizes = {f"{split}_rows": found["rows"] for split, found in splits.items()}
     origin = ", ".join(dict.fromkeys(file["path"] or file["url"] or file["wheel"] for file in sources))
     profile = json.dumps({"num_rows": sum(sizes.values()), **sizes, "width": record.recipe["width"]})

@@ -9,8 +9,7 @@ from pipeline.records import RESULTS_VERSION, Record, by_run, current_records
 from pipeline.tracking import logging_runs, stores
 from reprlab.errors import InputError, suggest
 from reprlab.files import read_json, read_versioned
-from stages import paths
-from stages.paths import Job
+from stages.workspace import HERE, Job
 
 
 def find_records(name: str, other: str, scratch: Path) -> list[Record]:
@@ -22,8 +21,8 @@ def find_records(name: str, other: str, scratch: Path) -> list[Record]:
         other: What it is compared with.
         scratch: A folder for the files that are fetched.
     """
-    paths.require_workspace()
-    current = by_run(current_records()[0]) if paths.plan("report").exists() else {}
+    HERE.require()
+    current = by_run(current_records()[0]) if HERE.plan("report").exists() else {}
     if name in current:
         return current[name]
     if re.fullmatch(r"[0-9a-f]{32}", name):
@@ -84,7 +83,7 @@ def _from_dvc(revision: str, run: str, scratch: Path) -> list[Record]:
 
     try:
         files, records = DVCFileSystem(rev=revision), []
-        jobs = json.loads(files.read_text(_from_root(paths.plan("report"))))["jobs"]
+        jobs = json.loads(files.read_text(_from_root(HERE.plan("report"))))["jobs"]
     except (DvcException, SCMError, NotImplementedError, AssertionError):
         return []
     if not (wanted := [Job(name) for name in jobs if Job(name).run == run]):
@@ -94,7 +93,7 @@ def _from_dvc(revision: str, run: str, scratch: Path) -> list[Record]:
             json.loads(files.read_text(_from_root(job.lineage))),
             Path(mkdtemp(dir=scratch), "results"),
         )
-        recipe = json.loads(files.read_text(_from_root(paths.RECIPES / f"{lineage['plan']['corpus']}.json")))
+        recipe = json.loads(files.read_text(_from_root(HERE.recipe(lineage["plan"]["corpus"]))))
         files.get(_from_root(job.results), str(folder), recursive=True)
         summary = read_versioned(folder / "details/summary.json", "result", RESULTS_VERSION)
         records.append(

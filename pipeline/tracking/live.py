@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from stages import paths
+from stages.workspace import HERE
 
 LOOK_SECONDS, RETRY_SECONDS = 3, 15
 
@@ -41,7 +41,7 @@ def _follow(done: threading.Event) -> None:
 
 
 def _stamps() -> dict[Path, int]:
-    files = [*paths.state("training").glob("*/epochs.jsonl"), *Path("results").glob("[!.]*/metrics.json")]
+    files = [*HERE.state("training").glob("*/epochs.jsonl"), *Path("results").glob("[!.]*/metrics.json")]
     return {path: path.stat().st_mtime_ns for path in files}
 
 
@@ -51,7 +51,7 @@ def _send(changed: set[Path]) -> None:
 
     with stores.store() as client:
         for planned in planned_jobs().values():
-            path = paths.state("training", planned.lineage["fingerprint"], "epochs.jsonl")
+            path = HERE.state("training", planned.lineage["fingerprint"], "epochs.jsonl")
             if path not in changed or not path.exists():
                 continue
             # A resumed training repeats the epochs since its checkpoint, and a crash may cut a line short.

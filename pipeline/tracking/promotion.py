@@ -16,7 +16,7 @@ from reprlab.evaluation.ranking import merit
 from reprlab.evaluation.settings import EvaluationSettings
 from reprlab.files import hash_path, read_json
 from reprlab.loading import load
-from stages import paths
+from stages.workspace import HERE
 
 ALIAS = "champion"
 
@@ -91,13 +91,13 @@ def _score_today(client: Any, holder: Any, best: Record, metric: str) -> float:
         ]
         # Its code is run only if this workspace has just run the very same.
         model = load(found[0].parent, trust_code=code[0] is not None and code[0] == code[1])
-        corpus, measure = Corpus.load(paths.CORPORA / best.plan["corpus"]), find_metric(metric).measure
+        corpus, measure = Corpus.load(HERE.corpora / best.plan["corpus"]), find_metric(metric).measure
         if model.schema.kind == "text" == corpus.schema.kind and model.schema != corpus.schema:
             if measure == "likelihood" and set(model.vocabulary) != set(corpus.vocabulary):
                 raise InputError(f"The {ALIAS} has another vocabulary, so its {metric} does not compare.")
             splits = {k: replace(s, items=model.schema.prepare(s.texts)) for k, s in corpus.splits.items()}
             corpus = Corpus(model.schema, splits["train"], splits["validation"], splits["test"])
-        settings = read_json(paths.plan("evaluate"))["protocol"] | {
+        settings = read_json(HERE.plan("evaluate"))["protocol"] | {
             "skip": [name for name in TASKS if name not in (measure, *TASKS[measure].after)]
         }
         today = assess(model, corpus, EvaluationSettings(**settings), ("validation",))

@@ -6,8 +6,8 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-from stages import paths
 from stages.planning import code_hash
+from stages.workspace import HERE
 
 LIBRARIES = ("reprlab", "torch", "numpy", "scipy", "scikit-learn", "gensim")
 
@@ -33,8 +33,8 @@ def tags() -> dict[str, str]:
     found = {f"version.{name}": version(name) for name in LIBRARIES}
     found["version.python"] = platform.python_version()
     # A workspace may run code from a checkout elsewhere, whose edits count too.
-    checkouts = [paths.home(), *([code_hash.ROOT] if (code_hash.ROOT / ".git").exists() else [])]
-    if commit := git(paths.home(), "rev-parse", "HEAD"):
+    checkouts = [HERE.home, *([code_hash.ROOT] if (code_hash.ROOT / ".git").exists() else [])]
+    if commit := git(HERE.home, "rev-parse", "HEAD"):
         found["mlflow.source.git.commit"] = commit
     if any(git(folder, "rev-parse", "--git-dir") for folder in checkouts):
         found["reprlab.git_dirty"] = str(any(map(_is_dirty, checkouts))).lower()

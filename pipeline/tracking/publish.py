@@ -5,7 +5,6 @@ completed by the next.
 """
 
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 from pipeline.printing import print_rows
@@ -15,15 +14,15 @@ from pipeline.report.advice import advise
 from pipeline.report.verdict import verdict
 from pipeline.tracking import logging_runs, stores
 from pipeline.tracking.describing import describe_runs
-from reprlab.errors import InputError
-from reprlab.files import hash_json, read_json, read_versioned, write_json
+from reprlab import cache
+from reprlab.files import hash_json, read_json, read_versioned
 from reprlab.models.registry import family_of
-from stages import paths
+from stages.workspace import HERE
 
 
 def run() -> None:
     records, missing = current_records()
-    listed = read_versioned(paths.STANDINGS, "report", standings.FORMAT_VERSION)["runs"]
+    listed = read_versioned(HERE.standings, "report", standings.FORMAT_VERSION)["runs"]
     entries = [entry for entry in listed if entry["run"] in by_run(records)]
     try:
         run_ids, notes = _update_store(records, entries)
@@ -33,19 +32,17 @@ def run() -> None:
     _show(entries, by_run(records))
     if missing:
         print(f"No current result, so not ranked: {', '.join(missing)}")
-    print(*notes, f"The report is {paths.PAGE}.", sep="\n")
+    print(*notes, f"The report is {HERE.page}.", sep="\n")
 
 
 def _update_store(records: list[Record], entries: list[standings.Entry]) -> tuple[dict[str, str], list[str]]:
     """Each job's run id, and what to tell. MLflow is slow to load, so an untouched store is left shut."""
-    rule, memo = read_json(paths.plan("publish"))["promotion"], paths.state("published.json")
+    rule = read_json(HERE.plan("publish"))["promotion"]
     content = hash_json(
-        [str(paths.home()), stores.FORMAT_VERSION, [record.fingerprint for record in records], entries]
+        [str(HERE.home), stores.FORMAT_VERSION, [record.fingerprint for record in records], entries]
     )
-    with suppress(InputError):
-        last = read_json(memo)
-        if not rule and last["store"] and [last["store"], last["content"]] == [stores.stamp(), content]:
-            return last["run_ids"], ["MLflow already has every run; `reprlab ui` shows them."]
+    if not rule and stores.stamp() and (run_ids := cache.recall(["published", content, stores.stamp()])):
+        return run_ids, ["MLflow already has every run; `reprlab ui` shows them."]
     with stores.store() as client:
         run_ids, logged = publish(client, records)
         describe_runs(client, records, entries, run_ids)
@@ -56,7 +53,7 @@ def _update_store(records: list[Record], entries: list[standings.Entry]) -> tupl
             from pipeline.tracking import promotion
 
             notes += promotion.promote(client, records, run_ids, **rule)
-        write_json(memo, {"store": stores.stamp(), "content": content, "run_ids": run_ids})
+        cache.remember(["published", content, stores.stamp()], run_ids)
     return run_ids, notes
 
 

@@ -7,13 +7,13 @@ from typing import Any
 from pipeline.records import Record
 from pipeline.tracking import pyfunc
 from reprlab.files import read_json, write_json, write_text
-from stages import paths
+from stages.workspace import HERE
 
 
 def write(record: Record, history: list[dict[str, Any]], folder: Path) -> None:
     from pipeline.tracking import charts
 
-    protocol = read_json(paths.plan("evaluate"))["protocol"]
+    protocol = read_json(HERE.plan("evaluate"))["protocol"]
     write_json(folder / "lineage.json", {**record.lineage, "corpus": record.recipe, "evaluation": protocol})
     if record.summary["encodes_new_input"]:
         pyfunc.write(record.job.model, folder / "model", record.summary.get("vector_width", -1))

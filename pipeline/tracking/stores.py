@@ -13,7 +13,7 @@ from urllib.parse import quote
 from filelock import FileLock
 
 from reprlab.files import hash_json, replacing
-from stages import paths
+from stages.workspace import HERE
 
 # Of the tags, parameters and artifacts that we log; see docs/formats.md.
 FORMAT_VERSION = 3
@@ -28,7 +28,7 @@ class Unreachable(OSError):
 
 
 def tracking_uri() -> str:
-    return os.environ.get("MLFLOW_TRACKING_URI") or _sqlite(paths.home() / "mlflow.db")
+    return os.environ.get("MLFLOW_TRACKING_URI") or _sqlite(HERE.home / "mlflow.db")
 
 
 def is_server() -> bool:
@@ -36,16 +36,14 @@ def is_server() -> bool:
 
 
 def workspace_id() -> str:
-    return hash_json([platform.node(), str(paths.home())])[:16]
+    return hash_json([platform.node(), str(HERE.home)])[:16]
 
 
 def stamp() -> list[list[int]] | None:
     """Changes whenever the workspace's own database does. None for any other store."""
-    if tracking_uri() != _sqlite(paths.home() / "mlflow.db"):
+    if tracking_uri() != _sqlite(HERE.home / "mlflow.db"):
         return None
-    return [
-        [path.stat().st_size, path.stat().st_mtime_ns] for path in sorted(paths.home().glob("mlflow.db*"))
-    ]
+    return [[path.stat().st_size, path.stat().st_mtime_ns] for path in sorted(HERE.home.glob("mlflow.db*"))]
 
 
 def _sqlite(path: Path) -> str:
@@ -59,9 +57,9 @@ def store() -> Iterator[Any]:
     from mlflow.exceptions import MlflowException
     from sqlalchemy.exc import SQLAlchemyError
 
-    paths.state().mkdir(exist_ok=True)
-    with FileLock(paths.state("mlflow.lock")):
-        database = paths.home() / "mlflow.db"
+    HERE.state().mkdir(exist_ok=True)
+    with FileLock(HERE.state("mlflow.lock")):
+        database = HERE.home / "mlflow.db"
         if tracking_uri() == _sqlite(database) and not database.exists():
             with replacing(database) as fresh:  # one that was cut off in mid-migration never opens again
                 mlflow.MlflowClient(_sqlite(fresh)).search_experiments()
@@ -113,7 +111,7 @@ def experiment_id(client: Any, corpus: str) -> str:
     if experiment is None:
         # A server chooses its own place. A database would take one relative to whatever folder we are in.
         local = tracking_uri().startswith("sqlite:")
-        location = (paths.home() / "mlartifacts" / corpus).as_uri() if local else None
+        location = (HERE.home / "mlartifacts" / corpus).as_uri() if local else None
         return client.create_experiment(
             corpus, location, {"mlflow.experimentKind": "custom_model_development"}
         )

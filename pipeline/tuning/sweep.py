@@ -1,14 +1,18 @@
 """Tune runs on validation, each with the same number of trials."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
 
-from pipeline.execution import graph
-from pipeline.execution.local import Local
+from pipeline.execution.cluster import executor_for
+from pipeline.execution.executor import Executor
+from pipeline.execution.graph import Graph
+from pipeline.execution.scheduler import run_stages, sole_use
 from pipeline.records import Planned, planned_jobs
 from pipeline.tracking import logging_runs, stores
 from pipeline.tuning import search
@@ -17,9 +21,9 @@ from reprlab.errors import InputError, suggest
 from reprlab.evaluation.catalogue import written
 from reprlab.evaluation.cross_validation import choosing_score
 from reprlab.files import hash_json, read_versioned, replacing, write_json
-from stages import paths
-from stages.planning.params import Params, parse_params, read_yaml
+from stages.planning.params import parse_params, read_yaml
 from stages.planning.sections import Sweep
+from stages.workspace import HERE
 
 FORMAT_VERSION = 1
 Trial = dict[str, Any]
@@ -46,7 +50,7 @@ class Search:
         )
 
     def path(self, number: int) -> Path:
-        return paths.state("sweeps", self.key, f"{number}.json")
+        return HERE.state("sweeps", self.key, f"{number}.json")
 
     def trials(self, count: int) -> list[Trial]:
         return [read_versioned(self.path(number), "sweep", FORMAT_VERSION) for number in range(count)]
@@ -60,19 +64,34 @@ class Search:
         return {"run": self.name, "changes": changes, "earlier": earlier, **shared}
 
 
-def sweep(place: Local, names: list[str] | None, trials: int | None) -> dict[str, Trial]:
-    """Each run's best trial."""
-    params = parse_params(read_yaml(paths.PARAMS))
+def sweep(
+    names: list[str] | None, trials: int | None, jobs: int | None, dask: str | None
+) -> dict[str, Trial]:
+    """Return the best trial of each run in `names`, or of all that have a space."""
+    params = parse_params(read_yaml(HERE.params))
     if (settings := params.sweep) is None:
         raise InputError("params.yaml has no `sweep` section, which names a metric and a space for each run.")
     for name in names or []:
         if name not in settings.spaces:
             raise InputError(f"sweep.spaces has no run {name!r}. {suggest(name, settings.spaces)}")
-    searches = _prepare(place, params, settings, list(dict.fromkeys(names or settings.spaces)))
-    budget, reachable = trials or settings.trials, True
+    names = list(dict.fromkeys(names or settings.spaces))
+    with sole_use(), closing(executor_for(jobs, dask)) as place, Graph() as graph:
+        trainings = {
+            name: f"train_{params.runs[name].section}".removesuffix("_runs") + f"@{name}" for name in names
+        }
+        needs = {name: graph.ancestors(training) for name, training in trainings.items()}
+        run_stages(graph, place, chain(*needs.values()))
+        planned = planned_jobs()
+        searches = [Search(planned[name], settings, needs[name]) for name in names]
+        _run_trials(graph, place, searches, budget := trials or settings.trials)
+    return {one.name: _best(one.trials(budget)) for one in searches}
+
+
+def _run_trials(graph: Graph, place: Executor, searches: list[Search], budget: int) -> None:
+    settings, reachable = searches[0].settings, True
 
     def attempt(one: Search, number: int, request: dict[str, Any]) -> None:
-        trial = place.trial(request, one.ancestors)
+        trial = place.trial(graph, request, one.ancestors)
         write_json(one.path(number), {"format_version": FORMAT_VERSION, "number": number, **trial})
         score = "metrics" in trial and written(
             settings.metric, choosing_score(trial["metrics"], settings.metric)
@@ -80,7 +99,7 @@ def sweep(place: Local, names: list[str] | None, trials: int | None) -> dict[str
         outcome = score or f"{trial['state']}. {trial.get('error', '')}".strip()
         print(f"{one.name}, trial {number}: {trial['changes'] or 'as it stands'}: {outcome}", flush=True)
 
-    pool = ThreadPoolExecutor(place.jobs)
+    pool = ThreadPoolExecutor(place.slots)
     for start in range(0, budget, settings.parallel):
         end = min(start + settings.parallel, budget)
         due = [
@@ -95,22 +114,6 @@ def sweep(place: Local, names: list[str] | None, trials: int | None) -> dict[str
                 print(f"Warning: {error} The next sweep logs these trials.")
                 reachable = False
     pool.shutdown()
-    return {one.name: _best(one.trials(budget)) for one in searches}
-
-
-def _prepare(place: Local, params: Params, settings: Sweep, names: list[str]) -> list[Search]:
-    """Bring the runs' corpora and parents up to date."""
-    place.stage("plan", [])
-    stages = graph.read_stages()
-    trainings = {
-        name: f"train_{params.runs[name].section}".removesuffix("_runs") + f"@{name}" for name in names
-    }
-    needs = {name: graph.ancestors(training, stages) for name, training in trainings.items()}
-    for stage in stages:
-        if stage.stale and any(stage.name in needed for needed in needs.values()):
-            place.stage(stage.name, graph.ancestors(stage.name, stages))
-    jobs = planned_jobs()
-    return [Search(jobs[name], settings, needs[name]) for name in names]
 
 
 def _best(trials: list[Trial]) -> Trial:
@@ -164,14 +167,14 @@ def _metric_points(trial: Trial) -> list[logging_runs.Point]:
 
 def entries(winners: dict[str, Trial], *, write: bool) -> str:
     """The winners as they would stand in params.yaml. With `write`, they are put there."""
-    params, editor = parse_params(read_yaml(paths.PARAMS)), YAML()
+    params, editor = parse_params(read_yaml(HERE.params)), YAML()
     editor.width, editor.preserve_quotes = 1000, True
-    document, sections = editor.load(paths.PARAMS), dict[str, Any]()
+    document, sections = editor.load(HERE.params), dict[str, Any]()
     for name, trial in winners.items():
         section = params.runs[name].section
         document[section][name].update(trial["changes"])
         sections.setdefault(section, {})[name] = inline(dict(document[section][name]))
     if write:
-        with replacing(paths.PARAMS) as fresh:
+        with replacing(HERE.params) as fresh:
             editor.dump(document, fresh)
     return to_yaml(sections)

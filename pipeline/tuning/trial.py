@@ -13,11 +13,12 @@ from reprlab.evaluation.catalogue import TASKS, find_metric
 from reprlab.evaluation.cross_validation import choosing_score
 from reprlab.evaluation.settings import EvaluationSettings
 from reprlab.files import read_json, write_json
-from reprlab.fitting import fit_in_context
 from reprlab.models.base import Context, Model
-from stages import paths, train
-from stages.paths import Job
+from reprlab.models.building import fit_in_context
+from reprlab.topics.reading import read_topics
+from stages import train
 from stages.planning.planned import read_plan
+from stages.workspace import HERE, Job
 
 Curve = list[tuple[int, float]]
 # A trial is scored after these twelfths of its epochs.
@@ -62,12 +63,15 @@ def _score(request: dict[str, Any], curve: Curve, scores: Curve) -> dict[str, fl
     earlier = [trial | {"curve": trial.get("scores", [])} for trial in request["earlier"]]
     watched = search.watched_trial(earlier, 0)
     checks = {max(1, options.get("epochs", 0) * twelfths // 12): twelfths for twelfths in CHECKS}
-    corpus = Corpus.load(paths.CORPORA / plan["corpus"])
+    corpus = Corpus.load(HERE.corpora / plan["corpus"])
     corpus = replace(corpus, test=Split(corpus.train.items[:0], {}), report={})
     others = [name for name in TASKS if name != metric.measure and name not in TASKS[metric.measure].after]
     protocol = EvaluationSettings(**read_plan("evaluate")["protocol"] | {"skip": others})
 
     def validation(model: Model) -> dict[str, float]:
+        model.readout = (
+            read_topics(model, corpus.train) if metric.measure in ("topics", "coherence") else None
+        )
         return assess(model, corpus, protocol, ("validation",)).metrics["validation"]
 
     def on_epoch(row: dict[str, Any]) -> None:

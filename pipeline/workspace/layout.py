@@ -15,7 +15,7 @@ from reprlab.data.splits import SPLIT_NAMES
 from reprlab.errors import InputError, suggest
 from reprlab.files import replacing, write_text
 from reprlab.privacy import withheld_bits, withhold_below
-from stages import paths
+from stages.workspace import Workspace
 
 # A wheel carries these under names that DVC ignores; a checkout has them at its root.
 _BUNDLED = Path(__file__).parents[1] / "bundled"
@@ -118,7 +118,7 @@ def bring_in(folder: Path, places: dict[str, Path]) -> None:
             withhold_below(withheld_bits([source], folder / place), fresh)
     if places:
         copies = [folder / place for place in places.values()]
-        paths.keep_private(folder, copies)
+        Workspace(folder).keep_private(copies)
         withheld = [withheld_bits([copy], copy) for copy in copies]
         with closing(Commands(folder)) as commands:
             commands.dvc("add", "--", *map(str, places.values()))

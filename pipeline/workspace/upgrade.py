@@ -9,10 +9,8 @@ from typing import Any
 from pipeline.workspace.layout import BUNDLED_NAMES, shipped
 from reprlab.errors import InputError
 from reprlab.files import hash_json, read_json, write_text
-from stages import paths
-from stages.paths import Job
 from stages.plan import current_plans
-from stages.planning.workspace_format import WORKSPACE_FORMAT, check_workspace_format
+from stages.workspace import HERE, WORKSPACE_FORMAT, Job
 
 # Each earlier format's files as `init` wrote them, to tell a user's edits from ours.
 RELEASED = Path(__file__).with_name("released")
@@ -31,13 +29,13 @@ def upgrade(*, dry_run: bool = False) -> list[str]:
     Raises:
         InputError: An edit of the user's clashes with this release. No file is changed then.
     """
-    paths.require_workspace()
-    found, plans = check_workspace_format(), current_plans()
+    HERE.require()
+    found, plans = HERE.check_format(), current_plans()
     if found == WORKSPACE_FORMAT:
         return [f"The workspace is already in format {found}.", *_consequences(plans)]
     merged = {name: _merged(name, found) for name in UPGRADED_FILES if Path(name).is_file()}
     changed = [name for name, text in merged.items() if text != _read(Path(name))]
-    kept = paths.state(f"format-{found}")
+    kept = HERE.state(f"format-{found}")
     if dry_run:
         return [f"Would rewrite {' and '.join(changed)}, keeping your edits.", *_consequences(plans)]
     kept.mkdir(parents=True, exist_ok=True)
@@ -46,7 +44,7 @@ def upgrade(*, dry_run: bool = False) -> list[str]:
         write_text(Path(name), merged[name])
     return [
         f"Upgraded the workspace from format {found} to {WORKSPACE_FORMAT}: rewrote {' and '.join(changed)}, "
-        f"keeping your edits. What was there is in {kept.relative_to(paths.home())}.",
+        f"keeping your edits. What was there is in {kept.relative_to(HERE.home)}.",
         *_consequences(plans),
     ]
 
@@ -83,7 +81,7 @@ def _consequences(plans: dict[str, Any]) -> list[str]:
     causes: dict[str, str] = {}
     for name in plans["report"]["jobs"]:
         plan, lineage = plans[f"train/{name}"], Job(name).lineage
-        recipe = paths.RECIPES / f"{plan['corpus']}.json"
+        recipe = HERE.recipe(plan["corpus"])
         before = read_json(lineage).get("plan") if lineage.exists() and recipe.exists() else None
         if not before:
             causes[name] = "Not trained yet"

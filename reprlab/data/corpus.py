@@ -18,7 +18,7 @@ from reprlab.files import hash_json, read_versioned, replacing_folder, write_jso
 from reprlab.privacy import withheld_bits, withhold_below
 
 if TYPE_CHECKING:
-    import pandas as pd
+    pass
 
 FORMAT_VERSION = 2
 # The column of group numbers. Format 1 lacks it.
@@ -134,11 +134,6 @@ class Split:
         items = Packed.join(parts) if isinstance(self.items, Packed) else np.concatenate(parts)
         table = {name: self.column(name) + other.column(name) for name in self.column_names}
         return replace(self, items=items, table=table)
-
-    def to_frame(self) -> pd.DataFrame:
-        import pandas as pd
-
-        return pd.read_parquet(self.table) if isinstance(self.table, Path) else pd.DataFrame(dict(self.table))
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,6 @@ from collections.abc import Callable, Iterable
 from reprlab import user_code
 from reprlab.data.words import BUILT_IN
 from reprlab.errors import InputError, suggest
-from reprlab.moved import forward
-
-forward(__name__, "reprlab.data.words")
 
 MAX_DOCUMENT_CHARACTERS = 10_000_000
 

@@ -12,8 +12,6 @@ from reprlab.evaluation.resampling import on_novel_rows
 from reprlab.evaluation.settings import EvaluationSettings
 from reprlab.models.base import Model
 
-MEASURES = {name: task.run for name, task in TASKS.items()}
-
 
 def evaluate(model: Model, corpus: Corpus, **protocol: Any) -> dict[str, dict[str, float]]:
     """Score a model on a corpus's validation and test splits.

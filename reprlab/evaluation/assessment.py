@@ -8,14 +8,6 @@ import numpy as np
 from reprlab.data.corpus import GROUP, Corpus, Split
 from reprlab.evaluation.settings import EvaluationSettings
 from reprlab.models.base import Model
-from reprlab.moved import forward
-
-forward(
-    __name__,
-    Protocol="reprlab.evaluation.settings:EvaluationSettings",
-    Measure="reprlab.evaluation.settings:TaskName",
-)
-
 
 # Among the per-document scores, the table of cross-validation, and the column that marks a held-out row with
 # a copy in an earlier split.

@@ -6,11 +6,6 @@ from reprlab.errors import InputError, suggest
 from reprlab.evaluation.assessment import CROSS_VALIDATED, NOVEL
 from reprlab.evaluation.settings import TASK_MODULES
 from reprlab.evaluation.task import DECLARED, Metric
-from reprlab.moved import forward
-
-forward(
-    __name__, FIGURES=f"{__name__}:METRICS", Figure=f"{__name__}:Metric", figure=f"{__name__}:find_metric"
-)
 
 for _module in TASK_MODULES.values():
     import_module(_module)

@@ -10,17 +10,6 @@ from scipy.sparse import csr_array
 from reprlab.data.splits import looks_like_ids
 from reprlab.evaluation.assessment import Assessment
 from reprlab.metrics.labels import indicator
-from reprlab.moved import forward
-
-forward(
-    __name__,
-    Task=f"{__name__}:LabelColumn",
-    tasks=f"{__name__}:label_columns",
-    **{
-        f"measure_{n}": f"{__package__}.tasks.{n}:measure"
-        for n in ("retrieval", "classification", "clustering")
-    },
-)
 
 
 @dataclass(frozen=True)

@@ -41,19 +41,29 @@ def probabilities(logits: np.ndarray, temperature: float, several: bool) -> np.n
     return expit(scaled) if several else softmax(scaled, axis=1)
 
 
+def chosen_classes(scores: np.ndarray, several: bool, even: float = 0.0) -> np.ndarray:
+    """The decision rule: each row's best class and, with `several`, every class that is likelier than not.
+
+    `even` is the score of a class that is as likely as not, which is 0 for logits and 0.5 for probabilities.
+    """
+    chosen = (scores > even) & several
+    chosen[np.arange(len(scores)), scores.argmax(axis=1)] = True
+    return chosen
+
+
 def decide(chances: np.ndarray, several: bool) -> tuple[np.ndarray, np.ndarray]:
-    """From the classes' `chances`, return those that are chosen, and the chance that all of that is right."""
-    chosen = (chances > 0.5) & several
-    chosen[np.arange(len(chances)), chances.argmax(axis=1)] = True
+    """Return each row's chosen classes, given their probabilities, and the probability that it is right."""
+    chosen = chosen_classes(chances, several, 0.5)
     return chosen, np.where(chosen, chances, 1 - chances).prod(axis=1) if several else chances.max(axis=1)
 
 
 def calibration_error(
     confidence: np.ndarray, right: np.ndarray, weights: np.ndarray | None = None
 ) -> np.ndarray:
-    """Return the mean gap between `confidence` and being `right`, in 15 bins.
+    """Return the expected calibration error.
 
-    Rows of `weights` are resamples.
+    Rows are put in 15 bins by their `confidence`. In each bin, the mean confidence is compared with the share
+    of rows that are `right`. Each row of `weights` is one bootstrap resample, and gets a value of its own.
     """
     weights = np.ones(len(right)) if weights is None else weights
     bins = np.eye(BINS)[np.minimum(confidence * BINS, BINS - 1).astype(int)]
@@ -61,8 +71,9 @@ def calibration_error(
 
 
 def precision_curve(confidence: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """Return a row for each distinct `confidence`, highest first: it, and the coverage and
-    precision down to it.
+    """Return what each possible threshold on `confidence` would give, highest threshold first.
+
+    A row holds the threshold, the share of predictions that reach it, and the share of those that are right.
     """
     order = np.argsort(-confidence, kind="stable")
     ends = np.flatnonzero(np.diff(confidence[order], append=-1))
@@ -72,13 +83,13 @@ def precision_curve(confidence: np.ndarray, right: np.ndarray) -> np.ndarray:
 
 
 def threshold_for(curve: np.ndarray, precision: float) -> tuple[float, float]:
-    """Return the lowest confidence on a `curve` that reaches `precision`, and its coverage; or
-    infinity and 0.
+    """Return the lowest threshold of a `precision_curve` that reaches `precision`, and the share it answers.
+
+    If none does, the threshold is infinite and the share is 0.
     """
     reaching = np.flatnonzero(curve[:, 2] >= precision)
     if not len(reaching):
         return np.inf, 0.0
+    threshold, coverage = curve[reaching[-1], :2].tolist()
     # If every held-out row may be answered, so may a less sure one.
-    return (0.0 if reaching[-1] == len(curve) - 1 else float(curve[reaching[-1], 0])), float(
-        curve[reaching[-1], 1]
-    )
+    return 0.0 if reaching[-1] == len(curve) - 1 else threshold, coverage

@@ -1,16 +1,7 @@
 """Scores for predicted labels."""
 
-from collections.abc import Callable
-from typing import Any
-
 import numpy as np
 from scipy.sparse import csr_array
-
-from reprlab.moved import forward
-
-forward(__name__, fit_probe="reprlab.metrics.probe:fit_probe")
-
-Predictor = Callable[[Any], csr_array]
 
 
 def accuracy_per_example(gold: csr_array, predicted: csr_array) -> np.ndarray:

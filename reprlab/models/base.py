@@ -6,7 +6,7 @@ import inspect
 import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
@@ -34,7 +34,6 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
     from reprlab.data.corpus import Corpus, Split, TrainingData
-    from reprlab.topics.readout import Readout
 
 FORMAT_VERSION = 2
 SAVED_NAMES = (
@@ -87,8 +86,8 @@ class Model(ABC):
     selects_on_labels: ClassVar[bool] = False
     # Whether its vectors are so wide that `Vectorizer` keeps them sparse.
     sparse: ClassVar[bool] = False
-    # What its topics are: the `components` of its vectors, or either end of each of its hidden `units`.
-    topics_from: ClassVar[Literal["components", "units"] | None] = None
+    # What its topics are: the `components` of its vectors, both ends of its hidden `units`, or `clusters`.
+    topics_from: ClassVar[Literal["components", "units", "clusters"] | None] = None
     # Options that it lowers by itself to what the data allows, so that no value of theirs is too large.
     limited_by_data: ClassVar[tuple[str, ...]] = ()
     # What users would call it, if it is one of their usual choices. The report gives the winner's
@@ -110,22 +109,13 @@ class Model(ABC):
         self.attachments: dict[str, str] = {}
         # The trained models that it needs in order to encode, which are saved inside it.
         self.parts: dict[str, Model] = {}
-        # Its topics with their names, sizes and documents, if it has such.
-        self.readout: Readout | None = None
+        # Its topics, once `reprlab.topics` has read them off it. A model imports nothing of that package.
+        self.readout: Any = None
         # Folders of safetensors and JSON that another library reads, by their names. They are copied in.
         self.folders: dict[str, Path] = {}
 
     def __repr__(self) -> str:
         return f"<reprlab model {self.name}: {self.options}>"
-
-    @property
-    def facts(self) -> dict[str, Any]:
-        """The first release's name for `metadata`."""
-        return self.metadata
-
-    @facts.setter
-    def facts(self, values: dict[str, Any]) -> None:
-        self.metadata = values
 
     @classmethod
     def options_type(cls) -> type[Options]:
@@ -299,9 +289,13 @@ class Model(ABC):
 
         With `raw`, return each unit's `n` heaviest weights instead.
         """
-        if self.readout and not raw and n >= 1:
+        model: Topics = self.require(Topics)
+        if self.schema.kind != "text" or n < 1:
+            raise InputError("Topics need a model of text, and at least one word each.")
+        if self.readout and not raw:
             return self.readout.words(n)
-        return [[self.schema.vocabulary[word] for word in topic] for topic in self.top_word_ids(n)]
+        heaviest = np.argsort(-model.topic_weights(), axis=1, kind="stable")[:, :n]
+        return [[self.schema.vocabulary[word] for word in topic] for topic in heaviest]
 
     def topic_table(
         self, n: int = 10, *, count: int | None = None, corpus: Corpus | None = None
@@ -317,19 +311,7 @@ class Model(ABC):
         Returns:
             A row per topic: `topic`, `name`, `size`, `share`, `words` and typical `documents`.
         """
-        readout = self.readable(count)
-        if corpus is not None:
-            if not self.was_trained_on(corpus):
-                raise InputError(
-                    "corpus: the model was trained on other texts, so it has no typical ones here."
-                )
-            ids, texts = corpus.train.ids, corpus.train.texts
-            readout = replace(readout, topics=[topic.quoting(ids, texts) for topic in readout.topics])
-        return readout.table(n)
-
-    def was_trained_on(self, corpus: Corpus) -> bool:
-        """Return whether the rows that its topics name are those of `corpus`."""
-        return self.metadata.get("training_texts") in (None, corpus.train.fingerprint)
+        return self.readable().at(count).table(n, corpus)
 
     def assign(self, texts: Any, *, count: int | None = None) -> pd.DataFrame:
         """Give each text its topic.
@@ -341,44 +323,21 @@ class Model(ABC):
         Returns:
             A row per text: `topic`, `name` and `strength`, which is a cosine. Topic -1 means that none fits.
         """
-        readout, listed = self.readable(count), as_texts(texts)
-        known = np.array([self.knows_a_word_of(text) for text in listed], bool)
-        return readout.assign(self.topic_vectors(self.view_inputs(listed)), known)
+        return self.readable().at(count).assign(self, as_texts(texts))
 
-    def readable(self, count: int | None = None) -> Readout:
-        """Return its topics, or that `count` of them, with their names and sizes.
-
-        Raise InputError without any.
-        """
+    def readable(self) -> Any:
+        """Return its `readout`, or raise InputError if it has none."""
         self.require(Topics)
         if self.readout is None:
             raise InputError(
                 f"This {self.name} has only its topics' words. Names and sizes need a model that this "
                 "release has trained on at least 100 texts, or clustered_topics on top of it."
             )
-        if count is not None and count < 1:
-            raise InputError("Ask for at least one topic.")
-        return self.readout if count in (None, len(self.readout.topics)) else self.readout_at(count)
-
-    @property
-    def most_topics(self) -> int:
-        """The largest number of topics that `readable` can give."""
-        return len(self.readable().topics)
-
-    def readout_at(self, count: Any) -> Readout:
-        """Return at most `count` topics. A model with a tree of topics cuts it there."""
-        return self.readable().fewer(count)
+        return self.readout
 
     def topic_vectors(self, items: Any) -> Any:
         """Return the vectors of `items` among which its topics are directions."""
         return self.document_vectors(items)
-
-    def top_word_ids(self, n: int) -> np.ndarray:
-        """Return the ids of each topic's `n` heaviest words, a row per topic."""
-        model: Topics = self.require(Topics)
-        if self.schema.kind != "text" or n < 1:
-            raise InputError("Topics need a model of text, and at least one word each.")
-        return np.argsort(-model.topic_weights(), axis=1, kind="stable")[:, :n]
 
     def require(self, capability: type) -> Any:
         """Return the model itself if it has this capability, and raise InputError if not."""

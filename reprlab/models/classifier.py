@@ -16,6 +16,7 @@ from torch.nn import functional as F
 
 from reprlab.data.corpus import Split, TrainingData
 from reprlab.data.schema import Items
+from reprlab.metrics.calibration import chosen_classes
 from reprlab.models.base import Context, Parent
 from reprlab.models.baselines.sentence_encoder import SentenceEncoder
 from reprlab.models.capabilities import FineTunable, Vectors
@@ -244,16 +245,13 @@ class Classifier(NeuralModel, Predicting):
 
     def error(self, batch: Labelled, rng: np.random.Generator) -> Tensor:
         """The error rate, which still falls after the cross-entropy has turned. The latter breaks ties."""
-        chosen = zip(self._choose(batch.items), map(self.tensor, batch.targets), strict=True)
-        wrong = [((guess != target).any(1) & target.any(1)).float().mean() for guess, target in chosen]
-        return torch.stack(wrong).mean() + 1e-4 * self.loss(batch, rng)
-
-    def _choose(self, batch: Items) -> list[Tensor]:
-        """The best class always, and for a column with several labels also any that is likelier than not."""
-        return [
-            F.one_hot(logits.argmax(1), logits.shape[1]).bool() | ((logits > 0) & task["several"])
-            for task, logits in zip(self.metadata["tasks"], self._logits(batch), strict=True)
-        ]
+        wrong = []
+        for task, logits, target in zip(
+            self.label_tasks, self._logits(batch.items), batch.targets, strict=True
+        ):
+            chosen = chosen_classes(logits.detach().float().cpu().numpy(), task["several"])
+            wrong.append(((chosen != target).any(1) & target.any(1)).mean())
+        return float(np.mean(wrong)) + 1e-4 * self.loss(batch, rng)
 
     def class_logits(self, items: Items) -> list[np.ndarray]:
         joined = self.in_batches(lambda batch: torch.cat(self._logits(batch), 1), items)

@@ -31,15 +31,11 @@ class NeuralModel(Model, nn.Module):
     """A model that is a torch network. A subclass implements `build`, `phases` and `embed`."""
 
     options: TrainingOptions
-    topics_from: ClassVar[Literal["components", "units"] | None] = "units"
+    topics_from: ClassVar[Literal["components", "units", "clusters"] | None] = "units"
 
     def measure_data(self, data: TrainingData, context: Context) -> dict[str, Any]:
         """Return what `build` must know of `data` or the parents in `context`, as JSON for `metadata`."""
         return {}
-
-    def survey(self, data: TrainingData, context: Context) -> dict[str, Any]:
-        """Call `measure_data`. This is its name in the first release, which a subclass may still use."""
-        return self.measure_data(data, context)
 
     @abstractmethod
     def build(self) -> None:
@@ -60,7 +56,7 @@ class NeuralModel(Model, nn.Module):
     def fit(self, data: TrainingData, context: Context) -> None:
         device = choose_device(self.options.device)
         with reproducible(context.seed, device):
-            self.metadata = self.survey(data, context)
+            self.metadata = self.measure_data(data, context)
             self.build()
             self.to(device)
             context.on_start(self)

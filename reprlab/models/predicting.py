@@ -24,14 +24,16 @@ class LabelTask(TypedDict):
     curve: NotRequired[list[list[float]]]
 
 
+def label_task(train: Split, column: str) -> LabelTask:
+    """Return the task of predicting one label `column` of `train`."""
+    labels = train.labels(column)
+    classes, several = sorted(set(chain.from_iterable(labels))), any(len(row) > 1 for row in labels)
+    return {"column": column, "classes": classes, "several": several}
+
+
 def label_tasks(train: Split, name: str) -> list[LabelTask]:
     """Return the columns of `train` that have labels. Raise InputError, for the model `name`, if none has."""
-    columns = ((column, train.labels(column)) for column in train.label_columns)
-    tasks: list[LabelTask] = [
-        {"column": column, "classes": classes, "several": any(len(row) > 1 for row in labels)}
-        for column, labels in columns
-        if (classes := sorted(set(chain.from_iterable(labels))))
-    ]
+    tasks = [task for column in train.label_columns if (task := label_task(train, column))["classes"]]
     if not tasks:
         raise InputError(f"{name} needs labelled training rows. Set the corpus's `label`.")
     for task in tasks:
@@ -64,13 +66,16 @@ class Predicting(Model):
     def label_tasks(self) -> list[LabelTask]:
         return self.metadata["tasks"]
 
-    def calibrate(self, validation: Split, rows: np.ndarray | None = None) -> None:
-        """Fit each column's temperature and its curve of precision, on `validation` or on those
-        `rows` of it.
+    def calibrate(self, validation: Split, rows: np.ndarray | None = None, items: Any = None) -> None:
+        """Fit each column's temperature and its curve of precision.
+
+        Args:
+            validation: The split to fit them on.
+            rows: Those of its rows to use, if not all.
+            items: Its `view_split`, if that is at hand.
         """
-        for task, logits in zip(
-            self.label_tasks, self.class_logits(self.view_split(validation)), strict=True
-        ):
+        scores = self.class_logits(self.view_split(validation) if items is None else items)
+        for task, logits in zip(self.label_tasks, scores, strict=True):
             sizes = np.array([len(labels) for labels in validation.labels(task["column"])], int)
             used = np.intersect1d(np.flatnonzero(sizes), np.arange(len(sizes)) if rows is None else rows)
             gold, several = targets_of(validation, task)[used], task["several"]

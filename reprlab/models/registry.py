@@ -54,10 +54,11 @@ def register(name: str, **defaults: Any) -> Callable[[M], M]:
 @cache
 def modules() -> dict[str, str]:
     """Return each model name's module. Files are scanned, not imported, so one model loads no other."""
-    folder = Path(__file__).parent
+    library = Path(__file__).parents[1]
     return {
-        name: ".".join((__package__, *path.relative_to(folder).with_suffix("").parts))
-        for path in sorted(folder.rglob("*.py"))
+        name: ".".join((library.name, *path.relative_to(library).with_suffix("").parts))
+        for folder in ("models", "routing")
+        for path in sorted((library / folder).rglob("*.py"))
         for name in _REGISTRATION.findall(path.read_text(encoding="utf-8"))
     }
 
@@ -90,4 +91,8 @@ def family_of(name: str) -> str:
     user's class.
     """
     *_, folder, file = modules().get(name, "own.file").split(".")
-    return file if file in ("docnade", "classifier") else {"nade": "autoregressive"}.get(folder, folder)
+    return (
+        file
+        if file in ("docnade", "classifier")
+        else {"nade": "autoregressive", "routing": "derived"}.get(folder, folder)
+    )

@@ -6,10 +6,7 @@ from typing import Any, Literal
 import torch
 from torch import Tensor
 
-from reprlab.moved import forward
 from reprlab.nn.encoder import ACTIVATIONS
-
-forward(__name__, sweep=f"{__name__}:conditional_outputs", SweepActivation=f"{__name__}:RecurrenceActivation")
 
 RecurrenceActivation = Literal["sigmoid", "relu"]
 # The gradient before the activation, from the gradient after it and its output.

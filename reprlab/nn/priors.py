@@ -2,10 +2,6 @@
 
 import numpy as np
 
-from reprlab.moved import forward
-
-forward(__name__, aligned_vectors="reprlab.models.priors:aligned_vectors")
-
 
 def standardized(vectors: np.ndarray) -> np.ndarray:
     """Return `vectors` centred, at a mean square norm of 1. Zero rows are missing words, and stay zero."""

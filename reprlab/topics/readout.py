@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,13 +13,18 @@ import numpy as np
 from safetensors.numpy import load_file, save
 
 from reprlab.data.words import is_unspaced
+from reprlab.errors import InputError
 from reprlab.files import read_versioned, write_json
+from reprlab.metrics.hierarchy import best_by_owner, topics_at
 from reprlab.metrics.retrieval import unit_rows
 from reprlab.topics import wording
 from reprlab.topics.terms import Terms
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from reprlab.data.corpus import Corpus
+    from reprlab.models.base import Model
 
 FORMAT_VERSION = 2
 NO_TOPIC, NO_TOPIC_NAME = -1, "(none)"
@@ -82,11 +88,31 @@ class Group:
 
 
 @dataclass
+class Tree:
+    """Small clusters, merged two at a time. The clusters are the first `nodes`, and each merge adds one."""
+
+    nodes: list[Group]
+    merges: np.ndarray
+    # For each node, the NPMI of each two of its words.
+    ties: np.ndarray
+
+    def cut(self, count: int) -> tuple[list[Group], np.ndarray]:
+        """Return that many topics, largest first, and the topic of each small cluster."""
+        if count > (most := len(self.merges) + 1):
+            raise InputError(f"This model has at most {most} topics. For more, train it with a higher count.")
+        chosen, owners = topics_at(self.merges, np.array([node.size for node in self.nodes[:most]]), count)
+        words = in_reading_order([self.nodes[n].words for n in chosen], self.ties[chosen].astype(np.float32))
+        return [replace(self.nodes[n], words=own) for n, own in zip(chosen, words, strict=True)], owners
+
+
+@dataclass
 class Readout:
-    """Topics, and directions among the model's vectors. A text's topic is that of its nearest direction."""
+    """A model's topics. Each has one or more directions among the model's vectors, and a text belongs to the
+    topic of the direction that is nearest to its own vector.
+    """
 
     topics: list[Group]
-    # Taken off a unit vector first.
+    # Is subtracted from a text's unit vector before that is compared with the directions.
     centre: np.ndarray
     directions: np.ndarray
     # The topic of each direction.
@@ -95,24 +121,56 @@ class Readout:
     threshold: float
     # For a model with more topics than a reader wants, their numbers, best first.
     preferred: list[int] | None = None
+    # For a model whose topics can be merged and split.
+    tree: Tree | None = None
+    # The fingerprint of the training split whose rows the topics name.
+    training_texts: str | None = None
 
     def words(self, count: int) -> list[list[str]]:
         """Return each topic's first `count` words, in lower case if the vocabulary is."""
         return [[_folded(word, topic.spellings) for word in topic.words[:count]] for topic in self.topics]
 
-    def strengths(self, vectors: Any) -> np.ndarray:
-        """Return the cosine of each of `vectors` with each topic."""
-        cosines = centred(vectors, self.centre) @ self.directions.T
-        order = np.argsort(self.owners, kind="stable")
-        return np.maximum.reduceat(
-            cosines[:, order], np.unique(self.owners[order], return_index=True)[1], axis=1
+    @property
+    def most_topics(self) -> int:
+        return len(self.directions if self.tree else self.topics)
+
+    def at(self, count: int | None) -> Readout:
+        """Return that many topics: a cut of the tree, or else the best or largest ones, in their order."""
+        if count is None or count == len(self.topics):
+            return self
+        if count < 1:
+            raise InputError("Ask for at least one topic.")
+        if self.tree:
+            topics, owners = self.tree.cut(count)
+            return replace(self, topics=topics, owners=owners)
+        kept = np.sort((self.preferred or np.argsort([-t.size for t in self.topics], kind="stable"))[:count])
+        topics, directions = [self.topics[t] for t in kept], self.directions[kept]
+        return replace(
+            self, topics=topics, directions=directions, owners=np.arange(len(kept)), preferred=None
         )
 
-    def table(self, words: int = wording.TOP_WORDS) -> pd.DataFrame:
-        """Return a row per topic, with that many `words`."""
+    def strengths(self, model: Model, items: Any) -> np.ndarray:
+        """Return the cosine of each of `items`, as their `model` reads them, with each topic."""
+        return best_by_owner(
+            centred(model.topic_vectors(items), self.centre) @ self.directions.T, self.owners
+        )
+
+    def is_of(self, corpus: Corpus) -> bool:
+        """Return whether the rows that its topics name are those of `corpus`."""
+        return self.training_texts in (None, corpus.train.fingerprint)
+
+    def table(self, words: int, corpus: Corpus | None) -> pd.DataFrame:
+        """Return a row per topic, with that many `words`, and its typical documents out of `corpus`."""
         import pandas as pd
 
-        total = max(1, sum(topic.size for topic in self.topics))
+        topics, total = self.topics, max(1, sum(topic.size for topic in self.topics))
+        if corpus is not None:
+            if not self.is_of(corpus):
+                raise InputError(
+                    "corpus: the model was trained on other texts, so it has no typical ones here."
+                )
+            ids, texts = corpus.train.ids, corpus.train.texts
+            topics = [topic.quoting(ids, texts) for topic in topics]
         rows = [
             (
                 number,
@@ -122,15 +180,16 @@ class Readout:
                 ", ".join(t.phrases(words)),
                 [text for _, text in t.documents],
             )
-            for number, t in enumerate(self.topics)
+            for number, t in enumerate(topics)
         ]
         return pd.DataFrame(rows, columns=["topic", "name", "size", "share", "words", "documents"])
 
-    def assign(self, vectors: Any, known: np.ndarray) -> pd.DataFrame:
-        """Return the topic of each of `vectors`. One that is not `known`, or that fits none, gets -1."""
+    def assign(self, model: Model, texts: list[str]) -> pd.DataFrame:
+        """Return the topic of each of `texts`, or -1 if none fits or `model` knows none of its words."""
         import pandas as pd
 
-        strengths = self.strengths(vectors)
+        known = np.array([model.knows_a_word_of(text) for text in texts], bool)
+        strengths = self.strengths(model, model.view_inputs(texts))
         best = strengths.max(axis=1, initial=-1) * known
         numbers = np.where((best >= self.threshold) & known, strengths.argmax(axis=1), NO_TOPIC)
         names = np.array([*(topic.name for topic in self.topics), NO_TOPIC_NAME], object)
@@ -138,42 +197,38 @@ class Readout:
             {"topic": numbers, "name": names[numbers], "strength": best.astype(float).round(4)}
         )
 
-    def fewer(self, count: int) -> Readout:
-        """Return the `count` best topics, or else the largest, in their present order."""
-        ranked = self.preferred or sorted(range(len(self.topics)), key=lambda t: -self.topics[t].size)
-        kept = np.sort(ranked[:count])
-        chosen = np.isin(self.owners, kept)
-        owners = np.searchsorted(kept, self.owners[chosen])
-        return Readout(
-            [self.topics[t] for t in kept], self.centre, self.directions[chosen], owners, self.threshold
-        )
-
     def save(self, folder: Path) -> None:
         """Write it into a saved model's `folder`."""
-        topics = [topic.stored() for topic in self.topics]
-        header = {"topics": topics, "threshold": self.threshold, "preferred": self.preferred}
+        header = {name: getattr(self, name) for name in ("threshold", "preferred", "training_texts")}
+        header["topics"] = [topic.stored() for topic in self.topics]
+        arrays = {"centre": self.centre, "directions": self.directions, "owners": self.owners}
+        if self.tree:
+            header["nodes"] = [node.stored() for node in self.tree.nodes]
+            arrays["ties"] = self.tree.ties
         write_json(folder / "topics.json", {"format_version": FORMAT_VERSION, **header})
-        arrays = {
-            name: np.ascontiguousarray(getattr(self, name)) for name in ("centre", "directions", "owners")
-        }
-        (folder / "topics.safetensors").write_bytes(save(arrays))
-
-    @classmethod
-    def load(cls, folder: Path) -> Readout | None:
-        """Open the one in a saved model's `folder`, if it has one."""
-        if not (folder / "topics.json").exists():
-            return None
-        header = read_versioned(folder / "topics.json", "saved model", FORMAT_VERSION)
-        arrays = load_file(folder / "topics.safetensors")
-        topics = [Group(**topic) for topic in header["topics"]]
-        return cls(
-            topics,
-            arrays["centre"],
-            arrays["directions"],
-            arrays["owners"],
-            header["threshold"],
-            header["preferred"],
+        (folder / "topics.safetensors").write_bytes(
+            save({k: np.ascontiguousarray(a) for k, a in arrays.items()})
         )
+
+
+def restore_readout(model: Model, folder: Path) -> None:
+    """Give a `model` the topics that were saved in its `folder`, if there are any."""
+    if not (folder / "topics.json").exists():
+        return
+    header = read_versioned(folder / "topics.json", "saved model", FORMAT_VERSION)
+    arrays = load_file(folder / "topics.safetensors")
+    if "nodes.json" in model.attachments:  # format 1 kept the tree's words in the model, and its cut here
+        header["nodes"], arrays["ties"] = (
+            json.loads(model.attachments.pop("nodes.json")),
+            model.arrays.pop("ties"),
+        )
+        model.arrays["owners"] = arrays["owners"]
+    topics, nodes = ([Group(**group) for group in header.get(key, [])] for key in ("topics", "nodes"))
+    tree = Tree(nodes, model.arrays["merges"], arrays["ties"]) if nodes else None
+    model.readout = Readout(
+        topics, arrays["centre"], arrays["directions"], arrays["owners"], header["threshold"],
+        header["preferred"], tree, header.get("training_texts"),
+    )  # fmt: skip
 
 
 def quotations(rows: list[int], ids: Sequence[str], texts: Sequence[str]) -> list[list[str]]:
@@ -187,9 +242,7 @@ def centred(vectors: Any, centre: np.ndarray) -> np.ndarray:
 
 
 def in_reading_order(candidates: Sequence[list[str]], ties: Iterable[np.ndarray]) -> list[list[str]]:
-    """Order each topic's `candidates` by their `ties`, so that later topics avoid the words of
-    earlier ones.
-    """
+    """Put each topic's most coherent `candidates` first, by their `ties`, and avoid earlier topics' words."""
     shown, ordered = Counter[str](), []
     for words, matrix in zip(candidates, ties, strict=True):
         order = wording.coherent_order(
@@ -212,6 +265,6 @@ def picked(candidates: Sequence[list[str]], terms: Terms) -> list[list[str]]:
 
 
 def _folded(word: str, spellings: dict[str, str]) -> str:
-    """Folding turns ß into ss, and changes a final sigma, which a reader should not see."""
+    """Return a word of the vocabulary in lower case. The vocabulary is case-folded, as in `strasse`."""
     usual = spellings.get(word, word).lower()
     return usual if usual.casefold() == word else word

@@ -1,4 +1,8 @@
-"""Read the topics of a model whose vectors have a cell for each of its units or components."""
+"""Topics for models that have no list of them: networks, by their hidden units, and LDA, NMF and LSA.
+
+Each unit or component is given the training documents that it responds to most, and is then described by the
+words that set those documents apart.
+"""
 
 from collections import Counter
 
@@ -13,17 +17,18 @@ from reprlab.topics.readout import Group, Readout, centred, picked
 from reprlab.topics.terms import Terms
 
 MAX_DOCUMENTS, MAX_TOPICS = 20_000, 50
-# With fewer, the documents cannot describe a unit, and its weights are shown.
+# With fewer training documents there is no readout, and a model shows its heaviest weights.
 MIN_DOCUMENTS = 100
+# A unit is described by this share of the documents, and by at least this many.
 EXCITED_SHARE, FEWEST_EXCITED = 0.01, 15
-# A unit is a duplicate if better ones show more of its ten words than this.
+# A unit is left out if more of its ten words than this are already shown by more coherent units.
 SHARED_WORDS = 4
 # The share of training texts that fit no topic.
 MISFIT_SHARE = 0.02
 
 
 def read_units(vectors: np.ndarray, split: Split, schema: Schema) -> Readout | None:
-    """Describe each unit, at each end of its range, by the documents that take it furthest that way.
+    """Make two candidate topics of each unit: the documents that give it its highest values, and its lowest.
 
     Args:
         vectors: The model's vector for each document of `split`.
@@ -31,7 +36,7 @@ def read_units(vectors: np.ndarray, split: Split, schema: Schema) -> Readout | N
         schema: The corpus's vocabulary.
 
     Returns:
-        The most coherent of them, without dead or duplicate ones, largest first; or None if all are dead.
+        The most coherent candidates, without repeats, largest first; or None if no unit ever varies.
     """
     terms, centre = Terms.of(split, schema), unit_rows(vectors).mean(axis=0)
     rows = centred(vectors, centre)
@@ -80,7 +85,7 @@ def _directions(members: np.ndarray, rows: np.ndarray) -> np.ndarray:
 
 
 def _most_coherent(candidates: list[np.ndarray], terms: Terms) -> dict[int, list[str]]:
-    """The words of the chosen ones by their places, best first."""
+    """Choose among `candidates`, which are lists of word ids. Return the chosen ones by their index."""
     ranked = []
     for place, words in enumerate(candidates):
         if len(words) > 1:

@@ -13,13 +13,13 @@ from reprlab.data.corpus_options import CorpusOptions
 from reprlab.data.readers.streams import Input
 from reprlab.errors import InputError, suggest
 from reprlab.evaluation.settings import EvaluationSettings
-from reprlab.fitting import MAX_SEED, PARENT_KEYS, check_data, check_extras, check_parents
 from reprlab.models import registry
+from reprlab.models.building import MAX_SEED, PARENT_KEYS, check_data, check_extras, check_parents
 from reprlab.models.capabilities import CountsPairs, ability
 from reprlab.models.sizes import check_size
 from reprlab.options import Options
-from stages.paths import NO_PARENT
 from stages.planning.sections import Metric, Promotion, Sweep, corners
+from stages.workspace import NO_PARENT
 
 MAX_BYTES = 1 << 20
 MAX_DEPTH = 16

@@ -6,14 +6,14 @@ from typing import Any
 from reprlab.data.sources import File, hash_local
 from reprlab.errors import InputError
 from reprlab.files import read_json
-from stages import paths
 from stages.planning.code_hash import code_hash
 from stages.planning.records import PlannedFile
+from stages.workspace import HERE
 
 
 def read_plan(stage: str, name: str | None = None) -> Any:
     """Return the plan of a stage, for the run or corpus `name`. Raise InputError if the code has changed."""
-    plan = read_json(paths.plan(stage, name))
+    plan = read_json(HERE.plan(stage, name))
     if plan and code_hash(*plan["modules"]) != plan["code"]:
         raise InputError(
             "This is not the code that the plan stage saw. Run the pipeline again, "

@@ -28,7 +28,11 @@ class Planner:
         protocol = self.params.evaluation.model_dump(mode="json")
         promotion = self.params.promotion
         plans: dict[str, Any] = {
-            "evaluate": {"protocol": protocol, **_code("stages.evaluate", *TASK_MODULES.values())},
+            "topics": _code("stages.topics"),
+            "evaluate": {
+                "protocol": protocol,
+                **_code("stages.evaluate", "stages.topics", *TASK_MODULES.values()),
+            },
             "publish": {"promotion": promotion and promotion.model_dump()},
         }
         for name, corpus in self.params.corpora.items():

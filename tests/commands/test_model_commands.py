@@ -32,7 +32,7 @@ def read_vectors(path):
 
 @pytest.mark.parametrize("suffix", [".parquet", ".npy", ".jsonl"])
 def test_every_row_keeps_its_id_and_vector(cli, saved, suffix, monkeypatch):
-    monkeypatch.setattr("reprlab.use.export.BLOCK_ROWS", 2)
+    monkeypatch.setattr("reprlab.export.vectors.BLOCK_ROWS", 2)
     cli("encode", saved, write_csv(Path("new.csv"), ROWS), "-o", "out" + suffix)
     ids, vectors = read_vectors(Path("out" + suffix))
     assert ids == IDS

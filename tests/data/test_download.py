@@ -7,7 +7,6 @@ import socket
 import threading
 import zipfile
 from http.server import BaseHTTPRequestHandler, HTTPServer
-from types import SimpleNamespace
 
 import pytest
 
@@ -26,7 +25,7 @@ def cache(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("REPRLAB_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr(download, "time", SimpleNamespace(sleep=lambda seconds: None))
+    monkeypatch.setattr(download, "PAUSE", lambda state: 0)
     return tmp_path / "cache"
 
 

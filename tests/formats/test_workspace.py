@@ -9,7 +9,7 @@ import pytest
 
 import reprlab
 from reprlab.files import read_json
-from stages.planning.workspace_format import WORKSPACE_FORMAT
+from stages.workspace import WORKSPACE_FORMAT
 from tests.formats.make_workspace import HER_NOTE, NOTE, unpack
 from tests.pipeline.workspace import ROOT
 

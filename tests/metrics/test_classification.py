@@ -7,10 +7,12 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import accuracy_score, f1_score
 from sklearn.multiclass import OneVsRestClassifier
 
-from reprlab.metrics import lbfgs, one_vs_rest
-from reprlab.metrics import probe as probes
 from reprlab.metrics.classification import accuracy_per_example, f1_macro
-from reprlab.metrics.probe import fit_probe
+from reprlab.routing import classifier, many_classes, one_vs_rest
+
+
+def fit_probe(vectors, labels, strengths, held_out):
+    return classifier.fit_classifier((vectors, labels), strengths, held_out)
 
 
 def matrix(rows):
@@ -75,6 +77,19 @@ def test_the_probe_for_several_labels_is_one_against_the_rest():
     np.testing.assert_array_equal(predict(vectors[120:]).toarray(), expected)
 
 
+def test_a_search_ends_at_the_optimum_of_its_last_strength():
+    """Each fit starts from the one before, and must not stop there."""
+    vectors, scores = noisy(4)
+    gold = scores == scores.max(axis=1, keepdims=True)
+    problem, scaled = classifier._Problem(vectors[:120], matrix(gold[:120])), standardized(vectors)[:120]
+    fitted = [problem.solve(strength) for strength in (1, 10, 100, 1000)][-1]
+    logits = fitted.logits(vectors[:120])
+    errors = softmax(logits, axis=1) - gold[:120]
+    weight = fitted.weight * problem.spread
+    # At the optimum, the gradient of the loss cancels that of the penalty.
+    np.testing.assert_allclose(scaled.T @ errors, -weight / 1000, atol=0.01 * np.abs(weight).max() / 100)
+
+
 @pytest.mark.parametrize("form", ["dense", "sparse", "factored"])
 def test_each_class_reaches_its_own_optimum_at_every_strength_of_a_search(form, monkeypatch):
     rng = np.random.default_rng(0)
@@ -92,7 +107,7 @@ def test_each_class_reaches_its_own_optimum_at_every_strength_of_a_search(form, 
     classifiers = one_vs_rest.OneVsRest(rows, matrix(gold[:120]))
     assert len(classifiers.features.moments) == (120 if form == "factored" else 400)
     for strength in (1, 10, 100, 0.1):
-        weight, bias, converged = classifiers.solve(1 / (120 * strength))
+        weight, bias, converged = classifiers.solve(strength)
         theirs = OneVsRestClassifier(LogisticRegression(C=strength, tol=1e-10, max_iter=1000))
         expected = theirs.fit(scaled[:120], gold[:120]).decision_function(scaled)
         assert converged
@@ -129,7 +144,7 @@ def test_the_search_goes_past_the_grid_and_reports_a_fit_that_did_not_converge(m
     arguments = vectors[:200], one_hot(gold[:200], 2), [1, 10, 100], (vectors[200:], one_hot(gold[200:], 2))
     probe, strength = fit_probe(*arguments)
     assert strength > 100 and probe.converged and (probe(vectors[200:]).indices == gold[200:]).mean() > 0.9
-    monkeypatch.setattr(lbfgs, "MAX_STEPS", 1)
+    monkeypatch.setattr(classifier, "MAX_STEPS", 1)
     assert not fit_probe(*arguments)[0].converged
 
 
@@ -155,12 +170,17 @@ def test_a_huge_probe_is_the_optimum_over_the_words_that_each_class_has(several,
         return 5 * nats.sum() + np.square(point[6:]).sum() / 2
 
     expected = logits(minimize(loss, np.zeros(186), method="L-BFGS-B").x)
-    monkeypatch.setattr(probes, "MAX_WEIGHTS", 100)
-    monkeypatch.setattr(probes, "TOLERANCE", 1e-7)
-    monkeypatch.setattr(probes, "BLOCK_CELLS", 24 * 7)
+    monkeypatch.setattr(classifier, "MAX_WEIGHTS", 100)
+    monkeypatch.setattr(many_classes, "TOLERANCE", 1e-7)
+    monkeypatch.setattr(many_classes, "BLOCK_CELLS", 6 * 7)
     fitted, _ = fit_probe(csr_array(vectors), matrix(gold), [5], None)
     assert fitted.weight.nnz == allowed.sum() < allowed.size
     found = fitted.logits(csr_array(vectors))
     assert (found[:, 0] == -np.inf).all()
     shift = 0 if several else (found[:, 1:] - expected).mean()
     np.testing.assert_allclose(found[:, 1:] - shift, expected, atol=0.03)
+
+
+def test_one_class_is_always_predicted():
+    vectors, _ = noisy(1)
+    assert (fit_probe(vectors, one_hot([1] * 240, 3), [10], None)[0](vectors).indices == 1).all()

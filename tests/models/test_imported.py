@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import reprlab
-from reprlab.use import export
+from reprlab.export import vectors as export
 from tests.samples import THEMES
 
 

@@ -14,7 +14,7 @@ import reprlab
 from reprlab.data.build import corpus_from_texts
 from reprlab.data.packed import Packed
 from reprlab.data.schema import Schema
-from reprlab.topics import hierarchy
+from reprlab.metrics import hierarchy
 from reprlab.topics.scores import completion_gains, score_topics
 from tests.samples import THEMES, themed_rows
 

@@ -8,7 +8,7 @@ from tests.pipeline.workspace import CHAIN, Workspace
 
 @pytest.fixture(scope="session")
 def finished(tmp_path_factory):
-    """A workspace after one `dvc repro`, shared by all test processes. Tests only read it."""
+    """A workspace after one `reprlab repro`, shared by all test processes. Tests only read it."""
     base = tmp_path_factory.getbasetemp()
     path = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "finished"
     with FileLock(path.with_suffix(".lock")):

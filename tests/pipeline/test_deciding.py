@@ -6,6 +6,7 @@ import sys
 import pandas as pd
 import pytest
 
+from reprlab import Corpus
 from tests.pipeline.workspace import CHAIN
 from tests.samples import themed_rows
 
@@ -37,6 +38,20 @@ def test_any_run_predicts_suggests_audits_drifts_searches_and_exports(workspace)
     reprlab("export", "nade", "portable", "--labels")
     assert "fruit" in (workspace.path / "portable/export.json").read_text()
     assert "does not export" in reprlab("export", "unigram", "nothing", succeeds=False)
+
+
+def test_predict_uses_the_classifier_that_the_leaderboard_scored(workspace):
+    def predicted():
+        return pd.DataFrame(json.loads(workspace.run("reprlab", "predict", "ppmi", "test.txt", "--json")))
+
+    texts = Corpus.load(workspace.path / "artifacts/corpora/themes").test.texts
+    (workspace.path / "test.txt").write_text("\n".join(texts))
+    scored, found = pd.read_parquet(workspace.path / "results/ppmi/details/test.parquet"), predicted()
+    assert list(found["label"]) == [labels[0] for labels in scored["predicted"]]
+    assert list(found["confidence"]) == pytest.approx(list(scored["confidence"]), abs=1e-4)
+    # Without the file, as in results of an earlier release, the same classifier is fitted.
+    (workspace.path / "results/ppmi/details/classifier.safetensors").unlink()
+    pd.testing.assert_frame_equal(predicted(), found)
 
 
 def test_a_served_probe_predicts_and_old_runs_compare_by_id_or_by_experiment(workspace):

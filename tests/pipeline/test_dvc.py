@@ -33,8 +33,10 @@ def test_an_option_reruns_its_dependents_and_changing_it_back_restores_them(work
     workspace.edit("params.yaml", "hidden: 4", "hidden: 3")
     assert workspace.repro() == {
         "train_cooccurrence@ppmi",
+        "topics_cooccurrence@ppmi",
         "evaluate_cooccurrence@ppmi",
         "train_derived@nade",
+        "topics_derived@nade",
         "evaluate_derived@nade",
         "report",
     }
@@ -51,10 +53,19 @@ def test_editing_a_model_reruns_only_that_model_and_marks_the_tree_dirty(workspa
     workspace.edit("reprlab/models/nade/docnade.py", "# Cuts per", "# The cuts per")
     workspace.edit("reprlab/models/base.py", "What every model is", "What a model is")
     workspace.edit("reprlab/models/baselines/unigram.py", "+ self.options.smoothing", "+ 2.0")
-    assert workspace.repro() == {"train@unigram", "evaluate@unigram", "report"}
+    assert workspace.repro() == {"train@unigram", "topics@unigram", "evaluate@unigram", "report"}
     old, new = (run.data.tags for run in workspace.mlflow_runs() if run.info.run_name == "unigram")
     assert new["reprlab.git_dirty"] == "true"
     assert old["reprlab.code_hash"] != new["reprlab.code_hash"]
+
+
+def test_editing_the_topic_readout_or_the_classifier_retrains_no_model(workspace):
+    workspace.copy_code()
+    workspace.edit("reprlab/topics/readout.py", "NAME_PARTS = 3", "NAME_PARTS = 2")
+    workspace.edit("reprlab/routing/classifier.py", "USUAL = 100", "USUAL = 10")
+    stages = workspace.repro()
+    assert {"topics_derived@nade", "evaluate@unigram"} <= stages
+    assert not any(stage.startswith("train") for stage in stages)
 
 
 def test_the_docs_model_and_task_work_as_one_file_each(workspace):
@@ -63,7 +74,7 @@ def test_the_docs_model_and_task_work_as_one_file_each(workspace):
     (workspace.path / "reprlab/models/projection.py").write_text(model)
     (workspace.path / "reprlab/evaluation/tasks/sparsity.py").write_text(task)
     workspace.change_params(runs=CHAIN["runs"] | {"random": {"model": "projection", "corpus": "themes"}})
-    output = workspace.run("dvc", "repro")
+    output = workspace.run("reprlab", "repro")
     assert {stage for stage in stages_run(output) if stage.startswith("train")} == {"train@random"}
     found = workspace.standings()["unigram"]["figures"]["sparsity"]
     assert 0.5 < found["low"] < found["test"] < found["high"] and found["standing"] == "best"

@@ -1,9 +1,9 @@
 """Seeds, comparisons, sweeps, replay and promotion, through the real commands."""
 
-import csv
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from ruamel.yaml import YAML
 
@@ -87,6 +87,10 @@ def test_two_tokenisations_of_the_same_rows_share_a_leaderboard_but_no_likelihoo
 def test_a_sweep_resumes_and_never_depends_on_the_test_split(workspace):
     space = {"learning_rate": {"low": 0.001, "high": 0.3, "log": True}, "hidden": [4, [8, 4]]}
     workspace.change_params(sweep={"metric": "perplexity", "trials": 7, "spaces": {"nade": space}})
+    # Rows are drawn by their text, so only a column keeps them in place when the test rows change.
+    table = pd.read_csv(workspace.path / "themes.csv")
+    table["split"] = np.resize(["train"] * 8 + ["validation", "test"], len(table))
+    table.to_csv(workspace.path / "themes.csv", index=False)
     workspace.run("reprlab", "sweep", "--trials", "3")
     resumed = workspace.run("reprlab", "sweep")
     assert "trial 2" not in resumed and "trial 6" in resumed
@@ -100,14 +104,10 @@ def test_a_sweep_resumes_and_never_depends_on_the_test_split(workspace):
     best = min(trials, key=lambda run: run.data.metrics.get("validation_perplexity", np.inf))
 
     weights = workspace.hashes("artifacts/models")
-    with (workspace.path / "themes.csv").open() as file:
-        rows = list(csv.reader(file))[1:]
-    tested = set(json.loads(workspace.run("python", "-c", TEST_IDS)))
-    others = iter(themed_rows(300, seed=5)[1:])
-    write_csv(
-        workspace.path / "themes.csv",
-        [[r[0], next(others)[1] + " novel", "tools"] if r[0] in tested else r for r in rows],
-    )
+    tested = table["split"] == "test"
+    table.loc[tested, "text"] = [f"{row[1]} novel" for row in themed_rows(300, seed=5)[-tested.sum() :]]
+    table.loc[tested, "label"] = "tools"
+    table.to_csv(workspace.path / "themes.csv", index=False)
     assert "train_derived@nade" in workspace.repro() and workspace.hashes("artifacts/models") == weights
     scrambled = workspace.run("reprlab", "sweep", "--write")
     assert "trial 0" in scrambled
@@ -119,9 +119,6 @@ def test_a_sweep_resumes_and_never_depends_on_the_test_split(workspace):
     assert len(histories) == 2 and histories[0] == histories[1]
     entry = YAML(typ="safe").load(workspace.path / "params.yaml")["derived_runs"]["nade"]
     assert str(entry["learning_rate"]) == best.data.params["learning_rate"]
-
-
-TEST_IDS = "import json, reprlab; print(json.dumps(reprlab.Corpus.load('artifacts/corpora/themes').test.ids))"
 
 
 def test_a_restored_run_is_reproduced_until_its_corpus_changes(workspace):
@@ -154,7 +151,11 @@ def test_the_champion_changes_only_when_it_is_beaten_on_todays_data(workspace):
     write_csv(workspace.path / "themes.csv", themed_rows(300))
     workspace.change_params(runs=run(epochs=1))
     assert (
-        "version 1 stays the champion" in workspace.run("dvc", "repro") and champion().run_id == first.run_id
+        "version 1 stays the champion" in workspace.run("reprlab", "repro")
+        and champion().run_id == first.run_id
     )
     workspace.change_params(runs=run(epochs=60, learning_rate=0.03))
-    assert "new champion, as version 2" in workspace.run("dvc", "repro") and champion().run_id != first.run_id
+    assert (
+        "new champion, as version 2" in workspace.run("reprlab", "repro")
+        and champion().run_id != first.run_id
+    )

@@ -6,7 +6,7 @@ import pytest
 from pipeline.records import Record
 from pipeline.report.standings import standings
 from pipeline.report.verdict import verdict
-from stages.paths import Job
+from stages.workspace import Job
 
 NOISE = np.random.default_rng(0).normal(0, 1, (8, 300))
 NOISE -= NOISE.mean(axis=1, keepdims=True)

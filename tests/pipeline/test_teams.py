@@ -66,7 +66,8 @@ def test_two_workers_give_a_serial_runs_models_though_one_is_killed(finished, s3
             0
         ]
         workers[busy].stdin.close()
-        assert flow.wait(500) == 0, clone.path.with_suffix(".log").read_text()
+        printed = flow.stdout.read()
+        assert flow.wait() == 0, printed
     folders = [f"{kind}/{run}" for kind in ("artifacts/models", "results") for run in ("ppmi", "nade")]
     assert clone.hashes(*folders) == finished.hashes(*folders)
     # The driver restored each model from the run cache, and trained none.

@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks import drill
 from tests.pipeline.servers import HOST, free_ports, listens
-from tests.pipeline.workspace import CHAIN, eventually
+from tests.pipeline.workspace import CHAIN, eventually, read_until
 from tests.samples import themed_rows, write_csv
 
 pytestmark = pytest.mark.slow
@@ -25,20 +25,9 @@ def test_a_schedule_retrains_only_after_the_corpus_has_changed(workspace):
     }
     client = SyncPrefectClient(f"http://{HOST}:{port}/api")
 
-    def completed():
-        runs = sorted(
-            (run for run in client.read_flow_runs() if run.state.is_completed()),
-            key=lambda run: run.start_time,
-        )
-        return len(runs) >= 2 and runs
-
-    def trains(run):
-        return any(log.flow_run_id == run.id and "stage train" in log.message for log in client.read_logs())
-
-    with workspace.running("reprlab", "serve", "--interval", "8", "--port", str(port)):
-        eventually(lambda: listens(port))
-        first, second, *_ = eventually(completed)
-        assert trains(first) and not trains(second) and first.end_time <= second.start_time
+    with workspace.running("reprlab", "serve", "--interval", "8", "--port", str(port)) as served:
+        first, second = (read_until(served, "publish: ") for _ in range(2))
+        assert "Running stage 'train@unigram'" in first and "Running stage 'train" not in second
         assert "| unigram |" in client.read_artifacts()[0].data
     eventually(lambda: not workspace.processes() and not listens(port))
     assert [run.info.run_name for run in workspace.mlflow_runs()[3:]] == ["unigram"]
@@ -54,13 +43,13 @@ def test_curves_arrive_during_training_and_ending_the_flow_leaves_nothing_runnin
         return runs and runs[0].info.status == "RUNNING" and "train_loss" in runs[0].data.metrics
 
     with workspace.running("reprlab", "run") as flow:
+        read_until(flow, "Running stage 'train_derived@endless'")
         eventually(curve)
         flow.send_signal(how)
-        assert flow.wait(120) != 0
-    eventually(lambda: not workspace.processes(), 30)
+        assert flow.communicate() and flow.returncode != 0
+    eventually(lambda: not workspace.processes())
 
 
 def test_a_few_faults_of_the_drill(tmp_path, monkeypatch):
     monkeypatch.setenv("REPRLAB_OWNER", str(os.getpid()))  # its runs then share one warm process
-    monkeypatch.setenv("REPRLAB_JOBS", "1")
     assert drill.run(tmp_path, 3, seed=0) == []

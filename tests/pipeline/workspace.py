@@ -83,7 +83,7 @@ class Workspace:
     def settings(self):
         # With one owner and one environment, all tests' stages fork from one warm process.
         environment = os.environ | {"REPRLAB_OWNER": str(os.getpid()), "PYTEST_CURRENT_TEST": ""}
-        environment |= {"REPRLAB_JOBS": "1"} | self.environment
+        environment |= self.environment
         if self.forks:
             environment["PATH"] = f"{forking.commands()}{os.pathsep}{environment['PATH']}"
         environment = {key: value for key, value in environment.items() if value is not None}
@@ -96,16 +96,15 @@ class Workspace:
 
     @contextmanager
     def running(self, *command):
-        """A command in the background, ended on the way out. Its output lies beside the workspace."""
+        """A command in the background, ended on the way out. `read_until` follows its output."""
         self.forks = False
-        with (
-            self.path.with_suffix(".log").open("a") as log,
-            subprocess.Popen(command, stdout=log, **self.settings) as process,
-        ):
+        with subprocess.Popen(command, stdout=subprocess.PIPE, **self.settings) as process:
             try:
                 yield process
             finally:
                 process.terminate()
+                if not process.stdout.closed:
+                    process.stdout.read()
 
     def processes(self):
         """Those whose folder is this workspace."""
@@ -114,12 +113,15 @@ class Workspace:
     def change_params(self, **sections):
         self.write_params(YAML(typ="safe").load(self.path / "params.yaml") | sections)
 
+    def locked(self):
+        return YAML(typ="safe").load(self.path / "dvc.lock")["stages"]
+
     def standings(self):
         return {entry["run"]: entry for entry in read_json(self.path / "reports/standings.json")["runs"]}
 
     def repro(self):
         """The stages whose command ran, besides the two that always do."""
-        return stages_run(self.run("dvc", "repro"))
+        return stages_run(self.run("reprlab", "repro"))
 
     def write_params(self, values):
         YAML().dump(values, self.path / "params.yaml")
@@ -152,6 +154,16 @@ class Workspace:
 
 def stages_run(output):
     return set(re.findall(r"Running stage '(.+?)'", output)) - {"plan", "publish"}
+
+
+def read_until(process, awaited):
+    """What it prints, up to the line that holds `awaited`."""
+    printed = ""
+    while awaited not in printed:
+        line = process.stdout.readline()
+        assert line, f"It ended without saying {awaited!r}:\n{printed}"
+        printed += line
+    return printed
 
 
 def eventually(condition, seconds=240):

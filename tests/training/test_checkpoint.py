@@ -2,8 +2,8 @@ from contextlib import suppress
 
 import pytest
 
-from reprlab.fitting import fit_in_context
 from reprlab.models.base import Context
+from reprlab.models.building import fit_in_context
 from tests.models.support import same_weights, small_options, themed_corpus
 
 

@@ -5,11 +5,11 @@ import pytest
 from sklearn.preprocessing import normalize
 
 import reprlab
-from reprlab.use import search
-from reprlab.use.audit import audit
-from reprlab.use.drift import DriftCheck
-from reprlab.use.index import Index
-from reprlab.use.suggest import suggest
+from reprlab.routing.audit import audit
+from reprlab.routing.drift import DriftCheck
+from reprlab.routing.suggest import suggest
+from reprlab.search import nearest as search
+from reprlab.search.index import Index
 from tests.models.support import text_corpus, themed
 from tests.samples import noisy_rows
 

@@ -10,9 +10,9 @@ import tokenizers
 
 import reprlab
 from reprlab.data.build import corpus_from_texts
+from reprlab.export.to_onnx import export_onnx
 from reprlab.models import registry
 from reprlab.models.capabilities import Portable
-from reprlab.use.to_onnx import export_onnx
 from tests.models.support import fit_small, themed_corpus
 from tests.samples import themed_rows
 

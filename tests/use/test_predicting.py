@@ -13,7 +13,7 @@ import reprlab
 from reprlab.evaluation.tasks.few_labels import RIDGE, ridge_weights
 from reprlab.metrics import calibration
 from reprlab.metrics.labels import indicator
-from reprlab.use.predict import route
+from reprlab.routing.predict import route
 from tests.models import outside
 from tests.models.support import text_corpus, themed, themed_corpus
 

@@ -3,11 +3,11 @@
 import numpy as np
 
 from reprlab.evaluation.assessment import Assessment
-from reprlab.evaluation.labelled import label_columns
-from reprlab.evaluation.probing import confidences
+from reprlab.evaluation.labelled import LabelColumn, label_columns
+from reprlab.evaluation.probing import predictor
 from reprlab.evaluation.task import SHARE, Metric, task
 from reprlab.metrics import calibration
-from reprlab.models.capabilities import Vectors
+from reprlab.models.capabilities import Probabilities, Vectors
 
 PRECISION = 0.95
 CURVE_POINTS = 50
@@ -48,7 +48,7 @@ def measure(assessment: Assessment) -> None:
     """The temperature and the threshold are chosen on validation, so test shows what they really reach."""
     for labelled in label_columns(assessment, "classification"):
         suffix = labelled.suffix
-        if "validation" not in labelled.rows or not (found := confidences(assessment, labelled)):
+        if "validation" not in labelled.rows or not (found := _confidences(assessment, labelled)):
             continue
         right = {s: assessment.per_example[s][f"accuracy{suffix}"][labelled.rows[s]] for s in found}
         curves = {split: calibration.precision_curve(found[split], right[split]) for split in found}
@@ -66,3 +66,15 @@ def measure(assessment: Assessment) -> None:
         if not suffix and "test" in curves:
             places = np.unique(np.linspace(0, len(curves["test"]) - 1, CURVE_POINTS + 1).astype(int)[1:])
             assessment.details["coverage_curve"] = curves["test"][places, 1:].round(4).tolist()
+
+
+def _confidences(assessment: Assessment, labelled: LabelColumn) -> dict[str, np.ndarray]:
+    """Return, by split, the confidence of each labelled row's prediction, if the model gives one."""
+    found = {}
+    for split in labelled.held_out:
+        model, items = predictor(assessment, split)
+        several = {own["column"]: own["several"] for own in model.metadata.get("tasks", [])}
+        if isinstance(model, Probabilities) and labelled.column in several:
+            chances = model.class_probabilities(items)[labelled.column][labelled.rows[split]]
+            found[split] = calibration.decide(chances, several[labelled.column])[1]
+    return found

@@ -95,8 +95,8 @@ def _complete(assessment: Assessment, readout: Readout) -> None:
 
 
 def _topics_of(model: Model, readout: Readout, split: Split) -> np.ndarray:
-    return readout.strengths(model.topic_vectors(model.view_split(split))).argmax(axis=1)
+    return readout.strengths(model, model.view_split(split)).argmax(axis=1)
 
 
 def _at_most(model: Model, count: int | None) -> Readout | None:
-    return model.readout and model.readable(count and min(count, model.most_topics))
+    return model.readout and model.readout.at(count and min(count, model.readout.most_topics))

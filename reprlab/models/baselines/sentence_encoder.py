@@ -15,9 +15,9 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import PositiveInt
 
+from reprlab import cache
 from reprlab.data.corpus import Split, TrainingData
 from reprlab.data.sources import File
-from reprlab.data.vector_cache import cached_vectors
 from reprlab.data.words import unicode_words
 from reprlab.files import hash_path, read_json
 from reprlab.models.base import Context, Model
@@ -98,7 +98,7 @@ class SentenceEncoder(Model):
         self.metadata |= {
             "revision": revision,
             "prompt": prompt if self.options.prompt is None else self.options.prompt,
-            "requirements": ["filelock", "sentence-transformers", "transformers"],
+            "requirements": ["diskcache", "filelock", "sentence-transformers", "transformers"],
         }
         self.metadata["cut_share"] = share = float(self._remembered(data.train.texts)[:, -1].mean())
         if share:
@@ -153,7 +153,7 @@ class SentenceEncoder(Model):
         )
         libraries = [version(name) for name in ("torch", "transformers", "sentence-transformers")]
         identity = [weights, self.metadata.get("revision"), self.metadata.get("prompt"), settings, libraries]
-        return cached_vectors(identity, texts, self._encoded)
+        return cache.vectors(identity, texts, self._encoded)
 
     def windows(self, encoder: HubEncoder, texts: list[str], most: int | None) -> tuple[list[list[str]], Any]:
         """Return the pieces of each text that are read, at `most` that many, and whether any are left out."""

@@ -1,17 +1,23 @@
-"""A logistic regression for each class. A rare class needs few steps, so each takes its own."""
+"""A logistic regression for each class, for rows with several labels.
+
+All classes share each pass over the rows. scikit-learn fits one at a time, which on n-grams is far slower.
+"""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy.linalg import blas, lapack
-from scipy.sparse import csr_array, issparse
+from scipy.sparse import csr_array
 
-from reprlab.metrics.lbfgs import minimise_each
 from reprlab.metrics.products import gram
+from reprlab.routing.lbfgs import minimise_each
 
 TOLERANCE = 1e-4
 BLOCK_CELLS = 1 << 22
 MIN_GROUP = 16
+# Wider dense rows are not rotated, which would cost more than it saves.
+MAX_ROTATED_WIDTH = 2500
 # Sparse rows are replaced by a dense factor, of at most 400 MB, if it has this few cells per entry of theirs.
 MAX_FACTORED_ROWS, MAX_CELLS_PER_ENTRY = 10_000, 20
 
@@ -31,6 +37,17 @@ class _Features:
 
     def original(self, weights: np.ndarray) -> np.ndarray:
         return weights
+
+
+class _Rotated(_Features):
+    """Dense rows turned to their principal axes, along which the weights hardly depend on each other."""
+
+    def __init__(self, rows: np.ndarray) -> None:
+        self.axes = np.linalg.eigh(rows.T @ rows)[1]
+        super().__init__(rows @ self.axes)
+
+    def original(self, weights: np.ndarray) -> np.ndarray:
+        return weights @ self.axes.T
 
 
 class _Factor(_Features):
@@ -59,13 +76,16 @@ class _Factor(_Features):
 
 
 class OneVsRest:
-    """Float32 `rows` and their 0/1 `targets`, solved at one penalty after another."""
+    """Float32 `rows` and their 0/1 `targets`, solved at one strength after another."""
 
     def __init__(self, rows: np.ndarray | csr_array, targets: csr_array) -> None:
         count, width = rows.shape
-        is_wide = issparse(rows) and count <= min(width, MAX_FACTORED_ROWS)
-        is_full = is_wide and count**2 <= MAX_CELLS_PER_ENTRY * rows.size
-        self.features = _Factor(csr_array(rows)) if is_full else _Features(rows)
+        if isinstance(rows, np.ndarray):
+            kind: Any = _Rotated if width <= min(MAX_ROTATED_WIDTH, 4 * count) else _Features
+        else:
+            is_full = count <= min(width, MAX_FACTORED_ROWS) and count**2 <= MAX_CELLS_PER_ENTRY * rows.size
+            kind = _Factor if is_full else _Features
+        self.features = kind(rows)
         self.members = csr_array(targets[self.features.order].T)
         # A class's weights, and then its bias.
         self.solution = np.zeros((targets.shape[1], len(self.features.moments) + 1), np.float32)
@@ -73,8 +93,9 @@ class OneVsRest:
         self.solution[:, -1] = np.log(sizes / (count - sizes))
         self.path: list[tuple[float, np.ndarray]] = []
 
-    def solve(self, penalty: float) -> tuple[np.ndarray, np.ndarray, bool]:
+    def solve(self, strength: float) -> tuple[np.ndarray, np.ndarray, bool]:
         """Return weights with a column per class, the biases, and whether every class converged."""
+        penalty = 1 / (strength * self.members.shape[1])
         starts, converged = self._starts(penalty), True
         self.solution, step = np.empty_like(starts), max(MIN_GROUP, BLOCK_CELLS // self.members.shape[1])
         for first in range(0, len(starts), step):

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from reprlab.files import replacing
 from reprlab.metrics.neighbours import nearest
 
 # Exact search reads every cell for each query, which from here on takes a noticeable time.
@@ -22,9 +21,7 @@ class Index:
 
     @classmethod
     def build(cls, rows: np.ndarray, exact_cells: int | None = None) -> "Index":
-        """Index unit `rows`: exactly if they have at most `exact_cells` cells, and otherwise
-        approximately.
-        """
+        """Index unit `rows`. With more than `exact_cells` numbers in all, searches are approximate."""
         if rows.size <= (exact_cells or EXACT_CELLS):
             return cls(rows)
         import faiss
@@ -53,24 +50,22 @@ class Index:
             [rows[own] @ query for own, query in zip(places, queries, strict=True)]
         ).reshape(places.shape)
 
-    def save(self, stem: Path) -> None:
-        """Write it to `stem` with the suffix `.npy` or `.faiss`."""
+    def save(self, path: Path) -> None:
         if isinstance(self.contents, np.ndarray):
-            with replacing(stem.with_suffix(".npy")) as fresh:
-                np.save(fresh, self.contents)
-            return
-        import faiss
-
-        with replacing(stem.with_suffix(".faiss")) as fresh:
-            faiss.write_index(self.contents, str(fresh))
-
-    @classmethod
-    def open(cls, stem: Path) -> "Index | None":
-        """Map the index that was saved at `stem`, or return None if there is none or it is damaged."""
-        with suppress(OSError, ValueError, EOFError, RuntimeError):
-            if not stem.with_suffix(".faiss").exists():
-                return cls(np.load(stem.with_suffix(".npy"), mmap_mode="r"))
+            with path.open("wb") as file:
+                np.save(file, self.contents)
+        else:
             import faiss
 
-            return cls(faiss.read_index(str(stem.with_suffix(".faiss")), faiss.IO_FLAG_MMAP))
+            faiss.write_index(self.contents, str(path))
+
+    @classmethod
+    def open(cls, path: Path) -> "Index | None":
+        """Map the index that was saved at `path`, or return None if it is damaged."""
+        with suppress(OSError, ValueError, EOFError):
+            return cls(np.load(path, mmap_mode="r"))
+        import faiss
+
+        with suppress(RuntimeError):
+            return cls(faiss.read_index(str(path), faiss.IO_FLAG_MMAP))
         return None

@@ -48,6 +48,19 @@ def cut(pairs: np.ndarray, count: int) -> np.ndarray:
     return nodes
 
 
+def topics_at(pairs: np.ndarray, sizes: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the nodes of the `cut` at `count`, largest first by their leaves' `sizes`, and each leaf's."""
+    nodes, members = np.unique(cut(pairs, count), return_inverse=True)
+    order = np.argsort(-np.bincount(members, sizes), kind="stable")
+    return nodes[order], np.argsort(order)[members]
+
+
+def best_by_owner(cosines: np.ndarray, owners: np.ndarray) -> np.ndarray:
+    """Return, for each row of `cosines` and each topic, the highest of the columns whose owner it is."""
+    order = np.argsort(owners, kind="stable")
+    return np.maximum.reduceat(cosines[:, order], np.unique(owners[order], return_index=True)[1], axis=1)
+
+
 def best_count(rows: np.ndarray, leaves: np.ndarray, pairs: np.ndarray) -> int:
     """Return the lowest number of topics whose silhouette on `rows`, in their `leaves`, is near the best."""
     rows, leaves = (values[:: 1 + len(rows) // 3000] for values in (rows, leaves))

@@ -44,7 +44,7 @@ def write_documents(model: Model, ids: Sequence[str], inputs: Any, path: Path) -
     if path.suffix.lower() in (".csv", ".xlsx"):
         import pandas as pd
 
-        from reprlab.use.tables import write_tables
+        from reprlab.data.writing import write_tables
 
         if len(ids) * width > TABLE_CELLS:
             raise InputError(

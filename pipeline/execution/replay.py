@@ -1,23 +1,28 @@
 """Rebuild an MLflow run from what it recorded, in a scratch workspace, and say what differs."""
 
 import os
+import re
 import tempfile
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import chdir, closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pipeline.guard import Commands, Failed
+from pipeline.execution.executor import Executor
+from pipeline.execution.graph import Graph
+from pipeline.execution.scheduler import run_stages, sole_use
+from pipeline.guard import Failed
 from pipeline.tracking import logging_runs, provenance, stores
+from pipeline.workspace import layout
 from pipeline.workspace.yaml_text import to_yaml
 from reprlab import user_code
 from reprlab.errors import InputError
-from reprlab.files import read_json, read_versioned, write_text
-from stages import costs, paths
-from stages.paths import NO_PARENT, Job
+from reprlab.files import read_json, read_versioned
+from stages import costs
 from stages.planning import lineage
 from stages.planning.params import SECTIONS
+from stages.workspace import HERE, NO_PARENT, Job
 
 
 @dataclass(frozen=True)
@@ -44,9 +49,9 @@ def replay(run_id: str, *, trust_code: bool) -> tuple[bool, list[str]]:
                 )
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        write_text(folder / paths.PARAMS, to_yaml(_params(family)))
+        layout.create(folder, to_yaml(_params(family)), use_git=False)
         try:
-            _rebuild(folder, family)
+            _rebuild(folder, target)
         except Failed as error:
             return False, [f"{target.lineage['run']} cannot be rebuilt.", str(error)]
         same = read_json(folder / target.job.lineage)["model_hash"] == target.lineage["model_hash"]
@@ -108,28 +113,21 @@ def _params(family: list[Recorded]) -> dict[str, Any]:
     return params | {"evaluation": family[-1].lineage["evaluation"]}
 
 
-def _rebuild(folder: Path, family: list[Recorded]) -> None:
-    """Outside DVC, so that nothing can come from its cache."""
-    os.environ.pop("DVC_ROOT", None)
-    with closing(Commands(folder, REPRLAB_WORKSPACE=str(paths.home()))) as commands:
-        commands.stage("plan")
-        for corpus in dict.fromkeys(member.lineage["plan"]["corpus"] for member in family):
-            commands.stage("download", corpus)
-            commands.stage("tokenize", corpus)
-        for member in family:
-            if threads := member.tags.get("reprlab.threads"):
-                commands.environment["OMP_NUM_THREADS"] = threads
-            if member.lineage["plan"]["cooccurrence"]:
-                commands.stage("cooccur", member.job.name)
-            commands.stage("train", member.job.name)
-        commands.stage("evaluate", family[-1].job.name)
+def _rebuild(folder: Path, target: Recorded) -> None:
+    """The scratch workspace has a DVC cache of its own, so nothing is restored."""
+    os.environ["REPRLAB_WORKSPACE"] = str(HERE.home)  # where its local files are
+    if threads := target.tags.get("reprlab.threads"):
+        os.environ["OMP_NUM_THREADS"] = threads
+    with chdir(folder), sole_use(), closing(Executor()) as executor, Graph() as graph:
+        (last,) = (name for name in graph.stages if re.fullmatch(rf"evaluate\w*@{target.job.name}", name))
+        run_stages(graph, executor, [*graph.ancestors(last), last])
 
 
 def _causes(folder: Path, member: Recorded) -> Iterator[str]:
     then, now = member.lineage, read_json(folder / member.job.lineage)
     name, corpus = member.job.name, then["plan"]["corpus"]
-    sources = read_json(folder / paths.RECIPES / f"{corpus}.json")["sources"]
-    files = read_json(folder / paths.plan("download", corpus))
+    sources = read_json(folder / HERE.recipe(corpus))["sources"]
+    files = read_json(folder / HERE.plan("download", corpus))
     changed = [key for key, digest in then["corpus"]["sources"].items() if sources[key] != digest]
     for key in changed:
         source = files[key]["source"]

@@ -9,11 +9,11 @@ import numpy as np
 
 from reprlab.data import words
 from reprlab.errors import InputError
+from reprlab.export import exported
 from reprlab.files import replacing_folder, write_json, write_text
 from reprlab.models.base import Model
 from reprlab.models.capabilities import Portable
 from reprlab.nn.portable import Graph
-from reprlab.use import exported
 
 OPSET, IR_VERSION = 17, 8
 TOLERANCE = 1e-4

@@ -1,33 +1,24 @@
 """The nearest documents and words, by cosine."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from reprlab import cache
 from reprlab.data import stop_words
 from reprlab.errors import InputError, suggest
-from reprlab.files import hash_json
 from reprlab.metrics.retrieval import cosines, unit_rows
 from reprlab.models.base import Model
 from reprlab.models.capabilities import WordVectors
 from reprlab.progress import progress
-from reprlab.use.index import Index
+from reprlab.search.index import Index
 
-FORMAT_VERSION = 1
 BLOCK_TEXTS = 16_384
 
 
-def nearest_documents(model: Model, query: str, texts: Sequence[str], n: int = 10) -> list[tuple[int, float]]:
-    """Return the places in `texts` of the `n` that `model` puts nearest to `query`, and their cosines."""
-    if model.schema.kind == "text" and not model.knows_a_word_of(query):
-        raise InputError(f"The model knows no word of the query {query!r:.80}.")
-    return search(model, [query], texts, n)[0]
-
-
 def search(
-    model: Model, queries: Sequence[str], texts: Sequence[str], n: int = 10, kept: Path | None = None
+    model: Model, queries: Sequence[str], texts: Sequence[str], n: int = 10, identity: str | None = None
 ) -> list[list[tuple[int, float]]]:
     """Find the texts that are nearest to each query.
 
@@ -36,7 +27,7 @@ def search(
         queries: What to search for. One with no known word finds nothing.
         texts: What to search in.
         n: How many to find for each query.
-        kept: A folder for this model alone, in which the texts' vectors are kept for the next search.
+        identity: A hash of the model. With it, the texts' index is cached for the next search.
 
     Returns:
         For each query, places in `texts` and their cosines, best first.
@@ -47,7 +38,7 @@ def search(
         return [[] for _ in queries]
     targets = unit_rows(model.encode_inputs(list(queries)))
     if isinstance(targets, np.ndarray):
-        places, scores = _index(model, list(texts), kept).search(targets, n)
+        places, scores = _index(model, list(texts), identity).search(targets, n)
         found = [
             [(int(p), float(s)) for p, s in zip(*hits, strict=True) if p >= 0]
             for hits in zip(places, scores, strict=True)
@@ -58,17 +49,17 @@ def search(
     return [hits if model.knows_a_word_of(query) else [] for query, hits in zip(queries, found, strict=True)]
 
 
-def _index(model: Model, texts: list[str], kept: Path | None) -> Index:
-    stem = kept and kept / hash_json([FORMAT_VERSION, texts])
-    if stem and (index := Index.open(stem)):
+def _index(model: Model, texts: list[str], identity: str | None) -> Index:
+    key = ["index", identity, texts]
+    if identity and (kept := cache.file_of(key)) and (index := Index.open(kept)):
         return index
     blocks = progress(range(0, len(texts), BLOCK_TEXTS), "encoding", delay=2)
     rows = np.concatenate(
         [unit_rows(model.encode_known(texts[start : start + BLOCK_TEXTS])) for start in blocks]
     )
-    index = Index.build(rows) if stem else Index(rows)
-    if stem:
-        index.save(stem)
+    if not identity:
+        return Index(rows)
+    cache.keep_file(key, (index := Index.build(rows)).save)
     return index
 
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -16,10 +17,8 @@ from reprlab.errors import InputError
 from reprlab.files import replacing
 
 SUFFIXES = (".csv", ".xlsx", ".parquet", ".jsonl")
-EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CHARACTERS = 1_048_575, 16_384, 32_767
 _FORMULA = re.compile(r"[=+\-@\t\r]")
 _NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?([eE][+-]?\d+)?")
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def check_table_path(path: Path) -> None:
@@ -115,33 +114,28 @@ def _write_json_lines(table: pd.DataFrame, path: Path) -> None:
 
 
 def _write_workbook(tables: Mapping[str, pd.DataFrame], path: Path) -> None:
-    from openpyxl import Workbook
-    from openpyxl.cell import WriteOnlyCell
+    from xlsxwriter import Workbook
 
-    for table in tables.values():
-        longest = max(
-            (len(cell) for cell in map(_flat, table.to_numpy().flat) if isinstance(cell, str)), default=0
-        )
-        if len(table) > EXCEL_ROWS or table.shape[1] > EXCEL_COLUMNS or longest > EXCEL_CHARACTERS:
-            raise InputError(
-                f"A sheet holds {EXCEL_ROWS:,} rows and {EXCEL_COLUMNS:,} columns, and a cell "
-                f"{EXCEL_CHARACTERS:,} characters. This needs more, so write .csv or .parquet."
-            )
-
-    def cell(sheet: Any, value: Any) -> Any:
-        if not isinstance(value := _flat(value), str):
-            return value.isoformat() if getattr(value, "tzinfo", None) else value
-        text = WriteOnlyCell(sheet, _NOT_XML.sub("\ufffd", value))
-        text.data_type = "s"  # openpyxl would store a leading = as a formula
-        return text
-
-    book = Workbook(write_only=True)
-    for name, table in tables.items():
-        sheet = book.create_sheet(name)
-        sheet.freeze_panes = "A2"
-        for row in (table.columns, *table.itertuples(index=False)):
-            sheet.append([cell(sheet, value) for value in row])
-    book.save(path)
+    # Her text stays text, whatever it looks like.
+    options = {
+        "strings_to_formulas": False,
+        "strings_to_urls": False,
+        "default_date_format": "yyyy-mm-dd hh:mm",
+    }
+    with Workbook(path, options | {"constant_memory": True, "nan_inf_to_errors": True}) as book:
+        for name, table in tables.items():
+            sheet = book.add_worksheet(name)
+            sheet.add_write_handler(str, type(sheet).write_string)
+            sheet.freeze_panes(1, 0)
+            for number, row in enumerate(chain([table.columns], table.itertuples(index=False))):
+                cells = (
+                    cell.isoformat() if getattr(cell, "tzinfo", None) else cell for cell in map(_flat, row)
+                )
+                if sheet.write_row(number, 0, list(cells)):
+                    raise InputError(
+                        "A sheet holds 1,048,576 rows and 16,384 columns, and a cell 32,767 characters. "
+                        "This needs more, so write .csv or .parquet."
+                    )
 
 
 _WRITERS = {".csv": _write_csv, ".parquet": _write_parquet, ".jsonl": _write_json_lines}

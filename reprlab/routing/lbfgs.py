@@ -1,4 +1,7 @@
-"""L-BFGS in float32 (Nocedal and Wright 2006, algorithm 7.5). SciPy's needs five times the memory."""
+"""L-BFGS in float32, for many functions at once (Nocedal and Wright 2006, algorithm 7.5).
+
+SciPy's takes one function at a time, and five times the memory.
+"""
 
 from collections import deque
 from collections.abc import Callable
@@ -8,22 +11,10 @@ import numpy as np
 MEMORY = 6
 MAX_STEPS = 1000
 HALVINGS = 30
-Objective = Callable[[np.ndarray], tuple[float, np.ndarray]]
 # Takes a point per row, and the number of each row's function.
 Objectives = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
 # Steps, the changes that they made in the gradients, and the products of the two.
 _History = deque[tuple[np.ndarray, ...]]
-
-
-def minimise(objective: Objective, start: np.ndarray, tolerance: float) -> tuple[np.ndarray, bool]:
-    """Like `minimise_each`, for one `objective` and a `start` of any shape."""
-
-    def flat(points: np.ndarray, which: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        value, gradient = objective(points.reshape(start.shape))
-        return np.array([value]), gradient.reshape(1, -1)
-
-    found, converged = minimise_each(flat, start.reshape(1, -1), tolerance)
-    return found.reshape(start.shape), converged
 
 
 def minimise_each(objectives: Objectives, starts: np.ndarray, tolerance: float) -> tuple[np.ndarray, bool]:

@@ -13,10 +13,10 @@ from reprlab.data.splits import looks_like_ids
 from reprlab.data.words import normalise
 from reprlab.metrics import calibration, label_noise
 from reprlab.metrics.labels import indicator
-from reprlab.metrics.probe import fit_probe
 from reprlab.models.base import Model
 from reprlab.models.derived.base import fit_standard_form, standard_form, vectors_of
-from reprlab.use.index import Index
+from reprlab.routing.classifier import fit_classifier
+from reprlab.search.index import Index
 
 STRENGTH = 10.0
 # A row is listed if its label is likelier wrong than right.
@@ -72,8 +72,8 @@ def _label_errors(
     folds, logits = fold_numbers(groups, labels, seed), np.zeros(gold.shape, np.float32)
     for fold in np.unique(folds) if folds.any() else []:
         seen = np.flatnonzero(folds != fold)
-        probe = fit_probe(vectors[labelled[seen]], gold[seen], [STRENGTH], None)[0]
-        logits[folds == fold] = probe.logits(vectors[labelled[folds == fold]])
+        classifier = fit_classifier((vectors[labelled[seen]], gold[seen]), [STRENGTH])[0]
+        logits[folds == fold] = classifier.logits(vectors[labelled[folds == fold]])
     given, several = gold.astype(bool).toarray(), bool(gold.sum(axis=1).max() > 1)
     chances, wrong = label_noise.chances_wrong(logits, given, several)
     chosen, confidence = calibration.decide(chances, several)

@@ -1,0 +1,64 @@
+"""Runs stages and sweep trials on this machine, and shares its cores among them."""
+
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from pipeline.environment import tool
+from pipeline.execution.cores import number_in, threads_for
+from pipeline.execution.graph import Graph, Stage
+from pipeline.guard import Commands
+from reprlab.files import read_json, write_json
+from stages import costs
+from stages.workspace import HERE
+
+# Each takes up to a gigabyte of memory.
+MAX_SIDE_BY_SIDE = 4
+
+
+class Executor:
+    """Has `slots` for stages that run side by side: as many as `jobs`, or by default as the cores hold."""
+
+    def __init__(self, jobs: int | None = None) -> None:
+        fitting = min(MAX_SIDE_BY_SIDE, costs.cores() // (number_in("OMP_NUM_THREADS") or 1))
+        self.asked = jobs or number_in("REPRLAB_JOBS")
+        self.slots = self.asked or max(1, fitting)
+        self.commands = Commands(
+            None, **{"REPRLAB_THREADS": str(max(1, costs.cores() // jobs))} if jobs else {}
+        )
+
+    def size(self, stage: Stage) -> int:
+        """Return how many slots a stage takes. One that computes on all cores takes all."""
+        job = stage.commands[-1][-1].rpartition(" ")[2] if stage.commands else None
+        return 1 if self.asked or threads_for(job) else self.slots
+
+    def update(self, graph: Graph, stage: Stage) -> str:
+        """Bring a stage up to date, and return what it printed. Raise Failed if its command does."""
+        if not graph.must_run(stage.name):
+            return ""
+        print(f"Running stage '{stage.name}'\n", end="", flush=True)
+        if printed := self.run(graph, stage):
+            print(f"{printed}\n", end="", flush=True)
+        return printed or "Done."
+
+    def run(self, graph: Graph, stage: Stage) -> str:
+        """Run a stage's commands as DVC would, record its outputs, and return what it printed."""
+        names = {"DVC_ROOT": str(HERE.home), "DVC_STAGE": stage.name}
+        printed = [self.commands.run(command, stage.folder, **names) for command in stage.commands]
+        graph.record(stage.name)
+        return "\n".join(printed)
+
+    def trial(self, graph: Graph, request: dict[str, Any], ancestors: list[str]) -> dict[str, Any]:
+        """Run one trial of a sweep, whose inputs are the outputs of the stages `ancestors`."""
+        return run_trial(self.commands, request)
+
+    def close(self) -> None:
+        self.commands.close()
+
+
+def run_trial(commands: Commands, request: dict[str, Any]) -> dict[str, Any]:
+    with tempfile.TemporaryDirectory() as folder:
+        asked, answered = Path(folder, "request.json"), Path(folder, "result.json")
+        write_json(asked, request)
+        commands.run(tool("pipeline.main", "stage", "trial", str(asked), str(answered)))
+        return read_json(answered)

@@ -1,0 +1,109 @@
+"""The one scheduler. It starts each stage once those upstream are done, as far as the executor has room."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import closing, contextmanager
+from contextvars import copy_context
+
+from filelock import FileLock, Timeout
+
+from pipeline.execution.executor import Executor
+from pipeline.execution.graph import Graph, Stage
+from pipeline.guard import Failed
+from reprlab.errors import InputError
+from stages.workspace import HERE
+
+# These run even after a failure, for the runs that did finish.
+CLOSING_STAGES = ("report", "publish")
+
+
+@contextmanager
+def sole_use(*, wait: bool = True) -> Iterator[None]:
+    """Wait until no other run has the workspace, and keep others out. Unless it may `wait`, raise Timeout.
+
+    The lock is the operating system's, so it dies with its holder.
+    """
+    HERE.require()
+    os.environ.pop("DVC_ROOT", None)
+    lock = FileLock(HERE.state("flow.lock"))
+    try:
+        held = lock.acquire(timeout=0)
+    except Timeout:
+        if not wait:
+            raise
+        print("Waiting for another run in this workspace to end.", flush=True)
+        held = lock.acquire()
+    with held:
+        yield
+
+
+def run_stages(
+    graph: Graph,
+    executor: Executor,
+    names: Iterable[str],
+    update: Callable[[Graph, Stage], object] | None = None,
+) -> None:
+    """Bring these stages up to date. One that fails stops only those downstream, and Failed is raised last.
+
+    Args:
+        graph: The workspace's graph.
+        executor: Where the commands run. It is closed if this is interrupted.
+        names: Stages of the graph, with all that they build on.
+        update: Is called for each stage in the place of the executor's own `update`.
+    """
+    waiting, running, lost = (
+        _longest_chain_first(graph, set(names)),
+        dict[Future, tuple[str, int]](),
+        set[str](),
+    )
+    failed = []
+    with ThreadPoolExecutor(executor.slots) as pool:
+        try:
+            while waiting or running:
+                for stage in list(waiting):
+                    unfinished = {other.name for other in waiting} | {name for name, _ in running.values()}
+                    if unfinished.intersection(stage.upstream):
+                        continue
+                    if lost.intersection(stage.upstream) and (
+                        stage.name not in CLOSING_STAGES or "plan" in lost
+                    ):
+                        lost.add(stage.name)
+                    elif (size := executor.size(stage)) + sum(
+                        n for _, n in running.values()
+                    ) <= executor.slots:
+                        work = copy_context().run  # Prefect finds its flow through the context
+                        running[pool.submit(work, update or executor.update, graph, stage)] = stage.name, size
+                    else:
+                        break
+                    waiting.remove(stage)
+                for future in wait(running, return_when=FIRST_COMPLETED).done:
+                    name, _ = running.pop(future)
+                    try:
+                        future.result()
+                    except (Failed, InputError) as error:
+                        print(f"Stage '{name}' failed. {error}", flush=True)
+                        failed.append(name)
+                        lost.add(name)
+        except BaseException:
+            executor.close()  # or the pool would wait for its commands
+            raise
+    if failed:
+        raise Failed(f"These stages failed: {', '.join(failed)}.")
+
+
+def run_everything(executor: Executor, update: Callable[[Graph, Stage], object] | None = None) -> None:
+    """Like `run_stages`, for the whole graph. Call this within `sole_use`."""
+    with closing(executor), Graph() as graph:
+        run_stages(graph, executor, graph.stages, update)
+
+
+def _longest_chain_first(graph: Graph, names: set[str]) -> list[Stage]:
+    """What many stages wait for, one after another, starts first, so that no core is idle at the end."""
+    lengths = dict.fromkeys(graph.stages, 0)
+    for stage in reversed(graph.stages.values()):
+        for name in stage.upstream:
+            lengths[name] = max(lengths[name], lengths[stage.name] + 1)
+    return sorted(
+        (graph.stages[name] for name in graph.stages if name in names), key=lambda s: -lengths[s.name]
+    )

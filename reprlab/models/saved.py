@@ -1,0 +1,50 @@
+"""Open a saved model, as far as training needs it. `reprlab.load` adds its topics."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from safetensors import SafetensorError
+from safetensors.numpy import load_file
+
+from reprlab import user_code
+from reprlab.data.schema import Schema
+from reprlab.errors import InputError
+from reprlab.files import read_json, read_versioned
+from reprlab.models import registry
+from reprlab.models.base import FORMAT_VERSION, Model
+
+
+def load_model(
+    folder: Path,
+    trust_code: bool = False,
+    tokenizer: Callable[[str], list[str]] | None = None,
+    finish: Callable[[Model, Path], None] = lambda model, folder: None,
+) -> Model:
+    """Like `reprlab.load`. `finish` is given the model and each of its parts, with their folders."""
+    header = read_versioned(folder / "model.json", "saved model", FORMAT_VERSION)
+    try:
+        if trust_code:
+            header["model"] = user_code.bundled(header["model"], folder)
+            header["schema"]["tokenizer"] = user_code.bundled(header["schema"]["tokenizer"], folder)
+        preset = registry.find(header["model"], trusted=trust_code)
+        schema = Schema(**header["schema"], vocabulary=read_json(folder / "vocabulary.json"))
+        options = preset.options(preset.model.upgraded_options(header["options"]), str(folder))
+        model = preset.model(preset.name, options, schema)
+        model.metadata, model.history = header["facts"], read_json(folder / "history.json")
+        model.attachments = {
+            file.name: file.read_text(encoding="utf-8") for file in folder.glob("files/[!.]*")
+        }
+        model.parts = {
+            part.name: load_model(part, trust_code, tokenizer, finish)
+            for part in sorted(folder.glob("parts/[!.]*"))
+        }
+        model.folders = {inner.name: inner.resolve() for inner in folder.glob("folders/[!.]*")}
+        model.restore(load_file(folder / "weights.safetensors"))
+        finish(model, folder)
+    except (KeyError, TypeError, RuntimeError, OSError, SafetensorError) as error:
+        raise InputError(f"{folder} is damaged: {error!r}") from None
+    if tokenizer is not None:
+        schema.tokenizer = user_code.remember(tokenizer)
+    elif trust_code and user_code.is_reference(schema.tokenizer):
+        user_code.resolve(schema.tokenizer, trusted=True)
+    return model

@@ -1,0 +1,143 @@
+"""The one classifier of frozen vectors: L2 logistic regression, with its strength chosen on held-out rows."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array, issparse, vstack
+
+from reprlab.metrics.calibration import chosen_classes
+from reprlab.metrics.classification import f1_macro
+from reprlab.routing.many_classes import ManyClasses
+from reprlab.routing.one_vs_rest import OneVsRest
+
+# Vectors, and their labels as a 0/1 matrix.
+Examples = tuple[Any, csr_array]
+BLOCK_CELLS = 1 << 22
+TOLERANCE, MAX_STEPS = 3e-4, 1000
+# A search that ends at an edge of its grid goes on in steps of ten, within these.
+WEAKEST, STRONGEST = 1e-3, 1e7
+# Of strengths that tie, the nearest to this wins. A weaker one may leave out a class of very few rows.
+USUAL = 100
+# A solver holds many copies of the weights. With more than this, sparse vectors get sparse weights.
+MAX_WEIGHTS = 1 << 24
+
+
+@dataclass(frozen=True)
+class Classifier:
+    """A fitted classifier. Called with vectors, it returns their predicted labels as a 0/1 matrix."""
+
+    # A row per feature and a column per class. It is sparse if it would have more than MAX_WEIGHTS cells.
+    weight: np.ndarray | csr_array
+    # Minus infinity for a class that training lacks.
+    bias: np.ndarray
+    # Whether a row may have several labels. Each class is then told from the rest on its own.
+    several: bool
+    converged: bool = True
+
+    def logits(self, vectors: Any) -> np.ndarray:
+        """Return a score for each row of `vectors` and each class."""
+        scores = vectors @ self.weight
+        return (scores.toarray() if issparse(scores) else scores) + self.bias
+
+    def __call__(self, vectors: Any) -> csr_array:
+        step = max(1, BLOCK_CELLS // len(self.bias))
+        blocks = (vectors[start : start + step] for start in range(0, max(1, vectors.shape[0]), step))
+        chosen = (chosen_classes(self.logits(block), self.several) for block in blocks)
+        return vstack([csr_array(block, dtype=np.float32) for block in chosen], "csr")
+
+
+def fit_classifier(
+    examples: Examples, strengths: Sequence[float], held_out: Examples | None = None
+) -> tuple[Classifier, float]:
+    """Fit a classifier, with the strength that has the best macro F1 on held-out rows.
+
+    Args:
+        examples: A dense or sparse vector per training row, and their classes as a 0/1 matrix.
+        strengths: Values of scikit-learn's C. If the best of several is at an edge, the grid grows.
+        held_out: Examples to choose on. Without them, the middle strength is taken.
+
+    Returns:
+        The classifier, and its strength.
+    """
+    if held_out is None:
+        strength = sorted(strengths)[len(strengths) // 2]
+        return _Problem(*examples).solve(strength), strength
+    (classifier,), strength = fit_folds([examples], strengths, [held_out])
+    return classifier, strength
+
+
+def fit_folds(
+    folds: Sequence[Examples], strengths: Sequence[float], held_out: Sequence[Examples]
+) -> tuple[list[Classifier], float]:
+    """Like `fit_classifier` for each of several `folds`, at the strength that is best on all `held_out`."""
+    grid, problems = sorted(strengths), [_Problem(*fold) for fold in folds]
+    gold, scores = vstack([labels for _, labels in held_out], "csr"), dict[float, float]()
+    while grid:
+        strength = grid.pop(0)
+        fitted = [problem.solve(strength) for problem in problems]
+        predicted = [predict(vectors) for predict, (vectors, _) in zip(fitted, held_out, strict=True)]
+        scores[strength] = float(f1_macro(gold, vstack(predicted, "csr")))
+        if strength == max(scores, key=lambda tried: (scores[tried], -abs(np.log(tried / USUAL)))):
+            best = fitted, strength
+        if grid or len(strengths) == 1:
+            continue
+        if best[1] == max(scores) < STRONGEST:
+            grid.append(10 * best[1])
+        elif best[1] == min(scores) > WEAKEST and scores[best[1]] > min(scores.values()):
+            grid.append(best[1] / 10)
+    return best
+
+
+class _Problem:
+    """One training set, solved at one strength after another. Each solution starts the next.
+
+    The vectors are centred, unless sparse, and scaled to a mean square norm of 1, so that one grid of
+    strengths suits every model.
+    """
+
+    def __init__(self, vectors: Any, labels: csr_array) -> None:
+        count, width = vectors.shape
+        self.centre = np.zeros(width, np.float32) if issparse(vectors) else vectors.mean(axis=0)
+        rows = (vectors if issparse(vectors) else vectors - self.centre).astype(np.float32, copy=False)
+        self.spread = np.float32(np.sqrt((rows * rows).sum() / count) or 1)
+        rows, sizes = rows / self.spread, labels.sum(axis=0)
+        self.several = bool(labels.sum(axis=1).max() > 1)
+        # A class that no row has, or that every row has, needs no fitting.
+        self.classes = np.flatnonzero((sizes > 0) & (sizes < count))
+        self.fixed_bias = np.where(sizes > 0, np.inf if self.several else 0, -np.inf).astype(np.float32)
+        targets = labels[:, self.classes].astype(np.float32)
+        if issparse(rows) and width * len(self.classes) > MAX_WEIGHTS:
+            self.solver: Any = ManyClasses(csr_array(rows), targets, self.several)
+        else:
+            self.solver = (OneVsRest if self.several or not len(self.classes) else _Softmax)(rows, targets)
+
+    def solve(self, strength: float) -> Classifier:
+        fitted, offsets, converged = self.solver.solve(strength)
+        shape = len(self.classes), len(self.fixed_bias)
+        to_all_classes = csr_array((np.ones(shape[0], np.float32), (range(shape[0]), self.classes)), shape)
+        weight, bias = fitted / self.spread, self.fixed_bias.copy()
+        bias[self.classes] = offsets - self.centre @ weight
+        return Classifier(weight @ to_all_classes, bias, self.several, converged)
+
+
+class _Softmax:
+    """scikit-learn's regression, for rows with one label each."""
+
+    def __init__(self, rows: Any, targets: csr_array) -> None:
+        from sklearn.linear_model import LogisticRegression
+
+        self.rows, self.labels = rows, targets.indices
+        self.regression = LogisticRegression(max_iter=MAX_STEPS, warm_start=True)
+
+    def solve(self, strength: float) -> tuple[np.ndarray, np.ndarray, bool]:
+        # The loss is flatter at a higher strength, where a fixed tolerance would stop it where it starts.
+        fitted = self.regression.set_params(C=strength, tol=TOLERANCE / max(1, strength) ** 0.5)
+        with warnings.catch_warnings(action="ignore"):  # whether it converged is returned
+            fitted.fit(self.rows, self.labels)
+        weights = np.column_stack([fitted.coef_, fitted.intercept_]).astype(np.float32).T
+        if weights.shape[1] == 1:  # of two classes, it gives the second's margin
+            weights = np.hstack([-weights, weights]) / np.float32(2)
+        return weights[:-1], weights[-1], fitted.n_iter_.max() < MAX_STEPS

@@ -1,0 +1,1 @@
+"""Find the documents and the words that are nearest to a query."""
