@@ -1,4 +1,4 @@
-"""Write the tables of docs/results.md from a finished workspace of the study `paper`."""
+"""Write the tables of docs/studies/paper.md from a finished workspace of the study `paper`."""
 
 import argparse
 import re
@@ -11,7 +11,7 @@ from reprlab.evaluation.catalogue import find_metric, written
 from reprlab.files import read_versioned, write_text
 from stages.workspace import HERE
 
-PAGE = Path(__file__).parent.parent / "docs/results.md"
+PAGE = Path(__file__).parent.parent / "docs/studies/paper.md"
 METRICS = ("perplexity", "ir_precision", "f1_macro")
 TITLES = [find_metric(metric).title for metric in METRICS]
 # Gupta, Chaudhary, Buettner and Schütze 2019, Tables 1 and 4: the full softmax, in the order of METRICS.

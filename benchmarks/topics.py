@@ -117,6 +117,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workspace", type=Path)
     parser.add_argument("corpora", nargs="*", default=CORPORA)
+    parser.add_argument("--seeds", type=int, default=len(SEEDS), help="how many to use")
     arguments = parser.parse_args()
     cache.use(Workspace(arguments.workspace).cache)
     print("| Corpus | Topics | Method | NPMI | Distinct | Covered | NMI | Completion | Stability |")
@@ -127,7 +128,7 @@ def main() -> None:
         vectors = [encoder.encode_known(texts) for texts in texts_of(corpus)]
         endings = corpus.schema.prepare([halves(t)[1] for t in corpus.test.sample(COMPLETED, 0).texts])
         results, seconds = defaultdict(list), list[float]()
-        for seed in SEEDS:
+        for seed in SEEDS[: arguments.seeds]:
             found = (
                 *ours(arguments.workspace, name, corpus, seed),
                 *bertopic(corpus, vectors, seed, seconds),
@@ -144,13 +145,14 @@ def main() -> None:
         for (count, method), runs in sorted(results.items()):
             lists, table = [topics for topics, _ in runs], np.array([row for _, row in runs])
             npmi, distinct, covered, agreement, completion = table.mean(axis=0)
-            spread = table[:, 0].std(ddof=1)
+            spread = table[:, 0].std(ddof=1) if len(runs) > 1 else np.nan
             cells = f"{npmi:.3f} ±{spread:.3f} | {distinct:.2f} | {covered:.2f} | {agreement:.3f}"
             cells += f" | {completion:.3f}"
             size = (
                 f"{count}" if all(len(one) == count for one in lists) else f"{count} ({min(map(len, lists))})"
             )
-            print(f"| {name} | {size} | {method} | {cells} | {topic_stability(lists):.2f} |", flush=True)
+            stability = topic_stability(lists) if len(runs) > 1 else np.nan
+            print(f"| {name} | {size} | {method} | {cells} | {stability:.2f} |", flush=True)
         own = our_seconds(arguments.workspace, name, corpus)
         print(f"{name}: BERTopic {min(seconds):.1f} s, ours {own:.1f} s")  # its fastest seed has no warm-up
 

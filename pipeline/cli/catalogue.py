@@ -28,7 +28,7 @@ def models(
     from reprlab.models import registry
 
     if name is None:
-        rows = ((p.name, ", ".join(p.model.accepts), _abilities(p)) for p in registry.presets())
+        rows = ((p.name, ", ".join(p.model.accepts), abilities(p)) for p in registry.presets())
         print_rows([("model", "takes", "gives, besides document vectors"), *rows])
         return
     if name not in registry.modules() and (Path(name).is_dir() or Job(name).model.is_dir()):
@@ -40,12 +40,12 @@ def models(
         preset = registry.find(name)
         options = preset.default_options()
     print(inspect.getdoc(preset.model), end="\n\n")
-    print(f"Takes: {', '.join(preset.model.accepts)}. Gives: {_abilities(preset) or 'document vectors'}.")
+    print(f"Takes: {', '.join(preset.model.accepts)}. Gives: {abilities(preset) or 'document vectors'}.")
     for key, parent in preset.model.parents(options).items():
         able = ", ".join(p.name for p in registry.presets() if issubclass(p.model, parent.capability))
         print(f"{key} ({'required' if parent.required else 'optional'}): a run of {able}.")
     print()
-    notes, values = _comments(type(options)), options.model_dump(mode="json")
+    notes, values = option_comments(type(options)), options.model_dump(mode="json")
     print_rows(
         (
             key,
@@ -56,14 +56,14 @@ def models(
     )
 
 
-def _abilities(preset: "Preset") -> str:
+def abilities(preset: "Preset") -> str:
     from reprlab.models import capabilities
 
     return ", ".join(name for name, kind in capabilities.ALL.items() if issubclass(preset.model, kind))
 
 
-def _comments(options_type: type) -> dict[str, str]:
-    """An option's help is the comment above it, so that it is written once."""
+def option_comments(options_type: type) -> dict[str, str]:
+    """Return each option's help, which is the comment above it in the source."""
     return {
         key: " ".join(comment.replace("#", "").split())
         for base in reversed(options_type.__mro__)

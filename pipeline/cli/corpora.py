@@ -15,52 +15,39 @@ commands = typer.Typer()
 
 
 @commands.command()
+@o.with_keys(*o.CORPUS_KEYS)
 def init(
+    keys: o.Keys,
     folder: Annotated[Path, typer.Argument(metavar="DIR")],
     corpus: Annotated[
         str | None, typer.Option(help="A file, folder, archive or URL. By default, R8.")
     ] = None,
-    text: o.Text = None,
-    label: o.Label = None,
     validation: Annotated[str | None, typer.Option(help="A file of validation rows.")] = None,
     test: Annotated[str | None, typer.Option(help="A file of test rows.")] = None,
     label_file: Annotated[
         str | None, typer.Option(help="A file with a label for each row of --corpus.")
     ] = None,
-    id_: o.Id = None,
-    split: o.SplitColumn = None,
-    format_: o.Format = None,
-    encoding: o.Encoding = None,
-    sheet: o.Sheet = None,
-    separator: o.Separator = None,
-    label_separator: o.LabelSeparator = None,
-    tokenizer: o.Tokenizer = None,
     study: Annotated[str | None, typer.Option(help="A ready study, instead of a corpus.")] = None,
     git: Annotated[bool, typer.Option(help="Start a git repository, unless DIR is in one.")] = True,
     encoder: Annotated[
         str, typer.Option(help="A sentence encoder's name on the hub, or its folder; none leaves it out.")
     ] = "auto",
-    header: o.Header = None,
-    quote: o.Quote = None,
     copy: Annotated[
         bool, typer.Option("--copy", help="Copy the corpus's files in, and put them under DVC.")
     ] = False,
     query: Annotated[
         list[str] | None, typer.Option(help="The column of the query that a row's text answers.")
     ] = None,
-    group: o.Group = None,
-    time: o.Time = None,
 ) -> None:
-    """Make a workspace that is ready for `dvc repro`."""
+    """Make a workspace that is ready for `reprlab repro`."""
     from pipeline.workspace import layout
 
     layout.check_free(folder)
     outside: dict[str, Path] = {}
     others = o.given(validation=validation, test=test)
-    keys = o.given(text=text, label=label[0] if label and len(label) == 1 else label, id=id_, split=split)
-    keys |= o.given(format=format_, encoding=encoding, sheet=sheet, separator=separator)
-    keys |= o.given(label_file=label_file, label_separator=label_separator, tokenizer=tokenizer)
-    keys |= o.given(header=header, quote=quote, query=query, group=group, time=time)
+    if len(keys.get("label", [])) == 1:
+        keys["label"] = keys["label"][0]
+    keys |= o.given(label_file=label_file, query=query)
     if corpus and study:
         raise InputError("A study names its own corpora. Give --corpus or --study.")
     if corpus:
@@ -80,7 +67,7 @@ def init(
             "make it with --copy, which puts the files under DVC."
         )
     print("The workspace is ready; its runs are in params.yaml. Next:")
-    print(f"  cd {shlex.quote(str(folder))}\n  dvc repro")
+    print(f"  cd {shlex.quote(str(folder))}\n  reprlab repro")
 
 
 def _field(folder: Path, source: str, entry: dict[str, Any], encoder: str, copies: dict[str, Path]) -> str:
@@ -118,37 +105,20 @@ def upgrade(
 
 
 @commands.command()
+@o.with_keys(*o.CORPUS_KEYS)
 def inspect(
+    keys: o.Keys,
     source: Annotated[
         str | None,
         typer.Argument(help="A file or folder, or a corpus of params.yaml. By default, all of those."),
     ] = None,
-    text: o.Text = None,
-    label: o.Label = None,
-    id_: o.Id = None,
-    split: o.SplitColumn = None,
-    format_: o.Format = None,
-    encoding: o.Encoding = None,
-    sheet: o.Sheet = None,
-    separator: o.Separator = None,
-    label_separator: o.LabelSeparator = None,
-    tokenizer: o.Tokenizer = None,
     as_json: o.AsJson = False,
-    header: o.Header = None,
-    quote: o.Quote = None,
-    group: o.Group = None,
-    time: o.Time = None,
 ) -> None:
     """Report on a corpus: dropped rows, lengths, unknown words, class sizes and duplicates."""
     from reprlab.data import report
     from reprlab.data.build import read_corpus
     from reprlab.data.corpus import Corpus
 
-    keys = o.given(
-        text=text, label=label, id=id_, split=split, format=format_, encoding=encoding, sheet=sheet
-    )
-    keys |= o.given(separator=separator, label_separator=label_separator, tokenizer=tokenizer)
-    keys |= o.given(header=header, quote=quote, group=group, time=time)
     if source and Path(source, "corpus.json").is_file():
         reports = {source: Corpus.load(source).report}
     else:

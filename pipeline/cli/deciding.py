@@ -23,18 +23,15 @@ def _tell(sentence: str) -> None:
 
 
 @commands.command()
+@o.with_keys(*o.FILE_KEYS)
 def predict(
+    keys: o.Keys,
     model: o.SavedModel,
     source: NewTexts,
     output: o.Table = None,
     precision: Annotated[
         float | None, typer.Option(help="Label only rows that reach this, such as 0.95.")
     ] = None,
-    text: o.Text = None,
-    format_: o.Format = None,
-    encoding: o.Encoding = None,
-    sheet: o.Sheet = None,
-    separator: o.Separator = None,
     as_json: o.AsJson = False,
     trust_code: o.TrustCode = False,
 ) -> None:
@@ -43,9 +40,7 @@ def predict(
     from reprlab.routing.predict import route
 
     place, run = o.table_at(output, model, source), o.open_run(model, trust_code)
-    rows, texts = o.read_table(
-        run, source, text=text, format=format_, encoding=encoding, sheet=sheet, separator=separator
-    )
+    rows, texts = o.read_table(run, source, keys)
     routed = route(run.predictor(), texts, precision, _tell)
     show_tables({"rows": beside(rows, routed, "predicted")}, place, as_json)
     if empty := int((routed["label"] == "").sum()):
@@ -53,16 +48,13 @@ def predict(
 
 
 @commands.command()
+@o.with_keys(*o.FILE_KEYS)
 def suggest(
+    keys: o.Keys,
     model: o.SavedModel,
     source: NewTexts,
     output: o.Table = None,
     count: o.Count = 100,
-    text: o.Text = None,
-    format_: o.Format = None,
-    encoding: o.Encoding = None,
-    sheet: o.Sheet = None,
-    separator: o.Separator = None,
     as_json: o.AsJson = False,
     trust_code: o.TrustCode = False,
 ) -> None:
@@ -71,9 +63,7 @@ def suggest(
     from reprlab.routing import suggest as suggesting
 
     place, run = o.table_at(output, model, source), o.open_run(model, trust_code)
-    rows, texts = o.read_table(
-        run, source, text=text, format=format_, encoding=encoding, sheet=sheet, separator=separator
-    )
+    rows, texts = o.read_table(run, source, keys)
     train = run.corpus().train if run.home else None
     done = (
         {text for text, labels in zip(train.texts, train.labels(), strict=True) if labels} if train else set()
@@ -118,15 +108,12 @@ def audit(model: o.SavedModel, output: o.Table = None, trust_code: o.TrustCode =
 
 
 @commands.command()
+@o.with_keys(*o.FILE_KEYS)
 def drift(
+    keys: o.Keys,
     model: o.SavedModel,
     source: NewTexts,
     output: o.Table = None,
-    text: o.Text = None,
-    format_: o.Format = None,
-    encoding: o.Encoding = None,
-    sheet: o.Sheet = None,
-    separator: o.Separator = None,
     as_json: o.AsJson = False,
     trust_code: o.TrustCode = False,
 ) -> None:
@@ -135,9 +122,7 @@ def drift(
     from reprlab.routing.drift import ALARM, UNFAMILIAR_SHARE, DriftCheck
 
     place, run = o.table_at(output, model, source), o.open_run(model, trust_code)
-    rows, texts = o.read_table(
-        run, source, text=text, format=format_, encoding=encoding, sheet=sheet, separator=separator
-    )
+    rows, texts = o.read_table(run, source, keys)
     found = DriftCheck(run.model, run.corpus())(texts)
     if output:
         show_tables({"rows": beside(rows, found.rows, "drift")}, place)

@@ -19,7 +19,9 @@ SHOWN_CHARACTERS = 120
 
 
 @commands.command()
+@o.with_keys(*o.FILE_KEYS, "id")
 def encode(
+    keys: o.Keys,
     model: o.SavedModel,
     source: Annotated[
         str, typer.Argument(help="A file in any corpus format, or - for standard input.")
@@ -27,12 +29,6 @@ def encode(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help=".parquet, .npy, .jsonl, .csv or .xlsx.")
     ] = None,
-    text: o.Text = None,
-    id_: o.Id = None,
-    format_: o.Format = None,
-    encoding: o.Encoding = None,
-    sheet: o.Sheet = None,
-    separator: o.Separator = None,
     ignore: Annotated[
         list[str] | None, typer.Option("--label", help="A matrix's column of labels, to skip.")
     ] = None,
@@ -45,7 +41,6 @@ def encode(
         exporting.check_document_path(output)
     place = output and o.output_at(output, model, source)
     opened = o.open_model(model, trust_code)
-    keys = o.given(text=text, id=id_, format=format_, encoding=encoding, sheet=sheet, separator=separator)
     if opened.schema.kind != "text" and "idx" not in source:
         keys.setdefault("format", "matrix")
     ids, inputs = _read(source, keys | o.given(label=ignore))
@@ -58,19 +53,15 @@ def encode(
 
 
 @commands.command()
+@o.with_keys(*o.FILE_KEYS, "id")
 def search(
+    keys: o.Keys,
     model: o.SavedModel,
     query: Annotated[str, typer.Argument(help="A text, or with --queries, a file of them.")],
     source: Annotated[
         str | None, typer.Argument(help="A file in any corpus format. By default, the run's own corpus.")
     ] = None,
     count: o.Count = 10,
-    text: o.Text = None,
-    id_: o.Id = None,
-    format_: o.Format = None,
-    encoding: o.Encoding = None,
-    sheet: o.Sheet = None,
-    separator: o.Separator = None,
     as_json: o.AsJson = False,
     trust_code: o.TrustCode = False,
     queries: Annotated[
@@ -84,8 +75,7 @@ def search(
     run = o.open_run(model, trust_code)
     source = source or str(run.corpus_folder("name a file to search after the query"))
     place = o.table_at(output, model, source, query if queries else None)
-    keys = o.given(text=text, id=id_, format=format_, encoding=encoding, sheet=sheet, separator=separator)
-    asked = o.read_table(run, query, format=None)[1] if queries else [query]
+    asked = o.read_table(run, query, {})[1] if queries else [query]
     if not queries and run.model.schema.kind == "text" and not run.model.knows_a_word_of(query):
         raise InputError(f"The model knows no word of the query {query!r:.80}.")
     ids, texts = _read(source, keys)

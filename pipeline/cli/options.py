@@ -1,6 +1,9 @@
 """Arguments that several commands share."""
 
+from collections.abc import Callable
 from contextlib import suppress
+from functools import wraps
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -22,25 +25,50 @@ Table = Annotated[Path | None, typer.Option("--output", "-o", help=".csv, .xlsx,
 Jobs = Annotated[int | None, typer.Option(min=1, help="How many run side by side. They share the cores.")]
 Dask = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to run on.")]
 
-Text = Annotated[str | None, typer.Option(help="The column of texts.", show_default="text")]
-Label = Annotated[list[str] | None, typer.Option(help="The column of labels; repeat it for several.")]
-Id = Annotated[str | None, typer.Option("--id", help="The column of ids.", show_default="id, if any")]
-SplitColumn = Annotated[str | None, typer.Option(help="The column of splits.", show_default="split, if any")]
-Group = Annotated[str | None, typer.Option(help="A column. Rows with one value in it share a split.")]
-Time = Annotated[str | None, typer.Option(help="A column of dates. The latest rows become the test.")]
-Format = Annotated[str | None, typer.Option("--format", help="If the file's name does not tell it.")]
-Encoding = Annotated[str | None, typer.Option(help="Of the file.", show_default="utf-8")]
-Sheet = Annotated[str | None, typer.Option(help="A workbook's sheet.")]
-Separator = Annotated[str | None, typer.Option(help="Between a table's fields.")]
-Header = Annotated[
-    bool | None, typer.Option("--header/--no-header", help="Without one, columns are 1, 2, ...")
-]
-Quote = Annotated[str | None, typer.Option(help="What encloses a table's fields, or none.")]
-LabelSeparator = Annotated[str | None, typer.Option(help="Between several labels in one cell.")]
-Tokenizer = Annotated[str | None, typer.Option(help="unicode, whitespace, characters, or file.py:function.")]
+Keys = dict[str, Any]
+# The corpus keys that commands take as options: each one's type, help and default.
+_KEYS: dict[str, tuple[Any, str, str | bool]] = {
+    "text": (str, "The column of texts.", "text"),
+    "label": (list[str], "The column of labels; repeat it for several.", False),
+    "id": (str, "The column of ids.", "id, if any"),
+    "split": (str, "The column of splits.", "split, if any"),
+    "format": (str, "If the file's name does not tell it.", False),
+    "encoding": (str, "Of the file.", "utf-8"),
+    "sheet": (str, "A workbook's sheet.", False),
+    "separator": (str, "Between a table's fields.", False),
+    "label_separator": (str, "Between several labels in one cell.", False),
+    "tokenizer": (str, "unicode, whitespace, characters, or file.py:function.", False),
+    "header": (bool, "Without one, columns are 1, 2, ...", False),
+    "quote": (str, "What encloses a table's fields, or none.", False),
+    "group": (str, "A column. Rows with one value in it share a split.", False),
+    "time": (str, "A column of dates. The latest rows become the test.", False),
+}
+CORPUS_KEYS = tuple(_KEYS)
+FILE_KEYS = ("text", "format", "encoding", "sheet", "separator")
 
 
-def given(**values: Any) -> dict[str, Any]:
+def with_keys(*names: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Give a command an option for each of these corpus keys. It gets those that were given as `keys`."""
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @wraps(command)
+        def run(**values: Any) -> None:
+            keys = given(**{name: values.pop(name) for name in names})
+            command(keys=keys, **values)
+
+        parameters = [found for name, found in signature(command).parameters.items() if name != "keys"]
+        for name in names:
+            kind, text, default = _KEYS[name]
+            option = Annotated[kind | None, typer.Option(help=text, show_default=default)]  # type: ignore[valid-type]
+            parameters.append(Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=option))
+        run.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return run
+
+    return decorate
+
+
+def given(**values: Any) -> Keys:
     return {key: value for key, value in values.items() if value is not None}
 
 
@@ -83,21 +111,16 @@ def table_at(path: Path | None, model: str | None, *sources: str | Path | None) 
     return output_at(path, model, *sources)
 
 
-def read_table(run: "TrainedRun", source: str, **keys: Any) -> tuple[Any, Any]:
-    """Return the rows of `source` and their texts.
-
-    Unless `keys` name their column, it is as in the corpus.
-    """
+def read_table(run: "TrainedRun", source: str, keys: Keys) -> tuple[Any, Any]:
+    """Return the rows of `source` and their texts. Unless `keys` name their column, it is the corpus's."""
     from reprlab.data.build import read_inputs, read_rows
 
     if run.model.schema.kind != "text":
         import pandas as pd
 
-        ids, numbers = read_inputs(
-            source, **given(**keys | {"format": keys["format"] or ("idx" if "idx" in source else "matrix")})
-        )
+        ids, numbers = read_inputs(source, **{"format": "idx" if "idx" in source else "matrix"} | keys)
         return pd.DataFrame({"id": ids}), numbers
-    if keys.get("text") is None and (column := run.text_column()) not in (None, "text"):
+    if "text" not in keys and (column := run.text_column()) not in (None, "text"):
         with suppress(InputError):  # it may be a list of lines, or call its column `text`
-            return read_rows(source, **given(**keys | {"text": column}))
-    return read_rows(source, **given(**keys))
+            return read_rows(source, **keys | {"text": column})
+    return read_rows(source, **keys)

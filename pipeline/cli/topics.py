@@ -14,7 +14,9 @@ SHOWN_PER_GROUP = 3
 
 
 @commands.command()
+@o.with_keys(*o.FILE_KEYS)
 def topics(
+    keys: o.Keys,
     model: o.SavedModel,
     count: Annotated[int, typer.Option("-n", "--count", min=1, help="Words for each topic.")] = 10,
     as_json: Annotated[bool, typer.Option("--json", help="Print each topic's words as JSON.")] = False,
@@ -27,11 +29,6 @@ def topics(
     raw: Annotated[bool, typer.Option("--raw", help="Show every unit's heaviest weights.")] = False,
     label: Annotated[str | None, typer.Option(help="A column of FILE, to show topics by class.")] = None,
     time: Annotated[str | None, typer.Option(help="A column of FILE, to show topics over time.")] = None,
-    text: o.Text = None,
-    format_: o.Format = None,
-    encoding: o.Encoding = None,
-    sheet: o.Sheet = None,
-    separator: o.Separator = None,
 ) -> None:
     """Show the topics with their names and sizes. Given a file, give each of its rows a topic."""
     import pandas as pd
@@ -44,9 +41,7 @@ def topics(
     place = o.table_at(output, model, source, *(corpus.sources if corpus else []))
     if source:
         opened.readable().at(level)
-        rows, texts = o.read_table(
-            run, source, text=text, format=format_, encoding=encoding, sheet=sheet, separator=separator
-        )
+        rows, texts = o.read_table(run, source, keys)
         _assign(opened, rows, texts, level, label, time, place, as_json, corpus)
     elif as_json:
         print_json(

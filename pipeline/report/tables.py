@@ -11,6 +11,7 @@ from pipeline.report.standings import Entry, by_corpus, headline_metrics
 from pipeline.report.verdict import verdict
 from reprlab.evaluation.assessment import NOVEL
 from reprlab.evaluation.catalogue import find_metric, written
+from reprlab.terminal import inert
 
 MARKS = {"best": "*", "tied": "=", "ahead": "+"}
 MEANINGS = {
@@ -141,10 +142,6 @@ def leaderboard_csv(entries: list[Entry], records: list[Record]) -> str:
 
 
 def _csv(columns: list[str], table: Iterable[dict[str, Any]]) -> str:
-    def inert(value: Any) -> Any:
-        """A spreadsheet would run it as a formula."""
-        return f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@\t\r")) else value
-
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(
         [columns, *([inert(row.get(c)) for c in columns] for row in table)]

@@ -1,4 +1,7 @@
-"""The registry alias `champion`: for each corpus, the best model by validation, once it beats the holder."""
+"""Keep the MLflow registry's alias `champion` on the best model of each corpus.
+
+The run with the best validation score challenges the current champion, and takes the alias if it wins.
+"""
 
 import tempfile
 from dataclasses import replace
@@ -29,7 +32,16 @@ def promote(
     margin: float,
     runs: list[str] | None,
 ) -> list[str]:
-    """A sentence for each corpus."""
+    """Hold the contest for each corpus, and return a sentence on each outcome.
+
+    Args:
+        client: An MLflow client.
+        records: The finished runs.
+        run_ids: Their ids in MLflow, by their names.
+        metric: The validation metric to compare.
+        margin: By how much a challenger must beat the champion.
+        runs: The runs that may compete. By default, those that were trained without labels.
+    """
     sentences = []
     for corpus in dict.fromkeys(record.plan["corpus"] for record in records):
         candidates = [
@@ -78,7 +90,10 @@ def _contest(
 
 
 def _score_today(client: Any, holder: Any, best: Record, metric: str) -> float:
-    """On the challenger's validation documents and protocol: the holder's own figure may be of older ones."""
+    """Score the champion, `holder`, on the validation split of its challenger, `best`.
+
+    The champion's logged score does not compare, since the corpus or the protocol may have changed since.
+    """
     with tempfile.TemporaryDirectory() as scratch:
         found = list(
             Path(client.download_artifacts(holder.run_id, "model", scratch)).glob("data/*/model.json")

@@ -89,7 +89,10 @@ def _explain(error: Exception) -> str:
 
 
 def _follow_move(database: Path) -> None:
-    """MLflow stores its artifacts' places as absolute ones, and has no call to change them."""
+    """Point a moved workspace's database at its artifacts, whose paths MLflow stores as absolute ones.
+
+    This is SQL on MLflow's own tables, because its API has no call that changes an artifact location.
+    """
     here = (database.parent / "mlartifacts").as_uri()
     with closing(sqlite3.connect(database, timeout=60)) as connection, connection:
         for name, place in connection.execute("select name, artifact_location from experiments").fetchall():

@@ -9,7 +9,7 @@ from typing import Any
 from reprlab import cache
 from reprlab.data.corpus import Corpus
 from reprlab.errors import InputError
-from reprlab.files import hash_path, read_json, write_json
+from reprlab.files import hash_json, hash_path, read_json, write_json
 from reprlab.models.base import Model
 from reprlab.models.capabilities import Probabilities
 from reprlab.privacy import withheld_bits, withhold
@@ -73,11 +73,21 @@ class TrainedRun:
         from reprlab.evaluation.assessment import Assessment
         from reprlab.evaluation.probing import fitted_probe
         from reprlab.evaluation.settings import EvaluationSettings
+        from reprlab.loading import load
         from reprlab.models.predicting import label_tasks
         from reprlab.routing.heads import load_head, save_head
 
         protocol = read_json(job.workspace.plan("evaluate"))["protocol"]
-        key = ["probe", self.identity, hash_path(self.corpus_folder()), protocol]
+        corpus_hash = hash_path(self.corpus_folder())
+        # Before format 3, `predict` kept its probe in the workspace.
+        old = job.workspace.state(
+            "probes", self.identity, hash_json([corpus_hash, protocol["probe_strengths"]])
+        )
+        if old.exists():
+            stored = load(old)
+            stored.parts, stored.schema = {"parent": self.model}, self.model.schema
+            return stored
+        key = ["probe", self.identity, corpus_hash, protocol]
         if kept := cache.file_of(key):
             return load_head(self.model, kept)
         label_tasks((corpus := self.corpus()).train, "probe")  # which says why there is nothing to learn

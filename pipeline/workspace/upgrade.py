@@ -36,8 +36,9 @@ def upgrade(*, dry_run: bool = False) -> list[str]:
     merged = {name: _merged(name, found) for name in UPGRADED_FILES if Path(name).is_file()}
     changed = [name for name, text in merged.items() if text != _read(Path(name))]
     kept = HERE.state(f"format-{found}")
+    consequences = _consequences(plans, moves_models=found < 3)
     if dry_run:
-        return [f"Would rewrite {' and '.join(changed)}, keeping your edits.", *_consequences(plans)]
+        return [f"Would rewrite {' and '.join(changed)}, keeping your edits.", *consequences]
     kept.mkdir(parents=True, exist_ok=True)
     for name in changed:
         shutil.copyfile(name, kept / f"{name}.old")
@@ -45,7 +46,7 @@ def upgrade(*, dry_run: bool = False) -> list[str]:
     return [
         f"Upgraded the workspace from format {found} to {WORKSPACE_FORMAT}: rewrote {' and '.join(changed)}, "
         f"keeping your edits. What was there is in {kept.relative_to(HERE.home)}.",
-        *_consequences(plans),
+        *consequences,
     ]
 
 
@@ -76,7 +77,7 @@ def _merged(name: str, version: int) -> str:
     return merge.stdout
 
 
-def _consequences(plans: dict[str, Any]) -> list[str]:
+def _consequences(plans: dict[str, Any], *, moves_models: bool = False) -> list[str]:
     """Compare the plans of this release with those that the stored models were made from."""
     causes: dict[str, str] = {}
     for name in plans["report"]["jobs"]:
@@ -90,6 +91,8 @@ def _consequences(plans: dict[str, Any]) -> list[str]:
                 "the code that trains them has" if before["code"] != plan["code"] else "their settings have"
             )
             causes[name] = f"Will retrain, because {what} changed"
+        elif moves_models:
+            causes[name] = "Will retrain, because training now writes to artifacts/trained"
         elif read_json(recipe)["plan"] != hash_json(plans[f"tokenize/{plan['corpus']}"]):
             causes[name] = "Will retrain if their corpus comes out differently when it is tokenised again"
         elif set(plan["parents"].values()) & set(causes):

@@ -44,58 +44,83 @@ Encoding = Annotated[str, AfterValidator(_known_encoding)]
 
 
 class CorpusOptions(Options):
-    # Both map a split's name, or WHOLE, to its file.
+    # A file, or a file for each split.
     source: dict[str, File]
+    # A file of labels for each file of `source`.
     label_file: dict[str, File] = Field(default_factory=dict)
+    # With `null`, the name of the file tells it.
     format: Format | None = None
+    # Of every text file of the corpus.
     encoding: Encoding = "utf-8"
+    # The character between a table's fields. With `null`, it is found from the header.
     separator: Annotated[str, Field(min_length=1, max_length=1)] | None = None
+    # A workbook's sheet. With `null`, it is found from the header.
     sheet: str | None = None
-    # Without a header, columns are numbered from 1.
+    # With `false`, columns are numbered from 1, and `text` is 1 by default.
     header: bool = True
-    # What encloses a field that holds the separator; null for nothing. `auto` is ", which a TSV may not use.
+    # What encloses a field, or `null` for nothing. `auto` is ", which a TSV need not use.
     quote: Literal["auto"] | Annotated[str, Field(pattern=r"^[^\s\w]$")] | None = "auto"
 
+    # The column of texts.
     text: str = "text"
+    # The column of labels, or a list of them.
     label: list[str] = Field(default_factory=list)
+    # What stands between several labels in one cell.
     label_separator: Annotated[str, Field(min_length=1)] | None = None
-    # Renames labels; null takes one away.
+    # New names for labels. `null` takes one away.
     label_map: dict[str, str | None] = Field(default_factory=dict)
-    # A row is then a pair of texts, with a score for how alike they are.
+    # The column of a second text. A row is then a pair.
     paired_text: str | None = None
+    # The column that says how alike a pair's texts are.
     score: str | None = None
-    # A column of numbers or dates, cut into slices of `time_step`.
+    # A column of numbers or dates.
     time: str | None = None
+    # The length of a slice of `time`.
     time_step: PositiveFloat = 1.0
-    # The columns of a query that the row's text answers, and of a number from 0 for how well it does.
+    # The column of the query that a row's text answers, or a list of them.
     query: list[str] = Field(default_factory=list)
+    # The column that says how well it does, as a number from 0.
     grade: str | None = None
     # Columns that go before `text`, as further fields of the document.
     title: list[str] = Field(default_factory=list)
+    # The column of ids. `auto` uses `id` if there is one, and `null` uses none.
     id: str | None = "auto"
+    # The column of splits. `auto` and `null` work as for `id`.
     split: str | None = "auto"
     # A column. Rows with one value in it share a split, as copies of a text always do.
     group: str | None = None
 
+    # If it is drawn: a share below 1, or a number of rows. 0 draws none.
     validation_size: NonNegativeInt | Fraction = 0.1
+    # The same, for the test split.
     test_size: NonNegativeInt | Fraction = 0.2
+    # Seeds the draw.
     split_seed: NonNegativeInt = 0
-    # Which rows are held out. `auto` takes the latest if the corpus has a `time`, and otherwise random ones.
+    # `auto` holds out the latest rows if there is a `time`, and `random` never does.
     draw: Literal["auto", "random"] = "auto"
 
+    # `unicode`, `whitespace`, `characters` or `file.py:function`.
     tokenizer: Annotated[str, AfterValidator(check_name)] = "unicode"
+    # `english`, a list, a file with a word per line, or `null`. `auto` is `english` with the `unicode`
+    # tokeniser and no fixed vocabulary, and otherwise none.
     stop_words: Literal["auto", "english"] | list[str] | File | None = "auto"
+    # A fixed vocabulary: a list, or a file with a word per line.
     vocabulary: list[str] | File | None = None
+    # The most words to keep. `null` keeps all.
     vocabulary_size: PositiveInt | None = 5000
+    # The fewest occurrences that a word needs.
     min_count: PositiveInt = 1
+    # The largest share of documents that may hold a word.
     max_document_share: Annotated[float, Field(gt=0, le=1)] = 1.0
+    # How a repeated word counts: `raw`, `log` or `sets`.
     counts: Counts = "raw"
 
-    # For the numeric formats. With null, IDX is `unit`, and a matrix's training rows decide.
+    # For data that is not text: `binary`, `unit` or `real`. With `null`, the training rows decide, and IDX is
+    # `unit`.
     values: Literal["binary", "unit", "real"] | None = None
-    # Turn values from 0 to 1 into 0s and 1s: at one half, or by one seeded draw.
+    # Turns values from 0 to 1 into 0s and 1s: `threshold` at one half, `sample` by one seeded draw.
     binarize: Literal["threshold", "sample"] | None = None
-    # Of one row: [height, width] makes it an image.
+    # Of one row of numbers. `[height, width]` makes it an image.
     shape: Annotated[list[PositiveInt], Field(min_length=1, max_length=2)] | None = None
 
     @field_validator("source", "label_file", mode="before")

@@ -2,7 +2,6 @@
 
 import csv
 import json
-import re
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
@@ -15,10 +14,9 @@ import pandas as pd
 
 from reprlab.errors import InputError
 from reprlab.files import replacing
+from reprlab.terminal import inert
 
 SUFFIXES = (".csv", ".xlsx", ".parquet", ".jsonl")
-_FORMULA = re.compile(r"[=+\-@\t\r]")
-_NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?([eE][+-]?\d+)?")
 
 
 def check_table_path(path: Path) -> None:
@@ -86,18 +84,9 @@ def _flat(cell: Any) -> Any:
 
 
 def _write_csv(table: pd.DataFrame, path: Path) -> None:
-    def inert(cell: Any) -> Any:
-        """A spreadsheet would run it as a formula."""
-        cell = _flat(cell)
-        return (
-            f"'{cell}"
-            if isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell)
-            else cell
-        )
-
     with path.open("w", encoding="utf-8", newline="") as file:
         rows = (table.columns, *table.itertuples(index=False))
-        csv.writer(file).writerows(map(inert, row) for row in rows)
+        csv.writer(file).writerows([inert(_flat(cell)) for cell in row] for row in rows)
 
 
 def _write_parquet(table: pd.DataFrame, path: Path) -> None:

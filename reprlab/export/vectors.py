@@ -20,7 +20,7 @@ DOCUMENT_SUFFIXES = (".parquet", ".npy", ".jsonl", ".csv", ".xlsx")
 
 
 def encode_blocks(model: Model, inputs: Any) -> Iterator[tuple[slice, np.ndarray]]:
-    """At least one block, so that even no input has a width."""
+    """Yield the rows of `inputs` in blocks, with their vectors. Empty input gives one empty block."""
     for start in progress(range(0, max(1, len(inputs)), BLOCK_ROWS), "encoding", delay=2):
         rows = slice(start, start + BLOCK_ROWS)
         yield rows, model.encode(inputs[rows])
@@ -38,7 +38,11 @@ def check_document_path(path: Path) -> None:
 
 
 def write_documents(model: Model, ids: Sequence[str], inputs: Any, path: Path) -> None:
-    """Parquet or JSON Lines of `id` and `vector`; or an npy matrix, with its ids in `<name>.ids.json`."""
+    """Write the vectors of `inputs`, in the format that `path` ends in.
+
+    Parquet and JSON Lines get the columns `id` and `vector`, and CSV and Excel a column per dimension. An npy
+    file holds the matrix alone, and its `ids` go to `<name>.ids.json`.
+    """
     check_document_path(path)
     width = model.encode(inputs[:1]).shape[1]
     if path.suffix.lower() in (".csv", ".xlsx"):
@@ -78,7 +82,7 @@ def write_documents(model: Model, ids: Sequence[str], inputs: Any, path: Path) -
 
 
 def write_words(model: Model, path: Path) -> None:
-    """The word2vec format: binary if the name has `.bin`, and compressed if it ends in `.gz`."""
+    """Write word vectors in word2vec format: binary if `path` has `.bin`, compressed if it has `.gz`."""
     from gensim.models import KeyedVectors
 
     vectors = model.require(WordVectors).word_vectors()

@@ -106,11 +106,13 @@ def test_it_reruns_before_and_after_an_upgrade_that_keeps_an_edit(released):
     )  # the rows are drawn anew
     assert {run.info.run_id for run in old_runs} < {run.info.run_id for run in released.mlflow_runs()}
 
-    assert "Nothing will retrain." in released.run("reprlab", "upgrade")
+    assert "Will retrain, because training now writes to" in released.run("reprlab", "upgrade")
+    models = released.hashes("artifacts/models")
     upgraded = (released.path / "dvc.yaml").read_text()
     assert upgraded.replace("  mine:\n    cmd: echo hello\n\n", "") == (ROOT / "dvc.yaml").read_text()
-    assert "echo hello" in upgraded and released.repro() <= {"mine"}
-    assert "already in format" in released.run("reprlab", "upgrade")
+    assert "echo hello" in upgraded and "topics@unigram" in released.repro()
+    assert released.hashes("artifacts/models") == models
+    assert "already in format 3.\nNothing will retrain." in released.run("reprlab", "upgrade")
 
 
 @first_release

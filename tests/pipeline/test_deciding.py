@@ -27,10 +27,8 @@ def test_any_run_predicts_suggests_audits_drifts_searches_and_exports(workspace)
     assert list(routed["predicted_label"]) == list(new["label"])
     assert len(json.loads(reprlab("suggest", "ppmi", "new.xlsx", "-n", "4", "--json"))) == 4
     assert "near-duplicates" in reprlab("audit", "ppmi") and (workspace.path / "reports/audit.xlsx").exists()
-    assert "needs 20 rows" in reprlab("drift", "ppmi", "new.xlsx", succeeds=False)
-    corpora = {"themes": {"source": "themes.csv", "label": "label", "validation_size": 40}}
-    workspace.change_params(corpora=corpora)
-    workspace.repro()
+    new.head(10).to_csv(workspace.path / "few.csv")
+    assert "needs 20 rows" in reprlab("drift", "ppmi", "few.csv", succeeds=False)
     assert "No change was found" in reprlab("drift", "ppmi", "new.xlsx")
     assert "does not know: qqq" in reprlab("search", "ppmi", "apple qqq")
     reprlab("search", "ppmi", "new.xlsx", "--queries", "-n", "2", "-o", "hits.csv")

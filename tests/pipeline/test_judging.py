@@ -91,6 +91,8 @@ def test_a_sweep_resumes_and_never_depends_on_the_test_split(workspace):
     table = pd.read_csv(workspace.path / "themes.csv")
     table["split"] = np.resize(["train"] * 8 + ["validation", "test"], len(table))
     table.to_csv(workspace.path / "themes.csv", index=False)
+    workspace.change_params(runs={})
+    workspace.repro()
     workspace.run("reprlab", "sweep", "--trials", "3")
     resumed = workspace.run("reprlab", "sweep")
     assert "trial 2" not in resumed and "trial 6" in resumed
@@ -103,12 +105,12 @@ def test_a_sweep_resumes_and_never_depends_on_the_test_split(workspace):
     assert len(trials) == 7 and not any(key.startswith("test") for run in trials for key in run.data.metrics)
     best = min(trials, key=lambda run: run.data.metrics.get("validation_perplexity", np.inf))
 
-    weights = workspace.hashes("artifacts/models")
+    weights = workspace.hashes("artifacts/trained")
     tested = table["split"] == "test"
     table.loc[tested, "text"] = [f"{row[1]} novel" for row in themed_rows(300, seed=5)[-tested.sum() :]]
     table.loc[tested, "label"] = "tools"
     table.to_csv(workspace.path / "themes.csv", index=False)
-    assert "train_derived@nade" in workspace.repro() and workspace.hashes("artifacts/models") == weights
+    assert "train_derived@nade" in workspace.repro() and workspace.hashes("artifacts/trained") == weights
     scrambled = workspace.run("reprlab", "sweep", "--write")
     assert "trial 0" in scrambled
     assert scrambled.partition("params.yaml:")[2] == resumed.partition("params.yaml:")[2]

@@ -10,7 +10,7 @@ from pipeline.tracking import logging_runs
 from pipeline.tracking.describing import NOTE
 from reprlab.files import hash_path
 from tests.pipeline.servers import free_ports
-from tests.pipeline.workspace import Workspace, eventually
+from tests.pipeline.workspace import Workspace, read_until
 
 pytestmark = pytest.mark.slow
 TEXTS = ["apple pear", "", "zebra"]
@@ -110,12 +110,8 @@ def test_what_a_person_writes_in_a_description_stays_when_the_rank_changes(works
 def test_the_ui_opens_the_workspaces_runs_from_a_subfolder(workspace):
     (port,) = free_ports(1)
     inside = Workspace(workspace.path / "reports")
-    with inside.running("reprlab", "ui", "--port", str(port)):
-        log = inside.path.with_suffix(".log")
-        eventually(
-            lambda: f"themes: http://127.0.0.1:{port}/#/experiments/1/runs?workflowType" in log.read_text(),
-            90,
-        )
+    with inside.running("reprlab", "ui", "--port", str(port)) as ui:
+        read_until(ui, f"themes: http://127.0.0.1:{port}/#/experiments/1/runs?workflowType")
     assert not (inside.path / "mlflow.db").exists()
 
 

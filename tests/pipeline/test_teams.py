@@ -60,7 +60,7 @@ def cluster(tmp_path):
 def test_two_workers_give_a_serial_runs_models_though_one_is_killed(finished, s3, cluster, tmp_path):
     clone, (address, workers) = finished.clone(tmp_path / "clone"), cluster
     use_remote(clone, s3, "dask")
-    clone.change_params(runs={})
+    clone.change_params(runs={}, derived_runs={})
     with clone.running("reprlab", "run", "--dask", address) as flow:
         busy = eventually(lambda: [folder for folder in workers if any(folder.glob("**/artifacts/corpora"))])[
             0
@@ -68,10 +68,10 @@ def test_two_workers_give_a_serial_runs_models_though_one_is_killed(finished, s3
         workers[busy].stdin.close()
         printed = flow.stdout.read()
         assert flow.wait() == 0, printed
-    folders = [f"{kind}/{run}" for kind in ("artifacts/models", "results") for run in ("ppmi", "nade")]
+    folders = ["artifacts/models/ppmi", "results/ppmi"]
     assert clone.hashes(*folders) == finished.hashes(*folders)
     # The driver restored each model from the run cache, and trained none.
-    assert len(clone.mlflow_runs()) == 2 and not (clone.path / ".reprlab/training").exists()
+    assert len(clone.mlflow_runs()) == 1 and not (clone.path / ".reprlab/training").exists()
 
 
 def test_workers_run_a_sweeps_trials(workspace, s3, cluster):

@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice, pairwise
+from itertools import islice, pairwise, product
 from typing import Any
 
 from reprlab.data.readers.grids import HEADER_SEARCH_ROWS, GridRow, Record, Wanted, under_header
@@ -12,7 +12,7 @@ from reprlab.data.readers.streams import Input
 from reprlab.data.tokenizers import MAX_DOCUMENT_CHARACTERS
 from reprlab.errors import InputError
 
-_SEPARATORS = ",;\t|"
+_SEPARATORS = "\t;,|"
 _NO_SEPARATOR = "\0"
 _QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
 
@@ -21,9 +21,7 @@ def read_delimited(
     file: Input, wanted: Wanted, separator: str | None, quote: str | None = "auto", header: bool = True
 ) -> Iterator[Record]:
     """Yield the `wanted` cells of each row. The other arguments are the corpus keys of those names."""
-    separator = separator or (
-        _find_separator(file, wanted, quote) if header else _even_separator(file, quote)
-    )
+    separator = separator or find_separator(file, quote, wanted if header else None) or _NO_SEPARATOR
     return under_header(split_lines(file, separator, quote), wanted, file.name, header=header)
 
 
@@ -40,37 +38,36 @@ def _dialect(separator: str, quote: str | None) -> dict[str, Any]:
     return {"delimiter": separator, "skipinitialspace": separator != " ", **quoting}
 
 
-def _first_lines(file: Input) -> list[str]:
-    return [line[:100_000] for line in islice(filter(str.strip, file.lines()), HEADER_SEARCH_ROWS)]
+def find_separator(file: Input, quote: str | None, wanted: Wanted | None = None) -> str | None:
+    """Return the character between a file's fields, or None if each line is one field.
 
+    It is the one that splits an early line into a header with the `wanted` columns. Without such a line, it
+    is the one that splits the most early lines into equally many fields.
+    """
+    # More lines than a header may lie below, so that one which is too far down is reported as that.
+    lines = [line[:100_000] for line in islice(filter(str.strip, file.lines()), 100 * HEADER_SEARCH_ROWS)]
+    for line, separator in product(lines, ",;\t|") if wanted else []:
+        header = next(csv.reader([line], **_dialect(separator, quote)))
+        if wanted and wanted.all_in(header) and (len(header) > 1 or not any(map(line.count, _SEPARATORS))):
+            return separator if len(header) > 1 else None
+    lines = lines[:HEADER_SEARCH_ROWS]
 
-def _find_separator(file: Input, wanted: Wanted, quote: str | None) -> str:
-    """The one under which an early line is a header with the wanted columns."""
-    lines = _first_lines(file)
-    # Further than a header may lie, so that one which is too far down is reported as that.
-    for line in islice((line[:100_000] for line in file.lines() if line.strip()), 100 * HEADER_SEARCH_ROWS):
-        for separator in _SEPARATORS:
-            header = next(csv.reader([line], **_dialect(separator, quote)))
-            if wanted.all_in(header) and (len(header) > 1 or not any(map(line.count, _SEPARATORS))):
-                return separator if len(header) > 1 else _NO_SEPARATOR
-    # No header matches. The likeliest separator lets the error list the columns that there are.
-    return max(_SEPARATORS, key=lambda separator: sum(separator in line for line in lines))
-
-
-def _even_separator(file: Input, quote: str | None) -> str:
-    """Without a header, the one that gives the most early rows one number of fields, above 1."""
-
-    def evenness(separator: str) -> int:
+    def even_rows(separator: str) -> int:
         widths = Counter(len(row) for row in csv.reader(lines, **_dialect(separator, quote)) if len(row) > 1)
         return max(widths.values(), default=0)
 
-    lines = _first_lines(file)
-    best = max("\t;,|", key=evenness)
-    return best if 2 * evenness(best) > len(lines) or file.path.suffix.lower() != ".txt" else _NO_SEPARATOR
+    best = max(_SEPARATORS, key=even_rows)
+    # Sentences in a .txt hold commas too, but not equally many.
+    needed = len(lines) / 2 if file.path.suffix.lower() == ".txt" and not wanted else 0
+    return best if even_rows(best) > needed else None
 
 
 def _has_a_row_per_line(file: Input) -> bool:
-    """Most TSV is never quoted, so a quotation mark in it must not swallow the lines that follow."""
+    """Return whether a TSV is to be split at every tab and line break, with its quotation marks as text.
+
+    Most TSV is written without quoting. Read as quoted, a text that begins with a quotation mark would run on
+    into the rows below it. Where both readings are plausible, raise InputError.
+    """
     if not any(line.startswith('"') or '\t"' in line for line in file.lines()):
         return True
     lines = [line.rstrip("\n").split("\t") for line in file.lines()]
@@ -84,20 +81,18 @@ def _has_a_row_per_line(file: Input) -> bool:
     spans = [range(start, end) for start, end in pairwise([*starts, len(lines)]) if end - start > 1]
     firsts = {_shape(lines[start][0]) for start in starts}
     for span in spans:
-        # Each of these lines could be a row. A line break in a text seldom makes two, or one that
-        # begins like one.
+        # Each line of this quoted field could be a row of its own. That is rare for a line break in a text.
         if all(whole[n] for n in span) and (len(span) > 2 or _shape(lines[span[1]][0]) in firsts):
             raise InputError(
-                f'{file}, line {span[0] + 1}: a field opens with ", and line {span[-1] + 1} '
-                "closes it. These may "
-                "be one row or several. If quotation marks are plain text here, set `quote: "
-                "null`, and if they "
-                "enclose fields, `quote: '\"'`."
+                f'{file}, line {span[0] + 1}: a field opens with ", and line {span[-1] + 1} closes it. '
+                "These may be one row or several. If quotation marks are plain text here, set "
+                "`quote: null`, and if they enclose fields, `quote: '\"'`."
             )
     return not spans and len({len(lines[start]) for start in starts if "".join(lines[start]).strip()}) == 1
 
 
 def _shape(cell: str) -> str:
+    """Return a cell with its numbers blanked out, so that ids such as T-1 and T-2 look alike."""
     return re.sub(r"\d+", "0", cell.strip())
 
 

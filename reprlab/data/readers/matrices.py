@@ -39,8 +39,7 @@ def read_npy(file: Input) -> np.ndarray:
 
 def read_text(file: Input, separator: str | None, wanted: Wanted) -> tuple[np.ndarray, dict[str, list[str]]]:
     """The numbers, and the wanted columns, which are no features. A first row of names is a header."""
-    first = next((line for line in file.lines() if line.strip()), "")
-    separator = separator or next((mark for mark in "\t;," if mark in first), None)
+    separator = separator or delimited.find_separator(file, "auto")
     cut = delimited.split_lines(file, separator) if separator else enumerate(map(str.split, file.lines()), 1)
     rows = ((number, cells) for number, cells in cut if not all(map(is_blank, cells)))
     head = list(islice(rows, 1))

@@ -40,11 +40,12 @@ def test_the_audit_blames_no_label_for_a_weak_model_and_copies_do_not_vouch_for_
     vague = text_corpus(noisy_rows(900, 0))
     assert len(audit(reprlab.fit("tfidf", vague), vague)["label errors"]) < 9
     train = themed(300, 0)
-    wrong = [(text, ["tools"]) for text, _ in themed(30, 5)[::3]]
-    corpus = text_corpus(train + wrong * 3)
+    # A word of its own lets a classifier that has seen a copy learn the wrong label.
+    wrong = [(f"{text} ticket{n}", ["tools"]) for n, (text, _) in enumerate(themed(6, 5)[::3])]
+    corpus = text_corpus(train + wrong * 4)
     listed = audit(reprlab.fit("tfidf", corpus), corpus)["label errors"]
     assert set(listed["text"]) == {text for text, _ in wrong}
-    assert listed["chance_wrong"].sum() == pytest.approx(30, abs=3)
+    assert listed["chance_wrong"].sum() == pytest.approx(8, abs=1)
 
 
 def test_copies_raise_no_alarm_of_drift():
@@ -98,11 +99,11 @@ def test_a_saved_index_finds_what_a_plain_sort_finds(tmp_path, exact_cells):
     assert Index.open(tmp_path / "index") is None
 
 
-def test_a_second_search_encodes_only_the_query(tmp_path, monkeypatch):
+def test_a_second_search_encodes_only_the_query(monkeypatch):
     corpus = text_corpus(themed(90, 0))
     model, texts = reprlab.fit("lsa", corpus, hidden=5), corpus.train.texts
-    first = search.search(model, ["apple pear", "qqq"], texts, 3, tmp_path)
-    changed = search.search(model, ["apple pear"], ["zebra", "pear apple"], 1, tmp_path)
+    first = search.search(model, ["apple pear", "qqq"], texts, 3, "model")
+    changed = search.search(model, ["apple pear"], ["zebra", "pear apple"], 1, "model")
     monkeypatch.setattr(model, "encode_known", None)
-    assert search.search(model, ["apple pear", "qqq"], texts, 3, tmp_path) == first and first[1] == []
+    assert search.search(model, ["apple pear", "qqq"], texts, 3, "model") == first and first[1] == []
     assert changed[0][0][0] == 1 and search.unknown_words(model, "the apple qqq") == ["qqq"]

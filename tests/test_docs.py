@@ -1,0 +1,49 @@
+"""The manual's examples run, its links lead somewhere, and its lists are those of the code."""
+
+import re
+
+import pandas as pd
+import pytest
+
+from docs import lists
+from tests.pipeline.workspace import ROOT
+from tests.samples import write_csv
+
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
+
+
+def examples(page):
+    return re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_links_lead_to_a_page_and_a_heading(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / file if file else page
+        assert target.exists() and (not anchor or anchor in anchors(target)), (file, anchor)
+
+
+def test_the_generated_lists_are_current():
+    for page in ROOT.glob("docs/*.md"):
+        assert lists.rewritten(page) == page.read_text(encoding="utf-8"), "Run `python -m docs.lists`."
+
+
+def test_the_python_examples_run_one_after_another(tmp_path, monkeypatch):
+    """Those of extending.md and serving.md need a workspace, and run among its tests."""
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "data").mkdir()
+    for name in ("tickets.csv", "data/tickets.csv"):
+        table = pd.read_csv(write_csv(tmp_path / name))
+        table.rename(columns={"text": "body", "label": "queue"}).to_csv(name, index=False)
+    names = {"texts": ["apple pear"]}
+    for page in ("python", "corpora", "protocol", "models/generative", "models/derived", "topics", "routing"):
+        for example in examples(f"docs/{page}.md"):
+            offline = example.replace('"fusion", corpus)', '"fusion", corpus, views=["ngrams", "tfidf"])')
+            offline = re.sub(r"epochs=\d+", "epochs=1", offline)
+            exec(offline.replace("count=50", "count=5").replace("count=20", "count=3"), names)
+    assert names["router"].predict(["apple pear"]) == {"queue": [["fruit"]]}
