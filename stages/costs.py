@@ -36,9 +36,7 @@ def measured(fingerprint: str, *, resumed: bool) -> Iterator[None]:
 
 
 def measure_speed(fingerprint: str, encode: Callable[[list[str]], object], texts: list[str]) -> None:
-    """Time `encode` on a few hundred of `texts`, and add that to the costs of the model with this
-    `fingerprint`.
-    """
+    """Time `encode` on a few hundred `texts`, and add that to the costs under this `fingerprint`."""
     sample, done = texts[:: 1 + len(texts) // SPEED_TEXTS], 0
     encode(sample[:1])  # loading is no part of it
     started, size = time.process_time(), 16

@@ -52,33 +52,27 @@ def run_stages(
         names: Stages of the graph, with all that they build on.
         update: Is called for each stage in the place of the executor's own `update`.
     """
-    waiting, running, lost = (
-        _longest_chain_first(graph, set(names)),
-        dict[Future, tuple[str, int]](),
-        set[str](),
-    )
-    failed = []
+    waiting = _longest_chain_first(graph, set(names))
+    running: dict[Future, Stage] = {}
+    # The stages that failed, and those together with all that they stop.
+    failed, lost = list[str](), set[str]()
     with ThreadPoolExecutor(executor.slots) as pool:
         try:
             while waiting or running:
                 for stage in list(waiting):
-                    unfinished = {other.name for other in waiting} | {name for name, _ in running.values()}
-                    if unfinished.intersection(stage.upstream):
+                    if any(other.name in stage.upstream for other in (*waiting, *running.values())):
                         continue
-                    if lost.intersection(stage.upstream) and (
-                        stage.name not in CLOSING_STAGES or "plan" in lost
-                    ):
+                    is_spared = stage.name in CLOSING_STAGES and "plan" not in lost
+                    if lost.intersection(stage.upstream) and not is_spared:
                         lost.add(stage.name)
-                    elif (size := executor.size(stage)) + sum(
-                        n for _, n in running.values()
-                    ) <= executor.slots:
+                    elif not running or sum(map(executor.size, (stage, *running.values()))) <= executor.slots:
                         work = copy_context().run  # Prefect finds its flow through the context
-                        running[pool.submit(work, update or executor.update, graph, stage)] = stage.name, size
+                        running[pool.submit(work, update or executor.update, graph, stage)] = stage
                     else:
                         break
                     waiting.remove(stage)
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
-                    name, _ = running.pop(future)
+                    name = running.pop(future).name
                     try:
                         future.result()
                     except (Failed, InputError) as error:

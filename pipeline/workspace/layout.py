@@ -90,9 +90,7 @@ def corpus_name(source: str) -> str:
 
 
 def outside_files(folder: Path, entry: dict[str, Any]) -> dict[str, Path]:
-    """Return, for each local file of a corpus `entry` that is not in `folder`, its place there if
-    it is copied.
-    """
+    """Return where in `folder` each outside file of a corpus `entry` would be copied to."""
     source, places = entry["source"], dict[str, Path]()
     for name in (*(source.values() if isinstance(source, dict) else [source]), entry.get("label_file")):
         if (
@@ -106,9 +104,7 @@ def outside_files(folder: Path, entry: dict[str, Any]) -> dict[str, Path]:
 
 
 def bring_in(folder: Path, places: dict[str, Path]) -> None:
-    """Copy files to the `places` that `outside_files` gave them in the workspace `folder`, and add
-    them to DVC.
-    """
+    """Copy files to their `places` from `outside_files`, in the workspace `folder`, and add them to DVC."""
     for name, place in places.items():
         source = Path(name).expanduser().resolve()
         if folder.resolve().is_relative_to(source):

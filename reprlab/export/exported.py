@@ -46,9 +46,7 @@ class Model:
         return self._run(texts, "vectors")
 
     def predict_proba(self, texts: Sequence[str], label: str | None = None) -> np.ndarray:
-        """Return a row for each of `texts`, and a column for each class of the column `label` (or
-        the first).
-        """
+        """Return each text's probability for each class of the column `label`, by default the first."""
         columns = self.settings["labels"]
         if not columns:
             raise ValueError("This model predicts no labels. Export a probe on it.")

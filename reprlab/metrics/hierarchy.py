@@ -13,9 +13,7 @@ AUTO_RANGE = (5, 60)
 
 
 def small_clusters(rows: np.ndarray, count: int, seed: int) -> np.ndarray:
-    """Return the unit centres of up to `count` k-means clusters of unit `rows`, found on their
-    leading axes.
-    """
+    """Return the unit centres of up to `count` k-means clusters of `rows`, found on their leading axes."""
     from sklearn.cluster import KMeans
     from threadpoolctl import threadpool_limits
 

@@ -87,9 +87,7 @@ def presets() -> list[Preset]:
 
 
 def family_of(name: str) -> str:
-    """Return the family of the model `name`: `docnade`, the folder of its file, or `own` for a
-    user's class.
-    """
+    """Return the family of the model `name`: `docnade`, its file's folder, or `own` for a user's class."""
     *_, folder, file = modules().get(name, "own.file").split(".")
     return (
         file

@@ -160,9 +160,7 @@ class HubEncoder:
             yield from np.resize(alike, (-(-len(alike) // size), size))
 
     def embed(self, features: dict[str, Any], pooling: Pooling) -> Any:
-        """Return a tensor of unit rows for `features` from the network's `preprocess`, under this
-        `pooling`.
-        """
+        """Return unit rows, under this `pooling`, for `features` from the network's `preprocess`."""
         import torch
         from sentence_transformers.util import batch_to_device
 

@@ -107,8 +107,10 @@ class Tree:
 
 @dataclass
 class Readout:
-    """A model's topics. Each has one or more directions among the model's vectors, and a text belongs to the
-    topic of the direction that is nearest to its own vector.
+    """A model's topics.
+
+    Each has one or more directions among the model's vectors. A text belongs to the topic of the direction
+    that is nearest to its own vector.
     """
 
     topics: list[Group]

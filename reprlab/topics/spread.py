@@ -18,9 +18,7 @@ def column(rows: pd.DataFrame, name: str) -> list:
 
 
 def by_class(assigned: pd.DataFrame, labels: Sequence) -> pd.DataFrame:
-    """Return a row for each class and each of its `assigned` topics, with its `rows` and `share` of
-    the class.
-    """
+    """Return a row for each class and `assigned` topic, with its `rows` and `share` of the class."""
     classes = [list(parse_labels(cell, None, f"Row {number}")) for number, cell in enumerate(labels, 1)]
     return _shares(assigned.assign(label=classes).explode("label"), "label")
 

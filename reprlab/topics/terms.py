@@ -51,9 +51,7 @@ class Terms:
         return self.presence.T.tocsr()
 
     def ties(self, words: np.ndarray) -> np.ndarray:
-        """Return the NPMI of each two of these `words` over whole documents, and 0 for two that
-        never meet.
-        """
+        """Return the NPMI of each two of these `words` over whole documents, or 0 if they never meet."""
         rows = self.by_word[words]
         together = (rows @ rows.T).toarray()
         # A few meetings are mostly luck, which new documents will not repeat.

@@ -28,7 +28,7 @@ def test_any_run_predicts_suggests_audits_drifts_searches_and_exports(workspace)
     assert len(json.loads(reprlab("suggest", "ppmi", "new.xlsx", "-n", "4", "--json"))) == 4
     assert "near-duplicates" in reprlab("audit", "ppmi") and (workspace.path / "reports/audit.xlsx").exists()
     new.head(10).to_csv(workspace.path / "few.csv")
-    assert "needs 20 rows" in reprlab("drift", "ppmi", "few.csv", succeeds=False)
+    assert "needs at least 20" in reprlab("drift", "ppmi", "few.csv", succeeds=False)
     assert "No change was found" in reprlab("drift", "ppmi", "new.xlsx")
     assert "does not know: qqq" in reprlab("search", "ppmi", "apple qqq")
     reprlab("search", "ppmi", "new.xlsx", "--queries", "-n", "2", "-o", "hits.csv")

@@ -41,7 +41,7 @@ def test_the_audit_blames_no_label_for_a_weak_model_and_copies_do_not_vouch_for_
     assert len(audit(reprlab.fit("tfidf", vague), vague)["label errors"]) < 9
     train = themed(300, 0)
     # A word of its own lets a classifier that has seen a copy learn the wrong label.
-    wrong = [(f"{text} ticket{n}", ["tools"]) for n, (text, _) in enumerate(themed(6, 5)[::3])]
+    wrong = [(f"{text} {text} {text} ticket{n}", ["tools"]) for n, (text, _) in enumerate(themed(6, 5)[::3])]
     corpus = text_corpus(train + wrong * 4)
     listed = audit(reprlab.fit("tfidf", corpus), corpus)["label errors"]
     assert set(listed["text"]) == {text for text, _ in wrong}

@@ -126,9 +126,7 @@ class SentenceEncoder(Model):
         return HubEncoder(self.source, self.metadata.get("revision"), self.options.device)
 
     def with_weights(self, encoder: HubEncoder) -> "SentenceEncoder":
-        """Return a model like this one that carries the weights of `encoder`, a copy that has been
-        trained.
-        """
+        """Return a model like this one that carries the weights of `encoder`, a trained copy."""
         tuned = SentenceEncoder(self.name, self.options, self.schema)
         tuned.metadata, tuned.folders["encoder"] = dict(self.metadata), Path(mkdtemp(prefix="reprlab-"))
         weakref.finalize(tuned, shutil.rmtree, tuned.folders["encoder"], ignore_errors=True)

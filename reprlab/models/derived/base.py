@@ -42,9 +42,7 @@ def under(prefix: str, arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray
 
 
 def vectors_of(model: Model, split: Split, schema: Schema) -> Any:
-    """Return the vectors of `model` for a `split` of a corpus with this `schema`, which may not be
-    its own.
-    """
+    """Return the vectors of `model` for a `split` whose `schema` may not be the model's own."""
     return model.encode_split(split) if model.schema == schema else model.encode_known(split.texts)
 
 

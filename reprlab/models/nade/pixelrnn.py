@@ -57,9 +57,7 @@ class RowLstm(nn.Module):
 
 
 def neighbours(row: Tensor, right: int) -> Tensor:
-    """Return, for each place of `row`, the channels from one place to its left to `right` places to
-    its right.
-    """
+    """Return, for each place of `row`, the channels from one place left of it to `right` places on."""
     padded, width = F.pad(row, (0, 0, 1, right)), row.shape[1]
     return torch.cat([padded[:, start : start + width] for start in range(2 + right)], -1)
 
