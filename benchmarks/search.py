@@ -1,57 +1,174 @@
-"""Approximate against exact search over a million vectors, on one thread.
-
-Give it a finished workspace of the field study. Each text is two random news titles, encoded by `student`.
-"""
+"""Search: the tables of its study, long documents, a reranker, and speed at 100,000 passages."""
 
 import argparse
 import os
-import tempfile
+import resource
 import time
+from collections import defaultdict
 from pathlib import Path
 
-os.environ["OMP_NUM_THREADS"] = "1"
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 import numpy as np
+import pandas as pd
+from scipy.stats import kendalltau, sem, t
 
 import reprlab
-from reprlab.search.index import Index
+from benchmarks.corpora import read
+from reprlab.data.sources import File
+from reprlab.files import read_json
+from reprlab.metrics import inverted_file
+from reprlab.metrics.relevance import ranking_quality
+from reprlab.search.judgements import answers_of
+from reprlab.search.ranking import Ranker
 
-ROWS, QUERIES = 1_000_000, 200
+COLLECTIONS = ("cranfield", "xquad_en", "xquad_de", "xquad_zh", "headlines")
+FIELD = ("bm25", "lsa", "minilm", "granite", "rrf", "hybrid")
+RERANKER, RERANKED = "cross-encoder/ms-marco-MiniLM-L6-v2", 20
 
 
-def seconds_each(index: Index, queries: np.ndarray) -> float:
-    index.search(queries[:1], 10)
-    began = time.process_time()
+def with_interval(values: np.ndarray, sign: str = "") -> str:
+    return f"{values.mean():{sign}.3f} ±{t.ppf(0.975, len(values) - 1) * sem(values):.3f}"
+
+
+def study(workspace: Path) -> None:
+    """Print nDCG at 10 on test, paired differences from `hybrid`, and what the made queries advise."""
+
+    pd.options.display.width = pd.options.display.max_columns = 200
+
+    def scores(run: str, *splits: str) -> np.ndarray:
+        tables = (
+            pd.read_parquet(workspace / "results" / run / f"details/{split}.parquet") for split in splits
+        )
+        return pd.concat(tables)["ndcg_at_10"].dropna().to_numpy()
+
+    standings, cells, gaps = (
+        read_json(workspace / "reports/standings.json"),
+        defaultdict(dict),
+        defaultdict(dict),
+    )
+    figures = {entry["run"]: entry["figures"] for entry in standings["runs"]}
+    for name in COLLECTIONS:
+        runs = [
+            run.removeprefix(f"{name}_") for run in figures if run.startswith(name) and "hidden" not in run
+        ]
+        for run in runs:
+            cells[name][run] = with_interval(own := scores(f"{name}_{run}", "test"))
+            rule = "hybrid" if run in FIELD else "fixed"
+            gaps[name][run] = with_interval(scores(f"{name}_{rule}", "test") - own, "+")
+        real = {
+            run: scores(f"{name}_{run.replace('hybrid', 'fixed')}", "validation", "test") for run in FIELD
+        }
+        made = [figures[f"{name}_hidden_{run}"]["search_ndcg"]["validation"] for run in FIELD]
+        advised = standings["advised"][f"{name}_hidden"]["search"].rpartition("_")[2]
+        means = [own.mean() for own in real.values()]
+        print(
+            f"{name}: the fixed rule on all {len(real['hybrid'])} queries: {with_interval(real['hybrid'])}. "
+            f"Made queries advise {advised}, {max(means) - real[advised].mean():.3f} short of the best; "
+            f"Kendall's tau is {kendalltau(made, means).statistic:.2f}."
+        )
+    print(
+        pd.DataFrame(cells),
+        "The lead of hybrid, or of the fixed rule over its variants:",
+        pd.DataFrame(gaps),
+        sep="\n",
+    )
+
+
+def judged(name: str) -> reprlab.Corpus:
+    return reprlab.read_corpus(File(path=f"data/{name}").local_path(), format="beir", validation_size=0)
+
+
+def long_documents() -> None:
+    """XQuAD's paragraphs come five to an article. Each is asked for when it is first, and when it is last."""
+    corpus = judged("xquad/en")
+    paragraphs = pd.read_json(File(path="data/xquad/en/corpus.jsonl").local_path(), lines=True)["text"]
+    articles = np.reshape([text.strip() for text in paragraphs], (-1, 5)).tolist()
+    questions = pd.DataFrame({"query": corpus.test.extra("query"), "text": corpus.test.texts})
+    joined = reprlab.read_corpus(list(map("\n\n".join, articles)), test_size=0, validation_size=0)
+    finder, found = reprlab.fit("hybrid", joined), defaultdict(list)
+    for turn in range(5):
+        turned = [own[turn:] + own[:turn] for own in articles]
+        ranker = Ranker(finder, list(map("\n\n".join, turned)))
+        for end in (0, -1):
+            article = {own[end]: place for place, own in enumerate(turned)}
+            asked = questions[questions["text"].map(lambda text: text.rpartition("\n\n")[2]).isin(article)]
+            for (row, (_, text)), hits in zip(
+                asked.iterrows(), ranker.search(list(asked["query"]), 10), strict=True
+            ):
+                answer = {article[text.rpartition("\n\n")[2]]: 1}
+                found[end].append((row, ranking_quality([hit.place for hit in hits], answer)[0]))
+    first, last = (np.array(sorted(found[end]))[:, 1] for end in (0, -1))
+    print(f"{len(first)} questions. First: {with_interval(first)}. Last: {with_interval(last)}.")
+    print(f"The difference is {with_interval(last - first, '+')}.")
+
+
+def reranker() -> None:
+    """Rerank the first hits of 60 queries of each collection with a cross-encoder."""
+    from sentence_transformers import CrossEncoder
+
+    judge = CrossEncoder(RERANKER, device="cpu")
+    for name in ("cranfield", "xquad/en"):
+        corpus = judged(name)
+        documents = list(dict.fromkeys(corpus.train.texts))
+        answers = answers_of(corpus.test, documents)
+        queries = list(answers)[:: len(answers) // 60][:60]
+        gains, seconds = [], 0.0
+        for query, hits in zip(
+            queries, Ranker(reprlab.fit("hybrid", corpus), documents).search(queries, RERANKED), strict=True
+        ):
+            began = time.process_time()
+            order = np.argsort(-judge.predict([(query, hit.passage) for hit in hits], batch_size=4))
+            seconds += time.process_time() - began
+            places, grades = np.array([hit.place for hit in hits]), answers[query].grades
+            gains.append(ranking_quality(places[order], grades)[0] - ranking_quality(places, grades)[0])
+        print(f"{name}: {with_interval(np.array(gains), '+')}, for {seconds / len(queries):.2f} s a query.")
+
+
+def scale(passages: int) -> None:
+    """Each passage joins the halves of two news titles. The queries are held-out titles."""
+    import bm25s
+
+    news, rng = read("tmntitle"), np.random.default_rng(0)
+    titles, queries = [text.split() for text in news.train.texts], news.test.texts[:200]
+    pairs = ((titles[a], titles[b]) for a, b in rng.integers(len(titles), size=(passages, 2)))
+    texts = [" ".join(a[: len(a) // 2 + 1] + b[len(b) // 2 :]) for a, b in pairs]
+    began = time.perf_counter()
+    finder = reprlab.fit("hybrid", reprlab.read_corpus(texts, test_size=0, validation_size=0))
+    trained, index = time.perf_counter(), reprlab.Index(finder, texts)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    print(
+        f"Training, with encoding: {trained - began:.0f} s.",
+        f"Indexing: {time.perf_counter() - trained:.0f} s. {peak:.2f} GB.",
+    )
+    words, peer = finder.parts["words"], bm25s.BM25()
+    peer.index(list(map(words.terms, texts)), show_progress=False)
+    contenders = {
+        "hybrid": index.hits,
+        "encoder": finder.parts["encoder"].encode,
+        "bm25s": lambda query: peer.retrieve([words.terms(query)], show_progress=False),
+    }
+    seconds = defaultdict(list)
     for query in queries:
-        index.search(query[None], 10)
-    return (time.process_time() - began) / len(queries)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workspace", type=Path)
-    artifacts, rng = parser.parse_args().workspace / "artifacts", np.random.default_rng(0)
-    model, corpus = (
-        reprlab.load(artifacts / "models/tmntitle_student"),
-        reprlab.Corpus.load(artifacts / "corpora/tmntitle"),
+        for name, answer in contenders.items():
+            began = time.perf_counter()
+            answer(query)
+            seconds[name].append(time.perf_counter() - began)
+    print({name: f"{1e3 * np.median(own):.1f} ms" for name, own in seconds.items()})
+    inverted_file.EXACT_CELLS = 1 << 62
+    both = zip(
+        *(own.search(queries, 10) for own in (index.ranker, Ranker(finder, index.documents.texts))),
+        strict=True,
     )
-    titles = np.array([f"{text} " for text in corpus.train.texts], object)
-    rows = np.concatenate(
-        [model.encode(rng.choice(titles, (20_000, 2)).sum(axis=1)) for _ in range(ROWS // 20_000)]
-    )
-    queries, began = model.encode(corpus.test.texts[:QUERIES]), time.process_time()
-    with tempfile.TemporaryDirectory() as folder:
-        Index.build(rows).save(Path(folder, "index"))
-        built, size = time.process_time() - began, Path(folder, "index.faiss").stat().st_size
-        exact, approximate = Index(rows), Index.open(Path(folder, "index"))
-        assert approximate
-        pairs = zip(exact.search(queries, 10)[0], approximate.search(queries, 10)[0], strict=True)
-        recall = np.mean([len(set(a) & set(b)) / 10 for a, b in pairs])
-        slow, quick = seconds_each(exact, queries[:30]), seconds_each(approximate, queries)
-    print(f"Recall at 10: {recall:.3f}. Exact: {slow * 1e3:.1f} ms a query, {rows.nbytes / 1e6:,.0f} MB.")
-    print(f"Index: {quick * 1e3:.2f} ms, {slow / quick:.0f} times as fast, {size / 1e6:,.0f} MB.")
-    print(f"It was built in {built:.0f} s.")
+    shared = [len({hit.place for hit in a} & {hit.place for hit in b}) / max(1, len(b)) for a, b in both]
+    print(f"It finds {np.mean(shared):.1%} of the first ten of an exact search.")
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", choices=["study", "long", "rerank", "scale"])
+    parser.add_argument("workspace", type=Path, nargs="?", help="For study: its finished workspace.")
+    parser.add_argument("--passages", type=int, default=100_000)
+    asked = parser.parse_args()
+    parts = {"study": lambda: study(asked.workspace), "long": long_documents, "rerank": reranker}
+    (parts | {"scale": lambda: scale(asked.passages)})[asked.part]()

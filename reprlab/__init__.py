@@ -16,15 +16,17 @@ if TYPE_CHECKING:
     from reprlab.fitting import fit
     from reprlab.loading import load
     from reprlab.models.base import Model
+    from reprlab.search.index import Index
     from reprlab.vectorizer import Vectorizer
 
 __all__ = [
-    "Corpus", "InputError", "Model", "TrainingError", "Vectorizer", "compare", "evaluate", "fit", "load",
-    "read_corpus",
+    "Corpus", "Index", "InputError", "Model", "TrainingError", "Vectorizer", "compare", "evaluate", "fit",
+    "load", "read_corpus",
 ]  # fmt: skip
 
 _HOMES = {
     "Corpus": "data.corpus",
+    "Index": "search.index",
     "Model": "models.base",
     "Vectorizer": "vectorizer",
     "compare": "evaluation.leaderboard",

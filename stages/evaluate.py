@@ -12,7 +12,7 @@ from reprlab.evaluation.assessment import Assessment
 from reprlab.evaluation.settings import EvaluationSettings
 from reprlab.files import hash_json, read_json, replacing, write_json
 from reprlab.loading import load
-from reprlab.models.capabilities import EncodesNewText, Probabilities, Vectors
+from reprlab.models.capabilities import EncodesNewText, Probabilities, Searches, Vectors
 from reprlab.routing.heads import save_head
 from reprlab.terminal import plain
 from stages import costs
@@ -38,14 +38,14 @@ def run(name: str) -> None:
         "model_fingerprint": origin["fingerprint"],
         "plan": hash_json(plan),
         "uses_labels": model.saw_labels,
-        "encodes_new_input": model.encodes == "anything",
+        "encodes_new_input": model.encodes == "anything" or isinstance(model, Searches),
         "skipped": assessment.skipped,
         "retrieval_curve": assessment.curve,
         **({"selection": model.metadata["selection"]} if "selection" in model.metadata else {}),
         **assessment.details,
     }
-    if isinstance(model, Vectors) and assessment.held_out:
-        summary["vector_width"] = assessment.vectors(next(iter(assessment.held_out))).shape[1]
+    if isinstance(model, Vectors):
+        summary["vector_width"] = assessment.vectors(next(iter(assessment.held_out), "train")).shape[1]
     if model.baseline:
         summary["baseline"] = model.baseline
     if (

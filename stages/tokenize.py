@@ -14,7 +14,7 @@ from stages.workspace import HERE
 def run(name: str) -> None:
     plan = read_plan("tokenize", name)
     options = CorpusOptions.parse(plan["options"], f"corpora.{name}")
-    copies = {key: next((HERE.raw / name / key).iterdir()) for key in options.files}
+    copies = HERE.copies(name, options.files)
     corpus = build_corpus(options, copies)
     corpus.save(HERE.corpora / name)
     # Apart from the corpus, so that a new recipe for the same bytes retrains nothing.

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -68,6 +69,10 @@ class Workspace:
     def plan(self, stage: str, name: str | None = None) -> Path:
         """Return the path of the plan of `stage`. A stage that has several plans needs the `name` of one."""
         return self.plans / (f"{stage}/{name}.json" if name else f"{stage}.json")
+
+    def copies(self, corpus: str, keys: Iterable[str]) -> dict[str, Path]:
+        """Return the download stage's copy of each of a corpus's files, by the `keys` that name them."""
+        return {key: next((self.raw / corpus / key).iterdir()) for key in keys}
 
     def recipe(self, corpus: str) -> Path:
         """Return the file that records how a packed `corpus` was made."""

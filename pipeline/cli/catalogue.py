@@ -32,7 +32,7 @@ def models(
         print_rows([("model", "takes", "gives, besides document vectors"), *rows])
         return
     if name not in registry.modules() and (Path(name).is_dir() or Job(name).model.is_dir()):
-        model = o.open_model(name, trust_code)
+        model = o.open_run(name, "vectors", trust_code).model
         preset, options = registry.find(model.name), model.options
         unit = "words" if model.vocabulary else "features"
         print(f"A trained {model.name}, over {model.schema.width:,} {unit}.")

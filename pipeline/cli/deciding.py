@@ -39,7 +39,8 @@ def predict(
     from reprlab.data.writing import beside
     from reprlab.routing.predict import route
 
-    place, run = o.table_at(output, model, source), o.open_run(model, trust_code)
+    run = o.open_run(model, "routing", trust_code)
+    place = o.table_at(output, run, source)
     rows, texts = o.read_table(run, source, keys)
     routed = route(run.predictor(), texts, precision, _tell)
     show_tables({"rows": beside(rows, routed, "predicted")}, place, as_json)
@@ -62,7 +63,8 @@ def suggest(
     from reprlab.data.writing import beside
     from reprlab.routing import suggest as suggesting
 
-    place, run = o.table_at(output, model, source), o.open_run(model, trust_code)
+    run = o.open_run(model, "routing", trust_code)
+    place = o.table_at(output, run, source)
     rows, texts = o.read_table(run, source, keys)
     train = run.corpus().train if run.home else None
     done = (
@@ -79,10 +81,10 @@ def audit(model: o.SavedModel, output: o.Table = None, trust_code: o.TrustCode =
     """List likely label errors, near-duplicates and outliers in a run's corpus."""
     from reprlab.routing import audit as auditing
 
-    run = o.open_run(model, trust_code)
+    run = o.open_run(model, "routing", trust_code)
     corpus = run.corpus_folder()
     assert run.home
-    place = o.table_at(output or run.home.reports / "audit.xlsx", model, corpus)
+    place = o.table_at(output or run.home.reports / "audit.xlsx", run, corpus)
     if run.model.saw_labels and "parent" not in run.model.parts:
         raise InputError(
             f"{model} was trained on these labels, and so agrees with the wrong ones. Use another run."
@@ -121,7 +123,8 @@ def drift(
     from reprlab.data.writing import beside
     from reprlab.routing.drift import ALARM, UNFAMILIAR_SHARE, DriftCheck
 
-    place, run = o.table_at(output, model, source), o.open_run(model, trust_code)
+    run = o.open_run(model, "routing", trust_code)
+    place = o.table_at(output, run, source)
     rows, texts = o.read_table(run, source, keys)
     found = DriftCheck(run.model, run.corpus())(texts)
     if output:

@@ -1,8 +1,6 @@
 """Commands that use a saved model. They load no DVC, Prefect or MLflow."""
 
-import shutil
 import sys
-import tempfile
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,7 +13,6 @@ from reprlab.files import check_folder
 from reprlab.terminal import plain
 
 commands = typer.Typer()
-SHOWN_CHARACTERS = 120
 
 
 @commands.command()
@@ -39,8 +36,8 @@ def encode(
 
     if output:
         exporting.check_document_path(output)
-    place = output and o.output_at(output, model, source)
-    opened = o.open_model(model, trust_code)
+    run = o.open_run(model, "vectors", trust_code)
+    opened, place = run.model, output and o.output_at(output, run, source)
     if opened.schema.kind != "text" and "idx" not in source:
         keys.setdefault("format", "matrix")
     ids, inputs = _read(source, keys | o.given(label=ignore))
@@ -50,56 +47,6 @@ def encode(
         print(f"Wrote {len(ids):,} vectors to {output}.", file=sys.stderr)
     else:
         sys.stdout.writelines(exporting.json_lines(opened, ids, inputs))
-
-
-@commands.command()
-@o.with_keys(*o.FILE_KEYS, "id")
-def search(
-    keys: o.Keys,
-    model: o.SavedModel,
-    query: Annotated[str, typer.Argument(help="A text, or with --queries, a file of them.")],
-    source: Annotated[
-        str | None, typer.Argument(help="A file in any corpus format. By default, the run's own corpus.")
-    ] = None,
-    count: o.Count = 10,
-    as_json: o.AsJson = False,
-    trust_code: o.TrustCode = False,
-    queries: Annotated[
-        bool, typer.Option("--queries", help="QUERY is a file, with a query in each row.")
-    ] = False,
-    output: o.Table = None,
-) -> None:
-    """Show the documents nearest to a query. Their vectors are kept, so the next search is quick."""
-    from reprlab.search import nearest as searching
-
-    run = o.open_run(model, trust_code)
-    source = source or str(run.corpus_folder("name a file to search after the query"))
-    place = o.table_at(output, model, source, query if queries else None)
-    asked = o.read_table(run, query, {})[1] if queries else [query]
-    if not queries and run.model.schema.kind == "text" and not run.model.knows_a_word_of(query):
-        raise InputError(f"The model knows no word of the query {query!r:.80}.")
-    ids, texts = _read(source, keys)
-    found = searching.search(run.model, asked, texts, count, run.identity)
-    if unknown := list(dict.fromkeys(w for one in asked for w in searching.unknown_words(run.model, one))):
-        print(
-            plain(f"The model does not know: {', '.join(unknown[:30])}{', ...' * (len(unknown) > 30)}"),
-            file=sys.stderr,
-        )
-    if queries or output:
-        import pandas as pd
-
-        hits = [
-            (one, n, ids[r], c, texts[r])
-            for one, own in zip(asked, found, strict=True)
-            for n, (r, c) in enumerate(own, 1)
-        ]
-        show_tables(
-            {"hits": pd.DataFrame(hits, columns=["query", "rank", "id", "cosine", "text"])}, place, as_json
-        )
-    elif as_json:
-        print_json([{"id": ids[row], "cosine": score, "text": texts[row]} for row, score in found[0]])
-    else:
-        print_rows((f"{score:.3f}", ids[row], texts[row][:SHOWN_CHARACTERS]) for row, score in found[0])
 
 
 @commands.command()
@@ -116,7 +63,8 @@ def export(
     from reprlab.models.capabilities import Portable
 
     check_folder(folder, "export.json")
-    place, run = o.output_at(folder.resolve(), model), o.open_run(model, trust_code)
+    run = o.open_run(model, "routing" if labels else "vectors", trust_code)
+    place = o.output_at(folder.resolve(), run)
     run.model.require(Portable)
     with place.writing() as fresh:
         export_onnx(run.predictor() if labels else run.model, fresh)
@@ -134,13 +82,14 @@ def neighbours(
     output: o.Table = None,
 ) -> None:
     """Show the nearest words. An analogy is `king woman --minus man`."""
-    from reprlab.search.nearest import nearest_words
+    from reprlab.search.words import nearest_words
 
-    found = nearest_words(o.open_model(model, trust_code), words, minus or (), count)
+    run = o.open_run(model, "vectors", trust_code)
+    found = nearest_words(run.model, words, minus or (), count)
     if output:
         import pandas as pd
 
-        show_tables({"words": pd.DataFrame(found, columns=["word", "cosine"])}, o.table_at(output, model))
+        show_tables({"words": pd.DataFrame(found, columns=["word", "cosine"])}, o.table_at(output, run))
     elif as_json:
         print_json([{"word": word, "cosine": score} for word, score in found])
     else:
@@ -161,7 +110,7 @@ def sample(
     """Draw from a generative model. Without --output, print a sample per line."""
     import numpy as np
 
-    opened = o.open_model(model, trust_code)
+    opened = (run := o.open_run(model, "vectors", trust_code)).model
     suffixes = (".txt",) if opened.schema.kind == "text" else (".txt", ".png", ".npy")
     if output and output.suffix not in suffixes:
         raise InputError(f"{output}: for this model the name must end in {' or '.join(suffixes)}.")
@@ -173,7 +122,7 @@ def sample(
     if output is None:
         print(plain(lines), end="")
         return
-    with o.output_at(output, model).writing() as fresh:
+    with o.output_at(output, run).writing() as fresh:
         if output.suffix == ".png":
             from pipeline.tracking.charts import draw_tiles
 
@@ -193,8 +142,9 @@ def export_words(
     """Write the word vectors in word2vec format."""
     from reprlab.export.vectors import write_words
 
-    with o.output_at(output, model).writing() as fresh:
-        write_words(o.open_model(model, trust_code), fresh)
+    run = o.open_run(model, "vectors", trust_code)
+    with o.output_at(output, run).writing() as fresh:
+        write_words(run.model, fresh)
 
 
 def _read(source: str, keys: dict[str, Any]) -> tuple[list[str], Any]:
@@ -210,10 +160,5 @@ def _read(source: str, keys: dict[str, Any]) -> tuple[list[str], Any]:
         if corpus.schema.kind != "text":
             return ids, np.concatenate([np.asarray(split.items) for split in splits])
         return ids, [text for split in splits for text in split.texts]
-    if source != "-":
-        return read_inputs(source, **keys)
-    with tempfile.TemporaryDirectory() as folder:
-        copy = Path(folder, "standard input.txt")
-        with copy.open("wb") as file:
-            shutil.copyfileobj(sys.stdin.buffer, file)
-        return read_inputs(copy, **({} if "text" in keys else {"format": "lines"}) | keys)
+    with o.as_file(source, keys) as (file, keys):
+        return read_inputs(file, **keys)

@@ -1,7 +1,10 @@
 """Arguments that several commands share."""
 
-from collections.abc import Callable
-from contextlib import suppress
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import wraps
 from inspect import Parameter, Signature, signature
 from pathlib import Path
@@ -10,14 +13,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from pipeline.outputs import Output
-from reprlab.errors import InputError, suggest
-from stages.workspace import Job
+from pipeline.workspace.naming import model_folder
+from reprlab.errors import InputError
 
 if TYPE_CHECKING:
     from pipeline.workspace.trained import TrainedRun
-    from reprlab.models.base import Model
 
-SavedModel = Annotated[str, typer.Argument(metavar="MODEL", help="A saved model's folder, or a run's name.")]
+SavedModel = Annotated[
+    str, typer.Argument(metavar="MODEL", help="A run's name, best, or a saved model's folder.")
+]
 TrustCode = Annotated[bool, typer.Option("--trust-code", help="Run the tokeniser or class that it carries.")]
 Count = Annotated[int, typer.Option("-n", "--count", min=1, help="How many to show.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -72,43 +76,43 @@ def given(**values: Any) -> Keys:
     return {key: value for key, value in values.items() if value is not None}
 
 
-def model_folder(name: str) -> Path:
-    for folder in (Path(name), Job(name).model):
-        if (folder / "model.json").is_file():
-            return folder
-    runs = sorted(path.name for path in Job("").model.glob("*"))
-    hint = f" {suggest(name, runs)}" if runs else ""
-    raise InputError(f"{name} is neither a saved model's folder nor a trained run of this workspace.{hint}")
-
-
-def open_model(name: str, trust_code: bool) -> "Model":
+def open_run(name: str, job: str, trust_code: bool) -> "TrainedRun":
+    """Open the model `name` for a `job`, with what lies around it."""
+    from pipeline.workspace.trained import TrainedRun
     from reprlab.loading import load
 
-    return load(model_folder(name), trust_code=trust_code)
+    folder = model_folder(name, job)
+    return TrainedRun(load(folder, trust_code=trust_code), folder)
 
 
-def open_run(name: str, trust_code: bool) -> "TrainedRun":
-    """Open the model `name` with what lies around it."""
-    from pipeline.workspace.trained import TrainedRun
-
-    return TrainedRun(open_model(name, trust_code), model_folder(name))
-
-
-def output_at(path: Path, model: str | None, *sources: str | Path | None) -> Output:
-    """Check that a command which reads this `model` and these `sources` of text may write to `path`."""
+def output_at(path: Path, run: "TrainedRun | None", *sources: str | Path | None) -> Output:
+    """Check that a command which reads this `run` and these `sources` of text may write to `path`."""
     # Standard input may be redirected from the very file.
     files = (Path("/dev/stdin" if source == "-" else source).expanduser() for source in sources if source)
-    return Output.checked(path, files, model_folder(model) if model else None)
+    return Output.checked(path, files, run.folder if run else None)
 
 
-def table_at(path: Path | None, model: str | None, *sources: str | Path | None) -> Output | None:
+def table_at(path: Path | None, run: "TrainedRun | None", *sources: str | Path | None) -> Output | None:
     """Like `output_at`, for a table. Without a `path`, the table is to be printed."""
     if path is None:
         return None
     from reprlab.data.writing import check_table_path
 
     check_table_path(path)
-    return output_at(path, model, *sources)
+    return output_at(path, run, *sources)
+
+
+@contextmanager
+def as_file(source: str, keys: Keys) -> Iterator[tuple[str, Keys]]:
+    """Yield `source` and the `keys` to read it with. `-` is standard input, by default a text per line."""
+    if source != "-":
+        yield source, keys
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder, "standard input.txt")
+        with copy.open("wb") as file:
+            shutil.copyfileobj(sys.stdin.buffer, file)
+        yield str(copy), ({} if "text" in keys else {"format": "lines"}) | keys
 
 
 def read_table(run: "TrainedRun", source: str, keys: Keys) -> tuple[Any, Any]:

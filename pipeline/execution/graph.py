@@ -38,6 +38,7 @@ class Graph:
         logging.getLogger("dvc").setLevel(logging.ERROR)
         self._exits, self._turn, self._recorded = ExitStack(), threading.Lock(), list[Any]()
         self._pushed: set[str] = set()
+        self._lock_error: OSError | None = None
         for attempts_left in (2, 1, 0):
             try:
                 self._open()
@@ -150,7 +151,15 @@ class Graph:
         from dvc.exceptions import DvcException
 
         try:
-            with self._turn, self._repo.lock:
+            with self._turn, ExitStack() as held:
+                # On a full disk DVC takes its lock and then fails, and would wait for itself ever after.
+                if self._lock_error:
+                    raise self._lock_error
+                try:
+                    held.enter_context(self._repo.lock)
+                except OSError as error:
+                    self._lock_error = error
+                    raise
                 yield
         except DvcException as error:
             raise InputError(f"DVC: {error}") from None

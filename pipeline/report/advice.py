@@ -9,13 +9,34 @@ from pipeline.report.verdict import on_novel_rows, ranked_on
 from reprlab.evaluation.catalogue import find_metric, written
 from reprlab.evaluation.ranking import merit
 
-# Each job's metric, and the command that does it.
+
+@dataclass(frozen=True)
+class Job:
+    """One thing that a run is wanted for."""
+
+    title: str
+    # The first of these that the runs have decides it.
+    metrics: tuple[str, ...]
+    command: str
+    # Whether a run that learned labels may be advised. On the other jobs it would know the answers.
+    allows_labels: bool
+
+
 JOBS = {
-    "For your queries": ("ndcg_at_10", 'reprlab search {} "your query"'),
-    "For search": ("ir_precision", 'reprlab search {} "your query"'),
-    "For classifying": ("f1_macro", "reprlab predict {} new.csv -o routed.csv"),
-    "For topics": ("topic_quality", "reprlab topics {}"),
+    "search": Job("For search", ("ndcg_at_10", "search_ndcg"), 'reprlab search {} "your query"', True),
+    "routing": Job("For classifying", ("f1_macro",), "reprlab predict {} new.csv -o routed.csv", True),
+    "topics": Job("For topics", ("topic_quality", "npmi"), "reprlab topics {}", False),
+    "vectors": Job(
+        "For vectors that put texts of one kind together",
+        ("ir_precision",),
+        "reprlab encode {} new.csv -o vectors.parquet",
+        False,
+    ),
 }
+MADE_QUERIES = (
+    "The corpus has no queries, so each is a title or a sentence that was cut out of a held-out document. "
+    "That ranks the runs, but your own queries may score higher or lower."
+)
 
 
 @dataclass(frozen=True)
@@ -41,25 +62,25 @@ def training_seconds(run: str, records: Mapping[str, list[Record]]) -> float | N
     return None if None in seconds else round(sum(filter(None, seconds)), 3)
 
 
+def winners(entries: list[Entry]) -> dict[str, tuple[Entry, str]]:
+    """Return, for each job that one leaderboard's `entries` were scored on, the best run and its metric."""
+    found = {}
+    for name, job in JOBS.items():
+        for metric in reversed(job.metrics):
+            scored = [entry for entry in entries if {"rank", "test"} <= set(entry["figures"].get(metric, {}))]
+            if scored := [entry for entry in scored if job.allows_labels or not entry["uses_labels"]]:
+                found[name] = _best(scored, metric), metric
+    return found
+
+
 def advise(entries: list[Entry], records: Mapping[str, list[Record]]) -> list[Advice]:
     """Return advice for each job that the `entries` of one leaderboard were scored on."""
     cards = []
-    for job, (metric, command) in JOBS.items():
-        scored = [entry for entry in entries if {"rank", "test"} <= set(entry["figures"].get(metric, {}))]
-        # A run that learned the labels would win retrieval by knowing the answers.
-        scored = [entry for entry in scored if metric == "f1_macro" or not entry["uses_labels"]]
-        if not scored:
-            continue
-        best = _best(scored, metric)
-        usable = records[best["run"]][0].summary["encodes_new_input"] or metric == "topic_quality"
-        cards.append(
-            Advice(
-                job,
-                best["run"],
-                _reasons(best, metric, records),
-                command.format(best["run"]) * usable,
-            )
-        )
+    for name, (best, metric) in winners(entries).items():
+        job, run = JOBS[name], best["run"]
+        usable = records[run][0].summary["encodes_new_input"] or name == "topics"
+        sentences = _reasons(best, metric, records) + [MADE_QUERIES] * (metric == "search_ndcg")
+        cards.append(Advice(job.title, run, sentences, job.command.format(run) * usable))
     return cards
 
 
@@ -67,10 +88,10 @@ def _best(scored: list[Entry], metric: str) -> Entry:
     """Topics compete only at an equal number, so there the largest contest decides."""
     leaders = [entry["figures"][metric]["best"] for entry in scored]
 
-    def strength(entry: Entry) -> tuple[int, float]:
+    def strength(entry: Entry) -> tuple[int, float, bool]:
         found = entry["figures"][metric]
         field = leaders.count(entry["run"]) if find_metric(metric).compares_within else 0
-        return field, merit(metric, found)
+        return field, merit(metric, found), not entry["uses_labels"]
 
     return max(scored, key=lambda entry: (*strength(entry), -entry["figures"][metric]["rank"]))
 

@@ -150,7 +150,7 @@ def _log_model(client: Any, run: Any, record: Record) -> None:
             shutil.rmtree(target, ignore_errors=True)
             shutil.copytree(source, target, copy_function=_link_or_copy)
         else:
-            pyfunc.write(record.job.model, Path(scratch, "model"), record.summary.get("vector_width", -1))
+            pyfunc.write(record.job.model, Path(scratch, "model"), record.summary.get("vector_width"))
             client.log_model_artifacts(model.model_id, str(Path(scratch, "model")))
     client.finalize_logged_model(model.model_id, "READY")
     if not client.get_run(run_id).outputs.model_outputs:

@@ -10,12 +10,15 @@ import numpy as np
 import reprlab
 from reprlab.files import read_json
 
-# What `reprlab.load` and `encode` import.
-REQUIREMENTS = ("numpy", "pandas", "pydantic", "regex", "safetensors", "scipy", "torch", "tqdm")
+# What loading, encoding and searching import.
+REQUIREMENTS = (
+    "diskcache", "filelock", "numpy", "openpyxl", "pandas", "pyarrow", "pydantic", "regex", "safetensors",
+    "scipy", "torch", "tqdm",
+)  # fmt: skip
 
 
-def write(saved_model: Path, folder: Path, width: int = -1) -> None:
-    """Write the `saved_model`, whose vectors have this `width`, as a pyfunc model in `folder`."""
+def write(saved_model: Path, folder: Path, width: int | None) -> None:
+    """Write the `saved_model`, whose vectors have this `width`, or none, as a pyfunc model in `folder`."""
     import mlflow.pyfunc
 
     header = read_json(saved_model / "model.json")
@@ -31,11 +34,11 @@ def write(saved_model: Path, folder: Path, width: int = -1) -> None:
         data_path=str(saved_model),
         code_paths=[str(Path(reprlab.__file__).parent)],
         # A local suffix, such as +cpu, names a build that other machines cannot fetch.
-        pip_requirements=[f"{name}=={version(name).partition('+')[0]}" for name in names],
+        pip_requirements=[f"{name}=={version(name).partition('+')[0]}" for name in dict.fromkeys(names)],
     )
 
 
-def _interface(header: dict[str, Any], width: int) -> tuple[Any, Any]:
+def _interface(header: dict[str, Any], width: int | None) -> tuple[Any, Any]:
     """The signature, and an example that quotes nothing from the corpus."""
     from mlflow.models import ModelSignature
     from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema, TensorSpec
@@ -46,9 +49,17 @@ def _interface(header: dict[str, Any], width: int) -> tuple[Any, Any]:
         example = np.zeros((1, math.prod(header["schema"]["shape"])), np.float32)
         inputs = None  # MLflow would refuse every other type of number, and rows in the shape of images
     tasks = [task for task in header["facts"].get("tasks", []) if "temperature" in task]
+    searching = [ParamSpec("hits", "long", 0 if width else 10), ParamSpec("where", "string", [], (-1,))]
+    if not width:  # an example would be run, and there are no documents to search yet
+        kinds = {"query": "string", "rank": "long", "id": "string", "score": "double", "passage": "string"}
+        outputs = Schema([ColSpec(kind, name) for name, kind in kinds.items()])
+        return ModelSignature(inputs, outputs, ParamSchema(searching)), None
     if not tasks:
-        return ModelSignature(inputs, Schema([TensorSpec(np.dtype("float32"), (-1, width))])), example
+        outputs = Schema([TensorSpec(np.dtype("float32"), (-1, width))])
+        return ModelSignature(inputs, outputs, ParamSchema(searching) if inputs else None), example
     suffixes = ["", *(f"_{task['column']}" for task in tasks[1:])]
     kinds = {"label": "string", "confidence": "double", "runner_up": "string"}
     outputs = Schema([ColSpec(kind, name + suffix) for suffix in suffixes for name, kind in kinds.items()])
-    return ModelSignature(inputs, outputs, ParamSchema([ParamSpec("precision", "double", 0.0)])), example
+    return ModelSignature(
+        inputs, outputs, ParamSchema([ParamSpec("precision", "double", 0.0), *searching])
+    ), example

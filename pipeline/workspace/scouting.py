@@ -10,6 +10,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import reprlab
+from pipeline.workspace.starter import search_encoder
 from reprlab.data.corpus import Corpus
 from reprlab.errors import InputError
 
@@ -62,15 +63,18 @@ def fetch_encoder(name: str, corpus: Corpus) -> tuple[str | None, str]:
 
     try:
         chosen = choose_encoder(corpus.train.texts) if name == "auto" else name
-        if not Path(chosen).is_dir():
-            locate(chosen, None)
+        for_search = str(search_encoder(chosen))
+        for each in () if Path(chosen).is_dir() else {chosen, for_search}:
+            locate(each, None)
     except InputError as error:
         cause = str(error).removeprefix("encoder: ")
         return (
             None,
             f"The field has no sentence encoder, which often wins: {cause}\nThe other runs need no network.",
         )
-    return chosen, f"The sentence encoder is {chosen}."
+    return chosen, f"The sentence encoder is {chosen}" + f", and for search {for_search}" * (
+        for_search != chosen
+    ) + "."
 
 
 def expected_minutes(corpus: Corpus, encoder: str | None) -> int:

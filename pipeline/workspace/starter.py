@@ -7,6 +7,7 @@ from ruamel.yaml.comments import CommentedMap
 
 from pipeline.workspace.yaml_text import inline, to_yaml
 from reprlab.data.corpus import Corpus
+from reprlab.nn.hub import DEFAULT_ENCODER, SEARCH_ENCODER
 
 HEADER = """\
 # Corpora and runs: edit this file, then run `dvc repro`.
@@ -67,6 +68,8 @@ def first_params(name: str, entry: dict[str, Any], corpus: Corpus, encoder: str 
                 if encoder
                 else {}
             ),
+            "bm25": run("bm25", repeat=False),
+            "hybrid": run("hybrid", encoder=search_encoder(encoder) or "none"),
             "lsa": run("lsa", hidden=_within(2, rows / 4, 200)),
             "lda": run(
                 "lda", hidden=_within(2, rows / 40, 50), epochs=_within(100, 50_000_000 / tokens, 1000)
@@ -74,8 +77,6 @@ def first_params(name: str, entry: dict[str, Any], corpus: Corpus, encoder: str 
             "skipgram": run("skipgram", epochs=_within(5, 2_000_000 / tokens, 50)),
             "docnade": run("docnade", **network),
         }
-        if "query" in corpus.train.extras:
-            runs["bm25"] = run("bm25", repeat=False)
         if tokens < SMALL_CORPUS_WORDS:
             runs |= {
                 "unigram": run("unigram"),
@@ -97,6 +98,11 @@ def first_params(name: str, entry: dict[str, Any], corpus: Corpus, encoder: str 
     }
     blocks = (comments.get(key, "") + to_yaml({key: value}) for key, value in sections.items())
     return HEADER + "\n".join(blocks)
+
+
+def search_encoder(encoder: str | None) -> str | None:
+    """Return the encoder for `hybrid`: the field's own, unless that is the small English one."""
+    return SEARCH_ENCODER if encoder == DEFAULT_ENCODER else encoder
 
 
 def _vocabulary_size(tokens: int) -> int:

@@ -8,6 +8,8 @@ from typing import Any
 
 from reprlab import cache
 from reprlab.data.corpus import Corpus
+from reprlab.data.corpus_options import CorpusOptions
+from reprlab.data.documents import Documents
 from reprlab.errors import InputError
 from reprlab.files import hash_json, hash_path, read_json, write_json
 from reprlab.models.base import Model
@@ -54,6 +56,21 @@ class TrainedRun:
     def corpus(self) -> Corpus:
         """Return the corpus that it was trained on."""
         return Corpus.load(self.corpus_folder())
+
+    def documents(self) -> Documents:
+        """Return its corpus's documents, with every column that they have in the source."""
+        name, home = self.corpus_folder().name, self.job().workspace
+        recipe = read_json(home.recipe(name))
+        options = CorpusOptions.parse(recipe["options"], name)
+        if options.score or not (home.raw / name).is_dir():
+            return Documents.of(self.corpus())
+        if kept := cache.recall(key := ["documents", recipe["plan"], recipe["sources"]]):
+            return Documents(*kept)
+        found = Documents.in_files(options, home.copies(name, options.files))
+        cache.remember(
+            key, kept := json.loads(json.dumps([found.ids, found.texts, found.cells], default=str))
+        )
+        return Documents(*kept)
 
     def predictor(self) -> Model:
         """Return the model if it predicts labels, and otherwise the probe that the leaderboard scored."""

@@ -39,13 +39,20 @@ def read_corpus(source: Any, **options: Any) -> Corpus:
     Returns:
         The corpus, with its data report in `report`.
     """
-    with tempfile.TemporaryDirectory() as scratch:
-        parsed = _parse(as_files(source, str(options.get("text", "text")), Path(scratch)), options)
-        with _fetched(parsed.files) as paths:
-            corpus = build_corpus(parsed, paths)
+    with opened_source(source, options) as (parsed, paths):
+        corpus = build_corpus(parsed, paths)
     # Of an archive's member, it is the archive that says who may read it.
     local = (Path(file.path).expanduser() for file in parsed.files.values() if file.path)
     return replace(corpus, sources=tuple(path.absolute() for path in local))
+
+
+@contextmanager
+def opened_source(source: Any, keys: dict[str, Any]) -> Iterator[tuple[CorpusOptions, dict[str, Path]]]:
+    """Yield the checked `keys` of a `source` as `read_corpus` takes it, and a local copy of each file."""
+    with tempfile.TemporaryDirectory() as scratch:
+        parsed = _parse(as_files(source, str(keys.get("text", "text")), Path(scratch)), keys)
+        with _fetched(parsed.files) as paths:
+            yield parsed, paths
 
 
 def read_inputs(source: Any, **options: Any) -> tuple[list[str], Any]:
@@ -54,9 +61,9 @@ def read_inputs(source: Any, **options: Any) -> tuple[list[str], Any]:
     ids, texts = [], []
     with _fetched(parsed.files) as paths:
         if parsed.is_numeric:
-            examples, rows = read_examples(parsed, _inputs(parsed, paths))
+            examples, rows = read_examples(parsed, source_inputs(parsed, paths))
             return rows.columns["id"], examples
-        for split, number, document in source_documents(parsed, _inputs(parsed, paths), Rows()):
+        for split, number, document in source_documents(parsed, source_inputs(parsed, paths), Rows()):
             ids.append(document.id_in(split, number))
             texts.append(cell_text(document.text, document.where))
             tokenizers.check_size(texts[-1], document.where)
@@ -77,7 +84,9 @@ def read_rows(source: Any, **options: Any) -> tuple[Any, list[str]]:
 
     parsed, table, texts = _parse(source, {"split": None, **options}), [], []
     with _fetched(parsed.files) as paths:
-        for split, number, row in source_documents(parsed, _inputs(parsed, paths), Rows(), whole_rows=True):
+        for split, number, row in source_documents(
+            parsed, source_inputs(parsed, paths), Rows(), whole_rows=True
+        ):
             texts.append(cell_text(row.text, row.where))
             tokenizers.check_size(texts[-1], row.where)
             labels = {key: ", ".join(v) if isinstance(v, list) else v for key, v in row.labels.items()}
@@ -96,12 +105,12 @@ def corpus_from_texts(texts: Sequence[str], labels: Sequence[Any] | None = None,
             f"Text {place}", str(place), "train", text, {} if labels is None else {"label": labels[place]}
         )
     with _fetched({key: file for key, file in parsed.files.items() if "." not in key}) as paths:
-        return _from_rows(rows, parsed, _inputs(parsed, paths))
+        return _from_rows(rows, parsed, source_inputs(parsed, paths))
 
 
 def build_corpus(options: CorpusOptions, paths: Mapping[str, Path]) -> Corpus:
     """`paths` holds a local copy of each of `options.files`."""
-    inputs = _inputs(options, paths)
+    inputs = source_inputs(options, paths)
     if options.is_numeric:
         corpus = build_numeric(options, inputs)
     else:
@@ -121,12 +130,15 @@ def _fetched(files: Mapping[str, File]) -> Iterator[dict[str, Path]]:
         yield {key: fetch(file, Path(scratch)) for key, file in files.items()}
 
 
-def _inputs(options: CorpusOptions, paths: Mapping[str, Path]) -> dict[str, Input]:
+def source_inputs(options: CorpusOptions, paths: Mapping[str, Path]) -> dict[str, Input]:
     return {key: Input(path, path.absolute().name, options.encoding) for key, path in paths.items()}
 
 
 def _from_rows(rows: Rows, options: CorpusOptions, inputs: Mapping[str, Input]) -> Corpus:
-    if "train" not in rows.splits:
+    # A set of judged queries needs none for training, since its documents are all there.
+    if "train" not in rows.splits and not (
+        rows.splits and "query" in options.extras and not rows.label_columns
+    ):
         raise InputError(f"{next(iter(options.source.values()))} has no training rows with content.")
     members = split_texts(rows, options)
     schema, items, unknown_rates = _pack_texts(rows, members, options, inputs)

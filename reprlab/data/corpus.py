@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -16,9 +17,6 @@ from reprlab.data.splits import SPLITS
 from reprlab.errors import InputError
 from reprlab.files import hash_json, read_versioned, replacing_folder, write_json
 from reprlab.privacy import withheld_bits, withhold_below
-
-if TYPE_CHECKING:
-    pass
 
 FORMAT_VERSION = 2
 # The column of group numbers. Format 1 lacks it.
@@ -174,6 +172,13 @@ class Corpus:
     @property
     def vocabulary(self) -> list[str]:
         return self.schema.vocabulary
+
+    @cached_property
+    def trains_on_every_document(self) -> bool:
+        """Whether it holds out only its queries, so that no document is new to a model."""
+        return "query" in self.train.extras and {*self.validation.texts, *self.test.texts} <= {
+            *self.train.texts
+        }
 
     def repeats(self, name: str) -> np.ndarray:
         """Whether each row of the split `name` has a copy, or a row of its group, in an earlier split."""

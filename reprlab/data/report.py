@@ -48,9 +48,9 @@ def described(
                 "unknown_word_rate": round(unknown_rates[name], 6),
                 "no_known_words": listing(ids[row] for row in np.flatnonzero(lengths == 0)),
             }
-        uses = Counter(ids)
+        uses = Counter(() if "query" in options.extras else ids)  # a document may answer many queries
         found[name]["repeated_ids"] = listing(id_ for id_ in ids if uses[id_] > 1)
-        if name != "train":
+        if name != "train" and not corpus.trains_on_every_document:
             repeats = corpus.repeats(name)
             alike = (
                 bag in seen_words and not repeat for bag, repeat in zip(_bags(split), repeats, strict=False)

@@ -17,7 +17,9 @@ def split_texts(rows: Rows, options: CorpusOptions) -> dict[str, np.ndarray]:
     """Return the row numbers of each split, and add the column of each row's group to `rows`."""
     texts = rows.columns["text"]
     if "query" in options.extras:
-        return _split_queries(rows, options)
+        found = _split_queries(rows, options)
+        # Where documents are classified too, those that test the classifier must stay unseen.
+        return found if rows.label_columns else _with_every_document(rows, found)
     if options.score:  # both texts of a pair stand for the whole pair, which counts once
         pairs = [" ".join(sorted((text, texts[row ^ 1]))) for row, text in enumerate(texts)]
         draw = _draw(rows, options, copy_groups(pairs), map(wording, pairs), np.arange(len(texts)) % 2)
@@ -54,7 +56,7 @@ def _split_queries(rows: Rows, options: CorpusOptions) -> dict[str, np.ndarray]:
     is_asked = np.array(list(map(bool, queries)))
     if not is_asked.any():
         raise InputError("query: no row has one.")
-    copies = numbered(np.where(is_asked, copy_groups(queries) + 1, 0).tolist())
+    copies = numbered(np.where(is_asked, copy_groups(queries), -1 - np.arange(len(queries))).tolist())
     if rows.label_columns:  # its documents are classified too, so they must not repeat either
         copies = joined(copies, copy_groups(rows.columns["text"]))
     counts = np.zeros(len(queries))
@@ -66,6 +68,22 @@ def _split_queries(rows: Rows, options: CorpusOptions) -> dict[str, np.ndarray]:
         halves = draw.assign(["train"] * len(given), {"test": 0.5, "validation": 0}, options.split_seed)
         return members(np.where(is_asked & (halves == "train"), "validation", given))
     return members(draw.assign(given.tolist(), sizes, options.split_seed))
+
+
+def _with_every_document(rows: Rows, found: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """Give training a row, with no query, for each document that it lacks. Only judgements are held out."""
+    texts, start = rows.columns["text"], len(rows.splits)
+    firsts = {text: row for row, text in reversed(list(enumerate(texts)))}
+    lacking = sorted(firsts[text] for text in firsts.keys() - {texts[row] for row in found["train"]})
+    groups = max(rows.columns[GROUP]) + 1 + np.arange(len(lacking))
+    own: dict[str, list] = {
+        "query": [""] * len(lacking),
+        "grade": [0.0] * len(lacking),
+        GROUP: groups.tolist(),
+    }
+    for name, column in rows.columns.items():
+        column += own[name] if name in own else [column[row] for row in lacking]
+    return found | {"train": np.concatenate([found["train"], start + np.arange(len(lacking))])}
 
 
 def _draw(

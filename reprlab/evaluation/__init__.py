@@ -46,7 +46,11 @@ def assess(
         )
     assessment = Assessment(model, corpus, protocol, splits)
     for name, task in TASKS.items():
-        if not {name, *task.after} & set(protocol.skip) and isinstance(model, task.needs):
+        if {name, *task.after} & set(protocol.skip) or not isinstance(model, task.needs):
+            continue
+        if task.on_unseen_text and corpus.trains_on_every_document:
+            assessment.skipped[name] = "the corpus holds out queries, and every document is in training"
+        else:
             task.run(assessment)
     for split in assessment.held_out:
         if (examples := assessment.per_example[split])[REPEATS].any():

@@ -60,6 +60,8 @@ class Task:
     run: Callable[[Assessment], None]
     # Tasks whose per-document scores it reads. It is skipped with them.
     after: tuple[str, ...] = ()
+    # Whether it is left out where a corpus holds out only queries, and every document was trained on.
+    on_unseen_text: bool = False
 
 
 Measuring = Callable[[Assessment], None]
@@ -67,7 +69,12 @@ DECLARED: dict[str, Task] = {}
 
 
 def task(
-    *, needs: type | tuple[type, ...], order: int = 100, after: tuple[str, ...] = (), **metrics: Any
+    *,
+    needs: type | tuple[type, ...],
+    order: int = 100,
+    after: tuple[str, ...] = (),
+    on_unseen_text: bool = False,
+    **metrics: Any,
 ) -> Callable[[Measuring], Measuring]:
     """Declare the decorated function as the task of its file.
 
@@ -75,6 +82,7 @@ def task(
         needs: The capability that a model must have to be scored, or several of which it needs one.
         order: Its place among the tasks.
         after: Earlier tasks whose scores it reads.
+        on_unseen_text: Whether its scores hold only for documents that the model was not trained on.
         metrics: The metrics that it records, by name.
 
     Returns:
@@ -84,7 +92,7 @@ def task(
     def declare(run: Measuring) -> Measuring:
         name = run.__module__.rpartition(".")[2]
         named = {key: replace(metric, measure=name) for key, metric in metrics.items()}
-        DECLARED[name] = Task(name, needs, named, order, run, after)
+        DECLARED[name] = Task(name, needs, named, order, run, after, on_unseen_text)
         return run
 
     return declare

@@ -1,27 +1,19 @@
 """How well one query's documents are ranked, by the definitions of trec_eval."""
 
-from collections.abc import Mapping
-
-import numpy as np
+from collections.abc import Mapping, Sequence
+from math import log2
 
 DEPTH = 10
 
 
-def ranking_quality(scores: np.ndarray, grades: Mapping[int, float]) -> tuple[float, float, float]:
+def ranking_quality(found: Sequence[int], grades: Mapping[int, float]) -> tuple[float, float, float]:
     """Return nDCG and recall among the first ten, and the reciprocal rank of the first relevant document.
 
     Args:
-        scores: One for each document. Of two that tie, the earlier ranks first.
-        grades: The grade, above 0, of each relevant document, by its place in `scores`.
+        found: The documents that a search returned, best first.
+        grades: The grade, above 0, of each relevant document.
     """
-    gains = np.array(list(grades.values()))
-    ranks = np.array(
-        [1 + np.count_nonzero(scores > scores[d]) + np.count_nonzero(scores[:d] == scores[d]) for d in grades]
-    )
-    found, best = ranks <= DEPTH, np.sort(gains)[::-1][:DEPTH]
-    ideal = (best / np.log2(2 + np.arange(len(best)))).sum()
-    return (
-        float((gains / np.log2(1 + ranks))[found].sum() / ideal),
-        float(found.mean()),
-        float(1 / ranks.min()),
-    )
+    ranks = {rank: grades[document] for rank, document in enumerate(found, 1) if document in grades}
+    ideal = sum(gain / log2(2 + n) for n, gain in enumerate(sorted(grades.values(), reverse=True)[:DEPTH]))
+    gains = [gain / log2(1 + rank) for rank, gain in ranks.items() if rank <= DEPTH]
+    return sum(gains) / ideal, len(gains) / len(grades), 1 / min(ranks) if ranks else 0.0

@@ -40,6 +40,8 @@ SAVED_NAMES = (
     "model.json", "vocabulary.json", "history.json", "weights.safetensors", "topics.json",
     "topics.safetensors", "files", "folders", "parts", "code",
 )  # fmt: skip
+# A downloaded encoder may hold its weights several times, and as pickles.
+NOT_CARRIED = (".*", "*.bin", "*.pt", "*.pkl", "*.h5", "*.ot", "*.msgpack", "onnx", "openvino")
 
 
 @dataclass(frozen=True)
@@ -203,6 +205,14 @@ class Model(ABC):
 
         return self.encode_split(Split(self.schema.prepare(texts), {"id": [""] * len(texts), "text": texts}))
 
+    def passage_vectors(self, texts: list[str]) -> np.ndarray | csr_array:
+        """Return a vector for each passage that is to be searched."""
+        return self.encode_known(texts)
+
+    def query_vectors(self, texts: list[str]) -> np.ndarray | csr_array:
+        """Return a vector for each query, to be compared with `passage_vectors`."""
+        return self.encode_known(texts) if len(texts) > 1 else self.encode_inputs(texts)
+
     @property
     def vocabulary(self) -> list[str]:
         """The words of its corpus, in the order of their ids."""
@@ -362,7 +372,9 @@ class Model(ABC):
             for name, text in self.attachments.items():
                 write_text(folder / "files" / name, text)
             for name, source in self.folders.items():
-                shutil.copytree(source, folder / "folders" / name)
+                shutil.copytree(
+                    source, folder / "folders" / name, ignore=shutil.ignore_patterns(*NOT_CARRIED)
+                )
             if self.readout:
                 self.readout.save(folder)
             for name, part in self.parts.items():

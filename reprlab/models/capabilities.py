@@ -145,6 +145,14 @@ class QueryScores(Protocol):
         """For each query in turn, a score for every document. Higher is better."""
 
 
+class Searches(ABC):  # noqa: B024
+    """Finds documents for a query, by its vectors or by a rule of its own."""
+
+    @classmethod
+    def __subclasshook__(cls, model: type) -> bool:
+        return issubclass(model, EncodesNewText | QueryScores) or hasattr(model, "search_recipe")
+
+
 @runtime_checkable
 class Dating(Protocol):
     """Predicts when a document was written."""
@@ -213,6 +221,7 @@ _ABILITIES: dict[type, str] = {
     Portable: "export to ONNX. The DocNADEs, the dense autoencoders, vae and student do, and a probe on them",
     Similarity: "score pairs of texts",
     QueryScores: "score documents for a query",
+    Searches: "search new text",
     Dating: "date documents",
     Trends: "have topic trends",
     FineTunable: "have an encoder to fine-tune",

@@ -122,18 +122,17 @@ class Classifier(NeuralModel, Predicting):
 
     def _tune_encoder(self, parent: SentenceEncoder, data: TrainingData, context: Context) -> None:
         """After the heads, whose first random gradients would undo what it knows (Kumar et al. 2022)."""
-        encoder, asked = parent.trainable_copy(), parent.options
-        encoder.network.max_seq_length, centre = (
-            encoder.limit(asked.max_tokens),
-            self.tensor(self.form["centre"]),
-        )
+        encoder, asked, prompt = parent.on_torch(), parent.options, parent.metadata.get("prompt", "")
+        centre = self.tensor(self.form["centre"])
 
         def loss(batch: Labelled, rng: np.random.Generator) -> Tensor:
-            pieces = parent.windows(encoder, np.asarray(batch.items).tolist(), ENCODER_WINDOWS)[0]
-            features = encoder.network.preprocess(
-                list(chain(*pieces)), prompt=parent.metadata.get("prompt") or None
+            pieces = parent.windows(encoder, np.asarray(batch.items).tolist(), ENCODER_WINDOWS, prompt)[0]
+            features = encoder.features(list(chain(*pieces)), asked.max_tokens, prompt)
+            windows = (
+                encoder.embed(features, asked.pooling)[:, : len(centre)]
+                .to(self.device)
+                .split(list(map(len, pieces)))
             )
-            windows = encoder.embed(features, asked.pooling).to(self.device).split(list(map(len, pieces)))
             code = VECTOR_GAIN * F.normalize(
                 F.normalize(torch.stack([own.sum(0) for own in windows])) - centre
             )

@@ -57,7 +57,7 @@ def modules() -> dict[str, str]:
     library = Path(__file__).parents[1]
     return {
         name: ".".join((library.name, *path.relative_to(library).with_suffix("").parts))
-        for folder in ("models", "routing")
+        for folder in ("models", "routing", "search")
         for path in sorted((library / folder).rglob("*.py"))
         for name in _REGISTRATION.findall(path.read_text(encoding="utf-8"))
     }
@@ -92,5 +92,5 @@ def family_of(name: str) -> str:
     return (
         file
         if file in ("docnade", "classifier")
-        else {"nade": "autoregressive", "routing": "derived"}.get(folder, folder)
+        else {"nade": "autoregressive", "routing": "derived", "search": "derived"}.get(folder, folder)
     )

@@ -12,11 +12,11 @@ from reprlab.data.folds import fold_numbers
 from reprlab.data.splits import looks_like_ids
 from reprlab.data.words import normalise
 from reprlab.metrics import calibration, label_noise
+from reprlab.metrics.inverted_file import InvertedFile
 from reprlab.metrics.labels import indicator
 from reprlab.models.base import Model
 from reprlab.models.derived.base import fit_standard_form, standard_form, vectors_of
 from reprlab.routing.classifier import fit_classifier
-from reprlab.search.index import Index
 
 STRENGTH = 10.0
 # A row is listed if its label is likelier wrong than right.
@@ -48,7 +48,9 @@ def audit(model: Model, corpus: Corpus, seed: int = 0) -> dict[str, pd.DataFrame
     rows = pd.concat(map(pd.DataFrame, columns), ignore_index=True).assign(
         label=list(map(" | ".join, labels))
     )
-    places, cosines = Index.build(vectors, EXACT_ROWS * vectors.shape[1]).search(vectors, NEIGHBOURS + 1)
+    places, cosines = InvertedFile.build(vectors, EXACT_ROWS * vectors.shape[1]).search(
+        vectors, NEIGHBOURS + 1
+    )
     typical = cosines[:, 1:].clip(-1).mean(axis=1) if len(rows) > 1 else np.ones(1)
     outliers = rows.assign(nearness=typical.astype(float).round(4)).nsmallest(
         1 + int(OUTLIER_SHARE * len(rows)), "nearness"
@@ -93,10 +95,7 @@ def _duplicates(rows: pd.DataFrame, neighbours: np.ndarray) -> pd.DataFrame:
     firsts = {text: place for place, text in reversed(list(enumerate(texts)))}
     pairs = {(firsts[text], place): 1.0 for place, text in enumerate(texts) if firsts[text] != place}
     candidates = {
-        tuple(sorted((firsts[texts[a]], firsts[texts[b]])))
-        for a, row in enumerate(neighbours)
-        for b in row
-        if b >= 0
+        tuple(sorted((firsts[texts[a]], firsts[texts[b]]))) for a, row in enumerate(neighbours) for b in row
     }
     for first, second in sorted(candidates):
         lengths = sorted((len(texts[first]), len(texts[second])))

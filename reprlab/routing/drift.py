@@ -51,6 +51,10 @@ class DriftCheck:
     """
 
     def __init__(self, model: Model, corpus: Corpus) -> None:
+        if corpus.trains_on_every_document:
+            raise InputError(
+                "Drift needs held-out documents, and a corpus with `query` holds out only queries."
+            )
         # A text that repeats training, or another held-out one, is no fresh draw from their source.
         fresh = np.flatnonzero(~corpus.repeats("validation"))
         fresh = fresh[_one_of_each(corpus.validation.groups[fresh])]

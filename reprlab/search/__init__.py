@@ -1,1 +1,1 @@
-"""Find the documents and the words that are nearest to a query."""
+"""Find the documents that answer a query, and the words that are nearest to a word."""

@@ -1,71 +1,124 @@
-"""Nearest vectors by cosine: exactly for a small set, and through a FAISS inverted file for a large one."""
+"""A collection of documents, ready to be searched."""
 
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
-from reprlab.metrics.neighbours import nearest
+from reprlab.data.corpus import Corpus
+from reprlab.data.documents import Documents
+from reprlab.data.readers.rows import cell_text
+from reprlab.data.schema import as_texts
+from reprlab.data.words import normalise
+from reprlab.errors import InputError, suggest
+from reprlab.models.base import Model
+from reprlab.search.ranking import Ranker
 
-# Exact search reads every cell for each query, which from here on takes a noticeable time.
-EXACT_CELLS = 50_000_000
-TARGET_RECALL, TUNING_QUERIES = 0.97, 300
+HIT_COLUMNS = ("query", "rank", "id", "score", "passage", "text")
 
 
 class Index:
-    """Unit vectors, ready to be searched. `build` makes one, and `open` reads what `save` wrote."""
+    """Searches `documents` with any model of text. A model holds no documents, so they are given here.
 
-    def __init__(self, contents: Any) -> None:
-        self.contents = contents
+    Args:
+        model: A trained model. `hybrid` is made for this.
+        documents: A corpus, a file, a DataFrame or a list of texts.
+        identity: A hash of the model, under which the index is cached between processes.
+        keys: How to read `documents`, as for `read_corpus`: `text`, `id` and so on.
 
-    @classmethod
-    def build(cls, rows: np.ndarray, exact_cells: int | None = None) -> "Index":
-        """Index unit `rows`. With more than `exact_cells` numbers in all, searches are approximate."""
-        if rows.size <= (exact_cells or EXACT_CELLS):
-            return cls(rows)
-        import faiss
+    Example:
+        >>> index = reprlab.Index(reprlab.fit("hybrid", corpus), "tickets.csv", text="body")
+        >>> index.search("card was declined", where={"queue": "cards"})
+    """
 
-        rng, lists = np.random.default_rng(0), 2 * int(len(rows) ** 0.5)
-        index: Any = faiss.index_factory(rows.shape[1], f"IVF{lists},SQfp16", faiss.METRIC_INNER_PRODUCT)
-        index.cp.min_points_per_centroid = 1
-        index.train(rows[rng.permutation(len(rows))[: 40 * lists]])
-        index.add(rows)
-        # It reads more lists until rows of its own find their neighbours, themselves aside.
-        own = rng.permutation(len(rows))[:TUNING_QUERIES]
-        tenth = np.einsum("ij,ij->i", rows[own], rows[nearest(rows[own], rows, 10, own)[:, -1]])
-        while index.nprobe < lists:
-            if (index.search(rows[own], 11)[0][:, 1:] >= tenth[:, None] - 1e-4).mean() >= TARGET_RECALL:
-                break
-            index.nprobe = min(lists, index.nprobe + 1 + index.nprobe // 3)
-        return cls(index)
+    def __init__(self, model: Model, documents: Any, *, identity: str | None = None, **keys: Any) -> None:
+        if model.schema.kind != "text":
+            raise InputError(f"The model {model.name} was not trained on text.")
+        self.model, self.keys = model, keys
+        self.documents = self._read(documents).distinct()
+        self.ranker = Ranker(model, self.documents.texts, identity)
 
-    def search(self, queries: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-        """Return the places and cosines of the `count` rows nearest to each of the unit `queries`, or -1."""
-        if not isinstance(rows := self.contents, np.ndarray):
-            cosines, places = rows.search(np.ascontiguousarray(queries, np.float32), min(count, rows.ntotal))
-            return places, cosines
-        places = nearest(queries, rows, min(count, len(rows)))
-        return places, np.array(
-            [rows[own] @ query for own, query in zip(places, queries, strict=True)]
-        ).reshape(places.shape)
+    def add(self, documents: Any) -> None:
+        """Add more documents. A sentence encoder reads only those that it has not seen."""
+        self.documents = self.documents.followed_by(self._read(documents)).distinct()
+        self.ranker = Ranker(self.model, self.documents.texts)
 
-    def save(self, path: Path) -> None:
-        if isinstance(self.contents, np.ndarray):
-            with path.open("wb") as file:
-                np.save(file, self.contents)
-        else:
-            import faiss
+    def search(self, queries: Any, n: int = 10, where: Mapping[str, Any] | None = None) -> Any:
+        """Find the documents that answer each query.
 
-            faiss.write_index(self.contents, str(path))
+        Args:
+            queries: A string, or a list of them.
+            n: The most hits for each.
+            where: For a column, the value that a hit must have, or a list of values of which it needs one.
 
-    @classmethod
-    def open(cls, path: Path) -> "Index | None":
-        """Map the index that was saved at `path`, or return None if it is damaged."""
-        with suppress(OSError, ValueError, EOFError):
-            return cls(np.load(path, mmap_mode="r"))
-        import faiss
+        Returns:
+            A DataFrame with a row per hit: `query`, `rank`, `id`, `score`, the best `passage`, the whole
+            `text`, and the document's other columns. A document with nothing in common is no hit.
+        """
+        import pandas as pd
 
-        with suppress(RuntimeError):
-            return cls(faiss.read_index(str(path), faiss.IO_FLAG_MMAP))
-        return None
+        columns = [*HIT_COLUMNS, *map(_free_name, self.documents.columns)]
+        return pd.DataFrame(self.hits(queries, n, where), columns=columns)
+
+    def hits(self, queries: Any, n: int = 10, where: Mapping[str, Any] | None = None) -> list[dict[str, Any]]:
+        """Like `search`, as a list of rows."""
+        if n < 1:
+            raise InputError(f"n: ask for at least one hit, not {n}.")
+        asked, documents = as_texts(queries), self.documents
+        found = self.ranker.search(asked, n, self._matching(where) if where else None)
+        return [
+            dict(
+                zip(
+                    HIT_COLUMNS,
+                    (query, rank, documents.ids[row], score, passage, documents.texts[row]),
+                    strict=True,
+                )
+            )
+            | {_free_name(name): cell for name, cell in documents.cells[row].items()}
+            for query, hits in zip(asked, found, strict=True)
+            for rank, (row, score, passage) in enumerate(hits, 1)
+        ]
+
+    def _read(self, documents: Any) -> Documents:
+        if isinstance(documents, Documents):
+            return documents
+        return (
+            Documents.of(documents)
+            if isinstance(documents, Corpus)
+            else Documents.read(documents, **self.keys)
+        )
+
+    def _matching(self, where: Mapping[str, Any]) -> np.ndarray:
+        documents, chosen = self.documents, np.ones(len(self.documents.ids), bool)
+        names = {normalise(name).strip(): name for name in ["id", *documents.columns]}
+        for asked, wanted in where.items():
+            if (name := names.get(normalise(asked).strip())) is None:
+                raise InputError(
+                    f"where: the documents have no column {asked!r}. {suggest(asked, names.values())}"
+                )
+            cells = [row.get(name) for row in documents.cells] if name in documents.columns else documents.ids
+            values = _values(wanted)
+            chosen &= np.array([not values.isdisjoint(_values(cell)) for cell in cells], bool)
+        return chosen
+
+
+def parse_conditions(conditions: Iterable[str]) -> dict[str, list[str]]:
+    """Return `where` for conditions that are written as COLUMN=VALUE."""
+    where: dict[str, list[str]] = {}
+    for condition in conditions:
+        name, equals, value = condition.partition("=")
+        if not equals:
+            raise InputError(f"where: write COLUMN=VALUE, such as queue=cards, not {condition!r}.")
+        where.setdefault(name, []).append(value)
+    return where
+
+
+def _values(cell: Any) -> set[str]:
+    """Case and spacing do not count, and a list has each of its items."""
+    items = cell if isinstance(cell, list | tuple | set) else [cell]
+    texts = (cell_text(str(item) if isinstance(item, dict | list | bytes) else item, "") for item in items)
+    return {" ".join(normalise(text).split()).removesuffix(" 00:00:00") for text in texts}
+
+
+def _free_name(column: str) -> str:
+    return f"document_{column}" if column in HIT_COLUMNS else column

@@ -64,7 +64,9 @@ def test_search_finds_the_theme_and_shows_text_as_text(cli, saved):
     found = json.loads(cli("search", saved, "camel", "new.csv", "-n", 2, "--json"))
     assert {hit["id"] for hit in found} == {"y", "z"}
     assert "[bold]tiger\ufffd[2J otter" in cli("search", saved, "camel", "new.csv")
-    assert "knows no word" in cli("search", saved, "quux", "new.csv", code=2)
+    assert not cli("search", saved, "quux", "new.csv")
+    assert cli("search", saved, "apple zebra", "new.csv", "--where", "label=a").split()[1:3] == ["007", "a"]
+    assert "COLUMN=VALUE" in cli("search", saved, "apple", "new.csv", "--where", "label", code=2)
 
 
 def test_neighbours_agree_with_gensim_on_the_exported_vectors(cli, saved):

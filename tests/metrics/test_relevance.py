@@ -48,7 +48,7 @@ def beir(folder, **qrels):
 def test_the_metrics_match_scikit_learn_and_a_sorted_list(seed):
     rng = np.random.default_rng(seed)
     scores, grades = rng.random(30), rng.integers(1, 4, 30) * (rng.random(30) < 0.5)
-    ndcg, recall, reciprocal = ranking_quality(scores, {d: g for d, g in enumerate(grades) if g})
+    ndcg, recall, reciprocal = ranking_quality(np.argsort(-scores), {d: g for d, g in enumerate(grades) if g})
     hits = list(grades[np.argsort(-scores)] > 0)
     assert ndcg == pytest.approx(ndcg_score([grades], [scores], k=10))
     assert (recall, reciprocal) == pytest.approx((sum(hits[:10]) / sum(hits), 1 / (1 + hits.index(True))))
@@ -59,7 +59,7 @@ def test_a_model_that_ties_everything_gains_nothing_from_the_order_of_the_file()
     assert reprlab.evaluate(reprlab.fit("bm25", corpus), corpus, skip=OTHERS)["test"]["recall_at_10"] < 0.12
 
 
-def test_a_question_stays_in_one_split_and_a_row_without_one_stays_in_training(tmp_path):
+def test_a_question_stays_in_one_split_and_every_document_is_in_training(tmp_path):
     table = pd.DataFrame({"q": [f"q{n // 3}" if n < 150 else "" for n in range(170)]})
     corpus = reprlab.read_corpus(table.assign(text=[f"answer {n}" for n in range(170)]), query="q")
     corpus.save(tmp_path / "corpus")
@@ -68,14 +68,14 @@ def test_a_question_stays_in_one_split_and_a_row_without_one_stays_in_training(t
     )
     assert len(train) + len(validation) + len(test) == len(train | validation | test) == 51
     assert (len(validation), len(test)) == pytest.approx((4, 10), rel=0.5)
-    assert corpus.train.extra("query").count("") == 20
+    assert len(corpus.train) == 170 and len(set(corpus.train.texts)) == 170
     assert corpus.for_training(labels=False).train.extras == ()
 
 
 def test_beir_is_read_with_its_grades_titles_and_unjudged_documents(tmp_path):
     folder = beir(tmp_path / "set", train="q3 d4 1", dev="q2 d3 1", test="q1 d1 1\nq1 d2 2\nq1 d3 0")
     corpus = reprlab.read_corpus(folder, format="beir")
-    assert (corpus.train.ids, corpus.test.extra("grade")) == (["q3/d4", "d5"], [1, 2, 0])
+    assert (corpus.train.ids, corpus.test.extra("grade")) == (["d4", "d5", "d3", "d1", "d2"], [1, 2, 0])
     assert corpus.validation.texts == ["About\n\nsteel hammer"]
     scores = reprlab.evaluate(reprlab.fit("bm25", corpus), corpus, skip=OTHERS)
     assert scores["validation"] == {"ndcg_at_10": 1, "recall_at_10": 1, "mrr": 1}
@@ -88,7 +88,7 @@ def test_beir_is_read_with_its_grades_titles_and_unjudged_documents(tmp_path):
 
 def test_test_queries_alone_are_shared_with_validation(tmp_path):
     corpus = reprlab.read_corpus(beir(tmp_path / "set", test="q1 d1 1\nq2 d3 1"), format="beir")
-    assert [len(split) for split in corpus.splits.values()] == [3, 1, 1]
+    assert [len(split) for split in corpus.splits.values()] == [5, 1, 1]
 
 
 @pytest.mark.parametrize(
@@ -124,7 +124,7 @@ def test_vectors_are_scored_by_their_cosines():
     table = questions().assign(question=lambda rows: rows.text.str.rsplit(n=1).str[0])
     corpus = reprlab.read_corpus(table, query="question")
     model = reprlab.fit("lsa", corpus, hidden=20)
-    texts = [text for split in corpus.splits.values() for text in split.texts]
+    texts = list(dict.fromkeys(corpus.train.texts))
     documents, queries = model.encode(texts), corpus.test.extra("query")
     documents /= np.linalg.norm(documents, axis=1, keepdims=True)
     ranks = {}

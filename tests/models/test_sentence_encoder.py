@@ -7,12 +7,14 @@ import shutil
 import numpy as np
 import pytest
 import torch
+from safetensors.numpy import load_file, save_file
 
 import reprlab
 from reprlab.models.baselines import sentence_encoder
 from reprlab.nn import hub
+from reprlab.nn.onnx_encoder import OnnxEncoder
 from tests.models import outside
-from tests.models.support import text_corpus, themed_corpus
+from tests.models.support import randomized, text_corpus, themed_corpus
 
 TEXTS = ["apple", "", "big red hammer", "old pear", "zebra " * 7]
 
@@ -34,7 +36,9 @@ def dressed(tmp_path_factory):
 
 
 def fit(folder, **options):
-    return reprlab.fit("sentence_encoder", text_corpus(TEXTS), encoder=folder, **options)
+    return reprlab.fit(
+        "sentence_encoder", text_corpus(TEXTS), encoder=folder, **{"runtime": "torch"} | options
+    )
 
 
 def test_pooling_dense_layers_and_prompts_are_the_models_own(dressed):
@@ -107,14 +111,14 @@ def test_the_windows_of_a_very_long_text_are_bounded_and_reach_its_end(tmp_path)
 
 def test_each_text_is_encoded_once_per_workspace_and_alike_in_any_company(tmp_path, monkeypatch):
     monkeypatch.setenv("REPRLAB_VECTORS", str(tmp_path))
-    corpus, seen, encode = themed_corpus(), [], hub.HubEncoder.encode
+    corpus, seen, encode = themed_corpus(), [], OnnxEncoder.encode
     monkeypatch.setattr(
-        hub.HubEncoder, "encode", lambda self, texts, *a: seen.extend(texts) or encode(self, texts, *a)
+        OnnxEncoder, "encode", lambda self, texts, *a: seen.extend(texts) or encode(self, texts, *a)
     )
     view = {"model": "sentence_encoder", "encoder": outside.encoder_folder()}
     model = reprlab.fit("sentence_encoder", corpus, encoder=view["encoder"])
     for each in (model, reprlab.fit("fusion", corpus, views=[view, "tfidf"])):
-        reprlab.evaluate(each, corpus)
+        reprlab.evaluate(each, corpus, skip=["search"])
     assert sorted(seen) == sorted({text for split in corpus.splits.values() for text in split.texts})
     np.testing.assert_array_equal(model.encode_split(corpus.test)[3:4], model.encode(corpus.test.texts[3]))
 
@@ -129,7 +133,81 @@ def test_the_commit_is_recorded_and_the_language_chooses_the_encoder(tmp_path, m
         (home / "refs").mkdir()
         (home / "refs/main").write_text(commit)
     assert reprlab.fit("sentence_encoder", themed_corpus()).metadata["revision"] == "a" * 40
-    for texts in (["Der Apfel ist rot, big"], ["机器学习很有趣"]):
+    for texts in (["Der Apfel ist rot, big"], ["机器学习很有趣"], ["இயந்திர கற்றல் மிகவும் நல்லது"]):
         assert sentence_encoder.choose_encoder(texts) == hub.MULTILINGUAL_ENCODER
     with pytest.raises(reprlab.InputError, match="cannot be fetched"):
         fit("nobody/nothing")
+
+
+@pytest.fixture(scope="module", params=["bert", "modernbert"])
+def network(request, tmp_path_factory):
+    """A folder with weights so large that a wrong rotation, window or activation would show."""
+    import transformers
+
+    sizes = {"hidden_size": 32, "num_hidden_layers": 3, "num_attention_heads": 2, "intermediate_size": 48}
+    marks = dict.fromkeys(("pad_token_id", "bos_token_id", "eos_token_id", "cls_token_id", "sep_token_id"), 0)
+    own = (
+        marks | {"local_attention": 4, "max_position_embeddings": 64} if request.param == "modernbert" else {}
+    )
+    config = transformers.AutoConfig.for_model(request.param, vocab_size=40, **sizes, **own)
+    folder = tmp_path_factory.mktemp(request.param)
+    randomized(transformers.AutoModel.from_config(config), 0.25).float().save_pretrained(folder)
+    transformers.AutoTokenizer.from_pretrained(outside.encoder_folder()).save_pretrained(folder)
+    return folder
+
+
+def test_onnx_gives_the_vectors_of_torch_and_int8_nearly(network):
+    expected = fit(network, max_tokens=8).encode(TEXTS)
+    np.testing.assert_allclose(fit(network, runtime="onnx", max_tokens=8).encode(TEXTS), expected, atol=1e-5)
+    rounded = fit(network, runtime="auto", device="cpu", max_tokens=8)
+    assert rounded.runtime == "onnx_int8" and 0 < np.abs(rounded.encode(TEXTS) - expected).max() < 0.05
+
+
+@pytest.mark.parametrize("runtime", ["onnx_int8", "onnx"])
+def test_a_vector_depends_neither_on_its_batch_nor_on_the_threads(network, runtime, monkeypatch):
+    model, texts = fit(network, runtime=runtime), themed_corpus().train.texts
+    alone = np.concatenate([model.encode(text) for text in texts])
+    monkeypatch.setenv("REPRLAB_ENCODER_THREADS", "3")
+    np.testing.assert_array_equal(model.encode(texts), alone)
+
+
+@pytest.mark.parametrize("runtime", ["onnx", "torch"])
+def test_an_encoder_that_lacks_weights_is_refused(network, runtime, tmp_path):
+    file = shutil.copytree(network, tmp_path / "copy") / "model.safetensors"
+    save_file({key: value for key, value in load_file(file).items() if ".1." not in key}, file)
+    with pytest.raises(reprlab.InputError, match="lacks the weights"):
+        fit(file.parent, runtime=runtime)
+
+
+def test_each_side_of_a_search_gets_its_prompt_and_the_width_is_the_declared_one(tmp_path):
+    from sentence_transformers import SentenceTransformer
+
+    prompts = {"query": "big ", "document": "old red "}
+    peer = SentenceTransformer(outside.encoder_folder(), device="cpu", prompts=prompts, truncate_dim=5)
+    peer.save(str(tmp_path), create_model_card=False)
+    model = fit(tmp_path, runtime="onnx")
+    for ours, theirs in (
+        (model.query_vectors, peer.encode_query),
+        (model.passage_vectors, peer.encode_document),
+    ):
+        np.testing.assert_allclose(ours(TEXTS), theirs(TEXTS, normalize_embeddings=True), atol=1e-5)
+
+
+def test_static_vectors_load(tmp_path):
+    from sentence_transformers import SentenceTransformer
+    from sentence_transformers.sentence_transformer.modules import StaticEmbedding
+    from tokenizers import Tokenizer
+
+    tokenizer = Tokenizer.from_file(f"{outside.encoder_folder()}/tokenizer.json")
+    peer = SentenceTransformer(modules=[StaticEmbedding(tokenizer, embedding_dim=6)], device="cpu")
+    peer.save(str(tmp_path), create_model_card=False)
+    expected = peer.encode(TEXTS, normalize_embeddings=True)
+    np.testing.assert_allclose(fit(tmp_path, runtime="auto").encode(TEXTS), expected, atol=1e-5)
+
+
+def test_a_saved_model_carries_a_local_encoder(tmp_path):
+    model = fit(shutil.copytree(outside.encoder_folder(), tmp_path / "mine"), runtime="onnx")
+    expected = model.encode(TEXTS)
+    model.save(tmp_path / "model")
+    shutil.rmtree(tmp_path / "mine")
+    np.testing.assert_array_equal(reprlab.load(tmp_path / "model").encode(TEXTS), expected)

@@ -2,6 +2,8 @@
 
 import shutil
 import signal
+import subprocess
+import sys
 
 import psutil
 import pytest
@@ -83,3 +85,21 @@ def test_the_corpus_decides_the_threads(tmp_path, monkeypatch, size, asked, thre
     executor, stage = Executor(), Stage("train@run", (), (["sh", "-c", "reprlab stage train run"],), tmp_path)
     assert (cores.threads_for("run"), executor.slots // executor.size(stage)) == (threads, side_by_side)
     executor.close()
+
+
+def test_a_disk_that_fills_as_dvc_takes_its_lock_ends_the_run(workspace):
+    script = """
+import resource
+from pipeline.execution.graph import Graph
+with Graph() as graph:
+    resource.setrlimit(resource.RLIMIT_FSIZE, (0, resource.RLIM_INFINITY))
+    try:
+        graph.must_run("report")
+    except OSError:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+        raise
+"""
+    done = subprocess.run(
+        [sys.executable, "-c", script], cwd=workspace.path, capture_output=True, timeout=120
+    )
+    assert b"File too large" in done.stderr

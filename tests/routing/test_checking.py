@@ -1,15 +1,11 @@
 """Audit, drift, suggestions and the search index, each against what was planted."""
 
-import numpy as np
 import pytest
-from sklearn.preprocessing import normalize
 
 import reprlab
 from reprlab.routing.audit import audit
 from reprlab.routing.drift import DriftCheck
 from reprlab.routing.suggest import suggest
-from reprlab.search import nearest as search
-from reprlab.search.index import Index
 from tests.models.support import text_corpus, themed
 from tests.samples import noisy_rows
 
@@ -79,31 +75,3 @@ def test_suggestions_are_of_the_class_that_has_no_label_yet():
     picks = suggest(reprlab.fit("probe", corpus, init_from=words), [text for text, _ in pool], 8)
     assert [pool[place][1] for place in picks.index] == [["tools"]] * 8
     assert len({pool[place][1][0] for place in suggest(words, [text for text, _ in pool], 3).index}) == 3
-
-
-@pytest.mark.parametrize("exact_cells", [10**9, 1])
-def test_a_saved_index_finds_what_a_plain_sort_finds(tmp_path, exact_cells):
-    rng = np.random.default_rng(0)
-    rows = normalize(
-        rng.standard_normal((50, 16))[rng.integers(50, size=5100)] + 0.4 * rng.standard_normal((5100, 16))
-    )
-    queries, rows = np.split(rows.astype(np.float32), [100])
-    Index.build(rows, exact_cells).save(tmp_path / "index")
-    places, cosines = Index.open(tmp_path / "index").search(queries, 10)
-    exact = np.argsort(-(queries @ rows.T), axis=1)[:, :10]
-    assert np.mean([len(set(a) & set(b)) for a, b in zip(places, exact, strict=True)]) >= (
-        10 if exact_cells > 1 else 9.3
-    )
-    np.testing.assert_allclose(cosines[:, 0], (queries * rows[places[:, 0]]).sum(axis=1), atol=2e-3)
-    next(tmp_path.iterdir()).write_bytes(b"torn")
-    assert Index.open(tmp_path / "index") is None
-
-
-def test_a_second_search_encodes_only_the_query(monkeypatch):
-    corpus = text_corpus(themed(90, 0))
-    model, texts = reprlab.fit("lsa", corpus, hidden=5), corpus.train.texts
-    first = search.search(model, ["apple pear", "qqq"], texts, 3, "model")
-    changed = search.search(model, ["apple pear"], ["zebra", "pear apple"], 1, "model")
-    monkeypatch.setattr(model, "encode_known", None)
-    assert search.search(model, ["apple pear", "qqq"], texts, 3, "model") == first and first[1] == []
-    assert changed[0][0][0] == 1 and search.unknown_words(model, "the apple qqq") == ["qqq"]

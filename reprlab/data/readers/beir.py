@@ -33,9 +33,7 @@ def read_beir(folder: Input) -> Iterator[Document]:
                     raise InputError(f"{where}: {name}.jsonl has no _id {id_!r:.60}.")
             unjudged.pop(document, None)
             extras: dict[str, Any] = {"query": queries[query], "grade": row["score"]}
-            yield Document(
-                where, documents[document], {}, f"{query}/{document}", file.path.stem, None, extras
-            )
+            yield Document(where, documents[document], {}, document, file.path.stem, None, extras)
     for id_, text in unjudged.items():
         yield Document(f"{folder}, document {id_}", text, {}, id_, "train", None, {"query": "", "grade": 0})
 

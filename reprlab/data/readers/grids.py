@@ -20,7 +20,7 @@ def is_blank(cell: Any) -> bool:
     return cell is None or (isinstance(cell, str) and not cell.strip())
 
 
-def _key(name: Any) -> str:
+def column_key(name: Any) -> str:
     return " ".join(unicodedata.normalize("NFKC", str(name)).casefold().split())
 
 
@@ -32,13 +32,13 @@ class Wanted:
     everything: bool = False
 
     def all_in(self, header: Sequence[Any]) -> bool:
-        return set(map(_key, self.required)) <= set(map(_key, header))
+        return set(map(column_key, self.required)) <= set(map(column_key, header))
 
     def locate(self, header: Sequence[Any], where: str) -> dict[str, int]:
         """Each wanted column's place. Case and surrounding spaces count only to break a tie."""
         places = {}
         for name in self.required + self.optional:
-            found = [place for place, cell in enumerate(header) if _key(cell) == _key(name)]
+            found = [place for place, cell in enumerate(header) if column_key(cell) == column_key(name)]
             if len(found) > 1:
                 found = [place for place in found if header[place] == name] or found
             if len(found) > 1:

@@ -29,7 +29,10 @@ def _metric(budget: int) -> Metric:
     )
 
 
-@task(needs=Vectors, order=11, after=(), **{f"few_labels_{budget}": _metric(budget) for budget in BUDGETS})
+METRICS: dict[str, Any] = {f"few_labels_{budget}": _metric(budget) for budget in BUDGETS}
+
+
+@task(needs=Vectors, order=11, **METRICS)
 def measure(assessment: Assessment) -> None:
     """Every model gets the same five draws, and nothing is tuned, since that would take more labels."""
     if assessment.model.saw_labels:

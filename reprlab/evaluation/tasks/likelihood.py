@@ -14,6 +14,7 @@ from reprlab.models.capabilities import Effort, EstimatedLikelihood, ExactLikeli
 @task(
     needs=(ExactLikelihood, EstimatedLikelihood),
     order=1,
+    on_unseen_text=True,
     perplexity=Metric(
         "Perplexity",
         sign=-1,

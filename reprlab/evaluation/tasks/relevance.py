@@ -1,22 +1,19 @@
 """Retrieval with relevance judgements: each held-out query ranks the documents, and some answer it."""
 
-from collections import defaultdict
-from collections.abc import Iterator
-
 import numpy as np
-from scipy.sparse import issparse, vstack
 
 from reprlab.evaluation.assessment import Assessment
 from reprlab.evaluation.task import SHARE, Metric, task
 from reprlab.metrics.relevance import ranking_quality
-from reprlab.metrics.retrieval import cosine_blocks
-from reprlab.models.capabilities import EncodesNewText, QueryScores
+from reprlab.models.capabilities import Searches
+from reprlab.search.judgements import answers_of
+from reprlab.search.ranking import RIVALS, Ranker
 
 NAMES = ("ndcg_at_10", "recall_at_10", "mrr")
 
 
 @task(
-    needs=(EncodesNewText, QueryScores),
+    needs=Searches,
     order=12,
     ndcg_at_10=Metric(
         "nDCG at 10",
@@ -35,47 +32,25 @@ NAMES = ("ndcg_at_10", "recall_at_10", "mrr")
     ),
     mrr=Metric(
         "MRR",
-        definition="One over the rank of a query's first answer.",
+        definition="One over the rank of a query's first answer, or 0 if that is not among the first 100.",
         scores=("mrr",),
         column=0,
         limits=SHARE,
     ),
 )
 def measure(assessment: Assessment) -> None:
-    """Each query's scores are kept at its first row. Validation queries never meet a test document."""
+    """Each query's scores are kept at its first row. Validation never meets a document that only test has."""
     if "query" not in assessment.corpus.train.extras:
         return
+    texts, ranker = dict.fromkeys(assessment.splits["train"].texts), None
     for name, split in assessment.held_out.items():
-        searched = [part for part in ("train", *assessment.held_out) if part != "test" or name == "test"]
-        texts = [text for part in searched for text in assessment.splits[part].texts]
-        rows = {text: row for row, text in enumerate(texts)}
-        # A seeded order settles ties, so that the order of the file cannot.
-        documents = sorted(rows)
-        np.random.default_rng(assessment.protocol.seed).shuffle(documents)
-        places = {text: place for place, text in enumerate(documents)}
-        answers: dict[str, dict[int, float]] = defaultdict(dict)
-        firsts: dict[str, int] = {}
-        judgements = zip(split.extra("query"), split.texts, split.extra("grade"), strict=True)
-        for row, (query, text, grade) in enumerate(judgements):
-            if grade > 0:
-                answers[query][places[text]] = grade
-                firsts.setdefault(query, row)
-        if not answers:
+        texts |= dict.fromkeys(split.texts)
+        if not (answers := answers_of(split, list(texts))):
             assessment.skipped[f"{name} relevance"] = "no query has an answer"
             continue
-        if isinstance(assessment.model, QueryScores):
-            scores = assessment.model.query_scores(list(answers), documents)
-        else:
-            scores = _cosines(assessment, list(answers), searched, [rows[text] for text in documents])
-        quality = np.array([ranking_quality(*pair) for pair in zip(scores, answers.values(), strict=True)])
+        if ranker is None or len(ranker.index.texts) < len(texts):
+            ranker = Ranker(assessment.model, list(texts))
+        found = zip(ranker.search(list(answers), RIVALS), answers.values(), strict=True)
+        quality = np.array([ranking_quality([hit.place for hit in hits], own.grades) for hits, own in found])
         for metric, values in zip(NAMES, quality.T, strict=True):
-            assessment.keep_mean(name, metric, values, np.array(list(firsts.values())))
-
-
-def _cosines(
-    assessment: Assessment, queries: list[str], searched: list[str], rows: list[int]
-) -> Iterator[np.ndarray]:
-    parts = [assessment.vectors(name) for name in searched]
-    index = vstack(parts, format="csr") if issparse(parts[0]) else np.concatenate(parts)
-    for _, block in cosine_blocks(assessment.model.encode_known(queries), index[rows]):
-        yield from block
+            assessment.keep_mean(name, metric, values, np.array([own.row for own in answers.values()]))

@@ -1,4 +1,4 @@
-"""Retrieval: each held-out document queries the training set, and a hit shares its label."""
+"""Finding documents of the same kind: each held-out document queries training, and a hit shares its label."""
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from reprlab.models.capabilities import Vectors
     needs=Vectors,
     order=2,
     ir_precision=Metric(
-        "Retrieval",
+        "Same kind",
         definition="Of the training documents nearest to a text (2% by default), the share with its label.",
         scores=("ir_precision",),
         column=3,

@@ -25,6 +25,7 @@ def _metric(title: str, definition: str, headline: bool = False, **more: Any) ->
 @task(
     needs=Topics,
     order=9,
+    on_unseen_text=True,
     topic_quality=_metric(
         "Topic quality",
         "The topics' held-out NPMI, times their share of distinct words and the share of documents covered.",

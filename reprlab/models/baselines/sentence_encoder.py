@@ -1,45 +1,55 @@
 """A pre-trained sentence model (Reimers and Gurevych 2019), as its own users run it."""
 
 import logging
-import re
 import shutil
 import weakref
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
 from importlib.metadata import version
 from itertools import chain
 from pathlib import Path
 from tempfile import mkdtemp
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from pydantic import PositiveInt
 
 from reprlab import cache
 from reprlab.data.corpus import Split, TrainingData
+from reprlab.data.passages import passages
 from reprlab.data.sources import File
 from reprlab.data.words import unicode_words
-from reprlab.files import hash_path, read_json
+from reprlab.errors import InputError
+from reprlab.files import hash_path
 from reprlab.models.base import Context, Model
 from reprlab.models.registry import register
-from reprlab.nn.hub import DEFAULT_ENCODER, MULTILINGUAL_ENCODER, EncoderName, HubEncoder, Pooling, locate
+from reprlab.nn import hub
+from reprlab.nn.onnx_encoder import OnnxEncoder, own_pooling
+from reprlab.nn.text_encoder import Pooling, TextEncoder
+from reprlab.nn.transformer_graph import GRAPH_VERSION
 from reprlab.options import Options
 from reprlab.training.options import Device
 
+if TYPE_CHECKING:
+    from reprlab.nn.torch_encoder import TorchEncoder
+
 # Of English text, about nine words in ten are whole in the English encoder's vocabulary.
 ENGLISH_SHARE = 0.7
-# These ask for the prefix on their model cards, and not in their files.
-_E5 = re.compile(r"\be5-(small|base|large)(-v2|-unsupervised)?$", re.IGNORECASE)
+# The libraries that decide a runtime's vectors.
+LIBRARIES = {
+    "torch": ("torch", "transformers", "sentence-transformers"),
+    **dict.fromkeys(("onnx", "onnx_int8"), ("onnx", "onnxruntime", "tokenizers")),
+}
 
 
 class SentenceOptions(Options):
     # A name on the hub, or a folder. `auto` is MiniLM, or a multilingual one for a corpus not in English.
-    encoder: EncoderName = "auto"
+    encoder: hub.EncoderName = "auto"
     # A branch, tag or commit. The saved model records the commit.
     revision: str | None = None
     # `auto` is the model's own pooling and dense layers. The others pool the bare transformer.
     pooling: Pooling = "auto"
-    # Put before every text; null is the model's default prompt, or "query: " for E5.
+    # Put before every text. null is the model's own, which in a search may differ for queries and documents.
     prompt: str | None = None
     # How many tokens are read at once; null is the model's own limit.
     max_tokens: PositiveInt | None = None
@@ -47,24 +57,32 @@ class SentenceOptions(Options):
     long_texts: Literal["cut", "chunk"] = "chunk"
     # The most windows of one text that are read. A longer text's are spread from its start to its end.
     max_windows: PositiveInt | None = 32
-    # `auto` is bfloat16 where the processor has it: faster, but vectors differ a little between machines.
+    # `auto` is onnx_int8, or torch for a GPU, for bfloat16, and for a network that is no BERT or ModernBERT.
+    runtime: Literal["auto", "onnx_int8", "onnx", "torch"] = "auto"
+    # Under torch. `auto` is bfloat16 where the processor has it, and vectors then differ between machines.
     precision: Literal["float32", "bfloat16", "auto"] = "float32"
     device: Device = "auto"
 
 
-def choose_encoder(texts: Sequence[str]) -> str:
-    """Return the default encoder for a corpus: the English one if it knows most words of `texts`."""
-    folder = locate(DEFAULT_ENCODER, None, ["vocab.txt"])[0]
-    english = set((folder / "vocab.txt").read_text(encoding="utf-8").split())
+def choose_encoder(texts: Sequence[str], english: str = hub.DEFAULT_ENCODER) -> str:
+    """Return the `english` encoder if most words of `texts` are English, and otherwise a multilingual one."""
+    folder = hub.locate(hub.DEFAULT_ENCODER, None, ["vocab.txt"])[0]
+    known = set((folder / "vocab.txt").read_text(encoding="utf-8").split())
     sample = texts[:: max(1, len(texts) // 1000)]
-    words = [word for text in sample for word in unicode_words(text[:2000]) if word.isalpha()]
-    known = sum(word.isascii() and word in english for word in words)
-    return DEFAULT_ENCODER if known >= ENGLISH_SHARE * len(words) else MULTILINGUAL_ENCODER
+    # Not `isalpha`, which fails on the vowel signs of Tamil and Bengali.
+    words = [
+        word for text in sample for word in unicode_words(text[:2000]) if not any(map(str.isdigit, word))
+    ]
+    count = sum(word.isascii() and word in known for word in words)
+    return english if count >= ENGLISH_SHARE * len(words) else hub.MULTILINGUAL_ENCODER
 
 
 @register("sentence_encoder")
 class SentenceEncoder(Model):
-    """Reads the raw text, and learns nothing from the corpus. A saved one names its encoder and commit."""
+    """Reads the raw text, and learns nothing from the corpus.
+
+    A saved one names its encoder, commit and runtime. It carries an encoder that came from a folder.
+    """
 
     options: SentenceOptions
     baseline = "the plain sentence encoder"
@@ -73,34 +91,52 @@ class SentenceEncoder(Model):
     @property
     def source(self) -> str | File:
         """The encoder's name on the hub, or its folder."""
-        if "encoder" in self.folders:  # its weights were changed, so it carries them
+        if "encoder" in self.folders:
             return File(path=str(self.folders["encoder"]))
         return self.metadata.get("encoder", self.options.encoder)
 
+    @property
+    def runtime(self) -> str:
+        return self.metadata.get("runtime", "torch")
+
     @cached_property
-    def hub_encoder(self) -> HubEncoder:
-        """The network. Loading it takes seconds, so that waits until a text has to be encoded."""
-        revision = self.metadata.get("revision") or self.options.revision
-        return HubEncoder(self.source, revision, self.options.device, self.options.precision)
+    def folder(self) -> Path:
+        """The encoder's files, which are fetched if need be."""
+        return hub.locate(self.source, self.metadata.get("revision") or self.options.revision)[0]
+
+    @cached_property
+    def network(self) -> TextEncoder:
+        """The encoder on its runtime. Loading takes a while, so that waits until a text has to be encoded."""
+        if self.runtime == "torch":
+            return self.on_torch(self.options.precision)
+        return OnnxEncoder(self.folder, self._weights, self.runtime == "onnx_int8")
+
+    @cached_property
+    def _weights(self) -> list[Any]:
+        """What tells its weights from any others."""
+        is_local = isinstance(self.source, File)
+        return [hash_path(self.folder)] if is_local else [self.source, self.metadata.get("revision")]
 
     def __getstate__(self) -> dict[str, Any]:
         """scikit-learn copies a pipeline to its workers, where the network is loaded again."""
-        return {key: value for key, value in vars(self).items() if key != "hub_encoder"}
+        return {key: value for key, value in vars(self).items() if key != "network"}
 
     def fit(self, data: TrainingData, context: Context) -> None:
         if self.options.encoder == "auto":
             self.metadata["encoder"] = choose_encoder(data.train.texts)
-        folder, revision = locate(self.source, self.options.revision)
-        settings = folder / "config_sentence_transformers.json"
-        declared = read_json(settings) if settings.exists() else {}
-        prompt = declared.get("prompts", {}).get(declared.get("default_prompt_name"))
-        prompt = prompt or ("query: " if _E5.search(str(self.source)) else "")
+        self.folder, revision = hub.locate(self.source, self.options.revision)
+        prompts = hub.prompts(self.source, self.folder)
+        self.metadata |= prompts if self.options.prompt is None else {"prompt": self.options.prompt}
+        if revision is None:
+            self.folders["encoder"] = self.folder.resolve()
         self.metadata |= {
             "revision": revision,
-            "prompt": prompt if self.options.prompt is None else self.options.prompt,
-            "requirements": ["diskcache", "filelock", "sentence-transformers", "transformers"],
+            "runtime": (runtime := self._chosen_runtime()),
+            "passages": self.options.long_texts == "chunk",
+            "width": hub.declared(self.folder, "config_sentence_transformers.json").get("truncate_dim"),
+            "requirements": ["huggingface-hub", *LIBRARIES[runtime]],
         }
-        self.metadata["cut_share"] = share = float(self._remembered(data.train.texts)[:, -1].mean())
+        self.metadata["cut_share"] = share = float(self._read(data.train.texts, self._recalled)[1].mean())
         if share:
             cure = "set long_texts: chunk" if self.options.long_texts == "cut" else "raise max_windows"
             logging.getLogger("reprlab").warning(
@@ -108,24 +144,41 @@ class SentenceEncoder(Model):
                 f"To read them whole, {cure}."
             )
 
+    def _chosen_runtime(self) -> str:
+        options, fits_onnx = self.options, own_pooling(self.folder) is not None
+        if options.runtime != "auto":
+            if options.runtime != "torch" and not fits_onnx:
+                raise InputError(
+                    f"runtime: only torch runs {self.source}, which is no plain BERT or ModernBERT."
+                )
+            return options.runtime
+        on_gpu = options.device.startswith("cuda")
+        if options.device == "auto" and shutil.which("nvidia-smi"):  # only then is torch worth loading
+            import torch
+
+            on_gpu = torch.cuda.is_available()
+        return "onnx_int8" if fits_onnx and not on_gpu and options.precision == "float32" else "torch"
+
     @classmethod
     def upgraded_options(cls, options: dict[str, Any]) -> dict[str, Any]:
-        return {"long_texts": "cut", "max_windows": None} | options
+        return {"long_texts": "cut", "max_windows": None, "runtime": "torch"} | options
 
     def piece_tokenizer(self) -> Any:
         """Return the encoder's `tokenizers.Tokenizer`, if possible without loading the network."""
         from tokenizers import Tokenizer
 
-        file = locate(self.source, self.metadata.get("revision"))[0] / "tokenizer.json"
+        file = self.folder / "tokenizer.json"
         return (
-            Tokenizer.from_file(str(file)) if file.exists() else self.hub_encoder.tokenizer.backend_tokenizer
+            Tokenizer.from_file(str(file)) if file.exists() else self.on_torch().tokenizer.backend_tokenizer
         )
 
-    def trainable_copy(self) -> HubEncoder:
-        """Return a new copy of the network, in float32."""
-        return HubEncoder(self.source, self.metadata.get("revision"), self.options.device)
+    def on_torch(self, precision: str = "float32") -> "TorchEncoder":
+        """Return a new copy of the network, which can be trained."""
+        from reprlab.nn.torch_encoder import TorchEncoder
 
-    def with_weights(self, encoder: HubEncoder) -> "SentenceEncoder":
+        return TorchEncoder(self.folder, self.options.device, precision)
+
+    def with_weights(self, encoder: "TorchEncoder") -> "SentenceEncoder":
         """Return a model like this one that carries the weights of `encoder`, a trained copy."""
         tuned = SentenceEncoder(self.name, self.options, self.schema)
         tuned.metadata, tuned.folders["encoder"] = dict(self.metadata), Path(mkdtemp(prefix="reprlab-"))
@@ -134,46 +187,78 @@ class SentenceEncoder(Model):
         return tuned
 
     def encode_split(self, split: Split) -> np.ndarray:
-        return self.encode_once(split.texts)
+        return self.encode_known(split.texts)
 
-    def encode_once(self, texts: list[str]) -> np.ndarray:
-        """Like `encode`, but a text that this workspace has encoded before is looked up."""
-        return np.ascontiguousarray(self._remembered(texts)[:, :-1]) if texts else self.document_vectors([])
+    def encode_known(self, texts: list[str]) -> np.ndarray:
+        return self._read(texts, self._recalled)[0]
 
     def document_vectors(self, items: list[str]) -> np.ndarray:
-        return np.ascontiguousarray(self._encoded(items)[:, :-1])
+        return self._read(items, self._encoded)[0]
 
-    def _remembered(self, texts: list[str]) -> np.ndarray:
-        source = self.source
-        weights = hash_path(source.local_path()) if isinstance(source, File) else source
-        settings = self.options.model_dump(
-            include={"pooling", "max_tokens", "long_texts", "max_windows", "precision", "device"}
-        )
-        libraries = [version(name) for name in ("torch", "transformers", "sentence-transformers")]
-        identity = [weights, self.metadata.get("revision"), self.metadata.get("prompt"), settings, libraries]
-        return cache.vectors(identity, texts, self._encoded)
+    def passage_vectors(self, texts: list[str]) -> np.ndarray:
+        return self._read(texts, self._recalled, "document_prompt")[0]
 
-    def windows(self, encoder: HubEncoder, texts: list[str], most: int | None) -> tuple[list[list[str]], Any]:
+    def query_vectors(self, texts: list[str]) -> np.ndarray:
+        return self._read(texts, self._recalled if len(texts) > 1 else self._encoded, "query_prompt")[0]
+
+    def _read(
+        self, texts: list[str], encode: Callable[[list[str], str], np.ndarray], side: str = "prompt"
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return each text's vector, and whether part of it was left out.
+
+        It is read in the passages that a search reads too, so that the two share their cached vectors.
+        """
+        if not texts:
+            return self._read([""], encode)[0][:0], np.zeros(0, bool)
+        whole = [passages(text) if self.metadata.get("passages") else [text] for text in texts]
+        pieces = [_spread(own, self.options.max_windows) for own in whole]
+        rows = encode(list(chain(*pieces)), self.metadata.get(side, self.metadata.get("prompt", "")))
+        counts = np.array(list(map(len, pieces)))
+        is_cut = np.add.reduceat(rows[:, -1], counts.cumsum() - counts).astype(bool)
+        vectors = _means(rows[:, :-1], counts)
+        if width := self.metadata.get("width"):
+            vectors = vectors[:, :width] / np.linalg.norm(vectors[:, :width], axis=1, keepdims=True)
+        return np.ascontiguousarray(vectors), is_cut | (counts < list(map(len, whole)))
+
+    def _recalled(self, texts: list[str], prompt: str) -> np.ndarray:
+        keys = {"pooling", "max_tokens", "long_texts", "max_windows", "precision", "device"}
+        libraries = [self.runtime, GRAPH_VERSION, *map(version, LIBRARIES[self.runtime])]
+        identity = [self._weights, prompt, self.options.model_dump(include=keys), libraries]
+        return cache.vectors(identity, texts, partial(self._encoded, prompt=prompt))
+
+    def windows(
+        self, encoder: TextEncoder, texts: list[str], most: int | None, prompt: str
+    ) -> tuple[list[list[str]], Any]:
         """Return the pieces of each text that are read, at `most` that many, and whether any are left out."""
-        prompt, limit = self.metadata.get("prompt", ""), encoder.limit(self.options.max_tokens)
+        limit = encoder.limit(self.options.max_tokens)
         is_long = encoder.lengths([prompt + text for text in texts]) > limit
         pieces = [[text] for text in texts]
-        if self.options.long_texts == "cut":
+        if self.options.long_texts == "cut" or not is_long.any():
             return pieces, is_long
         room, is_cut = limit - int(encoder.lengths([prompt])[0]), np.zeros(len(texts), bool)
         for row in np.flatnonzero(is_long):
-            own = encoder.chunks(texts[row], room)
-            places = np.linspace(0, len(own) - 1, min(len(own), most or len(own))).round().astype(int)
-            pieces[row], is_cut[row] = [own[place] for place in places], len(places) < len(own)
+            pieces[row] = _spread(own := encoder.chunks(texts[row], room), most)
+            is_cut[row] = len(pieces[row]) < len(own)
         return pieces, is_cut
 
-    def _encoded(self, texts: list[str]) -> np.ndarray:
+    def _encoded(self, texts: list[str], prompt: str) -> np.ndarray:
         """A last column is 1 for a text that was not read whole."""
-        encoder, options, prompt = self.hub_encoder, self.options, self.metadata.get("prompt", "")
-        pieces, is_cut = self.windows(encoder, texts, options.max_windows)
-        vectors = encoder.encode(list(chain(*pieces)), options.pooling, options.max_tokens, prompt)
-        if len(vectors) > len(texts):
-            counts = np.array(list(map(len, pieces)))
-            vectors = np.add.reduceat(vectors, counts.cumsum() - counts)
-            vectors[counts > 1] /= np.linalg.norm(vectors[counts > 1], axis=1, keepdims=True)
-        return np.column_stack([vectors, is_cut])
+        options = self.options
+        pieces, is_cut = self.windows(self.network, texts, options.max_windows, prompt)
+        vectors = self.network.encode(list(chain(*pieces)), options.pooling, options.max_tokens, prompt)
+        return np.column_stack([_means(vectors, np.array(list(map(len, pieces)))), is_cut])
+
+
+def _spread(pieces: list[str], most: int | None) -> list[str]:
+    """Return at `most` that many of `pieces`, from the first to the last."""
+    if not most or len(pieces) <= most:
+        return pieces
+    return [pieces[place] for place in np.linspace(0, len(pieces) - 1, most).round().astype(int)]
+
+
+def _means(vectors: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Return the direction of each run of `counts` unit rows."""
+    if len(vectors) > len(counts):
+        vectors = np.add.reduceat(vectors, counts.cumsum() - counts)
+        vectors[counts > 1] /= np.linalg.norm(vectors[counts > 1], axis=1, keepdims=True)
+    return vectors

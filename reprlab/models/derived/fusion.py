@@ -4,50 +4,20 @@ from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import BeforeValidator, Field, NonNegativeFloat, PlainSerializer, PositiveInt, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
 
-from reprlab import user_code
 from reprlab.data.corpus import Split, TrainingData
 from reprlab.data.schema import as_texts
 from reprlab.errors import InputError
-from reprlab.models import registry
 from reprlab.models.base import Context, Model, Parent
-from reprlab.models.building import train_model
 from reprlab.models.capabilities import EncodesNewText
 from reprlab.models.derived.base import SPARSE_WIDTH, fit_standard_form, standard_form, under, vectors_of
+from reprlab.models.derived.views import View, described, models_inside, trained_view
 from reprlab.models.derived.weighing import choose_shares
 from reprlab.models.registry import register
 from reprlab.options import Options
 
 DEFAULT_VIEWS = ["sentence_encoder", "ngrams", {"model": "docnade", "validate_every": 10}]
-
-
-def _checked_view(view: Any) -> Any:
-    """A trained model as it is, and otherwise its name with every option."""
-    if isinstance(view, Model):
-        view.require(EncodesNewText)
-        return view
-    entry = dict(view) if isinstance(view, Mapping) else {"model": view}
-    if not isinstance(name := entry.pop("model", None), str):
-        raise ValueError("a view is a model's name, or an entry such as {model: docnade, hidden: 100}")
-    if entry.get("trained") is True:  # how a saved fusion lists a view that it was given
-        return {"model": name, "trained": True}
-    if user_code.is_reference(name):  # checking it would run it, and this may be a stranger's saved model
-        return {"model": name, **entry}
-    preset = registry.find(name)
-    options, model = preset.options(entry, name), preset.model
-    if not issubclass(model, EncodesNewText) or model.supervised or model.needs:
-        raise ValueError(f"{name} cannot be a view, which must learn from text alone and encode new text")
-    if any(parent.required for parent in model.parents(options).values()):
-        raise ValueError(f"{name} builds on another run. Train it first, and name it as init_from or prior")
-    return {"model": name, **options.model_dump(mode="json")}
-
-
-def _described(view: Any) -> dict[str, Any]:
-    return {"model": view.name, "trained": True} if isinstance(view, Model) else view
-
-
-View = Annotated[Any, BeforeValidator(_checked_view), PlainSerializer(_described)]
 
 
 class FusionOptions(Options):
@@ -79,19 +49,15 @@ class Fusion(Model):
 
     @classmethod
     def inner_models(cls, options: FusionOptions) -> list[tuple[str, Options]]:
-        untrained = [
-            dict(view) for view in options.views if isinstance(view, Mapping) and "trained" not in view
-        ]
-        named = [(name := view.pop("model"), registry.find(name).options(view, name)) for view in untrained]
-        return [
-            *named,
-            *(inner for name, own in named for inner in registry.find(name).model.inner_models(own)),
-        ]
+        return models_inside(options.views)
 
     def fit(self, data: TrainingData, context: Context) -> None:
-        views = [self._trained(view, place, data, context) for place, view in enumerate(self.options.views)]
+        views = [
+            trained_view(view, f"view{place}", self.schema, data, context)
+            for place, view in enumerate(self.options.views)
+        ]
         views += filter(None, (context.init_from, context.prior))
-        self.options = self.options.model_copy(update={"views": list(map(_described, self.options.views))})
+        self.options = self.options.model_copy(update={"views": list(map(described, self.options.views))})
         if not views or len(self.options.weights or views) != len(views):
             raise InputError(
                 f"fusion: there are {len(views)} views, and it needs one weight for each, or null."
@@ -115,16 +81,6 @@ class Fusion(Model):
             self.parts[name := f"{place:02}"] = views[place]
             self.arrays |= {f"{name}.{key}": array for key, array in forms[place].items()}
             self.arrays[f"{name}.scale"] = np.sqrt(shares[place : place + 1])
-
-    def _trained(self, view: Any, place: int, data: TrainingData, context: Context) -> Model:
-        if isinstance(view, Model):
-            return view
-        if "trained" in view:
-            raise InputError(f"fusion.views: {view['model']} was given as a trained model. Pass it again.")
-        preset = registry.find(view["model"])
-        options = preset.options({key: value for key, value in view.items() if key != "model"}, preset.name)
-        own = Context(context.seed, checkpoints=context.checkpoints and context.checkpoints / f"view{place}")
-        return train_model(preset, options, self.schema, data, own)
 
     def view_split(self, split: Split) -> list[Any]:
         return [vectors_of(view, split, self.schema) for view in self.parts.values()]

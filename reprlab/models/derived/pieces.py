@@ -52,7 +52,7 @@ def starting_pieces(
     ]
     kept = [place for place, text in enumerate(spellings) if text and not text.startswith("[unused")]
     words = [spellings[place] for place in kept] or [""]
-    vectors = encoder.encode_once(words) if encoder else teacher.encode_inputs(words)
+    vectors = encoder.encode_known(words) if encoder else teacher.encode_inputs(words)
     vectors = standard_form(vectors, fit_standard_form(vectors, seed, width))
     rows = np.full(size, -1, np.int32)
     rows[ids[kept]] = np.arange(len(kept))

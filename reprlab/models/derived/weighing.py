@@ -48,19 +48,34 @@ def choose_shares(
         "retrieval": _retrieval(rows, held_out, targets, gold, candidates),
         "classification": _classification(rows, held_out, targets, gold, candidates),
     }
-    merit: Any = sum(scores.values())
-    drawn = rng.multinomial(len(queries), np.full(len(queries), 1 / len(queries)), RESAMPLES)
-    winners = (drawn @ merit.T).argmax(axis=1)
-    # The mean of the resamples' winners, since on a small split the one winner is mostly luck.
-    shares = candidates[winners].mean(axis=0)
+    shares, selection = bagged_choice(candidates, scores, rng)
     shares[shares < SMALLEST_SHARE] = 0
+    return shares / shares.sum(), selection
+
+
+def bagged_choice(
+    candidates: np.ndarray, scores: dict[str, np.ndarray], rng: np.random.Generator
+) -> tuple[np.ndarray, dict[str, Any]]:
+    """Return the mean of the `candidates` that win on resamples, since one winner is mostly luck.
+
+    Args:
+        candidates: A row of settings for each. The earlier wins a tie.
+        scores: For each task, a row per candidate and a column per validation row.
+        rng: For the resamples.
+
+    Returns:
+        The settings, and a record of the choice with how much it flatters each task.
+    """
+    merit: Any = sum(scores.values())
+    drawn = rng.multinomial(count := merit.shape[1], np.full(count, 1 / count), RESAMPLES)
+    winners = (drawn @ merit.T).argmax(axis=1)
     best, unseen = merit.mean(axis=1).argmax(), drawn == 0
-    # What the best mixture gains over one that was chosen without those rows (Tsamardinos et al. 2018).
+    # What the best candidate gains over one that was chosen without those rows (Tsamardinos et al. 2018).
     optimism = {
         task: max(0.0, float(((table[best] - table[winners]) * unseen).sum() / unseen.sum()))
         for task, table in scores.items()
     }
-    return shares / shares.sum(), {"candidates": len(candidates), "optimism": optimism}
+    return candidates[winners].mean(axis=0), {"candidates": len(candidates), "optimism": optimism}
 
 
 def _candidates(views: int, rng: np.random.Generator) -> np.ndarray:

@@ -16,7 +16,7 @@ from reprlab.data.vector_files import read_vectors
 from reprlab.models.base import Context
 from reprlab.models.registry import register
 from reprlab.models.words.base import WordModel, WordOptions
-from reprlab.nn.hub import EncoderName, HubEncoder
+from reprlab.nn.hub import EncoderName, locate
 from reprlab.nn.priors import standardized
 from reprlab.training.options import Device
 
@@ -55,9 +55,10 @@ class Pretrained(WordModel):
                 file = Input(fetch(options.source, Path(scratch)), str(options.source), options.encoding)
                 parts.append(read_vectors(file, self.vocabulary))
         if options.encoder:
-            encoder = HubEncoder(options.encoder, options.revision, options.device)
-            parts.append(encoder.encode(self.vocabulary, "mean", WORD_TOKENS))
-            self.metadata["revision"] = encoder.revision
+            from reprlab.nn.torch_encoder import TorchEncoder
+
+            folder, self.metadata["revision"] = locate(options.encoder, options.revision)
+            parts.append(TorchEncoder(folder, options.device).encode(self.vocabulary, "mean", WORD_TOKENS))
         vectors = parts[0] if len(parts) == 1 else np.hstack([standardized(part) for part in parts])
         if options.components and options.components < min(vectors.shape):
             centred = standardized(vectors)

@@ -1,0 +1,110 @@
+"""The `search` command."""
+
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from pipeline.cli import options as o
+from pipeline.printing import print_rows, show_tables
+from reprlab.errors import InputError
+from reprlab.terminal import plain
+
+if TYPE_CHECKING:
+    from pipeline.workspace.trained import TrainedRun
+    from reprlab.data.documents import Documents
+
+commands = typer.Typer()
+SHOWN_CHARACTERS, SHOWN_COLUMNS, SHOWN_CELL, SHOWN_UNKNOWN = 120, 3, 24, 30
+
+
+@commands.command()
+@o.with_keys(*o.FILE_KEYS, "id")
+def search(
+    keys: o.Keys,
+    model: o.SavedModel,
+    query: Annotated[str, typer.Argument(help="A text, or with --queries, a file of them.")],
+    source: Annotated[
+        str | None, typer.Argument(help="A file in any corpus format. By default, the run's own corpus.")
+    ] = None,
+    count: o.Count = 10,
+    where: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN=VALUE", help="Search only such rows; repeat it for more."),
+    ] = None,
+    as_json: o.AsJson = False,
+    trust_code: o.TrustCode = False,
+    queries: Annotated[
+        bool, typer.Option("--queries", help="QUERY is a file, with a query in each row.")
+    ] = False,
+    output: o.Table = None,
+) -> None:
+    """Find the documents that answer a query. Their index is kept, so the next search is quick."""
+    from reprlab.search.index import Index, parse_conditions
+    from reprlab.search.words import unknown_words
+
+    run, conditions = o.open_run(model, "search", trust_code), parse_conditions(where or [])
+    origin = source or run.corpus_folder("name a file to search after the query")
+    place = o.table_at(output, run, origin, query if queries else None)
+    asked = o.read_table(run, query, {})[1] if queries else [query]
+    if not queries and run.model.schema.kind == "text" and not query.strip():
+        raise InputError("The query is blank.")
+    index = Index(run.model, _documents(run, source, keys), identity=run.identity)
+    if queries or output:
+        show_tables({"hits": index.search(asked, count, conditions)}, place, as_json)
+    elif as_json:
+        print(json.dumps(index.hits(asked, count, conditions), indent=1, default=str))
+    else:
+        _print_hits(index.hits(asked, count, conditions), query)
+    if unknown := list(dict.fromkeys(word for one in asked for word in unknown_words(run.model, one))):
+        listed = ", ".join(unknown[:SHOWN_UNKNOWN]) + ", ..." * (len(unknown) > SHOWN_UNKNOWN)
+        print(plain(f"The model does not know: {listed}"), file=sys.stderr)
+
+
+def _documents(run: "TrainedRun", source: str | None, keys: o.Keys) -> "Documents":
+    from reprlab.data.corpus import Corpus
+    from reprlab.data.documents import Documents
+
+    if source is None:
+        return run.documents()
+    if Path(source, "corpus.json").is_file():
+        return Documents.of(Corpus.load(source))
+    with o.as_file(source, keys) as (file, keys):
+        return Documents.read(file, **keys)
+
+
+def _print_hits(hits: list[dict[str, Any]], query: str) -> None:
+    from reprlab.search.index import HIT_COLUMNS
+
+    if not hits:
+        print("No document has anything in common with the query.", file=sys.stderr)
+        return
+    columns = [name for name in hits[0] if name not in HIT_COLUMNS][:SHOWN_COLUMNS]
+    print_rows(
+        (
+            f"{hit['score']:.3f}",
+            hit["id"],
+            *(_cell(hit.get(name))[:SHOWN_CELL] for name in columns),
+            _excerpt(hit["passage"], query),
+        )
+        for hit in hits
+    )
+
+
+def _cell(value: Any) -> str:
+    return "" if value is None else ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+
+
+def _excerpt(passage: str, query: str) -> str:
+    """Return a line's worth of a passage, from the sentence that has most of the query's words."""
+    from reprlab.data.passages import sentences
+    from reprlab.data.stop_words import ENGLISH
+    from reprlab.data.words import unicode_words
+
+    asked, parts = set(unicode_words(query)) - ENGLISH, sentences(passage)
+    shared = [len(asked.intersection(unicode_words(part))) for part in parts]
+    start = shared.index(max(shared)) if len(passage) > SHOWN_CHARACTERS else 0
+    shown = "…" * bool(start) + " ".join("".join(parts[start:]).split())
+    return shown if len(shown) <= SHOWN_CHARACTERS else shown[: SHOWN_CHARACTERS - 1] + "…"

@@ -1,0 +1,154 @@
+"""The model `hybrid`: BM25, a sentence encoder and a view learned from the corpus, joined for search."""
+
+from dataclasses import dataclass
+from itertools import product
+from typing import Annotated, Any, Literal, NoReturn, Self
+
+import numpy as np
+from pydantic import Field, NonNegativeFloat, model_validator
+
+from reprlab.data.corpus import Split, TrainingData
+from reprlab.data.passages import passages
+from reprlab.data.schema import Schema
+from reprlab.data.vocabulary import Tokenised
+from reprlab.errors import InputError
+from reprlab.metrics.relevance import ranking_quality
+from reprlab.models.base import Context, Model
+from reprlab.models.baselines.bm25 import Bm25Options, Language
+from reprlab.models.baselines.sentence_encoder import SentenceOptions, choose_encoder
+from reprlab.models.derived.views import View, models_inside, trained_view
+from reprlab.models.derived.weighing import bagged_choice
+from reprlab.models.registry import register
+from reprlab.nn.hub import SEARCH_ENCODER, EncoderName
+from reprlab.options import Options
+from reprlab.search.judgements import answers_of
+from reprlab.search.passage_index import Recipe
+from reprlab.search.ranking import Ranker
+
+# The weights of the words, the encoder and the corpus's view, and the smoothing, where no query chooses them.
+FIXED_RULE = (1.0, 3.0, 0.5, 1.0)
+CANDIDATES = np.array([FIXED_RULE, *product([1], [1, 2, 3, 6], [0, 0.5, 1.5], [0, 1])], float)
+FEWEST_QUERIES, MOST_QUERIES = 20, 1000
+VIEW_TERMS, VIEW_PASSAGES = 20_000, 50_000
+
+
+class HybridOptions(Options):
+    # A name on the hub, a folder, or `none`. `auto` is a granite encoder that suits the corpus's language.
+    encoder: EncoderName = "auto"
+    # The model that learns from the stems of the corpus's passages, as a name or an entry, or null.
+    view: Annotated[View | None, Field(validate_default=True)] = {"model": "lsa", "sublinear": True}
+    # As for bm25.
+    language: Language = "auto"
+    # Of the words, the encoder and the view. null is 1, 3 and 0.5, or what the validation queries choose.
+    weights: Annotated[list[NonNegativeFloat], Field(min_length=3, max_length=3)] | None = None
+    # How much a hit gains from the scores of its nearest rivals. It is chosen along with null weights.
+    smoothing: NonNegativeFloat = FIXED_RULE[-1]
+    # `scores` adds the parts' standardised scores, and `ranks` is reciprocal rank fusion.
+    join: Literal["scores", "ranks"] = "scores"
+
+    @model_validator(mode="after")
+    def _has_parts(self) -> Self:
+        if isinstance(self.view, Model):
+            raise ValueError("view is a model's name or entry, since it is trained on the stems")
+        if (self.encoder == "none" and not self.view) or not any(self.weights or FIXED_RULE):
+            raise ValueError("it needs an encoder or a view, and a weight above 0. For words alone, use bm25")
+        return self
+
+
+@dataclass(frozen=True)
+class _OnStems:
+    """A `model` whose words are the terms that `words` gives."""
+
+    model: Model
+    words: Any
+
+    def passage_vectors(self, texts: list[str]) -> np.ndarray:
+        return self.model.encode([" ".join(self.words.terms(text)) for text in texts])
+
+    query_vectors = passage_vectors
+
+
+@register("hybrid")
+class Hybrid(Model):
+    """Finds documents by their words, by their meaning, and by what words go together in this corpus."""
+
+    options: HybridOptions
+    reads = "text"
+    encodes = "nothing"
+    selects_on_labels = True
+
+    @classmethod
+    def inner_models(cls, options: HybridOptions) -> list[tuple[str, Options]]:
+        return [
+            ("bm25", Bm25Options()),
+            ("sentence_encoder", SentenceOptions()),
+            *models_inside([options.view]),
+        ]
+
+    def fit(self, data: TrainingData, context: Context) -> None:
+        options, texts = self.options, data.train.texts
+        entries: dict[str, Any] = {"words": {"model": "bm25", "language": options.language}}
+        if options.encoder != "none":
+            encoder = choose_encoder(texts, SEARCH_ENCODER) if options.encoder == "auto" else options.encoder
+            entries["encoder"] = {"model": "sentence_encoder", "encoder": encoder}
+        self.parts = {key: trained_view(own, key, self.schema, data, context) for key, own in entries.items()}
+        if options.view:
+            self._fit_view(data, context)
+        rule = np.array([*(options.weights or FIXED_RULE[:-1]), options.smoothing])
+        self.metadata["rule"] = rule.tolist()
+        if options.weights is None and "query" in data.validation.extras:
+            self._choose_rule(data, context)
+
+    def _fit_view(self, data: TrainingData, context: Context) -> None:
+        words: Any = self.parts["words"]
+        train, validation = (
+            [" ".join(words.terms(piece)) for text in dict.fromkeys(split.texts) for piece in passages(text)]
+            for split in (
+                data.train.sample(VIEW_PASSAGES, context.seed),
+                data.validation.sample(1000, context.seed),
+            )
+        )
+        if vocabulary := Tokenised.from_texts(train, str.split).choose_vocabulary(
+            frozenset(), VIEW_TERMS, 1, 1.0
+        ):
+            schema = Schema("text", vocabulary, "whitespace")
+            splits = (Split(schema.prepare(own), {"id": own, "text": own}) for own in (train, validation))
+            self.parts["view"] = trained_view(
+                self.options.view, "view", schema, TrainingData(*splits), context
+            )
+
+    def _choose_rule(self, data: TrainingData, context: Context) -> None:
+        documents, rng = (
+            list(dict.fromkeys(data.train.texts + data.validation.texts)),
+            np.random.default_rng(context.seed),
+        )
+        answers = answers_of(data.validation, documents)
+        if len(answers) < FEWEST_QUERIES:
+            return
+        queries = rng.permutation(np.array(list(answers), object))[:MOST_QUERIES].tolist()
+        ranker, scores = Ranker(self, documents), []
+        for query, pool in zip(queries, ranker.pools(queries, 10), strict=True):
+            orders = (pool.ranked(rule[self._used], rule[-1])[0][:10] for rule in CANDIDATES)
+            scores.append(
+                [
+                    ranking_quality(ranker.index.owners[own].tolist(), answers[query].grades)[0]
+                    for own in orders
+                ]
+            )
+        rule, selection = bagged_choice(CANDIDATES, {"relevance": np.array(scores).T}, rng)
+        self.metadata["rule"] = rule.round(3).tolist()
+        self.metadata["selection"] = selection
+
+    @property
+    def _used(self) -> list[int]:
+        """The places in a rule of the parts that it has."""
+        return [place for place, name in enumerate(("words", "encoder", "view")) if name in self.parts]
+
+    def search_recipe(self) -> Recipe:
+        words, rule = self.parts["words"], np.array(self.metadata["rule"])
+        views: list[Any] = [self.parts["encoder"]] if "encoder" in self.parts else []
+        views += [_OnStems(self.parts["view"], words)] if "view" in self.parts else []
+        return Recipe(words, views, rule[self._used], rule[-1], self.options.join == "ranks")
+
+    def document_vectors(self, items: Any) -> NoReturn:
+        raise InputError("hybrid ranks documents for a query, and has no document vectors.")

@@ -1,0 +1,56 @@
+"""Queries with their answers: those that a corpus brings, or ones that are made from its documents."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from reprlab.data.corpus import Split
+from reprlab.data.passages import WORD, sentences
+
+# In words: what a sentence needs to be a query, the most that a query keeps, and what must be left.
+SHORTEST_QUERY, LONGEST_QUERY, SHORTEST_REST = 4, 30, 8
+
+
+@dataclass(frozen=True)
+class Answers:
+    """What is known of one query."""
+
+    # Its first row in its split.
+    row: int
+    # The grade, above 0, of each document that answers it, by the document's place.
+    grades: dict[int, float]
+
+
+def answers_of(split: Split, documents: list[str]) -> dict[str, Answers]:
+    """Return each query of a `split` that has an answer. `documents` holds all its texts."""
+    places, found = {text: place for place, text in enumerate(documents)}, dict[str, Answers]()
+    for row, (query, text, grade) in enumerate(
+        zip(split.extra("query"), split.texts, split.extra("grade"), strict=True)
+    ):
+        if grade > 0:
+            found.setdefault(query, Answers(row, {})).grades[places[text]] = grade
+    return found
+
+
+def made_query(text: str, rng: np.random.Generator, *, title: bool) -> tuple[str, str] | None:
+    """Return a query for `text`, and the text as it is to be searched; None if it is too short.
+
+    With `title`, a text that has a heading is asked for by that, and loses it. Otherwise a sentence is the
+    query. A real question shares some words with its answer, so the text loses the whole sentence only one
+    time in three. The other times, and if it has no other, the query is half of the sentence's words, and the
+    text loses half of those.
+    """
+    parts = sentences(text)
+    sizes = np.array([len(WORD.findall(part)) for part in parts])
+    if not len(fitting := np.flatnonzero(sizes >= SHORTEST_QUERY)):
+        return None
+    has_title = title and fitting[0] == 0 and "\n" in parts[0][len(parts[0].rstrip()) :]
+    sentence = parts[0 if has_title else rng.choice(fitting)].strip()
+    # Every copy goes, since many abstracts begin with their title.
+    words, rest = list(WORD.finditer(sentence)), text.replace(sentence, "").strip()
+    if (has_title or rng.random() < 1 / 3) and len(WORD.findall(rest)) >= SHORTEST_REST:
+        return sentence[: words[:LONGEST_QUERY][-1].end()], rest
+    asked = rng.permutation(len(words))[: min(-(-len(words) // 2), LONGEST_QUERY // 3)]
+    lost = set(asked[: len(asked) // 2].tolist())
+    kept = " ".join(word[0] for place, word in enumerate(words) if place not in lost)
+    return " ".join(words[place][0] for place in sorted(asked)), text.replace(sentence, kept)

@@ -1,0 +1,140 @@
+"""A set of texts, cut into passages and scored by each part of a model. It can be cached as one file."""
+
+import json
+import zlib
+from dataclasses import dataclass, fields
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors.numpy import load_file, save_file
+from scipy.sparse import csr_array, issparse, vstack
+
+from reprlab import cache
+from reprlab.data.passages import passages
+from reprlab.metrics.inverted_file import InvertedFile
+from reprlab.metrics.retrieval import unit_rows
+from reprlab.models.base import Model
+from reprlab.models.capabilities import QueryScores, Searches
+from reprlab.progress import progress
+from reprlab.search.unrelated import UNRELATED
+
+BLOCK_PASSAGES = 8192
+# Part of the key of a cached index. Raise it when the arrays change.
+INDEX_VERSION = 2
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How a model scores passages. One that has no `search_recipe` is its own only part."""
+
+    # A model that scores the words of a query, or ranks by a rule of its own.
+    words: Any
+    # Objects with `passage_vectors` and `query_vectors`.
+    views: list[Any]
+    # Of the words, and then of each view.
+    weights: np.ndarray
+    # How much of its nearest rivals' scores a document gains.
+    smoothing: float = 0.0
+    # Whether the parts' reciprocal ranks are added, and not their standardised scores.
+    by_rank: bool = False
+
+    @classmethod
+    def of(cls, model: Model) -> "Recipe":
+        if hasattr(model.require(Searches), "search_recipe"):
+            return model.search_recipe()  # type: ignore[attr-defined]
+        return (
+            cls(model, [], np.ones(1))
+            if isinstance(model, QueryScores)
+            else cls(None, [model], np.arange(2.0))
+        )
+
+
+class PassageIndex:
+    """The passages of `texts` as the parts of a `recipe` see them.
+
+    With an `identity`, which is a hash of the model, the arrays are cached for the next search.
+    """
+
+    def __init__(self, recipe: Recipe, texts: list[str], identity: str | None = None) -> None:
+        self.recipe, self.texts = recipe, texts
+        key = ["index", INDEX_VERSION, identity, texts]
+        if identity and (kept := cache.file_of(key)):
+            self.arrays = load_file(kept)
+        else:
+            self.arrays = self._built()
+            if identity:
+                cache.keep_file(key, self._save)
+        # Each passage's text, and for each text a number that settles ties whatever the order of the file.
+        self.owners, self.lots = self.arrays["owners"], self.arrays["lots"]
+
+    def passage(self, place: int) -> str:
+        start, end = self.arrays["spans"][place]
+        return self.texts[self.owners[place]][start:end]
+
+    @cached_property
+    def passages(self) -> list[str]:
+        return list(map(self.passage, range(len(self.owners))))
+
+    @cached_property
+    def dense(self) -> InvertedFile | None:
+        """The views' unit vectors, side by side."""
+        names = [field.name for field in fields(InvertedFile)]
+        return InvertedFile(*(self.arrays[name] for name in names)) if "rows" in self.arrays else None
+
+    @cached_property
+    def terms(self) -> dict[str, int]:
+        return {term: row for row, term in enumerate(json.loads(self.arrays["terms"].tobytes()))}
+
+    def sparse_scores(self, rows: Any, weights: Any) -> np.ndarray:
+        """Return each passage's score for a query that has these `weights` for these terms or features."""
+        values, holders, starts = (self.arrays[name] for name in ("data", "indices", "indptr"))
+        scores = np.zeros(len(self.owners), np.float32)
+        for row, weight in zip(rows, weights, strict=True):
+            span = slice(starts[row], starts[row + 1])
+            scores[holders[span]] += weight * values[span]
+        return scores
+
+    def _built(self) -> dict[str, np.ndarray]:
+        pieces, owners, spans = [], [], []
+        for number, text in enumerate(self.texts):
+            end = 0
+            for piece in passages(text) if text.strip() else []:
+                end = text.index(piece, end) + len(piece)
+                pieces.append(piece)
+                owners.append(number)
+                spans.append((end - len(piece), end))
+        arrays = {"owners": np.array(owners, np.int64), "spans": np.array(spans, np.int64)}
+        arrays["lots"] = np.array(
+            [zlib.crc32(text.encode(errors="replace")) for text in self.texts], np.int64
+        )
+        if pieces and hasattr(self.recipe.words, "weights"):
+            terms, by_term = self.recipe.words.weights(pieces)
+            arrays |= _parts(by_term) | {"terms": np.frombuffer(json.dumps(terms).encode(), np.uint8)}
+        vectors = [_vectors(view, pieces) for view in self.recipe.views] if pieces else []
+        if vectors and issparse(vectors[0]):
+            return arrays | _parts(csr_array(vectors[0].T))
+        if vectors:
+            arrays["unrelated"] = np.asarray(unit_rows(self.recipe.views[0].passage_vectors(UNRELATED)))
+            # These give the mean and the spread of a query's cosines without computing them all.
+            for number, rows in enumerate(vectors if self.recipe.words else []):
+                centre = arrays[f"mean{number}"] = rows.mean(axis=0, dtype=float).astype(np.float32)
+                sample = rows[:: 1 + len(rows) // 20_000] - centre
+                arrays[f"covariance{number}"] = sample.T @ sample / np.float32(len(sample))
+            arrays["view_edges"] = np.cumsum([0, *(rows.shape[1] for rows in vectors)])
+            arrays |= vars(InvertedFile.build(np.hstack(vectors) if len(vectors) > 1 else vectors[0]))
+        return arrays
+
+    def _save(self, path: Path) -> None:
+        save_file({name: np.asarray(array, order="C") for name, array in self.arrays.items()}, path)
+
+
+def _parts(matrix: csr_array) -> dict[str, np.ndarray]:
+    return {name: getattr(matrix, name) for name in ("data", "indices", "indptr")}
+
+
+def _vectors(view: Any, pieces: list[str]) -> Any:
+    starts = progress(range(0, len(pieces), BLOCK_PASSAGES), "indexing", delay=2)
+    blocks = [unit_rows(view.passage_vectors(pieces[start : start + BLOCK_PASSAGES])) for start in starts]
+    return vstack(blocks, "csr") if issparse(blocks[0]) else np.concatenate(blocks)

@@ -1,0 +1,233 @@
+"""Rank texts for a query. The commands, the served model and the leaderboard all rank through this."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import pairwise, repeat
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.sparse import issparse
+
+from reprlab.data import stop_words
+from reprlab.data.words import normalise, unicode_words
+from reprlab.metrics.inverted_file import largest
+from reprlab.metrics.retrieval import unit_rows
+from reprlab.models.base import Model
+from reprlab.search.passage_index import PassageIndex, Recipe
+from reprlab.search.unrelated import least_related
+
+# The best documents are smoothed among themselves, each by its nearest few (Diaz 2005).
+RIVALS, NEIGHBOURS = 100, 5
+# The usual constant of reciprocal rank fusion (Cormack et al. 2009).
+RANK_OFFSET = 60
+BLOCK_QUERIES = 1024
+_WORD_WITH_MARKS = re.compile(r"\w+(?:[-/.]\w+)*")
+# An order number or the like: three digits in a row beside a letter, or five alone. A decade is none.
+_CODE = re.compile(r"(?!\d{3}0s$)(?=.*\d{3})(?=.*[^\W\d_]).{5,}|.*\d{5}.*")
+
+
+class Hit(NamedTuple):
+    """A text that was found, by its place among those that were searched."""
+
+    place: int
+    score: float
+    passage: str
+
+
+@dataclass(frozen=True)
+class Pool:
+    """A query's best documents, each by its best passage."""
+
+    passages: np.ndarray
+    # A row per passage, and a column per weight of the recipe.
+    parts: np.ndarray
+    # Whether it has anything in common with the query, and whether it holds a code that the query names.
+    is_related: np.ndarray
+    has_code: np.ndarray
+    # Among the first RIVALS: each one's nearest others, and their cosines with it.
+    neighbours: tuple[np.ndarray, np.ndarray] | None
+
+    def ranked(self, weights: np.ndarray, smoothing: float) -> tuple[np.ndarray, np.ndarray]:
+        """Return the passages of the hits, best first, and their scores."""
+        scores = self.parts @ weights
+        if smoothing and self.neighbours:
+            others, cosines = self.neighbours
+            scores[: len(others)] += smoothing * (scores[others].clip(0) * cosines).mean(axis=1)
+        order = np.lexsort([-scores, ~self.has_code])
+        order = order[(self.is_related | self.has_code)[order]]
+        return self.passages[order], scores[order]
+
+
+class Ranker:
+    """Ranks `texts` by a `model`. `identity` is as for `PassageIndex`."""
+
+    def __init__(self, model: Model, texts: list[str], identity: str | None = None) -> None:
+        self.model, self.recipe = model, Recipe.of(model)
+        self.index = PassageIndex(self.recipe, texts, identity)
+
+    def search(self, queries: Sequence[str], n: int, among: np.ndarray | None = None) -> Iterator[list[Hit]]:
+        """Yield each query's first `n` hits, among the texts where `among` is true."""
+        for pool in self.pools(queries, n, among):
+            found, scores = (
+                own[:n].tolist() for own in pool.ranked(self.recipe.weights, self.recipe.smoothing)
+            )
+            yield [
+                Hit(int(self.index.owners[place]), score, self.index.passage(place))
+                for place, score in zip(found, scores, strict=True)
+            ]
+
+    def pools(self, queries: Sequence[str], n: int, among: np.ndarray | None = None) -> Iterator[Pool]:
+        """Yield each query's best documents: at least `n`, if there are that many."""
+        allowed = None if among is None else among[self.index.owners]
+        for start in range(0, len(queries), BLOCK_QUERIES):
+            block = list(queries[start : start + BLOCK_QUERIES])
+            views = self.recipe.views if len(self.index.owners) else []
+            vectors = [unit_rows(view.query_vectors(list(map(_unshouted, block)))) for view in views]
+            for row, (query, listed) in enumerate(zip(block, self._listed(block, vectors), strict=False)):
+                dense = [own[row] for own in vectors] if self.index.dense else []
+                yield self._pool(query, listed, dense, max(n, RIVALS), allowed)
+
+    def _listed(self, queries: list[str], vectors: list[Any]) -> Iterator[np.ndarray | None]:
+        """Yield every passage's score by the words or by a sparse view, if the model has either."""
+        words, index = self.recipe.words, self.index
+        if not len(index.owners):
+            yield from repeat(np.zeros(0, np.float32))
+        elif "terms" in index.arrays:
+            for query in queries:
+                rows = [index.terms[term] for term in words.terms(query) if term in index.terms]
+                yield index.sparse_scores(rows, [1] * len(rows))
+        elif words:
+            yield from words.query_scores(queries, index.passages)
+        elif issparse(rows := vectors[0]):
+            for start, end in pairwise(rows.indptr):
+                yield index.sparse_scores(rows.indices[start:end], rows.data[start:end])
+        else:
+            yield from repeat(None)
+
+    def _pool(
+        self, query: str, listed: Any, dense: list[np.ndarray], count: int, allowed: np.ndarray | None
+    ) -> Pool:
+        index, coded = self.index, self._holding_a_code(query)
+        scales, offsets = self._standardising(listed, dense)
+        is_exact = allowed is not None or self.recipe.by_rank
+        found, totals = self._candidates(listed, dense, scales, coded, None if is_exact else count)
+        if len(found) < len(index.owners) and len(np.unique(index.owners[found])) < count:
+            found, totals = self._candidates(listed, dense, scales, coded, None)
+        if self.recipe.by_rank:
+            ranks = np.argsort(np.argsort(-self._scores(listed, dense, found)[0], axis=0), axis=0)
+            reciprocals = 1 / (RANK_OFFSET + 1 + ranks)
+            totals = reciprocals @ self.recipe.weights
+        totals = np.where(np.isin(found, coded), totals + 1e4, totals) if len(coded) else totals
+        usable = np.arange(len(found)) if allowed is None else np.flatnonzero(allowed[found])
+        chosen = usable[self._best_of_each(found[usable], totals[usable], count)]
+        passages = found[chosen]
+        scores, rows = self._scores(listed, dense, passages)
+        parts = reciprocals[chosen] if self.recipe.by_rank else (scores - offsets) * scales
+        neighbours = self._neighbours(rows[:RIVALS]) if dense and self.recipe.words else None
+        return Pool(
+            passages,
+            parts,
+            self._related(query, passages, scores, dense),
+            np.isin(passages, coded),
+            neighbours,
+        )
+
+    def _standardising(self, listed: Any, dense: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+        """Return for each part one over the spread of its scores, and their mean. A lone part is left be."""
+        if not (dense and self.recipe.words):
+            return np.ones(len(self.recipe.weights)), np.zeros(len(self.recipe.weights))
+        arrays = self.index.arrays
+        means = [listed.mean(), *(arrays[f"mean{n}"] @ own for n, own in enumerate(dense))]
+        variances = np.array(
+            [listed.var(), *(own @ arrays[f"covariance{n}"] @ own for n, own in enumerate(dense))]
+        )
+        return (variances > 1e-12) / np.sqrt(variances.clip(1e-12)), np.array(means)
+
+    def _candidates(
+        self, listed: Any, dense: list[np.ndarray], scales: np.ndarray, coded: np.ndarray, count: int | None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return the passages that may be among the best `count`, or all, and their joined scores."""
+        weights, vectors = (self.recipe.weights * scales).astype(np.float32), self.index.dense
+        if vectors is None:
+            return np.arange(len(listed)), listed
+        joined = np.concatenate([weight * own for weight, own in zip(weights[1:], dense, strict=True)])
+        found, totals = vectors.near(joined, 4 * count if count else len(vectors.rows))
+        if len(found) < len(vectors.rows):  # the lists that were read may miss what the words find
+            more = coded if listed is None else np.union1d(coded, largest(listed, 2 * (count or 0)))
+            more = more[~np.isin(more, found, kind="table")]
+            found, totals = np.append(found, more), np.append(totals, vectors.at(more) @ joined)
+        return found, totals if listed is None else totals + weights[0] * listed[found]
+
+    def _best_of_each(self, found: np.ndarray, totals: np.ndarray, count: int) -> np.ndarray:
+        """Return the places in `found` of the best passage of each of the best `count` documents."""
+        depth = 2 * count
+        while True:
+            # All that tie with the last are taken, so that the order of the file decides nothing.
+            least = np.partition(totals, -depth)[-depth] if depth < len(totals) else -np.inf
+            top = np.flatnonzero(totals >= least)
+            top = top[np.lexsort([self.index.lots[self.index.owners[found[top]]], -totals[top]])]
+            firsts = np.sort(np.unique(self.index.owners[found[top]], return_index=True)[1])
+            if len(firsts) >= count or len(top) == len(found):
+                return top[firsts[:count]]
+            depth *= 4
+
+    def _scores(self, listed: Any, dense: list[np.ndarray], passages: np.ndarray) -> tuple[np.ndarray, Any]:
+        """Return each part's score for these `passages`, and their dense vectors."""
+        scores = np.zeros((len(passages), len(self.recipe.weights)))
+        if listed is not None:
+            scores[:, 0 if self.recipe.words else 1] = listed[passages]
+        rows = self.index.dense.at(passages) if self.index.dense else None
+        for number, own in enumerate(dense):
+            start, end = self.index.arrays["view_edges"][number : number + 2]
+            scores[:, number + 1] = rows[:, start:end] @ own  # type: ignore[index]
+        return scores, rows
+
+    def _neighbours(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
+        if len(rows) <= 2 * NEIGHBOURS:
+            return None
+        edges = pairwise(self.index.arrays["view_edges"])
+        centred = [unit_rows(rows[:, a:b] - self.index.arrays[f"mean{n}"]) for n, (a, b) in enumerate(edges)]
+        cosines: Any = sum(own @ own.T for own in centred) / len(centred)
+        np.fill_diagonal(cosines, -np.inf)
+        others = np.argpartition(-cosines, NEIGHBOURS, axis=1)[:, :NEIGHBOURS]
+        return others, np.take_along_axis(cosines, others, 1).clip(0)
+
+    def _related(self, query: str, passages: np.ndarray, scores: np.ndarray, dense: list[np.ndarray]) -> Any:
+        """A passage must share a word with the query, or lie nearer to it than unrelated texts do."""
+        if not self.model.knows_a_word_of(query):
+            return np.zeros(len(passages), bool)
+        if not dense:
+            return scores.sum(axis=1) > (0 if "data" in self.index.arrays else -np.inf)
+        is_related = scores[:, 1] > least_related(self.index.arrays["unrelated"] @ dense[0])
+        if self.recipe.words:
+            return is_related | (scores[:, 0] > 0)
+        asked = _words(query)
+        for place in np.flatnonzero(~is_related):
+            is_related[place] = not asked.isdisjoint(_words(self.index.passage(passages[place])))
+        return is_related
+
+    def _holding_a_code(self, query: str) -> np.ndarray:
+        """Return the passages that hold a code of the query, such as INV-20417, if few documents do."""
+        found = []
+        for code in filter(_CODE.fullmatch, _WORD_WITH_MARKS.findall(normalise(query))):
+            whole = re.compile(rf"(?<!\w){re.escape(code)}(?![-/.]?\w)")
+            places = [place for place, text in enumerate(self._folded) if code in text and whole.search(text)]
+            found += places if len(set(self.index.owners[places])) <= RIVALS else []
+        return np.array(sorted(set(found)), np.int64)
+
+    @cached_property
+    def _folded(self) -> list[str]:
+        return [text.lower() if text.isascii() else normalise(text) for text in self.index.passages]
+
+
+def _unshouted(query: str) -> str:
+    """An encoder that tells case apart finds less for a query in capitals. Two words may be acronyms."""
+    is_shouted = len(query.split()) > 2 and sum(map(str.isupper, query)) > 3 * sum(map(str.islower, query))
+    return query.lower() if is_shouted else query
+
+
+@lru_cache(maxsize=20_000)
+def _words(text: str) -> frozenset[str]:
+    return frozenset(unicode_words(text)) - stop_words.ENGLISH
