@@ -26,7 +26,8 @@ def fit(
 
     Args:
         model: A model's name, or `file.py:Class`.
-        corpus: From `reprlab.read_corpus`. The model never sees its test split.
+        corpus: From `reprlab.read_corpus`. Only `probe`, the router, sees its test split, and only one
+            that was drawn. `evaluate` scores a router by a fit that has not.
         seed: Decides every random draw.
         prior: A trained model whose word vectors it builds on, or the folder of one.
         init_from: A trained model that it starts from or builds on, or the folder of one.

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from reprlab.data.schema import as_texts
 from reprlab.errors import InputError
 from reprlab.loading import load
 from reprlab.models.base import Model
@@ -33,7 +32,7 @@ class Served:
 
         Args:
             model_input: The texts.
-            params: For a model that predicts, `precision` leaves unsure labels empty; 0 labels every text.
+            params: For a model that predicts, `precision` and `confidence` as for its `predict`; 0 is none.
                 With `hits` above 0 the texts are queries, and `where` is a list of COLUMN=VALUE.
 
         Returns:
@@ -57,8 +56,7 @@ class Served:
             return self.model.encode(inputs)
         from reprlab.routing.predict import route
 
-        listed = as_texts(inputs) if self.model.schema.kind == "text" else np.asarray(inputs)
-        return route(self.model, listed, params.get("precision") or None)
+        return route(self.model, inputs, params.get("precision") or None, params.get("confidence", 0.9))
 
     def get_raw_model(self) -> Model:
         return self.model

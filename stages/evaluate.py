@@ -46,6 +46,8 @@ def run(name: str) -> None:
     }
     if isinstance(model, Vectors):
         summary["vector_width"] = assessment.vectors(next(iter(assessment.held_out), "train")).shape[1]
+    if isinstance(model, Probabilities):
+        summary["predicts"] = True
     if model.baseline:
         summary["baseline"] = model.baseline
     if (

@@ -1,6 +1,7 @@
 """Commands that put a run to work on labels and data: predict, suggest, audit and drift."""
 
 import sys
+from collections import Counter
 from dataclasses import asdict
 from typing import Annotated
 
@@ -32,20 +33,22 @@ def predict(
     precision: Annotated[
         float | None, typer.Option(help="Label only rows that reach this, such as 0.95.")
     ] = None,
+    confidence: Annotated[float, typer.Option(help="The chance that --precision holds.")] = 0.9,
     as_json: o.AsJson = False,
     trust_code: o.TrustCode = False,
 ) -> None:
-    """Give each row of a file a label, a confidence and a runner-up."""
+    """Give each row of a file a label, a confidence and a runner-up, or a reason why it gets none."""
     from reprlab.data.writing import beside
     from reprlab.routing.predict import route
 
     run = o.open_run(model, "routing", trust_code)
     place = o.table_at(output, run, source)
     rows, texts = o.read_table(run, source, keys)
-    routed = route(run.predictor(), texts, precision, _tell)
+    routed = route(run.predictor(), texts, precision, confidence, _tell)
     show_tables({"rows": beside(rows, routed, "predicted")}, place, as_json)
-    if empty := int((routed["label"] == "").sum()):
-        _tell(f"{empty:,} of {len(routed):,} rows have no label, being too unsure or without a known word.")
+    if reasons := Counter(filter(None, routed["reason"])):
+        counts = ", ".join(f"{count:,} {reason}" for reason, count in reasons.most_common())
+        _tell(f"{reasons.total():,} of {len(routed):,} rows have no label: {counts}.")
 
 
 @commands.command()
@@ -66,12 +69,13 @@ def suggest(
     run = o.open_run(model, "routing", trust_code)
     place = o.table_at(output, run, source)
     rows, texts = o.read_table(run, source, keys)
-    train = run.corpus().train if run.home else None
-    done = (
-        {text for text, labels in zip(train.texts, train.labels(), strict=True) if labels} if train else set()
-    )
+    splits = run.corpus().splits.values() if run.home else []
+    done = {
+        text for split in splits for text, labels in zip(split.texts, split.labels(), strict=True) if labels
+    }
+    can_guess = bool(done) or any(split.classes for split in splits)
     picks = suggesting.suggest(
-        run.predictor() if done else run.model, ["" if t in done else t for t in texts], count
+        run.predictor() if can_guess else run.model, ["" if t in done else t for t in texts], count
     )
     show_tables({"to label": beside(rows.iloc[picks.index], picks, "suggested")}, place, as_json)
 

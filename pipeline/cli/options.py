@@ -17,7 +17,7 @@ from pipeline.workspace.naming import model_folder
 from reprlab.errors import InputError
 
 if TYPE_CHECKING:
-    from pipeline.workspace.trained import TrainedRun
+    from pipeline.trained import TrainedRun
 
 SavedModel = Annotated[
     str, typer.Argument(metavar="MODEL", help="A run's name, best, or a saved model's folder.")
@@ -44,6 +44,7 @@ _KEYS: dict[str, tuple[Any, str, str | bool]] = {
     "tokenizer": (str, "unicode, whitespace, characters, or file.py:function.", False),
     "header": (bool, "Without one, columns are 1, 2, ...", False),
     "quote": (str, "What encloses a table's fields, or none.", False),
+    "classes": (str, "A file of class names, or names between commas. No row then needs a label.", False),
     "group": (str, "A column. Rows with one value in it share a split.", False),
     "time": (str, "A column of dates. The latest rows become the test.", False),
 }
@@ -58,6 +59,8 @@ def with_keys(*names: str) -> Callable[[Callable[..., None]], Callable[..., None
         @wraps(command)
         def run(**values: Any) -> None:
             keys = given(**{name: values.pop(name) for name in names})
+            if "," in keys.get("classes", "") and not Path(keys["classes"]).exists():
+                keys["classes"] = [name.strip() for name in keys["classes"].split(",")]
             command(keys=keys, **values)
 
         parameters = [found for name, found in signature(command).parameters.items() if name != "keys"]
@@ -78,7 +81,7 @@ def given(**values: Any) -> Keys:
 
 def open_run(name: str, job: str, trust_code: bool) -> "TrainedRun":
     """Open the model `name` for a `job`, with what lies around it."""
-    from pipeline.workspace.trained import TrainedRun
+    from pipeline.trained import TrainedRun
     from reprlab.loading import load
 
     folder = model_folder(name, job)

@@ -13,7 +13,7 @@ from reprlab.errors import InputError
 from reprlab.terminal import plain
 
 if TYPE_CHECKING:
-    from pipeline.workspace.trained import TrainedRun
+    from pipeline.trained import TrainedRun
     from reprlab.data.documents import Documents
 
 commands = typer.Typer()

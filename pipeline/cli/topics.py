@@ -29,6 +29,10 @@ def topics(
     raw: Annotated[bool, typer.Option("--raw", help="Show every unit's heaviest weights.")] = False,
     label: Annotated[str | None, typer.Option(help="A column of FILE, to show topics by class.")] = None,
     time: Annotated[str | None, typer.Option(help="A column of FILE, to show topics over time.")] = None,
+    labels: Annotated[
+        str | None,
+        typer.Option(metavar="EDITED", help="A table of topics that you have edited, to label rows by."),
+    ] = None,
 ) -> None:
     """Show the topics with their names and sizes. Given a file, give each of its rows a topic."""
     import pandas as pd
@@ -38,8 +42,10 @@ def topics(
     run = o.open_run(model, "topics", trust_code)
     opened, corpus = run.model, run.corpus() if run.home and output else None
     corpus = corpus if corpus and opened.readout and opened.readout.is_of(corpus) else None
-    place = o.table_at(output, run, source, *(corpus.sources if corpus else []))
-    if source:
+    place = o.table_at(output, run, source, labels, *(corpus.sources if corpus else []))
+    if labels:
+        _label_rows(run, labels, source, keys, level, place, as_json)
+    elif source:
         opened.readable().at(level)
         rows, texts = o.read_table(run, source, keys)
         _assign(opened, rows, texts, level, label, time, place, as_json, corpus)
@@ -56,6 +62,34 @@ def topics(
         table = opened.topic_table(count, count=level, corpus=corpus)
         shown = table.drop(columns="documents").assign(share=table["share"].map("{:.1%}".format))
         show_tables({"topics": table if output else shown}, place)
+
+
+def _label_rows(
+    run: Any, edited: str, source: str | None, keys: o.Keys, level: int | None, output: Any, as_json: bool
+) -> None:
+    import pandas as pd
+
+    from reprlab.data.writing import beside
+    from reprlab.topics.labelling import edited_names, labels_by_topic
+
+    names = edited_names(run.model, edited, level, **({} if source else keys))
+    if source:
+        rows, texts = o.read_table(run, source, keys)
+    else:
+        found = run.documents()
+        rows, texts = (
+            pd.DataFrame({"id": found.ids, "text": found.texts}).join(
+                pd.DataFrame(found.cells), rsuffix="_source"
+            ),
+            found.texts,
+        )
+    labelled = labels_by_topic(run.model, texts, names, level)
+    show_tables({"rows": beside(rows, labelled, "topic")}, output, as_json)
+    print(
+        f"{(labelled['label'] != '').sum():,} of {len(texts):,} rows have one of {len(set(names.values()))} labels.",
+        "They come from a model, so check them before you train on them, the lowest strengths first.",
+        file=sys.stderr,
+    )
 
 
 def _assign(

@@ -33,6 +33,10 @@ JOBS = {
         False,
     ),
 }
+UNSCORED = (
+    "No held-out row has a label, so its accuracy is unknown. To find out, label the rows that "
+    "`reprlab suggest {} FILE -o next.xlsx` lists, and add them to the corpus."
+)
 MADE_QUERIES = (
     "The corpus has no queries, so each is a title or a sentence that was cut out of a held-out document. "
     "That ranks the runs, but your own queries may score higher or lower."
@@ -70,6 +74,8 @@ def winners(entries: list[Entry]) -> dict[str, tuple[Entry, str]]:
             scored = [entry for entry in entries if {"rank", "test"} <= set(entry["figures"].get(metric, {}))]
             if scored := [entry for entry in scored if job.allows_labels or not entry["uses_labels"]]:
                 found[name] = _best(scored, metric), metric
+        if name == "routing" and name not in found and (able := [e for e in entries if e.get("predicts")]):
+            found[name] = able[0], ""  # nothing has labels to score it on
     return found
 
 
@@ -79,7 +85,8 @@ def advise(entries: list[Entry], records: Mapping[str, list[Record]]) -> list[Ad
     for name, (best, metric) in winners(entries).items():
         job, run = JOBS[name], best["run"]
         usable = records[run][0].summary["encodes_new_input"] or name == "topics"
-        sentences = _reasons(best, metric, records) + [MADE_QUERIES] * (metric == "search_ndcg")
+        sentences = _reasons(best, metric, records) if metric else [UNSCORED.format(run)]
+        sentences += [MADE_QUERIES] * (metric == "search_ndcg")
         cards.append(Advice(job.title, run, sentences, job.command.format(run) * usable))
     return cards
 

@@ -22,6 +22,7 @@ class Entry(TypedDict):
     # Runs on the same rows and splits share a leaderboard, which is named after the first of their corpora.
     board: NotRequired[str]
     chose_on_validation: NotRequired[bool]
+    predicts: NotRequired[bool]
     model: str
     seeds: list[int]
     uses_labels: bool
@@ -82,6 +83,7 @@ def _entry(seeds: Seeds, ranking: list[str]) -> Entry:
         "seeds": [record.plan["seed"] for record in seeds.records],
         "uses_labels": first.summary["uses_labels"],
         "chose_on_validation": "selection" in first.summary,
+        "predicts": first.summary.get("predicts", False),
         "likelihood_kind": first.summary.get("likelihood_kind", ""),
         "likelihood_mixture": first.summary.get("likelihood_mixture", ""),
         "ranked_by": next((metric for metric in ranking if metric in seeds.names("validation")), ""),

@@ -10,14 +10,14 @@ from typing import Any
 from pipeline.printing import print_rows
 from pipeline.records import Record, by_run, current_records
 from pipeline.report import page, standings, tables
-from pipeline.report.advice import advise
+from pipeline.report.advice import advise, winners
 from pipeline.report.verdict import verdict
 from pipeline.tracking import logging_runs, stores
 from pipeline.tracking.describing import describe_runs
 from reprlab import cache
 from reprlab.files import hash_json, read_json, read_versioned
 from reprlab.models.registry import family_of
-from stages.workspace import HERE
+from stages.workspace import HERE, Job
 
 
 def run() -> None:
@@ -28,11 +28,26 @@ def run() -> None:
         run_ids, notes = _update_store(records, entries)
     except stores.Unreachable as error:
         run_ids, notes = {}, [f"Warning: {error} Nothing is lost: the next run logs what it lacks."]
+    _prepare_routers(entries)
     page.write(entries, records, missing, run_ids)
     _show(entries, by_run(records))
     if missing:
         print(f"No current result, so not ranked: {', '.join(missing)}")
     print(*notes, f"The report is {HERE.page}.", sep="\n")
+
+
+def _prepare_routers(entries: list[standings.Entry]) -> None:
+    """Fit the router of each advised run now, so that her first `predict` is quick."""
+    for members in standings.by_corpus(entries).values():
+        if (best := winners(members).get("routing")) and not best[0].get("predicts"):
+            job = Job(best[0]["run"])
+            key = ["prepared", read_json(job.lineage), read_json(HERE.plan("evaluate"))]
+            if not cache.recall(key):
+                from pipeline.trained import TrainedRun
+                from reprlab.loading import load
+
+                TrainedRun(load(job.model, trust_code=True), job.model).predictor()
+                cache.remember(key, True)
 
 
 def _update_store(records: list[Record], entries: list[standings.Entry]) -> tuple[dict[str, str], list[str]]:

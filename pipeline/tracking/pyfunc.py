@@ -58,8 +58,12 @@ def _interface(header: dict[str, Any], width: int | None) -> tuple[Any, Any]:
         outputs = Schema([TensorSpec(np.dtype("float32"), (-1, width))])
         return ModelSignature(inputs, outputs, ParamSchema(searching) if inputs else None), example
     suffixes = ["", *(f"_{task['column']}" for task in tasks[1:])]
-    kinds = {"label": "string", "confidence": "double", "runner_up": "string"}
+    kinds = {"label": "string", "confidence": "double", "runner_up": "string", "reason": "string"}
     outputs = Schema([ColSpec(kind, name + suffix) for suffix in suffixes for name, kind in kinds.items()])
     return ModelSignature(
-        inputs, outputs, ParamSchema([ParamSpec("precision", "double", 0.0), *searching])
+        inputs,
+        outputs,
+        ParamSchema(
+            [ParamSpec("precision", "double", 0.0), ParamSpec("confidence", "double", 0.9), *searching]
+        ),
     ), example

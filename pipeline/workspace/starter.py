@@ -1,6 +1,10 @@
 """The first params.yaml of a workspace, with runs that suit the size of its corpus."""
 
 import math
+from collections import Counter
+from collections.abc import Callable
+from itertools import chain
+from statistics import median
 from typing import Any
 
 from ruamel.yaml.comments import CommentedMap
@@ -8,6 +12,7 @@ from ruamel.yaml.comments import CommentedMap
 from pipeline.workspace.yaml_text import inline, to_yaml
 from reprlab.data.corpus import Corpus
 from reprlab.nn.hub import DEFAULT_ENCODER, SEARCH_ENCODER
+from reprlab.routing.few_labels import FEW_ROWS
 
 HEADER = """\
 # Corpora and runs: edit this file, then run `dvc repro`.
@@ -21,6 +26,7 @@ COMMENTS = {
 # Models that seldom win are tried only where they cost seconds.
 SMALL_CORPUS_WORDS = 30_000
 WATCHED_WORDS = 15_000
+UNLABELLED_FOR_TUNING, TUNED_CHARACTERS = 500, 300
 NUMERIC_RUNS = {
     "binary": ("ae", "denoising_ae", "vae", "rbm", "made"),
     "unit": ("ae", "denoising_ae", "vae", "rbm"),
@@ -90,6 +96,7 @@ def first_params(name: str, entry: dict[str, Any], corpus: Corpus, encoder: str 
             "topics": run("clustered_topics", prior="none", init_from="adapted", count="auto"),
             "student": run("student", prior="none", init_from="adapted"),
         }
+        sections["derived_runs"] |= _for_few_labels(corpus, encoder, run)
     else:
         sections["corpora"][name]["values"] = corpus.schema.kind
         sections["runs"] = {model: run(model, **network) for model in NUMERIC_RUNS[corpus.schema.kind]}
@@ -98,6 +105,33 @@ def first_params(name: str, entry: dict[str, Any], corpus: Corpus, encoder: str 
     }
     blocks = (comments.get(key, "") + to_yaml({key: value}) for key, value in sections.items())
     return HEADER + "\n".join(blocks)
+
+
+def _for_few_labels(corpus: Corpus, encoder: str | None, run: Callable[..., Any]) -> dict[str, Any]:
+    """Fine-tuning pays for its time only where labels are few, and unlabelled short texts are many."""
+    train, runs = corpus.train, dict[str, Any]()
+    labels = train.labels()
+    sizes = Counter(chain.from_iterable(labels))
+    if (
+        not (train.classes or sizes)
+        or median([*sizes.values(), *(0 for c in train.classes if c not in sizes)]) >= FEW_ROWS
+    ):
+        return runs
+    parent = "sentence_encoder" if encoder else "ngrams"
+    if (second := search_encoder(encoder)) != encoder:
+        views = [{"model": "sentence_encoder", "encoder": name} for name in (encoder, second)]
+        runs[parent := "encoders"] = run(
+            "fusion", prior="none", init_from="none", views=views, weights=[1, 1]
+        )
+    if (
+        encoder
+        and labels.count([]) >= UNLABELLED_FOR_TUNING
+        and median(map(len, train.texts)) <= TUNED_CHARACTERS
+    ):
+        runs["tuned"], parent = run("tuned_encoder", prior="none", init_from=parent), "tuned"
+    if not any(corpus.validation.labels()):
+        runs["router"] = run("probe", prior="none", init_from=parent)
+    return runs
 
 
 def search_encoder(encoder: str | None) -> str | None:

@@ -11,6 +11,7 @@ import numpy as np
 
 from reprlab import user_code
 from reprlab.data import report, stop_words, tokenizers
+from reprlab.data.classes import read_classes
 from reprlab.data.corpus import Corpus, Split
 from reprlab.data.corpus_options import CorpusOptions
 from reprlab.data.download import fetch
@@ -99,13 +100,14 @@ def corpus_from_texts(texts: Sequence[str], labels: Sequence[Any] | None = None,
     parsed = _parse("the input", options)
     if parsed.extras or parsed.group:
         raise InputError("group, score, time and query are columns, and a list of texts has none.")
-    rows = Rows(parsed.label_separator, parsed.label_map)
-    for place, text in enumerate(texts):
-        rows.add(
-            f"Text {place}", str(place), "train", text, {} if labels is None else {"label": labels[place]}
-        )
     with _fetched({key: file for key, file in parsed.files.items() if "." not in key}) as paths:
-        return _from_rows(rows, parsed, source_inputs(parsed, paths))
+        inputs = source_inputs(parsed, paths)
+        rows = Rows(parsed.label_separator, parsed.label_map, read_classes(parsed, inputs))
+        for place, text in enumerate(texts):
+            rows.add(
+                f"Text {place}", str(place), "train", text, {} if labels is None else {"label": labels[place]}
+            )
+        return _from_rows(rows, parsed, inputs)
 
 
 def build_corpus(options: CorpusOptions, paths: Mapping[str, Path]) -> Corpus:
@@ -114,7 +116,7 @@ def build_corpus(options: CorpusOptions, paths: Mapping[str, Path]) -> Corpus:
     if options.is_numeric:
         corpus = build_numeric(options, inputs)
     else:
-        corpus = _from_rows(read_source(options, inputs), options, inputs)
+        corpus = _from_rows(read_source(options, inputs, read_classes(options, inputs)), options, inputs)
     return replace(corpus, sources=tuple(path.absolute() for path in paths.values()))
 
 
@@ -143,7 +145,7 @@ def _from_rows(rows: Rows, options: CorpusOptions, inputs: Mapping[str, Input]) 
     members = split_texts(rows, options)
     schema, items, unknown_rates = _pack_texts(rows, members, options, inputs)
     splits = {
-        name: Split(items[name], rows.table(chosen), rows.label_columns, options.extras)
+        name: Split(items[name], rows.table(chosen), rows.label_columns, options.extras, rows.classes)
         for name, chosen in members.items()
     }
     return report.described(

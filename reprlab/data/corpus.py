@@ -25,6 +25,8 @@ SAVED_NAMES = (
     "corpus.json", "report.json", *(f"{split}.{kind}" for split in SPLITS for kind in ("*.npy", "parquet")),
 )  # fmt: skip
 LABEL_PREFIX = "label:"
+# The label of a text that belongs to no class, in any case.
+NO_CLASS = "none of these"
 EXTRA_KEYS = {
     "score": "paired_text and score",
     "time": "time",
@@ -48,6 +50,8 @@ class Split:
     label_columns: tuple[str, ...] = ()
     # More columns of the table. With `score`, rows 2i and 2i + 1 are a pair, and both hold its score.
     extras: tuple[Extra, ...] = ()
+    # The classes of the first label column that the user named, each with its description or "".
+    classes: Mapping[str, str] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.items)
@@ -145,7 +149,7 @@ class TrainingData:
         """Return the same rows with their labels hidden. Scores, queries and trees are labels too."""
         extras = tuple(name for name in self.train.extras if name == "time")
         return TrainingData(
-            *(replace(s, label_columns=(), extras=extras) for s in (self.train, self.validation))
+            *(replace(s, label_columns=(), extras=extras, classes={}) for s in (self.train, self.validation))
         )
 
 
@@ -187,6 +191,11 @@ class Corpus:
             return np.zeros(len(split), bool)
         return np.isin(split.groups, np.concatenate([other.groups for other in earlier]))
 
+    @property
+    def spare_labels(self) -> Split:
+        """The test rows if they were drawn. A router learns from them too, once it has been scored."""
+        return self.test if "test" in self.report.get("drawn", ()) else self.test.take(np.arange(0))
+
     def for_training(self, *, labels: bool) -> TrainingData:
         """Return the training and validation splits, with or without their `labels`."""
         data = TrainingData(self.train, self.validation)
@@ -199,6 +208,7 @@ class Corpus:
                 "schema": asdict(self.schema),
                 "label_columns": self.train.label_columns,
                 "extras": self.train.extras,
+                "classes": dict(self.train.classes),
             }
             write_json(folder / "corpus.json", {"format_version": FORMAT_VERSION, **header})
             write_json(folder / "report.json", {"format_version": FORMAT_VERSION, **self.report})
@@ -237,7 +247,7 @@ class Corpus:
                 if is_text
                 else mapped(f"{name}.matrix")
             )
-            return Split(items, folder / f"{name}.parquet", label_columns, extras)
+            return Split(items, folder / f"{name}.parquet", label_columns, extras, header.get("classes", {}))
 
         return cls(schema, split("train"), split("validation"), split("test"), report, (folder,))
 

@@ -69,6 +69,11 @@ class CorpusOptions(Options):
     label_separator: Annotated[str, Field(min_length=1)] | None = None
     # New names for labels. `null` takes one away.
     label_map: dict[str, str | None] = Field(default_factory=dict)
+    # The classes: a list of names, a mapping of names to descriptions, or a file of them. With these, no row
+    # needs a label.
+    classes: Annotated[list[str] | File | dict[str, str | None] | None, Field(union_mode="left_to_right")] = (
+        None
+    )
     # The column of a second text. A row is then a pair.
     paired_text: str | None = None
     # The column that says how alike a pair's texts are.
@@ -156,13 +161,15 @@ class CorpusOptions(Options):
     def _as_list(cls, value: Any) -> Any:
         return [] if value is None else [value] if isinstance(value, str | int) else value
 
-    @field_validator("stop_words", "vocabulary", mode="before")
+    @field_validator("stop_words", "vocabulary", "classes", mode="before")
     @classmethod
     def _words(cls, value: Any) -> Any:
         if isinstance(value, str) and value.lower() == "none":
             return None
         if isinstance(value, set | frozenset):
             return sorted(value)
+        if hasattr(value, "tolist") or isinstance(value, tuple):
+            return list(value)
         return os.fspath(value) if isinstance(value, os.PathLike) else value
 
     @model_validator(mode="after")
@@ -185,6 +192,8 @@ class CorpusOptions(Options):
             raise ValueError(f"query and title are columns, and format: {self.format} has none")
         if self.group and self.format not in (None, *TABLE_FORMATS, "matrix"):
             raise ValueError(f"group is a column, and format: {self.format} has none")
+        if self.classes and self.is_numeric:
+            raise ValueError("classes are read as text, so they need a corpus of text")
         if self.grade and not self.query:
             raise ValueError("grade needs query")
         if self.query and self.score:
@@ -256,12 +265,12 @@ class CorpusOptions(Options):
     def may_have_labels(self) -> bool:
         """False when the settings alone show that it has none."""
         brings_its_own = self.format in (None, "folders", "docnade", "docnade_ids", "octis", "trees")
-        return bool(self.label or self.label_file) or (brings_its_own and self.text == "text")
+        return bool(self.label or self.label_file or self.classes) or (brings_its_own and self.text == "text")
 
     @property
     def files(self) -> dict[str, File]:
         """Every input file, by the key that names it."""
         files = {f"source.{split}": file for split, file in self.source.items()}
         files |= {f"label_file.{split}": file for split, file in self.label_file.items()}
-        lists = {"stop_words": self.stop_words, "vocabulary": self.vocabulary}
+        lists = {"stop_words": self.stop_words, "vocabulary": self.vocabulary, "classes": self.classes}
         return files | {key: file for key, file in lists.items() if isinstance(file, File)}

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from reprlab.data.corpus import GROUP, Corpus, Split
+from reprlab.data.corpus import GROUP, NO_CLASS, Corpus, Split
 from reprlab.data.corpus_options import CorpusOptions
 from reprlab.data.packed import Packed
 from reprlab.data.readers.rows import Rows
@@ -84,13 +84,18 @@ def _bags(split: Split) -> Iterable[Hashable]:
 def _describe_labels(splits: Mapping[str, Split], column: str, spellings: Spellings) -> dict[str, Any]:
     labels = {name: split.labels(column) for name, split in splits.items()}
     sizes = {name: Counter(chain.from_iterable(rows)) for name, rows in labels.items()}
-    total = sum(sizes.values(), Counter[str]())
+    total, train = sum(sizes.values(), Counter[str]()), splits["train"]
+    named = train.classes if column == train.label_columns[0] else {}
+    total.update(dict.fromkeys(named, 0))
     classes = sorted(total, key=lambda label: (-sizes["train"][label], -total[label], label))
     return {
         "several_per_row": any(len(row) > 1 for rows in labels.values() for row in rows),
         "unlabelled": {name: sum(not row for row in rows) for name, rows in labels.items()},
         "class_sizes": {label: {name: sizes[name][label] for name in splits} for label in classes},
-        "not_in_train": [label for label in classes if not sizes["train"][label]],
+        "not_in_train": [label for label in classes if not sizes["train"][label] and label not in named],
+        "not_among_classes": [
+            label for label in classes if named and label not in named and label.lower() != NO_CLASS
+        ],
         "single_member": [label for label in classes if total[label] == 1],
         "differ_only_in_case": spellings.kept_apart,
         "merged_spellings": spellings.merged,
@@ -150,6 +155,9 @@ def _row_notes(report: Mapping[str, Any]) -> Iterator[str]:
 def _label_notes(report: Mapping[str, Any], column: str) -> Iterator[str]:
     labels, rows = report["labels"][column], {name: split["rows"] for name, split in report["splits"].items()}
     classes, tested = len(labels["class_sizes"]), rows["test"] - labels["unlabelled"]["test"]
+    if sum(labels["unlabelled"].values()) == sum(rows.values()) and classes:
+        yield f"No row has a {column}. A router learns from the classes' names, and its accuracy is unknown."
+        return
     if classes >= 100 and len(labels["single_member"]) > 0.9 * classes > 0.8 * rows["train"]:
         yield f"Warning: nearly every row has its own {column}, as with ids, so it is not scored."
     elif classes and tested < max(THIN_ROWS, THIN_ROWS_PER_CLASS * classes):
@@ -159,8 +167,8 @@ def _label_notes(report: Mapping[str, Any], column: str) -> Iterator[str]:
         )
     if unlabelled := sum(labels["unlabelled"].values()):
         yield f"{unlabelled:,} rows have no {column} (kept, and left out of scores that need one)"
-    for key in ("not_in_train", "single_member"):
-        if labels[key]:
+    for key in ("not_in_train", "not_among_classes", "single_member"):
+        if labels.get(key):
             yield f"Classes, {key.replace('_', ' ')}: {_some(labels[key])}"
     if merged := labels.get("merged_spellings"):
         yield f"Spellings that are read as one class, under the first: {_some(map(' = '.join, merged))}"

@@ -49,6 +49,10 @@ class Schema:
     def tokenize(self, text: str) -> list[str]:
         return find_tokenizer(self.tokenizer, trusted=False)(text)
 
+    def texts(self, inputs: Any) -> list[str]:
+        """Return a text for each of `inputs`."""
+        return as_texts(inputs)
+
     def prepare(self, inputs: Any) -> Items:
         """Raw texts or rows, as the corpus would have stored them. Unknown words are left out."""
         if self.kind != "text":

@@ -12,7 +12,7 @@ from reprlab.routing.probe import ProbeModel
 
 def predictor(assessment: Assessment, split: str) -> tuple[Any, Any]:
     """Return the model that predicts labels, and the rows of a `split` as that model reads them."""
-    if isinstance(model := assessment.model, Prediction):
+    if isinstance(model := assessment.model, Prediction) and not model.metadata.get("every_label"):
         return model, model.view_split(assessment.splits[split])
     return fitted_probe(assessment), assessment.vectors(split)
 
@@ -24,7 +24,11 @@ def fitted_probe(assessment: Assessment) -> ProbeModel:
     """
     if "probe" in assessment.shared:
         return assessment.shared["probe"]
-    probe = unfitted_probe(assessment.model, assessment.protocol.probe_strengths)
+    model = assessment.model
+    strengths = (
+        model.options.strengths if isinstance(model, ProbeModel) else assessment.protocol.probe_strengths
+    )
+    probe = unfitted_probe(model, strengths)
     columns, train = list(label_columns(assessment, "classification")), assessment.splits["train"]
     vectors = assessment.vectors("train")
     if validation := assessment.held_out.get("validation"):

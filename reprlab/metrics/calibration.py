@@ -1,4 +1,4 @@
-"""Confidences that mean what they say (Guo et al. 2017), and the threshold that reaches a precision."""
+"""Confidences that mean what they say (Guo et al. 2017)."""
 
 import numpy as np
 from scipy.special import expit, log_softmax, softmax
@@ -80,16 +80,3 @@ def precision_curve(confidence: np.ndarray, right: np.ndarray) -> np.ndarray:
     return np.column_stack(
         [confidence[order][ends], (ends + 1) / max(1, len(order)), np.cumsum(right[order])[ends] / (ends + 1)]
     )
-
-
-def threshold_for(curve: np.ndarray, precision: float) -> tuple[float, float]:
-    """Return the lowest threshold of a `precision_curve` that reaches `precision`, and the share it answers.
-
-    If none does, the threshold is infinite and the share is 0.
-    """
-    reaching = np.flatnonzero(curve[:, 2] >= precision)
-    if not len(reaching):
-        return np.inf, 0.0
-    threshold, coverage = curve[reaching[-1], :2].tolist()
-    # If every held-out row may be answered, so may a less sure one.
-    return 0.0 if reaching[-1] == len(curve) - 1 else threshold, coverage

@@ -60,6 +60,8 @@ class Context:
     prior: Model | None = None
     init_from: Model | None = None
     cooccurrence: csr_array | None = None
+    # The drawn test rows, only for a model that `learns_every_label`.
+    spare_labels: Split | None = None
     checkpoints: Path | None = None
     on_epoch: Callable[[dict[str, Any]], None] = field(default=lambda row: None)
     # Is given a network once it is built, so that `on_epoch` can score it as it trains.
@@ -86,6 +88,8 @@ class Model(ABC):
     supervised: ClassVar[bool] = False
     # Whether it may use labels to choose among a few settings, as a sweep does, while it learns without them.
     selects_on_labels: ClassVar[bool] = False
+    # Whether it ends by learning from held-out labels too. It is then scored by a fit that has not.
+    learns_every_label: ClassVar[bool] = False
     # Whether its vectors are so wide that `Vectorizer` keeps them sparse.
     sparse: ClassVar[bool] = False
     # What its topics are: the `components` of its vectors, both ends of its hidden `units`, or `clusters`.

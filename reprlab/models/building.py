@@ -61,6 +61,8 @@ def fit_in_context(name: str, corpus: Corpus, given: Mapping[str, Any], context:
         and (source.vocabulary, source.schema.shape) != (corpus.vocabulary, corpus.schema.shape)
     ):
         raise InputError(f"{name}.init_from: that model was trained on another vocabulary or shape.")
+    if preset.model.learns_every_label:
+        context = replace(context, spare_labels=corpus.spare_labels)
     return train_model(preset, options, corpus.schema, corpus.for_training(labels=True), context)
 
 

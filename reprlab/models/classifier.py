@@ -17,12 +17,13 @@ from torch.nn import functional as F
 from reprlab.data.corpus import Split, TrainingData
 from reprlab.data.schema import Items
 from reprlab.metrics.calibration import chosen_classes
+from reprlab.metrics.familiarity import MOST_ROWS, familiarity, fit_familiarity
 from reprlab.models.base import Context, Parent
 from reprlab.models.baselines.sentence_encoder import SentenceEncoder
 from reprlab.models.capabilities import FineTunable, Vectors
 from reprlab.models.derived.base import fit_standard_form, standard_form, under, vectors_of
 from reprlab.models.neural import NeuralModel
-from reprlab.models.predicting import Predicting, label_tasks, targets_of
+from reprlab.models.predicting import FAMILIAR, Predicting, label_tasks, targets_of
 from reprlab.models.registry import register
 from reprlab.nn.encoder import Activation, Encoder, Scaling
 from reprlab.nn.standardizer import Standardizer
@@ -118,7 +119,14 @@ class Classifier(NeuralModel, Predicting):
         if isinstance(parent := self.parts.get("parent"), SentenceEncoder) and not self.options.frozen:
             self._tune_encoder(parent, data, context)
         seen = self._examples(np.arange(len(data.validation)), data, "validation", context)
-        self.calibrate(data.validation, np.asarray(seen.items))
+        self.calibrate(data.validation, rows := np.asarray(seen.items))
+        if len(rows):  # its training rows lie closer together than new text would
+            items = self.view_split(data.validation)[rows]
+            arrays = fit_familiarity(self.document_vectors(self.view_split(data.train.sample(MOST_ROWS, 0))))[
+                0
+            ]
+            nearness = familiarity(self.document_vectors(items), arrays)
+            self.learn_refusals(arrays, [(nearness, logits) for logits in self.class_logits(items)])
 
     def _tune_encoder(self, parent: SentenceEncoder, data: TrainingData, context: Context) -> None:
         """After the heads, whose first random gradients would undo what it knows (Kumar et al. 2022)."""
@@ -170,13 +178,16 @@ class Classifier(NeuralModel, Predicting):
         return self.parts["parent"].knows_a_word_of(text) if self.parts else super().knows_a_word_of(text)
 
     def state(self) -> dict[str, np.ndarray]:
-        return super().state() | {
-            f"form.{key}": array for key, array in (self.form if self.parts else {}).items()
-        }
+        return (
+            super().state()
+            | self.arrays
+            | {f"form.{key}": array for key, array in (self.form if self.parts else {}).items()}
+        )
 
     def restore(self, state: dict[str, np.ndarray]) -> None:
         self.form = under("form", state)
-        super().restore({key: array for key, array in state.items() if not key.startswith("form.")})
+        self.arrays = {key: array for key, array in state.items() if key.startswith(FAMILIAR)}
+        super().restore({key: own for key, own in state.items() if not key.startswith(("form.", FAMILIAR))})
 
     def build(self) -> None:
         self.body = Encoder(**self.metadata["encoder"])

@@ -11,7 +11,7 @@ from scipy.sparse import csr_array, issparse, vstack
 from reprlab.metrics.calibration import chosen_classes
 from reprlab.metrics.classification import f1_macro
 from reprlab.routing.many_classes import ManyClasses
-from reprlab.routing.one_vs_rest import OneVsRest
+from reprlab.routing.one_vs_rest import Factor, OneVsRest
 
 # Vectors, and their labels as a 0/1 matrix.
 Examples = tuple[Any, csr_array]
@@ -23,6 +23,7 @@ WEAKEST, STRONGEST = 1e-3, 1e7
 USUAL = 100
 # A solver holds many copies of the weights. With more than this, sparse vectors get sparse weights.
 MAX_WEIGHTS = 1 << 24
+MAX_FACTORED_ROWS = 2500
 
 
 @dataclass(frozen=True)
@@ -129,7 +130,11 @@ class _Softmax:
     def __init__(self, rows: Any, targets: csr_array) -> None:
         from sklearn.linear_model import LogisticRegression
 
-        self.rows, self.labels = rows, targets.indices
+        # Few wide rows give the same classifier from a triangle of their dot products, and far sooner.
+        is_wide = issparse(rows) and 4 * rows.shape[0] < rows.shape[1] and rows.shape[0] <= MAX_FACTORED_ROWS
+        self.factor = Factor(rows) if is_wide and rows.nnz else None
+        self.rows = np.ascontiguousarray(self.factor.factor) if self.factor else rows
+        self.labels = targets.indices[self.factor.order] if self.factor else targets.indices
         self.regression = LogisticRegression(max_iter=MAX_STEPS, warm_start=True)
 
     def solve(self, strength: float) -> tuple[np.ndarray, np.ndarray, bool]:
@@ -140,4 +145,5 @@ class _Softmax:
         weights = np.column_stack([fitted.coef_, fitted.intercept_]).astype(np.float32).T
         if weights.shape[1] == 1:  # of two classes, it gives the second's margin
             weights = np.hstack([-weights, weights]) / np.float32(2)
-        return weights[:-1], weights[-1], fitted.n_iter_.max() < MAX_STEPS
+        weight = self.factor.original(weights[:-1].T).T if self.factor else weights[:-1]
+        return weight, weights[-1], fitted.n_iter_.max() < MAX_STEPS

@@ -50,7 +50,7 @@ class _Rotated(_Features):
         return weights @ self.axes.T
 
 
-class _Factor(_Features):
+class Factor(_Features):
     """Triangular rows with the same dot products, which give the same classifiers, from fewer weights."""
 
     def __init__(self, rows: csr_array) -> None:
@@ -84,7 +84,7 @@ class OneVsRest:
             kind: Any = _Rotated if width <= min(MAX_ROTATED_WIDTH, 4 * count) else _Features
         else:
             is_full = count <= min(width, MAX_FACTORED_ROWS) and count**2 <= MAX_CELLS_PER_ENTRY * rows.size
-            kind = _Factor if is_full else _Features
+            kind = Factor if is_full else _Features
         self.features = kind(rows)
         self.members = csr_array(targets[self.features.order].T)
         # A class's weights, and then its bias.

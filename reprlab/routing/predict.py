@@ -1,4 +1,4 @@
-"""Labels for new texts, with confidences, and the choice to leave the unsure ones to a person."""
+"""A model's decisions on new texts as a table: labels, confidences, and why a text is left to a person."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,73 +6,68 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from reprlab.errors import InputError
-from reprlab.metrics import calibration
+from reprlab.metrics import promise
 from reprlab.models.base import Model
 from reprlab.models.capabilities import Probabilities
+from reprlab.models.predicting import NO_WORD, Decisions, Predicting, promised_threshold, tally_of
 from reprlab.progress import progress
 
 BLOCK_ROWS = 4096
 
 
 def route(
-    model: Model, inputs: Any, precision: float | None = None, tell: Callable[[str], Any] = str
+    model: Model,
+    inputs: Any,
+    precision: float | None = None,
+    confidence: float = promise.CONFIDENCE,
+    tell: Callable[[str], Any] = str,
 ) -> pd.DataFrame:
     """Predict each text's label.
 
     Args:
         model: A model that gives probabilities, such as a `probe`.
-        inputs: A list of texts, or rows of numbers.
-        precision: Leave the label empty below the confidence that reaches this precision on validation.
-        tell: Is given a sentence on each threshold.
+        inputs: Texts, or rows of numbers.
+        precision: As for `predict`.
+        confidence: The same.
+        tell: Is given a sentence on what each column's labels are worth.
 
     Returns:
-        A row per text: `label`, `confidence` and `runner_up`. Several labels are joined by ` | `. A
-        label column after the first adds its name, as in `label_topic`. A text with no known word gets none.
+        A row per text: `label`, `confidence`, `runner_up`, and the `reason` for an empty label. Several
+        labels are joined by ` | `. A label column after the first adds its name, as in `label_topic`.
     """
-    predictor: Probabilities = model.require(Probabilities)
-    tasks = model.metadata["tasks"]
-    thresholds = [_threshold(task, precision, tell) for task in tasks]
-    blocks = []
-    for start in progress(range(0, max(1, len(inputs)), BLOCK_ROWS), "predicting", delay=2):
-        block, columns = inputs[start : start + BLOCK_ROWS], dict[str, Any]()
-        chances = predictor.class_probabilities(model.view_inputs(block))
-        known = np.array([model.schema.kind != "text" or model.knows_a_word_of(text) for text in block], bool)
-        for place, (task, threshold) in enumerate(zip(tasks, thresholds, strict=True)):
-            found = _labels(chances[task["column"]], task, threshold, known)
-            columns |= {name + f"_{task['column']}" * bool(place): values for name, values in found.items()}
+    predictor: Predicting = model.require(Probabilities)
+    for task in predictor.label_tasks:
+        if precision is not None:
+            threshold, answered, *_ = promised_threshold(task, precision, confidence)
+            tested = tally_of(task)[-1, promise.ANSWERED]
+            tell(
+                f"With {confidence:.0%} confidence, {task['column']} is right at least "
+                f"{100 * precision:g}% of the time from a confidence of {threshold:.3f}, on text like the "
+                f"corpus's. That covers {answered / tested:.1%} of the {tested:,.0f} rows that tested it."
+            )
+        elif task.get("labelled_rows") == 0:
+            tell(
+                f"No row has a {task['column']} yet, so the accuracy is unknown and the confidences are "
+                "guesses. `reprlab suggest` lists the rows to label first."
+            )
+    rows, blocks = model.schema.texts(inputs) if model.schema.kind == "text" else np.asarray(inputs), []
+    for start in progress(range(0, max(1, len(rows)), BLOCK_ROWS), "predicting", delay=2):
+        columns = dict[str, Any]()
+        for place, own in enumerate(
+            predictor.decisions(rows[start : start + BLOCK_ROWS], precision, confidence)
+        ):
+            columns |= {name + f"_{own.task['column']}" * bool(place): v for name, v in _columns(own).items()}
         blocks.append(pd.DataFrame(columns))
     return pd.concat(blocks, ignore_index=True)
 
 
-def _labels(chances: np.ndarray, task: Any, threshold: float, known: np.ndarray) -> dict[str, Any]:
+def _columns(found: Decisions) -> dict[str, Any]:
     """Where the label is left empty, the runner-up is the best guess."""
-    (chosen, confidence), classes = (
-        calibration.decide(chances, task["several"]),
-        np.array(task["classes"], object),
-    )
-    chosen &= (known & (confidence >= threshold))[:, None]
-    others = np.where(chosen, -1, chances)
+    others, classes = np.where(found.chosen, -1, found.chances), np.array(found.task["classes"], object)
+    has_another = (found.reasons != NO_WORD) & (others.max(axis=1) >= 0)
     return {
-        "label": [" | ".join(classes[row]) for row in chosen],
-        "confidence": (confidence * known).astype(float).round(4),
-        "runner_up": np.where(known & (others.max(axis=1) >= 0), classes[others.argmax(axis=1)], ""),
+        "label": list(map(" | ".join, found.labels)),
+        "confidence": found.confidence.astype(float).round(4),
+        "runner_up": np.where(has_another, classes[others.argmax(axis=1)], ""),
+        "reason": found.reasons.astype(object),
     }
-
-
-def _threshold(task: Any, precision: float | None, tell: Callable[[str], Any]) -> float:
-    if precision is None:
-        return 0.0
-    if not 0 < precision <= 1:
-        raise InputError(f"precision: give a share above 0 and at most 1, such as 0.95, not {precision:g}.")
-    if not task.get("curve"):
-        raise InputError(f"precision: this model has seen no validation labels of {task['column']}.")
-    threshold, coverage = calibration.threshold_for(np.array(task["curve"]), precision)
-    if not coverage:
-        best = max(point[2] for point in task["curve"])
-        raise InputError(f"precision: on validation, {task['column']} reaches {best:.3f} at best.")
-    tell(
-        f"On validation, {task['column']} reaches a precision of {precision:g} from a confidence of "
-        f"{threshold:.3f}, which covers {coverage:.1%} of the rows."
-    )
-    return threshold

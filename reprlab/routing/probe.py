@@ -1,7 +1,7 @@
 """The model `probe`: any run's vectors with the classifier on top. Evaluation and `predict` use this one."""
 
 from collections.abc import Mapping
-from itertools import chain
+from functools import reduce
 from typing import Annotated, Any
 
 import numpy as np
@@ -9,8 +9,8 @@ from pydantic import Field, PositiveFloat
 from scipy.sparse import csr_array, issparse, vstack
 
 from reprlab.data.corpus import Split, TrainingData
-from reprlab.data.folds import choosing_folds
-from reprlab.metrics.labels import indicator
+from reprlab.data.folds import choosing_folds, fold_numbers
+from reprlab.metrics.familiarity import MOST_ROWS, fit_familiarity
 from reprlab.models.base import Context
 from reprlab.models.capabilities import Portable
 from reprlab.models.derived.base import OnParent
@@ -18,8 +18,13 @@ from reprlab.models.predicting import LabelTask, Predicting, label_tasks
 from reprlab.models.registry import register
 from reprlab.nn.portable import Graph
 from reprlab.options import Options
-from reprlab.routing.classifier import Classifier, Examples, fit_classifier, fit_folds
+from reprlab.routing.classifier import Classifier
+from reprlab.routing.lessons import Lessons, stacked
 
+# No further fold is fitted once this many rows have tested a router, since more hardly move its promise.
+ENOUGH_TESTED = 5000
+# With fewer tested rows, what is ordinary is judged on all rows instead.
+FEWEST_TESTED = 100
 SPARSE_PARTS = ("data", "indices", "indptr")
 
 
@@ -30,14 +35,20 @@ class ProbeOptions(Options):
 
 @register("probe")
 class ProbeModel(OnParent, Predicting):
-    """Logistic regression on its parent's frozen vectors, with confidences calibrated on validation."""
+    """Logistic regression on its parent's frozen vectors, with calibrated confidences.
+
+    `learn` fits it to the training split, which is what the leaderboard scores. `learn_every_label` then
+    makes the router that people use.
+    """
 
     options: ProbeOptions
+    learns_every_label = True
 
     def fit(self, data: TrainingData, context: Context) -> None:
         self.adopt(context)
         vectors = [self.view_split(split) for split in (data.train, data.validation)]
         self.learn(label_tasks(data.train, self.name), data.train, data.validation, vectors)
+        self.learn_every_label(data.train, [data.validation, *filter(None, [context.spare_labels])])
 
     def learn(
         self, tasks: list[LabelTask], train: Split, validation: Split, vectors: list[Any]
@@ -49,26 +60,63 @@ class ProbeModel(OnParent, Predicting):
             for the rows of its `choosing_folds`, one fold after another.
         """
         self.metadata |= {"tasks": tasks, "strengths": [], "converged": []}
-        both = vstack(vectors, "csr") if issparse(vectors[0]) else np.vstack(vectors)
-        out_of_fold = {}
+        both, out_of_fold = train.followed_by(validation), {}
         for place, task in enumerate(tasks):
-            labels = train.labels(task["column"]) + validation.labels(task["column"])
-            classes = task["classes"] + sorted(set(chain(*labels)) - set(task["classes"]))
-            everything, strengths = (both, indicator(labels, classes)), self.options.strengths
+            lessons, strengths = (
+                Lessons(self.parent, task, both, stacked(vectors), len(train)),
+                self.options.strengths,
+            )
             if not self.memorises and (folds := choosing_folds(train, validation, task["column"])):
-                seen, asked = (
-                    [_pick(everything, rows) for rows in side] for side in zip(*folds, strict=True)
+                fitted, strength = lessons.fit_folds(folds, strengths)
+                guesses = vstack(
+                    [own(lessons.vectors[asked]) for own, (_, asked) in zip(fitted, folds, strict=True)]
                 )
-                fitted, strength = fit_folds(seen, strengths, asked)
-                guesses = vstack([predict(rows) for predict, (rows, _) in zip(fitted, asked, strict=True)])
-                out_of_fold[task["column"]] = [[classes[c] for c in row] for row in guesses.tolil().rows]
+                out_of_fold[task["column"]] = [
+                    [lessons.classes[c] for c in row] for row in guesses.tolil().rows
+                ]
                 strengths = [strength]
-            labelled = np.flatnonzero(list(map(bool, labels)))
-            taught, held_out = np.split(labelled, [np.searchsorted(labelled, len(train))])
-            choice = _pick(everything, held_out) if len(held_out) else None
-            self._keep(place, *fit_classifier(_pick(everything, taught), strengths, choice))
+            taught, held_out = np.split(lessons.labelled, [np.searchsorted(lessons.labelled, len(train))])
+            self._keep(place, *lessons.fit(taught, strengths, held_out))
         self.calibrate(validation, items=vectors[1])
         return out_of_fold
+
+    def learn_every_label(self, train: Split, held_out: list[Split]) -> None:
+        """Fit it again, at the strengths that it has, to `train` and the `held_out` splits together.
+
+        Each labelled row also tests a fit that lacks it, for the temperature, the promise and refusals.
+        """
+        splits = [split for split in (train, *held_out) if len(split)]
+        rows, vectors = reduce(Split.followed_by, splits), stacked(list(map(self.view_split, splits)))
+        strengths = {
+            task["column"]: own
+            for task, own in zip(self.label_tasks, self.metadata["strengths"], strict=True)
+        }
+        self.arrays, groups, unseen = {}, rows.groups, []
+        self.metadata |= {
+            "tasks": label_tasks(rows, self.name),
+            "strengths": [],
+            "converged": [],
+            "every_label": True,
+        }
+        known = np.sort(
+            np.random.default_rng(0).permutation(np.unique(groups, return_index=True)[1])[:MOST_ROWS]
+        )
+        clusters, nearness = fit_familiarity(vectors[known])
+        for place, task in enumerate(self.label_tasks):
+            lessons = Lessons(self.parent, task, rows, vectors, len(rows))
+            own = [strengths[task["column"]]] if task["column"] in strengths else self.options.strengths
+            self._keep(place, *lessons.fit(lessons.labelled, own))
+            # A parent that knows its training rows by heart would flatter them.
+            tested, logits = _out_of_fold(
+                lessons, rows, len(train) * self.memorises, self.metadata["strengths"][-1]
+            )
+            self.calibrate_task(task, rows, tested, logits)
+            task["labelled_rows"] = len(lessons.labelled)
+            if len(tested) < FEWEST_TESTED:
+                tested, logits = known, self._classifier(place).logits(vectors[known])
+            is_known = np.isin(tested, known)
+            unseen.append((nearness[np.searchsorted(known, tested[is_known])], logits[is_known]))
+        self.learn_refusals(clusters, unseen)
 
     def _keep(self, place: int, classifier: Classifier, strength: float) -> None:
         known = slice(len(self.label_tasks[place]["classes"]))
@@ -82,13 +130,14 @@ class ProbeModel(OnParent, Predicting):
         self.metadata["strengths"].append(strength)
         self.metadata["converged"].append(bool(classifier.converged))
 
+    def _classifier(self, place: int) -> Classifier:
+        several = self.label_tasks[place]["several"]
+        return Classifier(_weight(self.arrays, place), self.arrays[f"bias{place}"], several)
+
     @property
     def classifiers(self) -> list[Classifier]:
         """The classifier of each label column."""
-        return [
-            Classifier(_weight(self.arrays, place), self.arrays[f"bias{place}"], task["several"])
-            for place, task in enumerate(self.label_tasks)
-        ]
+        return list(map(self._classifier, range(len(self.label_tasks))))
 
     @property
     def memorises(self) -> bool:
@@ -110,8 +159,18 @@ class ProbeModel(OnParent, Predicting):
         return vectors
 
 
-def _pick(examples: Examples, rows: np.ndarray) -> Examples:
-    return examples[0][rows], examples[1][rows]
+def _out_of_fold(lessons: Lessons, rows: Split, first: int, strength: float) -> tuple[np.ndarray, np.ndarray]:
+    """Return labelled rows from the `first` on, and their logits from fits without them or their copies."""
+    labels, groups = rows.labels(lessons.task["column"]), rows.groups
+    usable = lessons.labelled[~np.isin(groups[lessons.labelled], groups[:first])]
+    folds = fold_numbers(groups[usable], [labels[row] for row in usable])
+    tested, logits = [usable[:0]], [np.zeros((0, len(lessons.classes)), np.float32)]
+    for fold in np.unique(folds):
+        seen = np.setdiff1d(lessons.labelled, asked := usable[folds == fold])
+        if len(seen) and sum(map(len, tested)) < ENOUGH_TESTED:
+            tested.append(asked)
+            logits.append(lessons.fit(seen, [strength])[0].logits(lessons.vectors[asked]).clip(-30, 1e4))
+    return np.concatenate(tested), np.concatenate(logits)
 
 
 def _weight(arrays: Mapping[str, np.ndarray], place: int) -> np.ndarray | csr_array:

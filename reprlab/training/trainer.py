@@ -59,6 +59,8 @@ class Phase:
     l2: float = 0.0
     # `patience: auto` stops nothing before this many steps.
     grace_steps: int = 0
+    # The share of the steps over which the learning rate rises from zero.
+    warm_up: float = 0.0
 
 
 def train(network: nn.Module, phases: Iterable[Phase], context: RunContext) -> list[dict[str, Any]]:
@@ -141,6 +143,7 @@ class _PhaseRun:
         for step, rows in enumerate(progress(batches, "batches", delay=3)):
             done = (epoch - 1 + step / len(batches)) / self.options.epochs
             rate = self.options.learning_rate * (1 - done if self.options.schedule == "linear" else 1)
+            rate *= min(1, done / self.phase.warm_up) if self.phase.warm_up else 1
             loss = self.phase.loss(self.phase.train[rows], rng)
             self.optimizer.step(loss, rate)
             total += loss.detach() * len(rows)

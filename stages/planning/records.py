@@ -79,6 +79,8 @@ class Summary(TypedDict, total=False):
     uses_labels: bool
     encodes_new_input: bool
     vector_width: int
+    # Whether it gives labels by itself.
+    predicts: bool
     # Why each task or split was left out.
     skipped: dict[str, str]
     retrieval_curve: list[dict[str, Any]]

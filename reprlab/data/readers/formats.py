@@ -114,7 +114,7 @@ def _read_table(file: Input, kind: Format, options: CorpusOptions, whole_rows: b
     single = filter(None, (options.text, options.paired_text, options.score, options.time, options.grade))
     wanted = Wanted(*options.columns(*single, *options.query, *options.title), whole_rows)
     id_column, split_column = options.id_column, options.split_column
-    for number, row in _records(file, kind, wanted, options):
+    for number, row in table_records(file, kind, wanted, options):
         labels = {name: row.get(name) for name in options.label}
         split = (row[split_column] or "") if split_column in row else None
         where, text = f"{file}, row {number}", row.get(options.text)
@@ -130,7 +130,7 @@ def _read_table(file: Input, kind: Format, options: CorpusOptions, whole_rows: b
         yield Document(where, text, labels, row.get(id_column), split, second, extras, cells, group)
 
 
-def _records(file: Input, kind: Format, wanted: Wanted, options: CorpusOptions) -> Iterator[Record]:
+def table_records(file: Input, kind: Format, wanted: Wanted, options: CorpusOptions) -> Iterator[Record]:
     if kind == "jsonl":
         return tables.read_json_lines(file, wanted)
     if kind == "parquet":

@@ -23,8 +23,8 @@ _NOT_DATA = re.compile(r"(readme|licen[cs]e|copying)(\.|$)", re.IGNORECASE)
 _UNREAD = "being a file in no split or class"
 
 
-def read_source(options: CorpusOptions, inputs: Mapping[str, Input]) -> Rows:
-    rows = Rows(options.label_separator, options.label_map)
+def read_source(options: CorpusOptions, inputs: Mapping[str, Input], classes: Mapping[str, str]) -> Rows:
+    rows = Rows(options.label_separator, options.label_map, classes)
     # The first row that names its split, and the first that does not.
     firsts: dict[bool, str] = {}
     for split, number, document in source_documents(options, inputs, rows):
@@ -44,7 +44,7 @@ def read_source(options: CorpusOptions, inputs: Mapping[str, Input]) -> Rows:
         column = rows.columns[f"label:{name}"]
         if len(column) != len(rows.splits):
             raise InputError("Some of the source's files or folders have labels and others have none.")
-        if not options.label and not any(column):  # a format's own label field, never filled
+        if not options.label and not classes and not any(column):  # a format's own label field, never filled
             del rows.columns[f"label:{name}"]
     if options.label and rows.splits and not rows.label_columns:
         raise InputError(

@@ -30,6 +30,8 @@ _FLAGS = re.compile(r"\s*((?:[01]\.?0?|True|False)(\s+|$)){2,}")
 class Rows:
     label_separator: str | None = None
     label_map: Mapping[str, str | None] = field(default_factory=dict)
+    # The classes that the user named, with their descriptions. They belong to the first label column.
+    classes: Mapping[str, str] = field(default_factory=dict)
     columns: defaultdict[str, list[Any]] = field(default_factory=lambda: defaultdict(list))
     splits: list[str] = field(default_factory=list)
     # Each row's exact time, where its column holds only the slice.
@@ -68,7 +70,7 @@ class Rows:
         self.add_labels(where, labels)
 
     def add_labels(self, where: str, labels: Mapping[str, Any]) -> None:
-        for name, value in labels.items():
+        for name, value in (labels or ({"label": None} if self.classes else {})).items():
             typed = _typed_labels(value, self.label_separator, where)
             self.columns[LABEL_PREFIX + name].append(self._label_lists[name].setdefault(typed, list(typed)))
 
@@ -79,6 +81,8 @@ class Rows:
                 for typed, labels in lists.items():
                     labels[:] = (str(place) for place, flag in enumerate(typed) if flag.lower() in _YES)
             uses = Counter(chain.from_iterable(self.columns[LABEL_PREFIX + name]))
+            if name == self.label_columns[0]:  # a class is spelled as it was named
+                uses.update(dict.fromkeys(self.classes, len(self.splits)))
             self.spellings[name] = spellings = Spellings.of(uses, self.label_map)
             for labels in lists.values():
                 labels[:] = dict.fromkeys(filter(None, map(spellings.classes.get, labels)))
@@ -131,8 +135,12 @@ def _typed_labels(value: Any, separator: str | None, where: str) -> tuple[str, .
             value = inside.split() if _FLAGS.fullmatch(inside) else _list_items(inside, (separator or ",")[0])
         else:
             value = text.split(separator) if separator else [text]
-    labels = (" ".join(unicodedata.normalize("NFC", cell_text(label, where)).split()) for label in value)
-    return tuple(filter(None, labels))
+    return tuple(filter(None, (one_spelling(label, where) for label in value)))
+
+
+def one_spelling(label: Any, where: str) -> str:
+    """Return a label composed, and with single spaces."""
+    return " ".join(unicodedata.normalize("NFC", cell_text(label, where)).split())
 
 
 def _list_items(inside: str, separator: str) -> list[str]:

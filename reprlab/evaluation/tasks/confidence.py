@@ -6,7 +6,7 @@ from reprlab.evaluation.assessment import Assessment
 from reprlab.evaluation.labelled import LabelColumn, label_columns
 from reprlab.evaluation.probing import predictor
 from reprlab.evaluation.task import SHARE, Metric, task
-from reprlab.metrics import calibration
+from reprlab.metrics import calibration, promise
 from reprlab.models.capabilities import Probabilities, Vectors
 
 PRECISION = 0.95
@@ -30,7 +30,7 @@ CURVE_POINTS = 50
     coverage_at_95=Metric(
         "Coverage at 95%",
         headline=False,
-        definition="The share of documents above the confidence that gives a precision of 95% on validation.",
+        definition="The share of documents for which validation alone can promise a precision of 95%.",
         scores=("coverage_at_95",),
         per_label_column=True,
         limits=SHARE,
@@ -52,7 +52,8 @@ def measure(assessment: Assessment) -> None:
             continue
         right = {s: assessment.per_example[s][f"accuracy{suffix}"][labelled.rows[s]] for s in found}
         curves = {split: calibration.precision_curve(found[split], right[split]) for split in found}
-        threshold = calibration.threshold_for(curves["validation"], PRECISION)[0]
+        held = promise.promised(promise.tally(found["validation"], right["validation"]), PRECISION)
+        threshold = np.inf if held is None else held[promise.THRESHOLD]
         for split, confidence in found.items():
             rows, answered = labelled.rows[split], confidence >= threshold
             assessment.keep_scores(split, f"confidence{suffix}", rows, confidence)

@@ -3,23 +3,22 @@
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array, issparse
 
 from reprlab.evaluation.assessment import Assessment
 from reprlab.evaluation.labelled import label_columns
 from reprlab.evaluation.task import SHARE, Metric, task
-from reprlab.metrics.products import gram
-from reprlab.metrics.retrieval import unit_rows
 from reprlab.models.capabilities import Vectors
+from reprlab.models.predicting import label_task
+from reprlab.routing.few_labels import fit_few
+from reprlab.routing.lessons import Lessons
 
-BUDGETS, DRAWS = (1, 5, 20), 5
-RIDGE = 0.5
+BUDGETS, DRAWS = (1, 5, 20), 3
 # A larger draw would take minutes, and is hardly "few".
 MAX_ROWS = 4000
 
 
 def _metric(budget: int) -> Metric:
-    definition = f"The accuracy of a linear classifier that is given {budget} of each class's labels."
+    definition = f"The accuracy of the router if it is given {budget} of each class's labels."
     return Metric(
         f"Accuracy, {budget} a class",
         headline=False,
@@ -34,7 +33,7 @@ METRICS: dict[str, Any] = {f"few_labels_{budget}": _metric(budget) for budget in
 
 @task(needs=Vectors, order=11, **METRICS)
 def measure(assessment: Assessment) -> None:
-    """Every model gets the same five draws, and nothing is tuned, since that would take more labels."""
+    """Every model gets the same three draws, and the classifier that so few labels would give in use."""
     if assessment.model.saw_labels:
         assessment.skipped["few_labels"] = "the model was trained on all the labels"
         return
@@ -43,13 +42,15 @@ def measure(assessment: Assessment) -> None:
     ):
         return
     rng, gold = np.random.default_rng(assessment.protocol.seed), labelled.gold
-    train = unit_rows(assessment.vectors("train"))
-    centre = 0 if issparse(train) else train.mean(axis=0)
-    rows = {
-        s: unit_rows(unit_rows(assessment.vectors(s)[chosen]) - centre) for s, chosen in labelled.rows.items()
-    }
-    # Classes that training lacks come last, and cannot be predicted.
-    targets = gold["train"][:, : gold["train"].indices.max() + 1]
+    train = assessment.splits["train"]
+    lessons = Lessons(
+        assessment.model, label_task(train, labelled.column), train, assessment.vectors("train"), len(train)
+    )
+    rows = {split: assessment.vectors(split)[chosen] for split, chosen in labelled.rows.items()}
+    # A class that only `classes` names may stand among the others, so the columns are matched by name.
+    places = {name: place for place, name in enumerate(labelled.classes)}
+    columns = np.array([places.get(name, -1) for name in lessons.classes])
+    targets = lessons.labels[lessons.labelled]
     members = np.split((by_class := targets.tocsc()).indices, by_class.indptr[1:-1])
     shuffles = [[rng.permutation(own) for own in members] for _ in range(DRAWS)]
     for budget in BUDGETS:
@@ -57,14 +58,10 @@ def measure(assessment: Assessment) -> None:
         if len(draws[0]) > MAX_ROWS:
             assessment.skipped[f"few_labels_{budget}"] = f"that is more than {MAX_ROWS:,} rows"
             continue
-        weights = [ridge_weights(rows["train"][draw], targets[draw]) for draw in draws]
+        fitted = [fit_few(lessons.at(lessons.labelled[draw]), lessons.names, None) for draw in draws]
         for split in labelled.held_out:
-            right = np.array(
-                [
-                    gold[split][np.arange(rows[split].shape[0]), (rows[split] @ w).argmax(axis=1)]
-                    for w in weights
-                ]
-            )
+            guesses = [columns[own.logits(rows[split]).argmax(axis=1)] for own in fitted]
+            right = np.array([gold[split][np.arange(len(own)), own] * (own >= 0) for own in guesses])
             assessment.keep_mean(
                 split, f"few_labels_{budget}", right.mean(axis=0, dtype=float), labelled.rows[split]
             )
@@ -72,17 +69,3 @@ def measure(assessment: Assessment) -> None:
             assessment.metrics[split][f"few_labels_{budget}_error"] = float(
                 right.mean(axis=1).std(ddof=1) / DRAWS**0.5
             )
-
-
-def ridge_weights(rows: Any, targets: csr_array) -> np.ndarray:
-    """Return the weights of a ridge regression from `rows` to `targets`, solved on the smaller side."""
-    from scipy.linalg import solve
-
-    if not issparse(rows) and rows.shape[1] < rows.shape[0]:
-        return solve(
-            rows.T @ rows + RIDGE * np.eye(rows.shape[1], dtype=np.float32),
-            (targets.T @ rows).T,
-            assume_a="pos",
-        )
-    system = gram(rows) + RIDGE * np.eye(rows.shape[0], dtype=np.float32)
-    return rows.T @ solve(system, targets.toarray(), assume_a="pos")

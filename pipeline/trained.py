@@ -11,13 +11,15 @@ from reprlab.data.corpus import Corpus
 from reprlab.data.corpus_options import CorpusOptions
 from reprlab.data.documents import Documents
 from reprlab.errors import InputError
-from reprlab.files import hash_json, hash_path, read_json, write_json
+from reprlab.files import hash_path, read_json, write_json
 from reprlab.models.base import Model
-from reprlab.models.capabilities import Probabilities
+from reprlab.models.capabilities import Probabilities, Vectors
 from reprlab.privacy import withheld_bits, withhold
 from stages.workspace import Job, Workspace
 
 AUDIT_ROWS = 20
+# Part of the key of a cached router. Raise it when a change in reprlab.routing moves a decision.
+ROUTER_VERSION = 1
 
 
 class TrainedRun:
@@ -73,46 +75,41 @@ class TrainedRun:
         return Documents(*kept)
 
     def predictor(self) -> Model:
-        """Return the model if it predicts labels, and otherwise the probe that the leaderboard scored."""
-        from reprlab.routing.heads import load_head
+        """Return the model if it predicts labels, and otherwise its router, which is cached.
+
+        That is the probe that the leaderboard scored, fitted again to every label.
+        """
+        from reprlab.routing.heads import load_head, save_head
 
         if isinstance(self.model, Probabilities):
             return self.model
         job = self.job("it cannot be fitted to labels. Use a probe, which carries its own head")
+        protocol = read_json(job.workspace.plan("evaluate"))["protocol"]
+        data_hash = read_json(job.workspace.recipe(self.corpus_folder().name))["data_hash"]
+        if kept := cache.file_of(key := ["router", ROUTER_VERSION, self.identity, data_hash, protocol]):
+            return load_head(self.model, kept)
+        corpus = self.corpus()
+        router = self._scored_probe(job, corpus, protocol)
+        router.learn_every_label(corpus.train, [corpus.validation, corpus.spare_labels])
+        cache.keep_file(key, partial(save_head, router))
+        return router
+
+    def _scored_probe(self, job: Job, corpus: Corpus, protocol: dict[str, Any]) -> Any:
+        """Return the probe from the run's results. If they lack it, fit it as the evaluation would."""
+        from reprlab.evaluation.assessment import Assessment
+        from reprlab.evaluation.probing import fitted_probe
+        from reprlab.evaluation.settings import EvaluationSettings
+        from reprlab.models.predicting import label_tasks
+        from reprlab.routing.heads import load_head
+
+        self.model.require(Vectors)
         if job.classifier.exists():
             scored = read_json(job.results / "details/summary.json")["model_fingerprint"]
             if scored == read_json(job.lineage)["fingerprint"]:
                 return load_head(self.model, job.classifier)
-        return self._unscored_probe(job)
-
-    def _unscored_probe(self, job: Job) -> Model:
-        """Fit the probe as the evaluation would, for a run whose results lack it."""
-        from reprlab.evaluation.assessment import Assessment
-        from reprlab.evaluation.probing import fitted_probe
-        from reprlab.evaluation.settings import EvaluationSettings
-        from reprlab.loading import load
-        from reprlab.models.predicting import label_tasks
-        from reprlab.routing.heads import load_head, save_head
-
-        protocol = read_json(job.workspace.plan("evaluate"))["protocol"]
-        corpus_hash = hash_path(self.corpus_folder())
-        # Before format 3, `predict` kept its probe in the workspace.
-        old = job.workspace.state(
-            "probes", self.identity, hash_json([corpus_hash, protocol["probe_strengths"]])
-        )
-        if old.exists():
-            stored = load(old)
-            stored.parts, stored.schema = {"parent": self.model}, self.model.schema
-            return stored
-        key = ["probe", self.identity, corpus_hash, protocol]
-        if kept := cache.file_of(key):
-            return load_head(self.model, kept)
-        label_tasks((corpus := self.corpus()).train, "probe")  # which says why there is nothing to learn
-        probe = fitted_probe(Assessment(self.model, corpus, EvaluationSettings(**protocol), ("validation",)))
-        if not probe.label_tasks:
+        if len(label_tasks(corpus.train, "probe")[0]["classes"]) < 2:
             raise InputError("The training rows have fewer than two classes, so there is nothing to predict.")
-        cache.keep_file(key, partial(save_head, probe))
-        return probe
+        return fitted_probe(Assessment(self.model, corpus, EvaluationSettings(**protocol), ("validation",)))
 
     def remember_audit(self, tables: dict[str, Any]) -> None:
         """Keep the sizes and the first rows of an audit's `tables`, which the next report shows."""

@@ -1,0 +1,149 @@
+"""With few labels, the classes' names become examples and the unlabelled rows teach too.
+
+The classifier labels those rows, their labels are smoothed over their neighbours, and it is fitted again.
+"""
+
+import re
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array, issparse, vstack
+from scipy.special import softmax
+
+from reprlab.data.corpus import NO_CLASS
+from reprlab.metrics.neighbours import nearest
+from reprlab.metrics.reduction import principal_axes
+from reprlab.metrics.retrieval import unit_rows
+from reprlab.routing.classifier import Classifier, Examples, fit_classifier
+
+# Labels are few while the middle class has fewer rows than this. The strength is then fixed, since
+# choosing it would take more labels.
+FEW_ROWS, STRENGTH = 25, 20.0
+MOST_POOL, POOL_PER_CLASS, WIDTH, NEIGHBOURS, ROUNDS = 15_000, 60, 256, 10, 4
+# How far the classes' estimated sizes are drawn towards equal. Names alone make a few classes take too much.
+EVENING, EVENING_WITHOUT_LABELS = 0.15, 0.35
+
+
+def are_few(labels: csr_array) -> bool:
+    return bool(np.median(labels.sum(axis=0)) < FEW_ROWS)
+
+
+def name_examples(classes: Sequence[str], described: Mapping[str, str]) -> list[tuple[str, int]]:
+    """Return texts that stand for classes, with each one's class. A code such as `b2` stands for nothing."""
+    examples = []
+    for place, name in enumerate(classes):
+        words = " ".join(re.sub(r"(?<=[a-z])(?=[A-Z])|[_./-]", " ", name).lower().split())
+        if words != NO_CLASS and (re.search(r"[^\W\d]{3}", words) or not words.isascii()):
+            examples.append((words, place))
+        if described.get(name):
+            examples.append((described[name], place))
+    return examples
+
+
+class Pool:
+    """Unlabelled dense `vectors`, with each one's neighbours."""
+
+    def __init__(self, vectors: np.ndarray) -> None:
+        self.kept = np.sort(np.random.default_rng(0).permutation(len(vectors))[:MOST_POOL])
+        vectors = vectors[self.kept]
+        self.centre = vectors.mean(axis=0)
+        axes = principal_axes(vectors - self.centre, WIDTH, 0)[1]
+        self.axes = axes / np.float32(
+            np.sqrt(np.square((vectors - self.centre) @ axes).sum(axis=1).mean()) or 1
+        )
+        self.rows = (vectors - self.centre) @ self.axes
+        unit, count = np.asarray(unit_rows(self.rows)), len(vectors)
+        near = nearest(unit, unit, NEIGHBOURS, np.arange(count)).ravel()
+        links = csr_array(
+            (np.ones(len(near), np.float32), near, np.arange(count + 1) * NEIGHBOURS), (count, count)
+        )
+        self.graph = csr_array((links + links.T) / (links + links.T).sum(axis=1)[:, None])
+        self.smooth = np.asarray(unit_rows(unit + self.graph @ unit_rows(unit + self.graph @ unit)))
+
+    def guesses(
+        self, vectors: np.ndarray, labels: np.ndarray, evening: float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return a class for each of its rows and how sure that is, from `vectors` with `labels`."""
+        unit = np.asarray(unit_rows((vectors - self.centre) @ self.axes))
+        known = unit_rows(
+            unit + self.smooth[nearest(unit, np.asarray(unit_rows(self.rows)), NEIGHBOURS)].mean(axis=1)
+        )
+        regression, lessons = _regression(), (known, labels, np.ones(len(labels)))
+        for _ in range(ROUNDS):
+            chances = own = softmax(2 * _logits(_fitted(regression, *lessons), self.smooth), axis=1)
+            for _ in range(2):
+                chances = (own + self.graph @ chances) / 2
+            sizes = chances.mean(axis=0) ** (1 - evening)
+            for _ in range(10):
+                chances *= sizes / chances.mean(axis=0).clip(1e-12)
+                chances /= chances.sum(axis=1, keepdims=True)
+            found = regression.classes_[chances.argmax(axis=1)], chances.max(axis=1)
+            lessons = _with_guesses(known, labels, self.smooth, *found)
+        return found
+
+    def teach(self, vectors: np.ndarray, labels: np.ndarray, classes: int, evening: float) -> Classifier:
+        """Return a classifier of that many `classes`, fitted to the examples and to its `guesses`."""
+        lessons = _with_guesses(
+            (vectors - self.centre) @ self.axes, labels, self.rows, *self.guesses(vectors, labels, evening)
+        )
+        fitted = _fitted(_regression(), *lessons)
+        offsets = _logits(fitted, np.zeros((1, self.axes.shape[1]), np.float32))[0]
+        weight, bias = (
+            np.zeros((len(self.centre), classes), np.float32),
+            np.full(classes, -np.inf, np.float32),
+        )
+        weight[:, fitted.classes_] = _logits(fitted, self.axes) - offsets
+        bias[fitted.classes_] = offsets - self.centre @ weight[:, fitted.classes_]
+        return Classifier(weight, bias, several=False)
+
+
+def fit_few(examples: Examples, names: Examples | None, pool: Pool | None) -> Classifier:
+    """Fit a classifier to labelled `examples` and the classes' `names`, and then to a `pool` as well."""
+    vectors, labels = together(examples, names)
+    if pool is None or labels.sum(axis=1).max() > 1 or len(np.unique(labels.indices)) < 2:
+        return fit_classifier((vectors, labels), [STRENGTH])[0]
+    evening = EVENING if examples[1].nnz else EVENING_WITHOUT_LABELS
+    return pool.teach(vectors, labels.indices, labels.shape[1], evening)
+
+
+def together(examples: Examples, more: Examples | None) -> Examples:
+    if more is None:
+        return examples
+    vectors = [examples[0], more[0]]
+    return vstack(vectors, "csr") if issparse(vectors[0]) else np.vstack(vectors), vstack(
+        [examples[1], more[1]], "csr"
+    )
+
+
+def _with_guesses(
+    known: Any, labels: np.ndarray, rows: np.ndarray, guessed: np.ndarray, sureness: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """All guesses together weigh as much as the labels do, or as five a class if those are fewer."""
+    classes = len(np.unique(labels))
+    used = np.random.default_rng(0).permutation(len(rows))[: POOL_PER_CLASS * max(classes, 50)]
+    weights = (
+        sureness[used] ** 2 / np.square(sureness[used]).sum() * min(max(len(labels), 5 * classes), len(used))
+    )
+    return (
+        np.vstack([known, rows[used]]),
+        np.append(labels, guessed[used]),
+        np.append(np.ones(len(labels)), weights),
+    )
+
+
+def _regression() -> Any:
+    from sklearn.linear_model import LogisticRegression
+
+    return LogisticRegression(C=STRENGTH, max_iter=20, warm_start=True)
+
+
+def _fitted(regression: Any, rows: Any, labels: np.ndarray, weights: np.ndarray) -> Any:
+    with warnings.catch_warnings(action="ignore"):  # a few steps are enough for a guess
+        return regression.fit(rows, labels, weights)
+
+
+def _logits(regression: Any, rows: np.ndarray) -> np.ndarray:
+    scores = regression.decision_function(rows).astype(np.float32)
+    return scores if scores.ndim == 2 else np.column_stack([-scores, scores]) / np.float32(2)

@@ -1,0 +1,93 @@
+"""All that one label column's classifier can learn from: labelled rows, class names and unlabelled rows."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse, vstack
+
+from reprlab.data.corpus import Split
+from reprlab.errors import InputError
+from reprlab.metrics.labels import indicator
+from reprlab.models.base import Model
+from reprlab.models.capabilities import EncodesNewText
+from reprlab.models.predicting import LabelTask
+from reprlab.routing import few_labels
+from reprlab.routing.classifier import Classifier, Examples, fit_classifier, fit_folds
+
+FEWEST_POOL = 100
+
+
+class Lessons:
+    """The rows of a `split` with their `vectors` from a `parent`, for one `task`.
+
+    Only the first `taught` rows decide whether labels are few, and serve as unlabelled text.
+    """
+
+    def __init__(self, parent: Model, task: LabelTask, split: Split, vectors: Any, taught: int) -> None:
+        self.parent, self.task, self.vectors = parent, task, vectors
+        labels = split.labels(task["column"])
+        # Classes that only held-out rows have come last.
+        self.classes = task["classes"] + sorted(set(chain(*labels)) - set(task["classes"]))
+        self.labels, has_label = indicator(labels, self.classes), np.array(list(map(bool, labels)), bool)
+        self.labelled, self.unlabelled = np.flatnonzero(has_label), np.flatnonzero(~has_label[:taught])
+        self.described = split.classes if task["column"] == split.label_columns[0] else {}
+        self.are_few = few_labels.are_few(self.labels[:taught][:, : len(task["classes"])])
+
+    def at(self, rows: np.ndarray) -> Examples:
+        return self.vectors[rows], self.labels[rows]
+
+    @cached_property
+    def names(self) -> Examples | None:
+        """The classes' names and descriptions as examples, if the parent can read any."""
+        if not isinstance(self.parent, EncodesNewText) or self.parent.schema.kind != "text":
+            return None
+        examples = few_labels.name_examples(self.task["classes"], self.described)
+        if not (examples := [(text, place) for text, place in examples if self.parent.knows_a_word_of(text)]):
+            return None
+        vectors = self.parent.encode_known([text for text, _ in examples])
+        return vectors, indicator([[self.classes[place]] for _, place in examples], self.classes)
+
+    @cached_property
+    def pool(self) -> few_labels.Pool | None:
+        is_usable = self.are_few and not issparse(self.vectors) and len(self.unlabelled) >= FEWEST_POOL
+        return (
+            few_labels.Pool(self.vectors[self.unlabelled]) if is_usable and not self.task["several"] else None
+        )
+
+    def fit(
+        self, rows: np.ndarray, strengths: Sequence[float], held_out: np.ndarray | None = None
+    ) -> tuple[Classifier, float]:
+        """Return the classifier of these labelled `rows`, and its strength, which `held_out` rows choose."""
+        if not len(rows) and self.names is None:
+            raise InputError(
+                f"No row has a {self.task['column']}, and {self.parent.name} knows no class's name."
+            )
+        if self.pool or not len(rows):
+            return few_labels.fit_few(self.at(rows), self.names, self.pool), few_labels.STRENGTH
+        if held_out is not None and len(held_out):
+            return fit_classifier(self._with_names(rows), strengths, self.at(held_out))
+        return fit_classifier(
+            self._with_names(rows),
+            [few_labels.STRENGTH] if self.are_few and len(strengths) > 1 else strengths,
+        )
+
+    def fit_folds(
+        self, folds: list[tuple[np.ndarray, np.ndarray]], strengths: Sequence[float]
+    ) -> tuple[list[Classifier], float]:
+        """Return a classifier for the first rows of each of `folds`, at the strength that suits the rest."""
+        if self.pool:
+            return [self.fit(seen, strengths)[0] for seen, _ in folds], few_labels.STRENGTH
+        return fit_folds(
+            [self._with_names(seen) for seen, _ in folds], strengths, [self.at(asked) for _, asked in folds]
+        )
+
+    def _with_names(self, rows: np.ndarray) -> Examples:
+        return few_labels.together(self.at(rows), self.names if self.are_few or self.described else None)
+
+
+def stacked(parts: Sequence[Any]) -> Any:
+    """Return dense or sparse `parts`, one below another."""
+    return vstack(parts, "csr") if issparse(parts[0]) else np.vstack(parts)

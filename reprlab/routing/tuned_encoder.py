@@ -1,0 +1,146 @@
+"""The model `tuned_encoder`: a sentence encoder, fine-tuned on the labels and on its parent's guesses.
+
+Where labels are few, the parent's router labels the other rows, and the encoder learns from the surer of
+those with some of their words hidden (Xie et al. 2020).
+"""
+
+from collections.abc import Mapping
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
+
+from reprlab.data.corpus import Split, TrainingData
+from reprlab.errors import InputError
+from reprlab.metrics.labels import indicator
+from reprlab.metrics.retrieval import unit_rows
+from reprlab.models.base import Context, Model, Parent
+from reprlab.models.baselines.sentence_encoder import SentenceEncoder
+from reprlab.models.capabilities import EncodesNewText
+from reprlab.models.derived.base import OnParent, vectors_of
+from reprlab.models.predicting import label_tasks
+from reprlab.models.registry import register
+from reprlab.options import Fraction
+from reprlab.routing import few_labels
+from reprlab.routing.lessons import Lessons
+from reprlab.training.options import TrainingOptions
+
+# A labelled row counts this often beside the guesses, and the least sure guesses of each class are left out.
+REPEATS, UNSURE_SHARE = 3, 0.25
+SCALE, WARM_UP, MOST_TOKENS = 20, 0.1, 128
+
+
+class TuningOptions(TrainingOptions):
+    epochs: PositiveInt = 1
+    min_steps: NonNegativeInt = 60
+    batch_size: PositiveInt = 32
+    learning_rate: PositiveFloat = 1e-4
+    clip_norm: PositiveFloat | None = 1.0
+    # The most unlabelled rows of one class that it learns from.
+    guesses: PositiveInt = 35
+    # The share of a text's words that is hidden at each step.
+    word_dropout: Fraction = 0.1
+
+
+@register("tuned_encoder")
+class TunedEncoder(OnParent):
+    """Gives the vectors of its parent's first sentence encoder, after fine-tuning. It carries the weights."""
+
+    options: TuningOptions
+    supervised = True
+
+    @classmethod
+    def parents(cls, options: Any) -> Mapping[str, Parent]:
+        return {"init_from": Parent(EncodesNewText, required=True)}
+
+    def fit(self, data: TrainingData, context: Context) -> None:
+        teacher = context.init_from
+        assert teacher is not None
+        if not (encoder := next((own for own in teacher.family() if isinstance(own, SentenceEncoder)), None)):
+            raise InputError(f"init_from: {teacher.name} holds no sentence_encoder to fine-tune.")
+        texts, labels = self._examples(teacher, data.train, np.random.default_rng(context.seed))
+        self.parts["parent"] = encoder.with_weights(self._tuned(encoder, texts, labels, context))
+
+    def _examples(
+        self, teacher: Model, train: Split, rng: np.random.Generator
+    ) -> tuple[list[str], np.ndarray]:
+        """Return texts, and for each its share of each class."""
+        task, texts = label_tasks(train, self.name)[0], train.texts
+        lessons = Lessons(teacher, task, train, vectors_of(teacher, train, self.schema), len(train))
+        classes, labels = task["classes"], train.labels(task["column"])
+        examples = [(texts[row], labels[row]) for row in lessons.labelled]
+        if lessons.are_few:
+            examples += [
+                (text, [classes[n]]) for text, n in few_labels.name_examples(classes, lessons.described)
+            ]
+        if (
+            lessons.pool
+            and (known := few_labels.together(lessons.at(lessons.labelled), lessons.names))[1].nnz > 1
+        ):
+            evening = few_labels.EVENING if len(lessons.labelled) else few_labels.EVENING_WITHOUT_LABELS
+            guessed, sureness = lessons.pool.guesses(known[0], known[1].indices, evening)
+            examples, rows = examples * REPEATS, lessons.unlabelled[lessons.pool.kept]
+            for place in np.unique(guessed):
+                own = guessed == place
+                sure = rows[own & (sureness >= np.quantile(sureness[own], UNSURE_SHARE))]
+                examples += [
+                    (texts[row], [classes[place]]) for row in rng.permutation(sure)[: self.options.guesses]
+                ]
+        if not examples:
+            raise InputError(f"{self.name} needs labelled rows, or classes whose names are words.")
+        targets = indicator([own for _, own in examples], classes).toarray()
+        return [text for text, _ in examples], targets / targets.sum(axis=1, keepdims=True)
+
+    def _tuned(self, encoder: SentenceEncoder, texts: list[str], labels: np.ndarray, context: Context) -> Any:
+        import torch
+        from torch.nn import functional as F
+
+        from reprlab.training.runtime import choose_precision, on_device, reproducible
+        from reprlab.training.trainer import Phase, train
+
+        copy, options, prompt = encoder.on_torch(), self.options, encoder.metadata.get("prompt", "")
+        vectors, device = encoder.encode_known(texts), copy.device
+        centre = on_device(vectors.mean(axis=0), device)
+        # The head starts at the classes' means, since a random one's gradients would undo what is known.
+        means = unit_rows(labels.T @ unit_rows(vectors - vectors.mean(axis=0)))
+        network = torch.nn.ModuleList(
+            [copy.network, torch.nn.ParameterList([on_device(np.asarray(means), device)])]
+        )
+        (head,) = network[1].parameters()
+        for module in network.modules():
+            if isinstance(module, torch.nn.Embedding):  # most of the weights, and few rows meet each
+                module.requires_grad_(False)
+        # Texts of about one length share a batch, so that little is padded.
+        order = np.argsort(copy.lengths(texts) + 3 * np.random.default_rng(context.seed).random(len(texts)))
+        batches = np.array_split(order, -(-len(order) // options.batch_size))
+        is_halved = choose_precision("auto", device) == "bfloat16"
+
+        def loss(chosen: np.ndarray, rng: np.random.Generator) -> Any:
+            copy.network.eval()  # hiding words is noise enough
+            rows = list(chain(*(batches[place] for place in chosen)))
+            shown = [_with_gaps(texts[row], options.word_dropout, rng) for row in rows]
+            with torch.autocast(device.type, torch.bfloat16, enabled=is_halved):
+                found = copy.embed(copy.features(shown, MOST_TOKENS, prompt), encoder.options.pooling)
+            logits = SCALE * F.normalize(F.normalize(found[:, : len(centre)]) - centre) @ F.normalize(head).T
+            return F.cross_entropy(logits, on_device(labels[rows], device))
+
+        steps, settings = np.arange(len(batches)), options.model_copy(update={"batch_size": 1})
+        learned = [weight for weight in network.parameters() if weight.requires_grad]
+        with reproducible(context.seed, device):
+            self.history = train(
+                network,
+                [Phase(self.name, learned, loss, steps, steps[:0], settings, warm_up=WARM_UP)],
+                context,
+            )
+        if copy.transformer is not None:
+            copy.network.max_seq_length = copy.token_limit
+        return copy
+
+    def document_vectors(self, items: Any) -> np.ndarray:
+        return items
+
+
+def _with_gaps(text: str, share: float, rng: np.random.Generator) -> str:
+    words = text.split()[: 2 * MOST_TOKENS]
+    return " ".join(word for word in words if rng.random() >= share) or text
