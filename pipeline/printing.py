@@ -2,7 +2,9 @@
 
 import json
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from pipeline.outputs import Output
@@ -16,7 +18,7 @@ def print_json(value: Any) -> None:
     print(json.dumps(value, indent=1))
 
 
-def print_rows(rows: Iterable[Sequence[Any]]) -> None:
+def print_rows(rows: Iterable[Iterable[Any]]) -> None:
     """Print `rows` in aligned columns, one line per row, so that `grep` and `head` can take them."""
     from rich.cells import cell_len
 
@@ -30,19 +32,32 @@ def print_rows(rows: Iterable[Sequence[Any]]) -> None:
 
 def show_tables(tables: Mapping[str, Any], output: Output | None, as_json: bool = False) -> None:
     """Write DataFrames, which have names, to `output`. Without one, print them, or their JSON."""
-    if output:
-        from reprlab.data.writing import write_tables
+    from reprlab.data import writing
 
-        with output.writing() as fresh:
-            places = ", ".join(str(output.path.with_name(file.name)) for file in write_tables(tables, fresh))
-        print(plain(f"Wrote {places}."), file=sys.stderr)
+    if output:
+        _write(partial(writing.write_tables, tables), output)
         return
     for table in tables.values():
         if as_json:
-            print_json(json.loads(table.to_json(orient="records", date_format="iso")))
+            print(writing.as_json(writing.as_records(table), indent=1))
         else:
-            cells = table.astype(object).where(table.notna(), "").itertuples(index=False)
-            print_rows([table.columns, *([_short(cell) for cell in row] for row in cells)])
+            print_rows([writing.headings(table), *(map(_short, row) for row in writing.plain_rows(table))])
+
+
+def give_back(
+    rows: Any, added: Any, prefix: str, output: Output | None, as_json: bool = False, **more: Any
+) -> None:
+    """Like `show_tables`, for her `NewRows` with the columns of `added`. `more` tables are only written."""
+    if output:
+        _write(lambda path: rows.write(added, prefix, path, more), output)
+    else:
+        show_tables({"rows": rows.beside(added, prefix)}, None, as_json)
+
+
+def _write(write: Callable[[Path], list[Path]], output: Output) -> None:
+    with output.writing() as fresh:
+        places = ", ".join(str(output.path.with_name(file.name)) for file in write(fresh))
+    print(plain(f"Wrote {places}."), file=sys.stderr)
 
 
 def _short(cell: Any) -> str:
@@ -51,6 +66,6 @@ def _short(cell: Any) -> str:
         if isinstance(cell, float)
         else " | ".join(map(str, cell))
         if isinstance(cell, list)
-        else str(cell)
+        else str("" if cell is None else cell)
     )
     return text if len(text) <= SHOWN_CHARACTERS else text[: SHOWN_CHARACTERS - 1] + "…"

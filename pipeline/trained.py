@@ -49,11 +49,12 @@ class TrainedRun:
         job = self.job(advice)
         return job.workspace.corpora / read_json(job.lineage)["plan"]["corpus"]
 
-    def text_column(self) -> str | None:
-        """Return the name of its corpus's column of texts, if it lies in a workspace."""
-        if not self.home:
-            return None
-        return read_json(self.home.recipe(self.corpus_folder().name))["options"]["text"]
+    def columns(self) -> list[str]:
+        """Return the columns that it reads. A model of format 1 names none, but its workspace does."""
+        if self.model.schema.columns or not self.home:
+            return self.model.schema.columns
+        options = read_json(self.home.recipe(self.corpus_folder().name))["options"]
+        return [*options.get("title", []), options["text"]]
 
     def corpus(self) -> Corpus:
         """Return the corpus that it was trained on."""

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-_FORMULA = re.compile(r"[=+\-@\t\r]")
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?([eE][+-]?\d+)?")
 
 
@@ -17,3 +17,8 @@ def inert(cell: Any) -> Any:
     """Return a cell for a CSV, with an apostrophe in front if a spreadsheet would run it as a formula."""
     is_formula = isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell)
     return f"'{cell}" if is_formula else cell
+
+
+def revived(cell: str) -> str:
+    """Return the text that `inert` made this cell of."""
+    return cell[1:] if cell[:1] == "'" and inert(cell[1:]) == cell else cell

@@ -8,10 +8,10 @@ from contextlib import suppress
 from typing import Any
 
 from reprlab import cache
-from reprlab.data.download import hash_latest
 from reprlab.errors import InputError
 from reprlab.files import hash_json, hash_path, read_json, replacing, write_json
 from stages.planning.code_hash import whole_code_hash
+from stages.planning.latest import latest
 from stages.planning.planned import local_files
 from stages.workspace import HERE, NO_PARENT, Job
 
@@ -49,7 +49,7 @@ def remembered_plans() -> dict[str, Any] | None:
     """Return the last plans if their inputs still stand. Making new ones imports every model in use."""
     with suppress(InputError):
         last = cache.recall(["plans", _inputs_hash()])
-        if last and all(hash_latest(p) == h for p, h in last["files"].items()):
+        if last and all(latest(p) == h for p, h in last["files"].items()):
             return last["plans"]
     return None
 

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from pipeline.cli import options as o
-from pipeline.printing import print_json, show_tables
+from pipeline.printing import give_back, print_json, show_tables
 from reprlab.errors import InputError
 from reprlab.terminal import plain
 
@@ -38,14 +38,13 @@ def predict(
     trust_code: o.TrustCode = False,
 ) -> None:
     """Give each row of a file a label, a confidence and a runner-up, or a reason why it gets none."""
-    from reprlab.data.writing import beside
     from reprlab.routing.predict import route
 
     run = o.open_run(model, "routing", trust_code)
     place = o.table_at(output, run, source)
-    rows, texts = o.read_table(run, source, keys)
+    texts = (rows := o.read_rows(run, source, keys)).texts
     routed = route(run.predictor(), texts, precision, confidence, _tell)
-    show_tables({"rows": beside(rows, routed, "predicted")}, place, as_json)
+    give_back(rows, routed, "predicted", place, as_json)
     if reasons := Counter(filter(None, routed["reason"])):
         counts = ", ".join(f"{count:,} {reason}" for reason, count in reasons.most_common())
         _tell(f"{reasons.total():,} of {len(routed):,} rows have no label: {counts}.")
@@ -63,21 +62,20 @@ def suggest(
     trust_code: o.TrustCode = False,
 ) -> None:
     """List the rows of a file that are most worth labelling next."""
-    from reprlab.data.writing import beside
     from reprlab.routing import suggest as suggesting
 
     run = o.open_run(model, "routing", trust_code)
     place = o.table_at(output, run, source)
-    rows, texts = o.read_table(run, source, keys)
+    texts = (rows := o.read_rows(run, source, keys)).texts
     splits = run.corpus().splits.values() if run.home else []
     done = {
-        text for split in splits for text, labels in zip(split.texts, split.labels(), strict=True) if labels
+        text for split in splits for text, labels in zip(split.written, split.labels(), strict=True) if labels
     }
     can_guess = bool(done) or any(split.classes for split in splits)
     picks = suggesting.suggest(
         run.predictor() if can_guess else run.model, ["" if t in done else t for t in texts], count
     )
-    show_tables({"to label": beside(rows.iloc[picks.index], picks, "suggested")}, place, as_json)
+    show_tables({"to label": rows.beside(picks, "suggested", picks.index)}, place, as_json)
 
 
 @commands.command()
@@ -124,15 +122,14 @@ def drift(
     trust_code: o.TrustCode = False,
 ) -> None:
     """Say whether a file's text differs from a run's corpus, and how."""
-    from reprlab.data.writing import beside
     from reprlab.routing.drift import ALARM, UNFAMILIAR_SHARE, DriftCheck
 
     run = o.open_run(model, "routing", trust_code)
     place = o.table_at(output, run, source)
-    rows, texts = o.read_table(run, source, keys)
+    texts = (rows := o.read_rows(run, source, keys)).texts
     found = DriftCheck(run.model, run.corpus())(texts)
     if output:
-        show_tables({"rows": beside(rows, found.rows, "drift")}, place)
+        give_back(rows, found.rows, "drift", place)
     if as_json:
         print_json({key: value for key, value in asdict(found).items() if key != "rows"})
         return

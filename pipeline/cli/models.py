@@ -40,7 +40,7 @@ def encode(
     opened, place = run.model, output and o.output_at(output, run, source)
     if opened.schema.kind != "text" and "idx" not in source:
         keys.setdefault("format", "matrix")
-    ids, inputs = _read(source, keys | o.given(label=ignore))
+    ids, inputs = _read(source, run.columns(), keys | o.given(label=ignore))
     if place:
         with place.writing() as fresh:
             exporting.write_documents(opened, ids, inputs, fresh)
@@ -58,16 +58,14 @@ def export(
     ] = False,
     trust_code: o.TrustCode = False,
 ) -> None:
-    """Write a model as ONNX with its tokeniser, to run without torch or reprlab."""
-    from reprlab.export.to_onnx import export_onnx
-    from reprlab.models.capabilities import Portable
+    """Write a model to a folder that runs without torch, and without installing reprlab."""
+    from reprlab.export.folder import export_model
 
     check_folder(folder, "export.json")
     run = o.open_run(model, "routing" if labels else "vectors", trust_code)
     place = o.output_at(folder.resolve(), run)
-    run.model.require(Portable)
     with place.writing() as fresh:
-        export_onnx(run.predictor() if labels else run.model, fresh)
+        export_model(run.predictor() if labels else run.model, fresh)
     print(plain(f"Wrote {folder}. Its model.py says how to run it."), file=sys.stderr)
 
 
@@ -147,11 +145,12 @@ def export_words(
         write_words(run.model, fresh)
 
 
-def _read(source: str, keys: dict[str, Any]) -> tuple[list[str], Any]:
+def _read(source: str, columns: list[str], keys: dict[str, Any]) -> tuple[list[str], Any]:
     import numpy as np
 
     from reprlab.data.build import read_inputs
     from reprlab.data.corpus import Corpus
+    from reprlab.data.new_rows import as_in_training
 
     if Path(source, "corpus.json").is_file():
         corpus = Corpus.load(source)
@@ -159,6 +158,6 @@ def _read(source: str, keys: dict[str, Any]) -> tuple[list[str], Any]:
         ids = [id_ for split in splits for id_ in split.ids]
         if corpus.schema.kind != "text":
             return ids, np.concatenate([np.asarray(split.items) for split in splits])
-        return ids, [text for split in splits for text in split.texts]
+        return ids, [text for split in splits for text in split.written]
     with o.as_file(source, keys) as (file, keys):
-        return read_inputs(file, **keys)
+        return as_in_training(read_inputs, file, columns, keys)

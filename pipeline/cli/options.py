@@ -4,7 +4,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import wraps
 from inspect import Parameter, Signature, signature
 from pathlib import Path
@@ -14,10 +14,10 @@ import typer
 
 from pipeline.outputs import Output
 from pipeline.workspace.naming import model_folder
-from reprlab.errors import InputError
 
 if TYPE_CHECKING:
     from pipeline.trained import TrainedRun
+    from reprlab.data.new_rows import NewRows
 
 SavedModel = Annotated[
     str, typer.Argument(metavar="MODEL", help="A run's name, best, or a saved model's folder.")
@@ -25,14 +25,15 @@ SavedModel = Annotated[
 TrustCode = Annotated[bool, typer.Option("--trust-code", help="Run the tokeniser or class that it carries.")]
 Count = Annotated[int, typer.Option("-n", "--count", min=1, help="How many to show.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-Table = Annotated[Path | None, typer.Option("--output", "-o", help=".csv, .xlsx, .parquet or .jsonl.")]
+Table = Annotated[Path | None, typer.Option("--output", "-o", help=".csv, .tsv, .xlsx, .parquet or .jsonl.")]
 Jobs = Annotated[int | None, typer.Option(min=1, help="How many run side by side. They share the cores.")]
 Dask = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to run on.")]
 
 Keys = dict[str, Any]
 # The corpus keys that commands take as options: each one's type, help and default.
 _KEYS: dict[str, tuple[Any, str, str | bool]] = {
-    "text": (str, "The column of texts.", "text"),
+    "text": (list[str], "The column of texts; repeat it to join several.", "the corpus's, or text"),
+    "title": (list[str], "A column that goes before the text.", False),
     "label": (list[str], "The column of labels; repeat it for several.", False),
     "id": (str, "The column of ids.", "id, if any"),
     "split": (str, "The column of splits.", "split, if any"),
@@ -46,6 +47,7 @@ _KEYS: dict[str, tuple[Any, str, str | bool]] = {
     "quote": (str, "What encloses a table's fields, or none.", False),
     "classes": (str, "A file of class names, or names between commas. No row then needs a label.", False),
     "group": (str, "A column. Rows with one value in it share a split.", False),
+    "day_first": (bool, "Whether 03/04/2024 is in April.", False),
     "time": (str, "A column of dates. The latest rows become the test.", False),
 }
 CORPUS_KEYS = tuple(_KEYS)
@@ -59,6 +61,8 @@ def with_keys(*names: str) -> Callable[[Callable[..., None]], Callable[..., None
         @wraps(command)
         def run(**values: Any) -> None:
             keys = given(**{name: values.pop(name) for name in names})
+            if len(keys.get("text", ())) == 1:
+                keys["text"] = keys["text"][0]
             if "," in keys.get("classes", "") and not Path(keys["classes"]).exists():
                 keys["classes"] = [name.strip() for name in keys["classes"].split(",")]
             command(keys=keys, **values)
@@ -118,16 +122,18 @@ def as_file(source: str, keys: Keys) -> Iterator[tuple[str, Keys]]:
         yield str(copy), ({} if "text" in keys else {"format": "lines"}) | keys
 
 
-def read_table(run: "TrainedRun", source: str, keys: Keys) -> tuple[Any, Any]:
-    """Return the rows of `source` and their texts. Unless `keys` name their column, it is the corpus's."""
-    from reprlab.data.build import read_inputs, read_rows
+def read_rows(run: "TrainedRun", source: str, keys: Keys) -> "NewRows":
+    """Return the rows of `source`. Unless `keys` name their columns, those are the corpus's."""
+    import pandas as pd
 
-    if run.model.schema.kind != "text":
-        import pandas as pd
+    from reprlab.data.build import read_inputs
+    from reprlab.data.new_rows import NewRows, as_in_training
 
-        ids, numbers = read_inputs(source, **{"format": "idx" if "idx" in source else "matrix"} | keys)
-        return pd.DataFrame({"id": ids}), numbers
-    if "text" not in keys and (column := run.text_column()) not in (None, "text"):
-        with suppress(InputError):  # it may be a list of lines, or call its column `text`
-            return read_rows(source, **keys | {"text": column})
-    return read_rows(source, **keys)
+    with as_file(source, keys) as (file, keys):
+        if run.model.schema.kind == "text":
+            rows = as_in_training(NewRows.read, file, run.columns(), keys)
+            return NewRows(rows.table, rows.texts) if source == "-" else rows
+        ids, numbers = read_inputs(
+            file, **keys | {"format": keys.get("format", "idx" if "idx" in source else "matrix")}
+        )
+    return NewRows(pd.DataFrame({"id": ids}), numbers)

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -48,7 +49,7 @@ def search(
     run, conditions = o.open_run(model, "search", trust_code), parse_conditions(where or [])
     origin = source or run.corpus_folder("name a file to search after the query")
     place = o.table_at(output, run, origin, query if queries else None)
-    asked = o.read_table(run, query, {})[1] if queries else [query]
+    asked = _queries(run, query) if queries else [query]
     if not queries and run.model.schema.kind == "text" and not query.strip():
         raise InputError("The query is blank.")
     index = Index(run.model, _documents(run, source, keys), identity=run.identity)
@@ -63,16 +64,24 @@ def search(
         print(plain(f"The model does not know: {listed}"), file=sys.stderr)
 
 
+def _queries(run: "TrainedRun", source: str) -> list[str]:
+    """A file of queries has a column `query`, or else is read as the documents are."""
+    with suppress(InputError):
+        return o.read_rows(run, source, {"text": "query"}).texts
+    return o.read_rows(run, source, {}).texts
+
+
 def _documents(run: "TrainedRun", source: str | None, keys: o.Keys) -> "Documents":
     from reprlab.data.corpus import Corpus
     from reprlab.data.documents import Documents
+    from reprlab.data.new_rows import as_in_training
 
     if source is None:
         return run.documents()
     if Path(source, "corpus.json").is_file():
         return Documents.of(Corpus.load(source))
     with o.as_file(source, keys) as (file, keys):
-        return Documents.read(file, **keys)
+        return as_in_training(Documents.read, file, run.columns(), keys)
 
 
 def _print_hits(hits: list[dict[str, Any]], query: str) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from pipeline.cli import options as o
-from pipeline.printing import print_json, print_rows, show_tables
+from pipeline.printing import give_back, print_json, print_rows, show_tables
 from reprlab.errors import InputError
 
 commands = typer.Typer()
@@ -14,7 +14,7 @@ SHOWN_PER_GROUP = 3
 
 
 @commands.command()
-@o.with_keys(*o.FILE_KEYS)
+@o.with_keys(*o.FILE_KEYS, "day_first")
 def topics(
     keys: o.Keys,
     model: o.SavedModel,
@@ -47,8 +47,8 @@ def topics(
         _label_rows(run, labels, source, keys, level, place, as_json)
     elif source:
         opened.readable().at(level)
-        rows, texts = o.read_table(run, source, keys)
-        _assign(opened, rows, texts, level, label, time, place, as_json, corpus)
+        rows = o.read_rows(run, source, keys)
+        _assign(opened, rows, level, label, time, keys.get("day_first"), place, as_json, corpus)
     elif as_json:
         print_json(
             opened.readable().at(level).words(count) if level and not raw else opened.topics(count, raw=raw)
@@ -69,24 +69,21 @@ def _label_rows(
 ) -> None:
     import pandas as pd
 
-    from reprlab.data.writing import beside
+    from reprlab.data.new_rows import NewRows
     from reprlab.topics.labelling import edited_names, labels_by_topic
 
     names = edited_names(run.model, edited, level, **({} if source else keys))
     if source:
-        rows, texts = o.read_table(run, source, keys)
+        rows = o.read_rows(run, source, keys)
     else:
         found = run.documents()
-        rows, texts = (
-            pd.DataFrame({"id": found.ids, "text": found.texts}).join(
-                pd.DataFrame(found.cells), rsuffix="_source"
-            ),
-            found.texts,
-        )
-    labelled = labels_by_topic(run.model, texts, names, level)
-    show_tables({"rows": beside(rows, labelled, "topic")}, output, as_json)
+        table = pd.DataFrame({"id": found.ids, "text": found.texts})
+        rows = NewRows(table.join(pd.DataFrame(found.cells, dtype=object), rsuffix="_source"), found.texts)
+    labelled = labels_by_topic(run.model, texts := rows.texts, names, level)
+    give_back(rows, labelled, "topic", output, as_json)
     print(
-        f"{(labelled['label'] != '').sum():,} of {len(texts):,} rows have one of {len(set(names.values()))} labels.",
+        f"{(labelled['label'] != '').sum():,} of {len(texts):,} rows have one of",
+        f"{len(set(names.values()))} labels.",
         "They come from a model, so check them before you train on them, the lowest strengths first.",
         file=sys.stderr,
     )
@@ -95,28 +92,24 @@ def _label_rows(
 def _assign(
     model: Any,
     rows: Any,
-    texts: list[str],
     level: int | None,
     label: str | None,
     time: str | None,
+    day_first: bool | None,
     output: Any,
     as_json: bool,
     corpus: Any,
 ) -> None:
-    from reprlab.data.writing import beside
     from reprlab.topics import spread
 
-    cells = {name: spread.column(rows, name) for name in filter(None, (label, time))}
-    assigned = model.assign(texts, count=level)
-    tables = {
-        "rows": beside(rows, assigned, "topic"),
-        "topics": model.topic_table(count=level, corpus=corpus),
-    }
+    cells = {name: spread.column(rows.table, name) for name in filter(None, (label, time))}
+    assigned = model.assign(texts := rows.texts, count=level)
     breakdowns = {"by class": spread.by_class(assigned, cells[label])} if label else {}
-    breakdowns |= {"over time": spread.over_time(assigned, cells[time])} if time else {}
+    breakdowns |= {"over time": spread.over_time(assigned, cells[time], day_first)} if time else {}
     if output or not breakdowns:
         workbook = output and output.path.suffix.lower() == ".xlsx"
-        show_tables((tables if workbook else {"rows": tables["rows"]}) | breakdowns, output, as_json)
+        more = {"topics": model.topic_table(count=level, corpus=corpus)} if workbook else {}
+        give_back(rows, assigned, "topic", output, as_json, **more, **breakdowns)
     for table in breakdowns.values():
         key = table.columns[0]
         leading = table.groupby(key, sort=False).head(SHOWN_PER_GROUP)

@@ -39,7 +39,8 @@ UNSCORED = (
 )
 MADE_QUERIES = (
     "The corpus has no queries, so each is a title or a sentence that was cut out of a held-out document. "
-    "That ranks the runs, but your own queries may score higher or lower."
+    "Those favour runs that only match words, which therefore need a clear lead. Your own queries, given as "
+    "`query`, would be a better test."
 )
 
 

@@ -12,8 +12,8 @@ from reprlab.files import read_json
 
 # What loading, encoding and searching import.
 REQUIREMENTS = (
-    "diskcache", "filelock", "numpy", "openpyxl", "pandas", "pyarrow", "pydantic", "regex", "safetensors",
-    "scipy", "torch", "tqdm",
+    "diskcache", "filelock", "numpy", "openpyxl", "pandas", "pyarrow", "pydantic", "python-dateutil", "regex",
+    "safetensors", "scipy", "torch", "tqdm",
 )  # fmt: skip
 
 
@@ -40,11 +40,15 @@ def write(saved_model: Path, folder: Path, width: int | None) -> None:
 
 def _interface(header: dict[str, Any], width: int | None) -> tuple[Any, Any]:
     """The signature, and an example that quotes nothing from the corpus."""
+    import pandas as pd
     from mlflow.models import ModelSignature
     from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema, TensorSpec
 
     example: Any = ["An example of a text."]
     inputs = Schema([ColSpec("string")])
+    if len(columns := header["schema"].get("columns", [])) > 1:
+        example = pd.DataFrame(dict.fromkeys(columns, example))
+        inputs = Schema([ColSpec("string", name) for name in columns])
     if header["schema"]["kind"] != "text":
         example = np.zeros((1, math.prod(header["schema"]["shape"])), np.float32)
         inputs = None  # MLflow would refuse every other type of number, and rows in the shape of images

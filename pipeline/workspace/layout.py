@@ -33,6 +33,9 @@ IGNORED = {
 # The pipeline writes to these, and DVC deletes what it finds in a stage's output.
 TAKEN = ("params.yaml", "dvc.yaml", "dvc.lock", "artifacts", "results", "reports")
 
+# The keys of `init`, beside the source, that may name a file.
+_FILE_KEYS = ("label_file", "classes")
+
 
 def shipped(name: str) -> Path:
     return _BUNDLED / BUNDLED_NAMES.get(name, name) if _BUNDLED.is_dir() else _CHECKOUT / name
@@ -92,9 +95,9 @@ def corpus_name(source: str) -> str:
 def outside_files(folder: Path, entry: dict[str, Any]) -> dict[str, Path]:
     """Return where in `folder` each outside file of a corpus `entry` would be copied to."""
     source, places = entry["source"], dict[str, Path]()
-    for name in (*(source.values() if isinstance(source, dict) else [source]), entry.get("label_file")):
+    for name in (*(source.values() if isinstance(source, dict) else [source]), *map(entry.get, _FILE_KEYS)):
         if (
-            name
+            isinstance(name, str)
             and "://" not in name
             and not (path := Path(name).expanduser().resolve()).is_relative_to(folder.resolve())
         ):
@@ -139,8 +142,7 @@ def seen_from(folder: Path, entry: dict[str, Any], copies: Mapping[str, Path] = 
     entry = dict(entry)
     source = entry["source"]
     entry["source"] = {k: moved(v) for k, v in source.items()} if isinstance(source, dict) else moved(source)
-    if "label_file" in entry:
-        entry["label_file"] = moved(entry["label_file"])
+    entry |= {key: moved(entry[key]) for key in _FILE_KEYS if isinstance(entry.get(key), str)}
     file, _, function = entry.get("tokenizer", "").rpartition(":")
     if file.endswith(".py"):
         entry["tokenizer"] = f"{moved(file)}:{function}"

@@ -11,14 +11,16 @@ import numpy as np
 
 from reprlab import user_code
 from reprlab.data import report, stop_words, tokenizers
+from reprlab.data.cells import cell_text
 from reprlab.data.classes import read_classes
-from reprlab.data.corpus import Corpus, Split
+from reprlab.data.cleaning import find_boilerplate, without_boilerplate, without_markup
+from reprlab.data.corpus import WRITTEN, Corpus, Split
 from reprlab.data.corpus_options import CorpusOptions
 from reprlab.data.download import fetch
 from reprlab.data.in_memory import as_files
 from reprlab.data.numeric import build_numeric, read_examples
 from reprlab.data.readers.layout import read_source, source_documents
-from reprlab.data.readers.rows import Rows, cell_text
+from reprlab.data.readers.rows import Rows
 from reprlab.data.readers.streams import Input, read_words
 from reprlab.data.schema import Items, Schema
 from reprlab.data.sources import File
@@ -51,7 +53,8 @@ def read_corpus(source: Any, **options: Any) -> Corpus:
 def opened_source(source: Any, keys: dict[str, Any]) -> Iterator[tuple[CorpusOptions, dict[str, Path]]]:
     """Yield the checked `keys` of a `source` as `read_corpus` takes it, and a local copy of each file."""
     with tempfile.TemporaryDirectory() as scratch:
-        parsed = _parse(as_files(source, str(keys.get("text", "text")), Path(scratch)), keys)
+        text = np.ravel(keys.get("text", "text"))[-1]
+        parsed = _parse(as_files(source, str(text), Path(scratch)), keys)
         with _fetched(parsed.files) as paths:
             yield parsed, paths
 
@@ -69,30 +72,6 @@ def read_inputs(source: Any, **options: Any) -> tuple[list[str], Any]:
             texts.append(cell_text(document.text, document.where))
             tokenizers.check_size(texts[-1], document.where)
     return ids, texts
-
-
-def read_rows(source: Any, **options: Any) -> tuple[Any, list[str]]:
-    """Read every row of a file with all its columns, to be written out again with more.
-
-    Args:
-        source: A file in any corpus format.
-        options: The keys of a corpus entry, such as `text` and `sheet`.
-
-    Returns:
-        A DataFrame of the cells as they stand, and each row's text.
-    """
-    import pandas as pd
-
-    parsed, table, texts = _parse(source, {"split": None, **options}), [], []
-    with _fetched(parsed.files) as paths:
-        for split, number, row in source_documents(
-            parsed, source_inputs(parsed, paths), Rows(), whole_rows=True
-        ):
-            texts.append(cell_text(row.text, row.where))
-            tokenizers.check_size(texts[-1], row.where)
-            labels = {key: ", ".join(v) if isinstance(v, list) else v for key, v in row.labels.items()}
-            table.append(row.cells or {"id": row.id_in(split, number), "text": texts[-1], **labels})
-    return pd.DataFrame(table, dtype=object), texts
 
 
 def corpus_from_texts(texts: Sequence[str], labels: Sequence[Any] | None = None, **options: Any) -> Corpus:
@@ -142,8 +121,26 @@ def _from_rows(rows: Rows, options: CorpusOptions, inputs: Mapping[str, Input]) 
         rows.splits and "query" in options.extras and not rows.label_columns
     ):
         raise InputError(f"{next(iter(options.source.values()))} has no training rows with content.")
+    # Trees and word ids must keep every word.
+    cleans = options.clean and not rows.vocabulary and "tree" not in options.extras
+    written = list(texts := rows.columns["text"])
+    texts[:] = map(without_markup, texts) if cleans else texts
+    marked_up = sum(map(str.__ne__, texts, written))
     members = split_texts(rows, options)
+    shown, boilerplate = (
+        list(texts),
+        find_boilerplate([texts[row] for row in members["train"]]) if cleans else [],
+    )
+    runs = frozenset(boilerplate)
+    texts[:] = (without_boilerplate(text, runs) for text in shown)
+    if marked_up or boilerplate:
+        originals = dict(zip(shown, written, strict=False))
+        rows.columns[WRITTEN] = written + [originals[text] for text in shown[len(written) :]]
+        rows.cleaning = report.cleaning(marked_up, shown, texts)
     schema, items, unknown_rates = _pack_texts(rows, members, options, inputs)
+    schema = replace(
+        schema, columns=[*options.title, options.text], reads_html=cleans, boilerplate=boilerplate
+    )
     splits = {
         name: Split(items[name], rows.table(chosen), rows.label_columns, options.extras, rows.classes)
         for name, chosen in members.items()

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping
 from itertools import islice
 from typing import Any
 
+from reprlab.data.cells import Wanted, cell_text
 from reprlab.data.corpus_options import CorpusOptions
 from reprlab.data.readers.formats import format_of, table_records
-from reprlab.data.readers.grids import Wanted
-from reprlab.data.readers.rows import cell_text, one_spelling
+from reprlab.data.readers.rows import one_spelling
 from reprlab.data.readers.streams import Input
 from reprlab.data.words import normalise
 from reprlab.errors import InputError

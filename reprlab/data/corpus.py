@@ -21,6 +21,8 @@ from reprlab.privacy import withheld_bits, withhold_below
 FORMAT_VERSION = 2
 # The column of group numbers. Format 1 lacks it.
 GROUP = "group"
+# The column of texts as they were written. A corpus has it only if cleaning changed any.
+WRITTEN = "written"
 SAVED_NAMES = (
     "corpus.json", "report.json", *(f"{split}.{kind}" for split in SPLITS for kind in ("*.npy", "parquet")),
 )  # fmt: skip
@@ -67,7 +69,13 @@ class Split:
 
     @property
     def texts(self) -> list[str]:
+        """The texts as models read them."""
         return self.column("text")
+
+    @property
+    def written(self) -> list[str]:
+        """The texts as their owner knows them, before cleaning."""
+        return self.column(WRITTEN if WRITTEN in self.column_names else "text")
 
     @property
     def groups(self) -> np.ndarray:

@@ -61,7 +61,7 @@ class CorpusOptions(Options):
     # What encloses a field, or `null` for nothing. `auto` is ", which a TSV need not use.
     quote: Literal["auto"] | Annotated[str, Field(pattern=r"^[^\s\w]$")] | None = "auto"
 
-    # The column of texts.
+    # The column of texts. Of a list, all but the last are added to `title`.
     text: str = "text"
     # The column of labels, or a list of them.
     label: list[str] = Field(default_factory=list)
@@ -80,6 +80,8 @@ class CorpusOptions(Options):
     score: str | None = None
     # A column of numbers or dates.
     time: str | None = None
+    # Whether 03/04/2024 is in April. With `null`, the column's other dates must tell.
+    day_first: bool | None = None
     # The length of a slice of `time`.
     time_step: PositiveFloat = 1.0
     # The column of the query that a row's text answers, or a list of them.
@@ -104,6 +106,8 @@ class CorpusOptions(Options):
     # `auto` holds out the latest rows if there is a `time`, and `random` never does.
     draw: Literal["auto", "random"] = "auto"
 
+    # Whether HTML markup, and footers or preambles that many documents share, are kept from the models.
+    clean: bool = True
     # `unicode`, `whitespace`, `characters` or `file.py:function`.
     tokenizer: Annotated[str, AfterValidator(check_name)] = "unicode"
     # `english`, a list, a file with a word per line, or `null`. `auto` is `english` with the `unicode`
@@ -150,6 +154,14 @@ class CorpusOptions(Options):
             if isinstance(values, Mapping) and values.get("header") is False
             else values
         )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _several_texts(cls, values: Any) -> Any:
+        if isinstance(values, Mapping) and isinstance(texts := values.get("text"), list | tuple) and texts:
+            titles = [own] if isinstance(own := values.get("title") or [], str | int) else own
+            return {**values, "title": [*titles, *texts[:-1]], "text": texts[-1]}
+        return values
 
     @field_validator("quote", mode="before")
     @classmethod

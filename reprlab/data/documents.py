@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from reprlab.data.build import opened_source, source_inputs
+from reprlab.data.cells import OWN, cell_text, column_key
 from reprlab.data.corpus import Corpus
 from reprlab.data.corpus_options import CorpusOptions
-from reprlab.data.readers.grids import column_key
 from reprlab.data.readers.layout import source_documents
-from reprlab.data.readers.rows import Rows, cell_text
+from reprlab.data.readers.rows import Rows
 from reprlab.data.tokenizers import check_size
 
 
@@ -46,7 +46,9 @@ class Documents:
                 found.ids.append(row.id_in(split, number))
                 found.texts.append(text)
                 cells = (row.cells or row.labels).items()
-                found.cells.append({name: cell for name, cell in cells if column_key(name) not in left_out})
+                found.cells.append(
+                    {name.replace(OWN, " "): cell for name, cell in cells if column_key(name) not in left_out}
+                )
         return found
 
     @classmethod
@@ -55,7 +57,7 @@ class Documents:
         found = cls([], [], [])
         for split in corpus.splits.values():
             found.ids.extend(split.ids)
-            found.texts.extend(split.texts)
+            found.texts.extend(split.written)
             labels = {column: split.labels(column) for column in split.label_columns}
             found.cells.extend(
                 {column: own[row] for column, own in labels.items()} for row in range(len(split))

@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from reprlab.data import report
+from reprlab.data.cells import Wanted
 from reprlab.data.corpus import GROUP, Corpus, Split
 from reprlab.data.corpus_options import WHOLE, CorpusOptions
 from reprlab.data.readers import archives, matrices
 from reprlab.data.readers.extras import group_name
 from reprlab.data.readers.formats import LABEL, Document
-from reprlab.data.readers.grids import Wanted
 from reprlab.data.readers.rows import Rows
 from reprlab.data.readers.streams import Input
 from reprlab.data.schema import Kind, Schema

@@ -66,6 +66,7 @@ def described(
             "by": "query" if "query" in options.extras else options.group,
         },
         "drawn": [name for name in splits if len(splits[name]) and name not in rows.splits],
+        "cleaning": rows.cleaning,
         "latest_held_out": options.holds_out_latest,
         "dropped": {reason: listing(places) for reason, places in rows.dropped.items()},
         "labels": {
@@ -73,6 +74,17 @@ def described(
         },
     }
     return replace(corpus, report=report)
+
+
+def cleaning(marked_up: int, before: list[str], after: list[str]) -> dict[str, Any]:
+    """Return how many texts lost markup, how many lost boilerplate, and how the commonest of that begins."""
+    lost = [
+        old[len(new) :] if old.startswith(new) else old
+        for old, new in zip(before, after, strict=True)
+        if old != new
+    ]
+    starts = Counter(" ".join(text.split()[:8]) for text in lost).most_common(1)
+    return {"markup": marked_up, "boilerplate": len(lost), "example": starts[0][0] if starts else ""}
 
 
 def _bags(split: Split) -> Iterable[Hashable]:
@@ -139,6 +151,14 @@ def _draw_notes(report: Mapping[str, Any]) -> Iterator[str]:
 
 
 def _row_notes(report: Mapping[str, Any]) -> Iterator[str]:
+    cleaned = report.get("cleaning", {})
+    if cleaned.get("markup"):
+        yield f"{cleaned['markup']:,} rows are HTML, and models read only their text."
+    if cleaned.get("boilerplate"):
+        yield (
+            f"{cleaned['boilerplate']:,} rows share a footer or a preamble, such as {cleaned['example']!r}. "
+            "Models do not read it; to keep it, set `clean: false`."
+        )
     for reason, rows in report["dropped"].items():
         yield f"Dropped {rows['count']:,} for {reason}: {_some(rows['examples'])}"
     for name, split in report["splits"].items():

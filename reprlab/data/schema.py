@@ -10,6 +10,8 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from reprlab.data.cells import Wanted, cell_text, joined_fields, whole_characters
+from reprlab.data.cleaning import without_boilerplate, without_markup
 from reprlab.data.packed import Counts, Packed
 from reprlab.data.tokenizers import check_size, find_tokenizer
 from reprlab.data.words import DOTTED_I
@@ -20,8 +22,6 @@ Kind = Literal["text", "binary", "unit", "real"]
 # What a row may have beside text and labels: its pair's score, its time slice, its parse tree, and a query
 # that it answers, with a grade for how well.
 Extra = Literal["score", "time", "tree", "query", "grade"]
-# Stands between the fields of a query or a document, such as its subject and its body.
-FIELD_BREAK = "\n\n"
 # Documents, or a float32 matrix with one flat example per row. Both take `len` and `[rows]`.
 Items: TypeAlias = Packed | np.ndarray
 
@@ -34,6 +34,11 @@ class Schema:
     counts: Counts = "raw"
     # Of one example that is not text: [features] or [height, width].
     shape: list[int] = field(default_factory=list)
+    # The columns that are joined into a text, of which the last is the body. Format 1 names none.
+    columns: list[str] = field(default_factory=list)
+    # Whether HTML is read as a browser shows it, and the hashes of the boilerplate that is taken out.
+    reads_html: bool = False
+    boilerplate: list[int] = field(default_factory=list)
 
     @property
     def width(self) -> int:
@@ -50,8 +55,26 @@ class Schema:
         return find_tokenizer(self.tokenizer, trusted=False)(text)
 
     def texts(self, inputs: Any) -> list[str]:
-        """Return a text for each of `inputs`."""
-        return as_texts(inputs)
+        """Return a text for each of `inputs`. Of a table, the columns that training read are joined."""
+        names = list(inputs if isinstance(inputs, Mapping) else getattr(inputs, "columns", ()))
+        if not self.columns or len(names) < 2:
+            return as_texts(inputs)
+        places = Wanted(tuple(self.columns)).locate(names, "The table")
+        fields = [inputs[names[places[name]]] for name in self.columns]
+        rows = zip(*([own] if isinstance(own, str) else own for own in fields), strict=True)
+        return as_texts([joined_fields([cell_text(cell, "The table") for cell in row]) for row in rows])
+
+    def cleaned(self, text: str) -> str:
+        """Return `text` as models read it."""
+        return without_boilerplate(without_markup(text) if self.reads_html else text, self._boilerplate)
+
+    def read(self, inputs: Any) -> list[str]:
+        """Return new `inputs` as texts, joined and cleaned as those of training were."""
+        return list(map(self.cleaned, self.texts(inputs)))
+
+    @cached_property
+    def _boilerplate(self) -> frozenset[int]:
+        return frozenset(self.boilerplate)
 
     def prepare(self, inputs: Any) -> Items:
         """Raw texts or rows, as the corpus would have stored them. Unknown words are left out."""
@@ -94,5 +117,5 @@ def as_texts(inputs: Iterable[Any]) -> list[str]:
         if not isinstance(text, str):
             raise InputError(f"Text {number} is of type {type(text).__name__}, not a string.")
         check_size(text, f"Text {number}")
-        texts.append(text)
+        texts.append(whole_characters(text))
     return texts

@@ -1,4 +1,4 @@
-"""Text to words, in every script. An exported model carries this file, so it imports nothing of ours."""
+"""Text to words, in every script."""
 
 import re
 import unicodedata
@@ -13,7 +13,8 @@ _SCRIPTS_WITHOUT_SPACES = (
 _UNSPACED = "[[" + "".join(rf"\p{{{script}}}" for script in _SCRIPTS_WITHOUT_SPACES) + r"ー]&&\p{L}]"
 _SPACED = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}]"
 _PART = rf"{_SPACED}[{_SPACED}\p{{M}}\u200c\u200d]*+"
-_WORD_OR_RUN = regex.compile(rf"({_PART}(?:'{_PART})*+)|((?:{_UNSPACED}\p{{M}}*+)++)", regex.V1)
+_EMOJI = r"[\p{Extended_Pictographic}--[\x00-\u22ff]]"
+_WORD_OR_RUN = regex.compile(rf"({_PART}(?:'{_PART})*+|{_EMOJI})|((?:{_UNSPACED}\p{{M}}*+)++)", regex.V1)
 _ASCII_WORD = re.compile(r"[a-z0-9]+(?:'[a-z0-9]+)*")
 _CHARACTER = regex.compile(r"[\p{L}\p{N}]\p{M}*")
 _SENTENCE_WITHOUT_SPACES = regex.compile(rf"(?:{_UNSPACED}\p{{M}}*){{7}}", regex.V1)
@@ -30,7 +31,7 @@ def normalise(text: str) -> str:
 
 
 def unicode_words(text: str) -> list[str]:
-    """Runs of letters and digits. Scripts written without spaces give characters and their pairs."""
+    """Runs of letters and digits, and emoji. Scripts without spaces give characters and their pairs."""
     if text.isascii():
         return _ASCII_WORD.findall(text.lower())
     words = []

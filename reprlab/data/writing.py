@@ -2,21 +2,22 @@
 
 import csv
 import json
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
-from itertools import chain
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
 
 import pandas as pd
 
+from reprlab.data.cells import OWN, whole_characters
 from reprlab.errors import InputError
 from reprlab.files import replacing
 from reprlab.terminal import inert
 
-SUFFIXES = (".csv", ".xlsx", ".parquet", ".jsonl")
+SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl")
 
 
 def check_table_path(path: Path) -> None:
@@ -29,6 +30,7 @@ def column_names(path: Path) -> list[str] | None:
     """Return the columns of a table as `write_tables` writes it, or None if `path` holds no such table."""
     readers: dict[str, Any] = {
         ".csv": partial(pd.read_csv, nrows=0),
+        ".tsv": partial(pd.read_csv, nrows=0, sep="\t"),
         ".xlsx": partial(pd.read_excel, nrows=0),
         ".jsonl": partial(pd.read_json, lines=True, nrows=1),
         ".parquet": pd.read_parquet,
@@ -38,23 +40,12 @@ def column_names(path: Path) -> list[str] | None:
     return None
 
 
-def beside(rows: pd.DataFrame, added: pd.DataFrame, prefix: str) -> pd.DataFrame:
-    """Return `rows` with the columns of `added` after their own. A name that is taken gets `prefix`."""
-    names = {}
-    for name in added.columns:
-        names[name] = name
-        while names[name] in rows.columns:
-            names[name] = f"{prefix}_{names[name]}"
-    return pd.concat(
-        [rows.reset_index(drop=True), added.rename(columns=names).reset_index(drop=True)], axis=1
-    )
-
-
-def write_tables(tables: Mapping[str, pd.DataFrame], path: Path) -> list[Path]:
+def write_tables(tables: Mapping[str, Any], path: Path) -> list[Path]:
     """Write tables in the format that `path` ends in.
 
     Args:
-        tables: Each table by its name. A workbook gets a sheet for each.
+        tables: Each table by its name. A workbook gets a sheet for each. None keeps the place of a file
+            that is written already.
         path: The first table's file. In other formats the rest lie beside it, as `<stem>.<name><suffix>`.
 
     Returns:
@@ -67,39 +58,81 @@ def write_tables(tables: Mapping[str, pd.DataFrame], path: Path) -> list[Path]:
         return [path]
     places = [
         path,
-        *(path.with_suffix(f".{name.replace(' ', '_')}{path.suffix}") for name in list(tables)[1:]),
+        *(path.with_suffix(f".{_in_a_name(name)}{path.suffix}") for name in list(tables)[1:]),
     ]
     for table, place in zip(tables.values(), places, strict=True):
-        with replacing(place) as fresh:
-            _WRITERS[path.suffix.lower()](table, fresh)
+        if table is not None:
+            with replacing(place) as fresh:
+                _WRITERS[path.suffix.lower()](table, fresh)
     return places
 
 
-def _flat(cell: Any) -> Any:
+def plain_rows(table: pd.DataFrame) -> list[list[Any]]:
+    """Return the rows of `table` as Python's own values, with None for a missing one."""
+
+    def plain(cell: Any) -> Any:
+        if isinstance(cell, str):
+            return whole_characters(cell)
+        cell = cell.tolist() if hasattr(cell, "tolist") else cell
+        return None if not isinstance(cell, list | dict) and pd.isna(cell) else cell
+
+    return [list(map(plain, row)) for row in table.itertuples(index=False, name=None)]
+
+
+def flat(cell: Any) -> Any:
+    """Return a plain cell as a spreadsheet can hold it."""
     if isinstance(cell, list) and all(isinstance(item, str) for item in cell):
-        return " | ".join(cell)
+        return whole_characters(" | ".join(cell))
     if isinstance(cell, list | dict | bytes):
-        return json.dumps(cell, ensure_ascii=False, default=str)
-    return None if pd.isna(cell) else cell
+        return whole_characters(json.dumps(cell, ensure_ascii=False, default=str))
+    return cell
 
 
-def _write_csv(table: pd.DataFrame, path: Path) -> None:
+def headings(table: pd.DataFrame, *, distinct: bool = False) -> list[str]:
+    """Return the columns' names. One that comes again has its place added only if they must be `distinct`."""
+    parts = (str(name).partition(OWN) for name in table.columns)
+    return [f"{name} ({place})" if place and distinct else name for name, _, place in parts]
+
+
+def as_records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    names = headings(table, distinct=True)
+    return [dict(zip(names, row, strict=True)) for row in plain_rows(table)]
+
+
+def as_json(value: Any, **settings: Any) -> str:
+    return json.dumps(value, default=lambda own: getattr(own, "isoformat", own.__str__)(), **settings)
+
+
+def _write_csv(table: pd.DataFrame, path: Path, separator: str = ",") -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
-        rows = (table.columns, *table.itertuples(index=False))
-        csv.writer(file).writerows([inert(_flat(cell)) for cell in row] for row in rows)
+        rows = (headings(table), *plain_rows(table))
+        csv.writer(file, delimiter=separator).writerows([inert(flat(cell)) for cell in row] for row in rows)
 
 
 def _write_parquet(table: pd.DataFrame, path: Path) -> None:
-    mixed = [name for name in table if pd.api.types.infer_dtype(table[name]) in ("mixed", "mixed-integer")]
-    table = table.copy()
-    for name in mixed:  # a Parquet column has one type
-        if not table[name].map(lambda cell: cell is None or isinstance(cell, list)).all():
-            table[name] = table[name].map(lambda cell: None if _flat(cell) is None else str(_flat(cell)))
-    table.to_parquet(path, index=False)
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    rows, columns = plain_rows(table), []
+    for place in range(len(table.columns)):
+        cells = [row[place] for row in rows]
+        try:
+            columns.append(pa.array(cells))
+        except (pa.ArrowException, OverflowError, UnicodeError):  # a Parquet column has one type
+            columns.append(pa.array([None if cell is None else str(flat(cell)) for cell in cells]))
+    pq.write_table(pa.table(columns, headings(table, distinct=True)), path)
 
 
 def _write_json_lines(table: pd.DataFrame, path: Path) -> None:
-    table.to_json(path, orient="records", lines=True, force_ascii=False, date_format="iso")
+    lines = (as_json(record, ensure_ascii=False) + "\n" for record in as_records(table))
+    path.write_text("".join(lines), encoding="utf-8", errors="backslashreplace")
+
+
+def _for_a_sheet(cell: Any) -> Any:
+    """A sheet has no time zones, and rounds a number to 15 digits."""
+    if getattr(cell, "tzinfo", None):
+        return cell.isoformat()
+    return str(cell) if isinstance(cell, int) and abs(cell) >= 10**15 else flat(cell)
 
 
 def _write_workbook(tables: Mapping[str, pd.DataFrame], path: Path) -> None:
@@ -113,18 +146,24 @@ def _write_workbook(tables: Mapping[str, pd.DataFrame], path: Path) -> None:
     }
     with Workbook(path, options | {"constant_memory": True, "nan_inf_to_errors": True}) as book:
         for name, table in tables.items():
-            sheet = book.add_worksheet(name)
+            sheet = book.add_worksheet(re.sub(r"[][:*?/\\]", " ", name)[:31])
             sheet.add_write_handler(str, type(sheet).write_string)
             sheet.freeze_panes(1, 0)
-            for number, row in enumerate(chain([table.columns], table.itertuples(index=False))):
-                cells = (
-                    cell.isoformat() if getattr(cell, "tzinfo", None) else cell for cell in map(_flat, row)
-                )
-                if sheet.write_row(number, 0, list(cells)):
+            for number, row in enumerate([headings(table), *plain_rows(table)]):
+                if sheet.write_row(number, 0, list(map(_for_a_sheet, row))):
                     raise InputError(
                         "A sheet holds 1,048,576 rows and 16,384 columns, and a cell 32,767 characters. "
                         "This needs more, so write .csv or .parquet."
                     )
 
 
-_WRITERS = {".csv": _write_csv, ".parquet": _write_parquet, ".jsonl": _write_json_lines}
+_WRITERS: dict[str, Any] = {
+    ".csv": _write_csv,
+    ".tsv": partial(_write_csv, separator="\t"),
+    ".parquet": _write_parquet,
+    ".jsonl": _write_json_lines,
+}
+
+
+def _in_a_name(title: str) -> str:
+    return re.sub(r"\W", "_", title)

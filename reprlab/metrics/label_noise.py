@@ -12,13 +12,16 @@ from scipy.special import expit, log_expit, log_softmax
 from reprlab.metrics.calibration import probabilities
 
 
-def chances_wrong(logits: np.ndarray, given: np.ndarray, several: bool) -> tuple[np.ndarray, np.ndarray]:
+def chances_wrong(
+    logits: np.ndarray, given: np.ndarray, several: bool, counted: np.ndarray | bool = True
+) -> tuple[np.ndarray, np.ndarray]:
     """Return each class's probability for each row, and the chance that the row's `given` label is wrong.
 
     Args:
         logits: Out-of-fold scores, a row per example. Minus infinity marks a class that its fold never saw.
         given: Whether each row is labelled with each class.
         several: Whether a row may have several classes.
+        counted: The rows that the rate is fitted on, such as one of each group of copies.
     """
     is_judged = ~(given & np.isneginf(logits)).any(axis=1)
     logits = logits.clip(-1e3, 1e3)
@@ -31,7 +34,7 @@ def chances_wrong(logits: np.ndarray, given: np.ndarray, several: bool) -> tuple
         return own, own + log_expit(-log_odds), as_slip + log_expit(log_odds)
 
     def loss(point: np.ndarray) -> float:
-        return -float(np.logaddexp(*terms(*point)[1:])[is_judged].sum())
+        return -float(np.logaddexp(*terms(*point)[1:])[is_judged & counted].sum())
 
     search = {"initial_simplex": [[0, -3], [-0.5, -3], [0, -4]], "xatol": 0.01, "fatol": 0.01}
     best = minimize(loss, [0, -3], method="Nelder-Mead", bounds=[(-3, 3), (-12, 0)], options=search)

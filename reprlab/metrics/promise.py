@@ -12,6 +12,9 @@ from scipy.special import betainc
 
 CONFIDENCE = 0.9
 STEPS = 100
+# The share of the allowed risk that the test takes. The rest is for what it cannot see: the router in use is
+# not quite the fits that were tested.
+TESTED_RISK = 0.5
 # The columns of a tally.
 THRESHOLD, ANSWERED, WRONG, EXPECTED_WRONG = range(4)
 
@@ -52,7 +55,7 @@ def promised(counts: np.ndarray, precision: float, confidence: float = CONFIDENC
     # One deviation more than the mistakes that are expected, which keeps it off a start with few rows.
     feared = (counts[:, EXPECTED_WRONG] + np.sqrt(counts[:, EXPECTED_WRONG] + 1)).clip(max=answered - 1)
     start = int(_chance(feared, answered, precision).argmin())
-    holds = _chance(counts[start:, WRONG], answered[start:], precision) <= 1 - confidence
+    holds = _chance(counts[start:, WRONG], answered[start:], precision) <= TESTED_RISK * (1 - confidence)
     passed = len(holds) if holds.all() else int(holds.argmin())
     return counts[start + passed - 1] if passed else None
 

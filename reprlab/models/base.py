@@ -15,7 +15,7 @@ from safetensors.numpy import save
 
 from reprlab import user_code
 from reprlab.data.packed import Packed
-from reprlab.data.schema import Extra, Items, Kind, Schema, as_texts
+from reprlab.data.schema import Extra, Items, Kind, Schema
 from reprlab.errors import InputError, suggest
 from reprlab.files import replacing_folder, write_json, write_text
 from reprlab.models.capabilities import (
@@ -197,7 +197,8 @@ class Model(ABC):
 
     def view_inputs(self, inputs: Any) -> Any:
         """Return new texts, or rows of numbers, as this model reads them."""
-        return as_texts(inputs) if self.reads == "text" else self.view(self.schema.prepare(inputs))
+        inputs = self.schema.read(inputs) if self.schema.kind == "text" else inputs
+        return inputs if self.reads == "text" else self.view(self.schema.prepare(inputs))
 
     def encode_split(self, split: Split) -> np.ndarray | csr_array:
         """Return a vector for each of a split's documents. A model of words may give a sparse matrix."""
@@ -226,7 +227,8 @@ class Model(ABC):
         """Turn texts into vectors.
 
         Args:
-            texts: A string, or a list, Series or one-column table of strings. A model of numbers takes rows.
+            texts: A string, a list or Series of them, or a table with the columns that training read. A model
+                of numbers takes rows.
 
         Returns:
             A float32 matrix with a row for each text, also for one with no known word.
@@ -246,6 +248,7 @@ class Model(ABC):
         """Return whether anything in `text` can move its vector."""
         if self.reads == "text":
             return bool(text.strip())
+        text = self.schema.cleaned(text)
         return any(word in self.schema.word_ids for word in self.schema.tokenize(text))
 
     def log_likelihood(self, texts: Any) -> np.ndarray:
@@ -281,7 +284,7 @@ class Model(ABC):
     def similarity(self, first: Any, second: Any) -> np.ndarray:
         """Return a score for each text of `first` with its partner in `second`, on the training scale."""
         model: Similarity = self.require(Similarity)
-        first, second = as_texts(first), as_texts(second)
+        first, second = self.schema.texts(first), self.schema.texts(second)
         if len(first) != len(second):
             raise InputError(f"{len(first)} texts cannot be paired with {len(second)}.")
         return model.pair_scores(
@@ -337,7 +340,7 @@ class Model(ABC):
         Returns:
             A row per text: `topic`, `name` and `strength`, which is a cosine. Topic -1 means that none fits.
         """
-        return self.readable().at(count).assign(self, as_texts(texts))
+        return self.readable().at(count).assign(self, self.schema.texts(texts))
 
     def readable(self) -> Any:
         """Return its `readout`, or raise InputError if it has none."""

@@ -218,7 +218,7 @@ _ABILITIES: dict[type, str] = {
     Reconstruction: "rebuild its input",
     Prediction: "predict labels",
     Probabilities: "give probabilities of labels",
-    Portable: "export to ONNX. The DocNADEs, the dense autoencoders, vae and student do, and a probe on them",
+    Portable: "export, since only torch runs it",
     Similarity: "score pairs of texts",
     QueryScores: "score documents for a query",
     Searches: "search new text",

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from safetensors import SafetensorError
 from safetensors.numpy import load_file
@@ -12,6 +13,8 @@ from reprlab.errors import InputError
 from reprlab.files import read_json, read_versioned
 from reprlab.models import registry
 from reprlab.models.base import FORMAT_VERSION, Model
+from reprlab.models.graph_model import GRAPH_FILE, GraphModel
+from reprlab.options import Options
 
 
 def load_model(
@@ -26,10 +29,14 @@ def load_model(
         if trust_code:
             header["model"] = user_code.bundled(header["model"], folder)
             header["schema"]["tokenizer"] = user_code.bundled(header["schema"]["tokenizer"], folder)
-        preset = registry.find(header["model"], trusted=trust_code)
         schema = Schema(**header["schema"], vocabulary=read_json(folder / "vocabulary.json"))
-        options = preset.options(preset.model.upgraded_options(header["options"]), str(folder))
-        model = preset.model(preset.name, options, schema)
+        if (folder / GRAPH_FILE).exists():
+            model: Any = GraphModel(header["model"], Options(), schema)
+            model.file = folder.resolve() / GRAPH_FILE
+        else:
+            preset = registry.find(header["model"], trusted=trust_code)
+            options = preset.options(preset.model.upgraded_options(header["options"]), str(folder))
+            model = preset.model(preset.name, options, schema)
         model.metadata, model.history = header["facts"], read_json(folder / "history.json")
         model.attachments = {
             file.name: file.read_text(encoding="utf-8") for file in folder.glob("files/[!.]*")

@@ -37,17 +37,18 @@ def audit(model: Model, corpus: Corpus, seed: int = 0) -> dict[str, pd.DataFrame
         seed: For the folds.
 
     Returns:
-        The tables `label errors` (if there are labels), `near-duplicates` and `outliers`, worst first.
+        The tables `label errors` (one for each label column), `near-duplicates` and `outliers`, worst first.
     """
     splits = {name: split for name, split in corpus.splits.items() if len(split)}
     parts = [vectors_of(model, split, corpus.schema) for split in splits.values()]
     vectors = np.vstack(parts) if isinstance(parts[0], np.ndarray) else vstack(parts, "csr")
     vectors = standard_form(vectors, fit_standard_form(vectors, seed))
-    labels = [row for split in splits.values() for row in split.labels()]
-    columns = ({"split": name, "id": split.ids, "text": split.texts} for name, split in splits.items())
-    rows = pd.concat(map(pd.DataFrame, columns), ignore_index=True).assign(
-        label=list(map(" | ".join, labels))
-    )
+    names = corpus.train.label_columns or ("",)
+    by_column = {name: [row for split in splits.values() for row in split.labels(name)] for name in names}
+    columns = ({"split": name, "id": split.ids, "text": split.written} for name, split in splits.items())
+    rows = pd.concat(map(pd.DataFrame, columns), ignore_index=True)
+    rows["label"] = list(map(" | ".join, by_column[names[0]]))
+    texts = [text for split in splits.values() for text in split.texts]
     places, cosines = InvertedFile.build(vectors, EXACT_ROWS * vectors.shape[1]).search(
         vectors, NEIGHBOURS + 1
     )
@@ -55,29 +56,33 @@ def audit(model: Model, corpus: Corpus, seed: int = 0) -> dict[str, pd.DataFrame
     outliers = rows.assign(nearness=typical.astype(float).round(4)).nsmallest(
         1 + int(OUTLIER_SHARE * len(rows)), "nearness"
     )
-    errors = (
-        {"label errors": _label_errors(rows, vectors, labels, seed)}
+    errors = {
+        "label errors" + f" in {name}" * (name != names[0]): _label_errors(rows, texts, vectors, labels, seed)
+        for name, labels in by_column.items()
         if len(set(chain(*labels))) > 1 and not looks_like_ids(labels)
-        else {}
-    )
-    return errors | {"near-duplicates": _duplicates(rows, places), "outliers": outliers}
+    }
+    return errors | {"near-duplicates": _duplicates(rows, texts, places), "outliers": outliers}
 
 
 def _label_errors(
-    rows: pd.DataFrame, vectors: np.ndarray, labels: list[list[str]], seed: int
+    rows: pd.DataFrame, texts: list[str], vectors: np.ndarray, labels: list[list[str]], seed: int
 ) -> pd.DataFrame:
     """Rows whose label is probably wrong, surest first. The sum of `chance_wrong` is how many really are."""
     labelled, classes = np.flatnonzero(list(map(bool, labels))), np.array(sorted(set(chain(*labels))), object)
-    labels, rows = [labels[row] for row in labelled], rows.iloc[labelled]
-    gold, groups = indicator(labels, list(classes)), copy_groups(rows["text"].tolist())
+    labels, rows = (
+        [labels[row] for row in labelled],
+        rows.assign(label=list(map(" | ".join, labels))).iloc[labelled],
+    )
+    gold, groups = indicator(labels, list(classes)), copy_groups([texts[row] for row in labelled])
     # Copies share a fold, or they would vouch for each other.
     folds, logits = fold_numbers(groups, labels, seed), np.zeros(gold.shape, np.float32)
+    counts_once = ~pd.DataFrame({"group": groups, "label": rows["label"].to_numpy()}).duplicated().to_numpy()
     for fold in np.unique(folds) if folds.any() else []:
-        seen = np.flatnonzero(folds != fold)
+        seen = np.flatnonzero((folds != fold) & counts_once)
         classifier = fit_classifier((vectors[labelled[seen]], gold[seen]), [STRENGTH])[0]
         logits[folds == fold] = classifier.logits(vectors[labelled[folds == fold]])
     given, several = gold.astype(bool).toarray(), bool(gold.sum(axis=1).max() > 1)
-    chances, wrong = label_noise.chances_wrong(logits, given, several)
+    chances, wrong = label_noise.chances_wrong(logits, given, several, counts_once)
     chosen, confidence = calibration.decide(chances, several)
     table = rows.assign(
         label_probability=np.where(given, chances, 1 - chances if several else 1).min(axis=1).astype(float),
@@ -89,9 +94,9 @@ def _label_errors(
     return listed.sort_values("chance_wrong", ascending=False, kind="stable").round(6)
 
 
-def _duplicates(rows: pd.DataFrame, neighbours: np.ndarray) -> pd.DataFrame:
+def _duplicates(rows: pd.DataFrame, texts: list[str], neighbours: np.ndarray) -> pd.DataFrame:
     """Vectors only name the candidates, since they also put mere paraphrases close together."""
-    texts = [" ".join(normalise(text).split()) for text in rows["text"]]
+    texts = [" ".join(normalise(text).split()) for text in texts]
     firsts = {text: place for place, text in reversed(list(enumerate(texts)))}
     pairs = {(firsts[text], place): 1.0 for place, text in enumerate(texts) if firsts[text] != place}
     candidates = {

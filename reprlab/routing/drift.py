@@ -75,7 +75,7 @@ class DriftCheck:
     def __call__(self, texts: list[str]) -> Drift:
         """Test a batch of `texts`. Blank ones take no part, and copies count once."""
         filled = np.flatnonzero([bool(text.strip()) for text in texts])
-        texts, total = [texts[row] for row in filled], len(texts)
+        texts, total = self.model.schema.read([texts[row] for row in filled]), len(texts)
         groups = copy_groups(texts)
         if len(counted := _one_of_each(groups)) < FEWEST_ROWS:
             raise InputError(

@@ -4,6 +4,7 @@ Where labels are few, the parent's router labels the other rows, and the encoder
 those with some of their words hidden (Xie et al. 2020).
 """
 
+from abc import ABC
 from collections.abc import Mapping
 from itertools import chain
 from typing import Any
@@ -17,8 +18,8 @@ from reprlab.metrics.labels import indicator
 from reprlab.metrics.retrieval import unit_rows
 from reprlab.models.base import Context, Model, Parent
 from reprlab.models.baselines.sentence_encoder import SentenceEncoder
-from reprlab.models.capabilities import EncodesNewText
 from reprlab.models.derived.base import OnParent, vectors_of
+from reprlab.models.derived.fusion import Fusion
 from reprlab.models.predicting import label_tasks
 from reprlab.models.registry import register
 from reprlab.options import Fraction
@@ -43,6 +44,14 @@ class TuningOptions(TrainingOptions):
     word_dropout: Fraction = 0.1
 
 
+class HoldsEncoder(ABC):  # noqa: B024
+    """Is a sentence encoder, or may have one among its parts."""
+
+    @classmethod
+    def __subclasshook__(cls, model: type) -> bool:
+        return issubclass(model, SentenceEncoder | Fusion | OnParent)
+
+
 @register("tuned_encoder")
 class TunedEncoder(OnParent):
     """Gives the vectors of its parent's first sentence encoder, after fine-tuning. It carries the weights."""
@@ -52,7 +61,7 @@ class TunedEncoder(OnParent):
 
     @classmethod
     def parents(cls, options: Any) -> Mapping[str, Parent]:
-        return {"init_from": Parent(EncodesNewText, required=True)}
+        return {"init_from": Parent(HoldsEncoder, required=True)}
 
     def fit(self, data: TrainingData, context: Context) -> None:
         teacher = context.init_from

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from reprlab.data.cells import cell_text
 from reprlab.data.corpus import Corpus
 from reprlab.data.documents import Documents
-from reprlab.data.readers.rows import cell_text
+from reprlab.data.new_rows import as_in_training
 from reprlab.data.schema import as_texts
 from reprlab.data.words import normalise
 from reprlab.errors import InputError, suggest
@@ -24,7 +25,7 @@ class Index:
         model: A trained model. `hybrid` is made for this.
         documents: A corpus, a file, a DataFrame or a list of texts.
         identity: A hash of the model, under which the index is cached between processes.
-        keys: How to read `documents`, as for `read_corpus`: `text`, `id` and so on.
+        keys: How to read `documents`, as for `read_corpus`. By default, the columns are the corpus's.
 
     Example:
         >>> index = reprlab.Index(reprlab.fit("hybrid", corpus), "tickets.csv", text="body")
@@ -36,12 +37,12 @@ class Index:
             raise InputError(f"The model {model.name} was not trained on text.")
         self.model, self.keys = model, keys
         self.documents = self._read(documents).distinct()
-        self.ranker = Ranker(model, self.documents.texts, identity)
+        self.ranker = Ranker(model, model.schema.read(self.documents.texts), identity)
 
     def add(self, documents: Any) -> None:
         """Add more documents. A sentence encoder reads only those that it has not seen."""
         self.documents = self.documents.followed_by(self._read(documents)).distinct()
-        self.ranker = Ranker(self.model, self.documents.texts)
+        self.ranker = Ranker(self.model, self.model.schema.read(self.documents.texts))
 
     def search(self, queries: Any, n: int = 10, where: Mapping[str, Any] | None = None) -> Any:
         """Find the documents that answer each query.
@@ -82,11 +83,9 @@ class Index:
     def _read(self, documents: Any) -> Documents:
         if isinstance(documents, Documents):
             return documents
-        return (
-            Documents.of(documents)
-            if isinstance(documents, Corpus)
-            else Documents.read(documents, **self.keys)
-        )
+        if isinstance(documents, Corpus):
+            return Documents.of(documents)
+        return as_in_training(Documents.read, documents, self.model.schema.columns, self.keys)
 
     def _matching(self, where: Mapping[str, Any]) -> np.ndarray:
         documents, chosen = self.documents, np.ones(len(self.documents.ids), bool)

@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
+from reprlab.data.cells import cell_text, column_key
 from reprlab.data.documents import Documents
-from reprlab.data.readers.grids import column_key
-from reprlab.data.readers.rows import cell_text, one_spelling
+from reprlab.data.readers.rows import one_spelling
 from reprlab.data.readers.spellings import Spellings
 from reprlab.errors import InputError
 from reprlab.models.base import Model

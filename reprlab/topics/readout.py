@@ -171,7 +171,7 @@ class Readout:
                 raise InputError(
                     "corpus: the model was trained on other texts, so it has no typical ones here."
                 )
-            ids, texts = corpus.train.ids, corpus.train.texts
+            ids, texts = corpus.train.ids, corpus.train.written
             topics = [topic.quoting(ids, texts) for topic in topics]
         rows = [
             (

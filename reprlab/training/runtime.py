@@ -63,6 +63,7 @@ def deterministic(device: torch.device) -> Iterator[None]:
     mode, fill = torch.get_deterministic_debug_mode(), settings.fill_uninitialized_memory  # type: ignore[attr-defined]
     if device.type == "cuda":
         os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
+        torch.backends.cudnn.allow_tf32 = False  # it would round convolutions to three digits
     torch.set_deterministic_debug_mode("warn" if device.type == "cuda" else "error")
     settings.fill_uninitialized_memory = False  # type: ignore[attr-defined]
     try:

@@ -3,7 +3,6 @@
 from typing import Any
 
 from reprlab import user_code
-from reprlab.data.download import hash_latest
 from reprlab.data.sources import File
 from reprlab.errors import InputError
 from reprlab.evaluation.settings import TASK_MODULES
@@ -11,6 +10,7 @@ from reprlab.files import hash_json
 from reprlab.models import registry
 from reprlab.syntax import syntax_hash
 from stages.planning.code_hash import code_hash
+from stages.planning.latest import hub_address, latest
 from stages.planning.params import Params, Run
 from stages.planning.records import Code, PlannedFile, TrainingPlan
 
@@ -76,7 +76,9 @@ class Planner:
             code = self._with_own(code, name)
             named = {f"{name}{place}.{key}" if place else key: v for key, v in options if isinstance(v, File)}
             files |= {key: self._file(file, f"{entry.key}.{key}") for key, file in named.items()}
+        commits = {own: self._hash(own) for _, options in trained if (own := hub_address(options))}
         return {
+            **({"commits": commits} if commits else {}),  # type: ignore[typeddict-item]
             "corpus": entry.corpus,
             "model": entry.preset.name,
             "seed": entry.seed,
@@ -97,7 +99,7 @@ class Planner:
 
     def _hash(self, path: str) -> Any:
         if path not in self.files:
-            self.files[path] = hash_latest(path)
+            self.files[path] = latest(path)
         return self.files[path]
 
     def _with_own(self, code: Code, name: str) -> Code:

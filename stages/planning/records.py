@@ -29,6 +29,8 @@ class TrainingPlan(Code):
     parents: dict[str, str]
     cooccurrence: bool
     files: dict[str, PlannedFile]
+    # The commit of each encoder that it names on the hub.
+    commits: NotRequired[dict[str, str]]
 
 
 class Recipe(TypedDict):
@@ -87,6 +89,8 @@ class Summary(TypedDict, total=False):
     warnings: list[str]
     # What the model chose on validation, and by how much that flatters each task there.
     selection: dict[str, Any]
+    # For each task that favours its kind of model, by how much.
+    flattered: dict[str, float]
     # The share answered and its precision, on test, as the confidence falls.
     coverage_curve: list[list[float]]
     # What users would call it, if it is one of the usual choices.

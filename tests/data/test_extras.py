@@ -10,7 +10,7 @@ from scipy.stats import pearsonr, spearmanr
 import reprlab
 from reprlab import InputError
 from reprlab.data import trees
-from reprlab.data.readers.extras import parse_time, time_slice
+from reprlab.data.readers.extras import parse_times, time_slice
 from tests.samples import themed_rows, write_csv
 
 PAIRS = {"paired_text": "other", "score": "score"}
@@ -61,13 +61,13 @@ def test_any_encoder_is_scored_on_pairs_by_cosine(pairs, name):
      (datetime(2024, 12, 31, 23), 1, 2024), ("0.3", 0.1, 0.3)],
 )  # fmt: skip
 def test_a_time_falls_in_its_slice(value, step, start):
-    assert time_slice(parse_time(value, "here"), step) == start
+    assert time_slice(parse_times([(value, "here")], None)[0], step) == start
 
 
 @pytest.mark.parametrize(
     ("cell", "keys", "message"),
     [
-        ("01/02/2024", {"time": "score"}, "row 2: the time '01/02/2024'"),
+        ("01/02/2024", {"time": "score"}, "row 2: in '01/02/2024', day and month"),
         ("", {"time": "score"}, "row 2: the time"),
         ("3,5", PAIRS, "row 2: the score '3,5'"),
         ("nan", PAIRS, "row 2: the score"),

@@ -70,7 +70,7 @@ def test_a_table_without_a_header(tmp_path):
     "spell", [str, lambda flags: str(np.array(flags, float)), lambda flags: str(list(map(bool, flags)))]
 )
 def test_lists_of_zeros_and_ones_are_classes_by_position(tmp_path, spell):
-    flags, expected = [[1, 0, 0], [0, 1, 1], [0, 0, 0]], [["0"], ["1", "2"], []]
+    flags, expected = [[1, 0, 0], [0, 1, 1], [0, 0, 0]], [["0"], ["1", "2"], ["none of these"]]
     pd.DataFrame({"text": ["one", "two", "three"], "label": map(spell, flags)}).to_csv(tmp_path / "a.csv")
     assert [labels for _, labels in rows(tmp_path / "a.csv", label="label")] == expected
     assert corpus_from_texts(["one", "two", "three"], np.array(flags), **WHOLE).train.labels() == expected

@@ -207,7 +207,8 @@ def test_a_reconstruction_has_the_shape_of_its_input(name, kind):
 def test_predictions_are_training_labels(name):
     model, corpus, inputs = trained(name)
     predicted = model.predict(inputs)["label"]
-    assert len(predicted) == len(inputs) and all(row in corpus.train.labels() for row in predicted)
+    assert len(predicted) == len(inputs) and all(row in [[], *corpus.train.labels()] for row in predicted)
+    assert all(row in corpus.train.labels() for row in model.predictions(model.view_inputs(inputs))["label"])
     assert model.predict(inputs[:0]) == {"label": []}
 
 

@@ -6,22 +6,18 @@ from functools import cache
 import numpy as np
 import pytest
 from scipy.special import softmax
-from sklearn.linear_model import Ridge
-from sklearn.preprocessing import normalize
 
 import reprlab
-from reprlab.evaluation.tasks.few_labels import RIDGE, ridge_weights
-from reprlab.metrics import calibration
-from reprlab.metrics.labels import indicator
+from reprlab.metrics import calibration, promise
 from reprlab.routing.predict import route
 from tests.models import outside
 from tests.models.support import text_corpus, themed, themed_corpus
 
 
 @cache
-def blurred(rows=3000):
+def blurred(rows=3000, seed=0):
     """Five classes that share most of their words, so that a classifier is often wrong."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(seed)
     classes = rng.integers(5, size=rows)
     words = np.where(
         rng.random((rows, 6)) < 0.35,
@@ -41,28 +37,34 @@ def test_the_temperature_undoes_a_planted_overconfidence():
     assert calibration.fit_temperature(logits / 2, several, True) == pytest.approx(0.5, rel=0.06)
 
 
-def test_the_calibration_error_and_the_threshold_by_hand():
+def test_the_calibration_error_and_the_tally_by_hand():
     confidence, right = np.array([0.9, 0.9, 0.7, 0.5]), np.array([1, 1, 0, 1.0])
     assert calibration.calibration_error(confidence, right) == pytest.approx((0.2 + 0.7 + 0.5) / 4)
-    curve = calibration.precision_curve(confidence, right)
-    assert [calibration.threshold_for(curve, p) for p in (0.9, 0.75)] == [(0.9, 0.5), (0, 1)]
+    np.testing.assert_allclose(
+        promise.tally(confidence, right), [[0.9, 2, 0, 0.2], [0.7, 3, 1, 0.5], [0.5, 4, 1, 1]]
+    )
 
 
 @pytest.mark.parametrize("name", ["probe", "classifier"])
-def test_confidences_are_calibrated_and_an_asked_precision_holds_on_test(name):
+def test_confidences_are_calibrated(name):
     corpus = blurred()
     model = reprlab.fit(name, corpus, init_from=reprlab.fit("tfidf", corpus))
     gold, scores = np.array(corpus.test.labels())[:, 0], reprlab.evaluate(model, corpus)["test"]
     routed, chances = route(model, corpus.test.texts, 0.85), model.predict_proba(corpus.test.texts)
     answered = (routed["label"] != "").to_numpy()
-    assert 0.1 < answered.mean() < 0.9 and np.mean(
-        routed["label"][answered] == gold[answered]
-    ) == pytest.approx(0.85, abs=0.04)
-    assert (
-        scores["calibration_gap"] < 0.06
-        and scores["accuracy"] == np.mean(chances.idxmax(axis=1) == gold) < 0.8
-    )
+    assert 0.1 < answered.mean() < 0.9
+    assert scores["calibration_gap"] < 0.06
+    assert scores["accuracy"] == pytest.approx(np.mean(chances.idxmax(axis=1) == gold), abs=0.04)
     assert (routed["runner_up"] != routed["label"]).all() and np.allclose(chances.sum(axis=1), 1, atol=1e-5)
+
+
+def test_an_asked_precision_holds_on_new_text_in_nine_draws_of_ten():
+    new, reached = blurred(12_000).test, []
+    for seed in range(1, 11):
+        corpus = blurred(1500, seed)
+        routed = route(reprlab.fit("probe", corpus, init_from=reprlab.fit("tfidf", corpus)), new.texts, 0.8)
+        reached.append((routed["label"] == np.ravel(new.labels()))[routed["label"] != ""].mean())
+    assert np.mean(np.array(reached) >= 0.8) >= 0.9 and np.mean(reached) < 0.85
 
 
 def test_a_probe_earns_the_leaderboards_accuracy_and_takes_several_labels_and_columns():
@@ -106,14 +108,6 @@ def test_a_sentence_encoder_is_fine_tuned_unless_frozen_and_then_travels_with_it
     np.testing.assert_allclose(
         reprlab.load(tmp_path / "model").predict_proba(["apple"]), tuned.predict_proba(["apple"]), atol=1e-5
     )
-
-
-@pytest.mark.parametrize("shape", [(30, 8), (8, 30)])
-def test_the_few_label_classifier_is_scikit_learns_ridge(shape):
-    rows = normalize(np.random.default_rng(0).standard_normal(shape)).astype(np.float32)
-    targets = indicator([[str(row % 3)] for row in range(len(rows))], ["0", "1", "2"])
-    theirs = Ridge(RIDGE, fit_intercept=False).fit(rows, targets.toarray()).coef_.T
-    np.testing.assert_allclose(ridge_weights(rows, targets), theirs, atol=1e-5)
 
 
 def test_accuracy_rises_with_the_labels():

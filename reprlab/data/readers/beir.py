@@ -3,11 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
+from reprlab.data.cells import Wanted, cell_text, joined_fields
 from reprlab.data.readers.delimited import read_delimited
-from reprlab.data.readers.extras import joined_fields
 from reprlab.data.readers.formats import Document
-from reprlab.data.readers.grids import Wanted
-from reprlab.data.readers.rows import cell_text
 from reprlab.data.readers.streams import Input
 from reprlab.data.readers.tables import read_json_lines
 from reprlab.data.splits import SPLIT_NAMES
@@ -47,4 +45,4 @@ def _texts(folder: Input, name: str) -> dict[str, str]:
             raise InputError(f"{where}: an earlier row has the _id {id_!r:.60} too.")
         rows[id_] = [cell_text(row.get(key), where) for key in ("title", "text")]
     first = 0 if any(title for title, _ in rows.values()) else 1
-    return {id_: joined_fields(fields[first:], file.name) for id_, fields in rows.items()}
+    return {id_: joined_fields(fields[first:]) for id_, fields in rows.items()}

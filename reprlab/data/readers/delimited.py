@@ -7,10 +7,12 @@ from collections.abc import Iterator
 from itertools import islice, pairwise, product
 from typing import Any
 
-from reprlab.data.readers.grids import HEADER_SEARCH_ROWS, GridRow, Record, Wanted, under_header
+from reprlab.data.cells import Wanted
+from reprlab.data.readers.grids import HEADER_SEARCH_ROWS, GridRow, Record, under_header
 from reprlab.data.readers.streams import Input
 from reprlab.data.tokenizers import MAX_DOCUMENT_CHARACTERS
 from reprlab.errors import InputError
+from reprlab.terminal import revived
 
 _SEPARATORS = "\t;,|"
 _NO_SEPARATOR = "\0"
@@ -22,7 +24,9 @@ def read_delimited(
 ) -> Iterator[Record]:
     """Yield the `wanted` cells of each row. The other arguments are the corpus keys of those names."""
     separator = separator or find_separator(file, quote, wanted if header else None) or _NO_SEPARATOR
-    return under_header(split_lines(file, separator, quote), wanted, file.name, header=header)
+    wanted.layout["separator"] = None if separator == _NO_SEPARATOR else separator
+    rows = ((number, list(map(revived, cells))) for number, cells in split_lines(file, separator, quote))
+    return under_header(rows, wanted, file.name, header=header)
 
 
 def split_lines(file: Input, separator: str, quote: str | None = "auto") -> Iterator[GridRow]:

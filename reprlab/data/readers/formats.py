@@ -1,5 +1,6 @@
 """One file, in any format, as records of text, labels, id and split."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -8,11 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from reprlab.data import trees
+from reprlab.data.cells import OWN, Wanted, cell_text, is_blank, joined_fields
 from reprlab.data.corpus_options import WHOLE, CorpusOptions, Format
 from reprlab.data.readers import delimited, tables
-from reprlab.data.readers.extras import joined_fields
-from reprlab.data.readers.grids import OWN, Record, Wanted, is_blank
-from reprlab.data.readers.rows import cell_text
+from reprlab.data.readers.grids import Record
 from reprlab.data.readers.streams import Input
 from reprlab.data.tokenizers import check_size
 from reprlab.errors import InputError
@@ -33,6 +33,7 @@ SUFFIXES: dict[str, Format] = {
 }
 # The label column of formats that have no header.
 LABEL = "label"
+_FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)")
 
 
 @dataclass(slots=True)
@@ -48,6 +49,8 @@ class Document:
     cells: dict[str, Any] | None = None
     # Its value in the column that `group` names, where None stands for a source without columns.
     group: str | None = None
+    # Of a table's row: its file and format, what the reader found out about the file, and its number there.
+    origin: tuple[Input, Format, dict[str, Any], int] | None = None
 
     def id_in(self, split: str, number: int) -> str:
         """The user's id, or else its number in the file of that split."""
@@ -70,6 +73,7 @@ def format_of(file: Input, options: CorpusOptions) -> Format:
         if found == "lines"
         and (options.label or options.extras or options.title or options.group or options.text != "text")
         and not (options.label_file and options.header)
+        and not _is_fasttext(file)
         else found
     )
 
@@ -84,6 +88,8 @@ def read_documents(
                 raise InputError(f"{file} is a file, but `format: folders` needs a folder or an archive.")
             return _read_folders(file)
         case "lines":
+            if _is_fasttext(file):
+                return _read_fasttext(file)
             if not options.format:
                 _refuse_table(file)
             return (Document(f"{file}, line {n}", line) for n, line in enumerate(file.lines(), 1))
@@ -95,6 +101,19 @@ def read_documents(
             return _read_octis(file)
         case _:
             return _read_table(file, kind, options, whole_rows)
+
+
+def _is_fasttext(file: Input) -> bool:
+    lines = list(islice(filter(str.strip, file.lines()), 200))
+    return sum(_FASTTEXT_LABEL.search(line) is not None for line in lines) > len(lines) / 2
+
+
+def _read_fasttext(file: Input) -> Iterator[Document]:
+    """Any word that begins with `__label__` is a label."""
+    for number, line in enumerate(file.lines(), 1):
+        yield Document(
+            f"{file}, line {number}", _FASTTEXT_LABEL.sub("", line), {LABEL: _FASTTEXT_LABEL.findall(line)}
+        )
 
 
 def _refuse_table(file: Input) -> None:
@@ -120,14 +139,29 @@ def _read_table(file: Input, kind: Format, options: CorpusOptions, whole_rows: b
         where, text = f"{file}, row {number}", row.get(options.text)
         extras = {key: row.get(name) for key in ("score", "time") if (name := getattr(options, key))}
         if options.query:
-            extras["query"] = joined_fields([row.get(name) for name in options.query], where)
+            extras["query"] = joined_fields([cell_text(row.get(name), where) for name in options.query])
             extras["grade"] = row.get(options.grade) if options.grade else 1
         if options.title:
-            text = joined_fields([*(row.get(name) for name in options.title), text], where)
+            text = joined_fields([cell_text(row.get(name), where) for name in (*options.title, options.text)])
         second = row.get(options.paired_text or "")
-        cells = {key[1:]: value for key, value in row.items() if key.startswith(OWN)} if whole_rows else None
+        cells = (
+            {key[1:]: tables.as_stored(value) for key, value in row.items() if key.startswith(OWN)}
+            if whole_rows
+            else None
+        )
         group = cell_text(row.get(options.group or ""), where)
-        yield Document(where, text, labels, row.get(id_column), split, second, extras, cells, group)
+        yield Document(
+            where,
+            text,
+            labels,
+            row.get(id_column),
+            split,
+            second,
+            extras,
+            cells,
+            group,
+            (file, kind, wanted.layout, number),
+        )
 
 
 def table_records(file: Input, kind: Format, wanted: Wanted, options: CorpusOptions) -> Iterator[Record]:

@@ -1,57 +1,17 @@
 """Rows of cells under a header: what CSV, TSV and spreadsheets have in common."""
 
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any
 
-from reprlab.errors import InputError, suggest
+from reprlab.data.cells import Wanted, is_blank
+from reprlab.errors import InputError
 
 HEADER_SEARCH_ROWS = 50
-OWN = "\0"
 
 # The row's number in its file, and its values by the column names that were asked for.
 Record = tuple[int, dict[str, Any]]
 GridRow = tuple[int, Sequence[Any]]
-
-
-def is_blank(cell: Any) -> bool:
-    return cell is None or (isinstance(cell, str) and not cell.strip())
-
-
-def column_key(name: Any) -> str:
-    return " ".join(unicodedata.normalize("NFKC", str(name)).casefold().split())
-
-
-@dataclass(frozen=True)
-class Wanted:
-    required: tuple[str, ...]
-    optional: tuple[str, ...] = ()
-    # Also every column as it stands, under its own name after the mark OWN.
-    everything: bool = False
-
-    def all_in(self, header: Sequence[Any]) -> bool:
-        return set(map(column_key, self.required)) <= set(map(column_key, header))
-
-    def locate(self, header: Sequence[Any], where: str) -> dict[str, int]:
-        """Each wanted column's place. Case and surrounding spaces count only to break a tie."""
-        places = {}
-        for name in self.required + self.optional:
-            found = [place for place, cell in enumerate(header) if column_key(cell) == column_key(name)]
-            if len(found) > 1:
-                found = [place for place in found if header[place] == name] or found
-            if len(found) > 1:
-                raise InputError(f"{where}: {len(found)} columns are called {name!r}. Rename all but one.")
-            if found:
-                places[name] = found[0]
-            elif name in self.required:
-                names = [str(cell).strip() for cell in header if not is_blank(cell)]
-                raise InputError(f"{where}: there is no column {name!r}. {suggest(name, names)}")
-        for place, cell in enumerate(header if self.everything else ()):
-            own = f"{OWN}{f'column {place + 1}' if is_blank(cell) else cell}"
-            places[f"{own} ({place + 1})" if own in places else own] = place
-        return places
 
 
 def under_header(
@@ -69,6 +29,11 @@ def under_header(
     if not header:
         filled, names = chain([(number, names)], filled), [str(place + 1) for place in range(len(names))]
     places = wanted.locate(names, f"{name}, row {number}")
+    wanted.layout["header"] = number if header else None
+    first = list(islice(filled, 2))
+    # Qualtrics puts each question, and then its import id, below the header.
+    is_survey = len(first) == 2 and any(str(cell).startswith('{"ImportId"') for cell in first[1][1])
+    filled = filled if is_survey else chain(first, filled)
     last_required = max(places[column] for column in wanted.required)
     for number, cells in filled:
         if header and len(names) > 1 and cells == names:  # files joined end to end repeat it

@@ -5,13 +5,14 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from reprlab.data.cells import cell_text
 from reprlab.data.corpus import GROUP
 from reprlab.data.corpus_options import WHOLE, CorpusOptions
 from reprlab.data.readers import archives
 from reprlab.data.readers.beir import read_beir
-from reprlab.data.readers.extras import group_name, parse_grade, parse_score, parse_time, time_slice
+from reprlab.data.readers.extras import group_name, parse_grade, parse_score, parse_times, time_slice
 from reprlab.data.readers.formats import LABEL, Document, has_known_suffix, read_documents
-from reprlab.data.readers.rows import Rows, cell_text
+from reprlab.data.readers.rows import Rows
 from reprlab.data.readers.streams import Input, read_words
 from reprlab.data.splits import SPLIT_NAMES
 from reprlab.data.tokenizers import check_size
@@ -39,6 +40,9 @@ def read_source(options: CorpusOptions, inputs: Mapping[str, Input], classes: Ma
         else:
             name = split
         _add(rows, document, document.id_in(split, number), name, options)
+    if options.time:
+        rows.times = parse_times(rows.columns["time"], options.day_first)
+        rows.columns["time"] = [time_slice(time, options.time_step) for time in rows.times]
     rows.settle_labels()
     for name in rows.label_columns:
         column = rows.columns[f"label:{name}"]
@@ -69,8 +73,7 @@ def _add(rows: Rows, document: Document, id_: str, split: str, options: CorpusOp
     if options.score:
         extras["score"] = parse_score(extras["score"], where)
     if options.time:
-        rows.times += [time := parse_time(extras["time"], where)] * len(texts)
-        extras["time"] = time_slice(time, options.time_step)
+        extras["time"] = extras["time"], where  # it takes the whole column to read a date
     if options.group:
         extras[GROUP] = group_name(document.group or "")
     if "query" in extras:

@@ -9,8 +9,8 @@ from itertools import chain, islice
 
 import numpy as np
 
+from reprlab.data.cells import Wanted, is_blank
 from reprlab.data.readers import delimited
-from reprlab.data.readers.grids import Wanted, is_blank
 from reprlab.data.readers.streams import Input
 from reprlab.errors import InputError
 

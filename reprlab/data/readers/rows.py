@@ -2,7 +2,6 @@
 
 import ast
 import json
-import math
 import re
 import unicodedata
 from collections import Counter, defaultdict
@@ -14,13 +13,15 @@ from typing import Any
 
 import numpy as np
 
-from reprlab.data.corpus import LABEL_PREFIX
+from reprlab.data.cells import cell_text
+from reprlab.data.corpus import LABEL_PREFIX, NO_CLASS
 from reprlab.data.readers.spellings import Spellings
 from reprlab.data.splits import split_named
 from reprlab.data.tokenizers import check_size
 from reprlab.errors import InputError
 
 _QUOTED = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'"""
+_SPREADSHEET_ERROR = re.compile(r"#(N/A|NV|NAME\?|(REF|VALUE|DIV/0|NUM|NULL|SPILL|CALC)!)")
 _YES, _NO = ("1", "1.", "1.0", "true"), ("0", "0.", "0.0", "false")
 # As NumPy prints an array, with spaces alone between its numbers.
 _FLAGS = re.compile(r"\s*((?:[01]\.?0?|True|False)(\s+|$)){2,}")
@@ -36,6 +37,8 @@ class Rows:
     splits: list[str] = field(default_factory=list)
     # Each row's exact time, where its column holds only the slice.
     times: list[float] = field(default_factory=list)
+    # What cleaning did, for the data report.
+    cleaning: dict[str, Any] = field(default_factory=dict)
     # For each label column, the class that each spelling stands for.
     spellings: dict[str, Spellings] = field(default_factory=dict)
     # For each reason, the places of the rows that were left out.
@@ -79,7 +82,8 @@ class Rows:
         for name, lists in self._label_lists.items():
             if _are_indicators(lists):
                 for typed, labels in lists.items():
-                    labels[:] = (str(place) for place, flag in enumerate(typed) if flag.lower() in _YES)
+                    places = [str(place) for place, flag in enumerate(typed) if flag.lower() in _YES]
+                    labels[:] = places or [NO_CLASS] * bool(typed)
             uses = Counter(chain.from_iterable(self.columns[LABEL_PREFIX + name]))
             if name == self.label_columns[0]:  # a class is spelled as it was named
                 uses.update(dict.fromkeys(self.classes, len(self.splits)))
@@ -102,23 +106,6 @@ def _are_indicators(lists: Collection[tuple[str, ...]]) -> bool:
     return are_flags and len(lengths := set(map(len, filled))) == 1 and lengths != {1}
 
 
-def cell_text(value: Any, where: str) -> str:
-    """A cell as the user sees it: `NA` and `007` are text, and a spreadsheet's 3.0 is 3."""
-    if isinstance(value, str):
-        # JSON can spell half of a surrogate pair, which no UTF-8 file can store.
-        return value.strip() if value.isascii() else value.encode(errors="replace").decode().strip()
-    value = value.item() if isinstance(value, np.generic) else value
-    if (
-        value is None
-        or type(value).__name__ in ("NAType", "NaTType")
-        or (isinstance(value, float) and math.isnan(value))
-    ):
-        return ""
-    if isinstance(value, list | dict | bytes):
-        raise InputError(f"{where}: expected text, but found a {type(value).__name__}.")
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
-
-
 def parse_labels(value: Any, separator: str | None, where: str) -> tuple[str, ...]:
     """Several labels are a list, a list written out as `[a, b]`, or text cut at `separator`."""
     return tuple(dict.fromkeys(_typed_labels(value, separator, where)))
@@ -126,6 +113,13 @@ def parse_labels(value: Any, separator: str | None, where: str) -> tuple[str, ..
 
 def _typed_labels(value: Any, separator: str | None, where: str) -> tuple[str, ...]:
     """In their order, and with their repeats."""
+    if isinstance(value, str) and value.lstrip().startswith('{"'):
+        with suppress(ValueError, RecursionError):
+            value = json.loads(value)
+    if isinstance(value, dict):  # as labelling tools export a choice
+        if len(value) != 1 or isinstance(inner := next(iter(value.values())), dict):
+            raise InputError(f"{where}: the label is an object with several fields. Give a name, or a list.")
+        value = inner
     if isinstance(value, np.ndarray | tuple | set):
         value = sorted(value, key=str) if isinstance(value, set) else list(value)
     if not isinstance(value, list):
@@ -135,7 +129,8 @@ def _typed_labels(value: Any, separator: str | None, where: str) -> tuple[str, .
             value = inside.split() if _FLAGS.fullmatch(inside) else _list_items(inside, (separator or ",")[0])
         else:
             value = text.split(separator) if separator else [text]
-    return tuple(filter(None, (one_spelling(label, where) for label in value)))
+    labels = (one_spelling(label, where) for label in value)
+    return tuple(label for label in labels if label and not _SPREADSHEET_ERROR.fullmatch(label))
 
 
 def one_spelling(label: Any, where: str) -> str:

@@ -1,21 +1,47 @@
 """JSON Lines, Parquet and Excel."""
 
 import json
+import re
 import zipfile
 import zlib
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
+from reprlab.data.cells import Wanted
 from reprlab.data.readers.archives import check_expansion
-from reprlab.data.readers.grids import HEADER_SEARCH_ROWS, Record, Wanted, under_header
+from reprlab.data.readers.grids import HEADER_SEARCH_ROWS, GridRow, Record, under_header
 from reprlab.data.readers.streams import Input
 from reprlab.errors import InputError, suggest
+
+_MERGED = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
+# A formula that gives an empty text has a stored value, whose type says so.
+_UNCOMPUTED_CELL = re.compile(
+    rb'<c r="([A-Z]+\d+)"(?![^>]*t="str")[^>]*><f[^<]*(?:</f>)?(?:<v ?/>|<v></v>)?</c>'
+)
+_UNCOMPUTED = object()
+
+
+class _Number(str):
+    """A JSON number as it was typed."""
+
+
+def as_stored(cell: Any) -> Any:
+    """Return a cell with its JSON numbers as numbers again."""
+    if isinstance(cell, list | dict):
+        return (
+            {k: as_stored(v) for k, v in cell.items()}
+            if isinstance(cell, dict)
+            else list(map(as_stored, cell))
+        )
+    return json.loads(cell) if isinstance(cell, _Number) and len(cell) < 4000 else cell
 
 
 def read_json_lines(file: Input, wanted: Wanted) -> Iterator[Record]:
     """A row may omit a key, as many writers do for an empty value, but some row must have it."""
     lenient = Wanted((), wanted.required + wanted.optional, wanted.everything)
+    wanted.layout["is_array"] = _is_array(file)
     places_by_keys: dict[tuple[str, ...], dict[str, int]] = {}
     for number, row in _json_values(file):
         if not isinstance(row, dict):
@@ -32,9 +58,13 @@ def read_json_lines(file: Input, wanted: Wanted) -> Iterator[Record]:
             raise InputError(f"{file}: there is no column {name!r}. {suggest(name, seen)}")
 
 
+def _is_array(file: Input) -> bool:
+    return next(filter(str.strip, file.lines()), "").lstrip().startswith("[")
+
+
 def _json_values(file: Input) -> Iterable[tuple[int, Any]]:
     """One value per line, or the items of the one array that fills the file."""
-    if next(filter(str.strip, file.lines()), "").lstrip().startswith("["):
+    if _is_array(file):
         return enumerate(_parse_json("".join(file.lines()), file, 1), 1)
     lines = enumerate(file.lines(), 1)
     return ((number, _parse_json(line.rstrip(), file, number)) for number, line in lines if line.strip())
@@ -43,7 +73,7 @@ def _json_values(file: Input) -> Iterable[tuple[int, Any]]:
 def _parse_json(text: str, file: Input, first_line: int) -> Any:
     try:
         # Numbers stay as they were typed, so that the id 1.10 is not 1.1.
-        return json.loads(text, parse_float=str, parse_int=str, strict=False)
+        return json.loads(text, parse_float=_Number, parse_int=_Number, strict=False)
     except (ValueError, RecursionError) as error:
         line, cause = first_line + getattr(error, "lineno", 1) - 1, getattr(error, "msg", "nested too deeply")
         raise InputError(
@@ -77,12 +107,46 @@ def read_workbook(file: Input, wanted: Wanted, sheet: str | None, header: bool =
         with file.path.open("rb") as stream:
             book = openpyxl.load_workbook(stream, read_only=True, data_only=True)
             chosen = _choose_sheet(book, wanted, sheet, file)
-            rows = enumerate(([*map(_unescaped, row)] for row in chosen.iter_rows(values_only=True)), 1)
-            yield from under_header(
-                rows, wanted, f"{file}, sheet {chosen.title!r}", ragged=True, header=header
-            )
+            where, part = f"{file}, sheet {chosen.title!r}", chosen._worksheet_path
+            with zipfile.ZipFile(file.path) as archive:
+                rows = _filled_in(chosen.iter_rows(values_only=True), archive.read(part))
+            wanted.layout["sheet"] = part
+            for number, row in under_header(rows, wanted, where, ragged=True, header=header):
+                if lacking := [name for name in wanted.required if row[name] is _UNCOMPUTED]:
+                    raise InputError(
+                        f"{where}, row {number}: {lacking[0]} is a formula with no stored value. Open the "
+                        "workbook in a spreadsheet program, and save it."
+                    )
+                yield number, {name: None if cell is _UNCOMPUTED else cell for name, cell in row.items()}
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, SyntaxError, OSError) as error:
         raise InputError(f"{file} is not a readable xlsx workbook: {error}") from None
+
+
+def _filled_in(rows: Iterable[tuple], sheet: bytes) -> Iterator[GridRow]:
+    """Repeat a cell in the rows that it is merged over, and mark formulas that were never computed."""
+    from openpyxl.utils import range_boundaries
+
+    fills: defaultdict[int, dict[int, Any]] = defaultdict(dict)
+    merged = defaultdict(list)
+    for reference in _MERGED.findall(sheet):
+        column, top, _, bottom = range_boundaries(reference.decode())
+        merged[top].append((column, bottom))
+    for reference in _UNCOMPUTED_CELL.findall(sheet):
+        column, row, *_ = range_boundaries(reference.decode())
+        fills[row][column] = _UNCOMPUTED
+    spanning: dict[int, tuple[int, Any]] = {}
+    for number, values in enumerate(rows, 1):
+        cells = list(map(_unescaped, values))
+        own = {column: value for column, (bottom, value) in spanning.items() if bottom >= number}
+        for column, value in (own | fills.pop(number, {})).items() if any(cells) else ():
+            cells += [None] * (column - len(cells))
+            cells[column - 1] = value
+        spanning |= {
+            column: (bottom, cells[column - 1])
+            for column, bottom in merged.pop(number, [])
+            if column <= len(cells)
+        }
+        yield number, cells
 
 
 def _unescaped(cell: Any) -> Any:

@@ -17,6 +17,9 @@ from reprlab.search.ranking import Ranker
 MOST_ASKED, MOST_OTHERS = 500, 4000
 # A small split gives further queries, in further rounds, until it has this many.
 ENOUGH_QUERIES, MOST_ROUNDS = 150, 6
+# A made query is in its document's own words, as a real one is not. This much is taken off a run that only
+# matches words before it is ranked: the most that such a run was flattered in the search study.
+WORD_MATCH_FLATTERY = 0.15
 
 
 @task(
@@ -48,6 +51,8 @@ def measure(assessment: Assessment) -> None:
             assessment.keep_mean(name, "search_ndcg", means, np.array(list(scores)))
         else:
             assessment.skipped[f"{name} search"] = "no document is long enough to give a query"
+    if Ranker(assessment.model, train.texts[:10]).index.matches_only_words:
+        assessment.details["flattered"] = {"search": WORD_MATCH_FLATTERY}
 
 
 def _asked(assessment: Assessment, train: Split, asked: Split) -> Iterator[tuple[int, float]]:

@@ -12,12 +12,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from reprlab.data.cells import Wanted, cell_text
 from reprlab.data.corpus import Split, TrainingData
 from reprlab.data.corpus_options import Encoding
 from reprlab.data.download import fetch
 from reprlab.data.readers import matrices, tables
-from reprlab.data.readers.grids import Wanted
-from reprlab.data.readers.rows import cell_text
 from reprlab.data.readers.streams import Input, read_words
 from reprlab.data.schema import Kind
 from reprlab.data.sources import File

@@ -51,6 +51,7 @@ class Ngrams(Model):
 
     def fit(self, data: TrainingData, context: Context) -> None:
         texts, chosen = data.train.texts, {}
+        self.metadata["emoji"] = True
         for kind, count in self._counters.items():
             counts, grams = count(texts)
             holders = np.bincount(counts.indices, minlength=len(grams))
@@ -94,6 +95,8 @@ class Ngrams(Model):
     def _word_counts(self, texts: list[str]) -> tuple[csr_array, list[str]]:
         def grams(text: str) -> list[str]:
             words, sizes = unicode_words(text), range(1, self.options.words + 1)
+            if not self.metadata.get("emoji"):  # format 1 made pairs across them
+                words = [word for word in words if word[0].isalnum()]
             return [" ".join(words[i : i + n]) for n in sizes for i in range(len(words) - n + 1)]
 
         return _counts(texts, grams)

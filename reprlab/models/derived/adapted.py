@@ -7,8 +7,6 @@ from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
-from torch import Tensor
-from torch.nn import functional as F
 
 from reprlab.data.corpus import TrainingData
 from reprlab.metrics.neighbours import nearest
@@ -18,10 +16,7 @@ from reprlab.models.base import Context
 from reprlab.models.derived.base import OnParent, fit_standard_form, standard_form, under
 from reprlab.models.derived.head import HeadOptions, apply_head, head_arrays, new_head
 from reprlab.models.registry import register
-from reprlab.nn.encoder import drop
 from reprlab.options import Fraction
-from reprlab.training.runtime import choose_device, on_device, reproducible
-from reprlab.training.trainer import Phase, train
 
 # Neighbours are looked for in a sample of this size, which keeps the time linear in the corpus.
 POOL = 10_000
@@ -39,8 +34,10 @@ class AdaptedOptions(HeadOptions):
     head_share: Annotated[float, Field(gt=0, le=1)] = 0.5
 
 
-def contrastive_loss(first: Tensor, second: Tensor, temperature: float) -> Tensor:
+def contrastive_loss(first: Any, second: Any, temperature: float) -> Any:
     """Return the InfoNCE loss of picking each row's partner out of the batch, in both directions."""
+    from torch.nn import functional as F
+
     scores = F.normalize(first) @ F.normalize(second).T / temperature
     return -(scores.log_softmax(1).diagonal().mean() + scores.log_softmax(0).diagonal().mean()) / 2
 
@@ -52,6 +49,10 @@ class Adapted(OnParent):
     options: AdaptedOptions
 
     def fit(self, data: TrainingData, context: Context) -> None:
+        from reprlab.nn.encoder import drop
+        from reprlab.training.runtime import choose_device, on_device, reproducible
+        from reprlab.training.trainer import Phase, train
+
         self.adopt(context)
         options, vectors = self.options, self.view_split(data.train)
         form = fit_standard_form(vectors, context.seed)
@@ -63,7 +64,7 @@ class Adapted(OnParent):
             neighbours = self._neighbours(np.asarray(unit_rows(rows)), count, rng)
             head = new_head(rows.shape[1], options.hidden, options.outputs).to(device)
 
-            def loss(batch: np.ndarray, rng: np.random.Generator) -> Tensor:
+            def loss(batch: np.ndarray, rng: np.random.Generator) -> Any:
                 partners = neighbours[batch, rng.integers(neighbours.shape[1], size=len(batch))]
                 inputs = on_device(rows[np.concatenate([batch, partners])], device)
                 first, second = head(drop(inputs, options.input_dropout * head.training)).chunk(2)

@@ -7,7 +7,6 @@ import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
 
 from reprlab.data.corpus import Split, TrainingData
-from reprlab.data.schema import as_texts
 from reprlab.errors import InputError
 from reprlab.models.base import Context, Model, Parent
 from reprlab.models.capabilities import EncodesNewText
@@ -86,7 +85,7 @@ class Fusion(Model):
         return [vectors_of(view, split, self.schema) for view in self.parts.values()]
 
     def view_inputs(self, inputs: Any) -> list[Any]:
-        texts = as_texts(inputs)
+        texts = self.schema.texts(inputs)
         return [view.encode_inputs(texts) for view in self.parts.values()]
 
     def knows_a_word_of(self, text: str) -> bool:

@@ -11,9 +11,9 @@ import torch
 from pydantic import Field, PositiveInt
 from torch import Tensor, nn
 
+from reprlab.data.cells import FIELD_BREAK
 from reprlab.data.corpus import Split, TrainingData
 from reprlab.data.packed import Packed
-from reprlab.data.schema import FIELD_BREAK
 from reprlab.errors import InputError
 from reprlab.models.base import Context
 from reprlab.models.registry import register

@@ -1,0 +1,107 @@
+"""A file of new text, read as the corpus was, and given back with more columns."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import pandas as pd
+
+from reprlab.data import extending
+from reprlab.data.build import opened_source, source_inputs
+from reprlab.data.cells import cell_text, column_key
+from reprlab.data.readers.layout import source_documents
+from reprlab.data.readers.rows import Rows
+from reprlab.data.readers.streams import Input
+from reprlab.data.tokenizers import check_size
+from reprlab.data.writing import write_tables
+from reprlab.errors import InputError
+
+Found = TypeVar("Found")
+_KIND_OF = {".csv": "csv", ".tsv": "tsv", ".xlsx": "xlsx", ".parquet": "parquet", ".jsonl": "jsonl"}
+
+
+def as_in_training(
+    read: Callable[..., Found], source: Any, columns: list[str], keys: Mapping[str, Any]
+) -> Found:
+    """Return `read(source, **keys)`, with the `columns` that training read unless `keys` name others.
+
+    A source without columns is read as it is. Where training read one column, it may also be called `text`.
+    """
+    if "text" in keys or not columns or keys.get("format") in ("lines", "folders", "beir"):
+        return read(source, **keys)
+    numbered = {"header": False} if all(name.isdecimal() for name in columns) else {}
+    try:
+        return read(source, **{"text": columns, **numbered, **keys})
+    except InputError:
+        is_file = isinstance(source, str | Path)
+        has_no_columns = str(source).lower().endswith(".txt") if is_file else not hasattr(source, "columns")
+        if len(columns) == 1 or has_no_columns:
+            with suppress(InputError):
+                return read(source, **keys)
+        raise
+
+
+@dataclass(frozen=True)
+class NewRows:
+    """Every row of a file, blank ones too, with its cells as they stand and its text."""
+
+    table: pd.DataFrame
+    texts: Any
+    # If they come from one table: its file, format and layout, and each row's number there.
+    origin: tuple[Input, str, dict[str, Any]] | None = None
+    numbers: tuple[int, ...] = ()
+
+    @classmethod
+    def read(cls, source: Any, **keys: Any) -> "NewRows":
+        """Read a `source` in any corpus format, under these corpus `keys`."""
+        cells, texts, origins = [], [], []
+        with opened_source(source, {"split": None, **keys}) as (options, paths):
+            inputs = source_inputs(options, paths)
+            for split, number, row in source_documents(options, inputs, Rows(), whole_rows=True):
+                check_size(text := cell_text(row.text, row.where), row.where)
+                labels = {key: ", ".join(v) if isinstance(v, list) else v for key, v in row.labels.items()}
+                cells.append(row.cells or {"id": row.id_in(split, number), "text": text, **labels})
+                texts.append(text)
+                origins.append(row.origin)
+        table, first = pd.DataFrame(cells, dtype=object), origins[0] if origins else None
+        if not first or not first[0].path.exists() or any(not own or own[0] != first[0] for own in origins):
+            return cls(table, texts)
+        layout = first[2] | {"quote": options.quote}
+        return cls(table, texts, (first[0], first[1], layout), tuple(own[3] for own in origins if own))
+
+    def beside(self, added: pd.DataFrame, prefix: str, rows: Any = slice(None)) -> pd.DataFrame:
+        """Return these `rows` with the columns of `added` after their own. A taken name gets `prefix`."""
+        return pd.concat([self.table.iloc[rows].reset_index(drop=True), self._renamed(added, prefix)], axis=1)
+
+    def write(
+        self, added: pd.DataFrame, prefix: str, path: Path, more: Mapping[str, pd.DataFrame]
+    ) -> list[Path]:
+        """Write the rows with the columns of `added`, and `more` tables beside them. Return the files.
+
+        In the format that they came in, her own file is extended, and so stays as it was.
+        """
+        if self.origin and _KIND_OF.get(path.suffix.lower()) == self.origin[1]:
+            file, kind, layout = self.origin
+            if extend := extending.extender(kind, layout):
+                extend(
+                    file,
+                    layout,
+                    dict(zip(self.numbers, range(len(added)), strict=True)),
+                    self._renamed(added, prefix),
+                    path,
+                )
+                if kind == "xlsx":
+                    extending.add_sheets(path, more)
+                    return [path]
+                return write_tables({"": None, **more}, path)
+        return write_tables({"rows": self.beside(added, prefix), **more}, path)
+
+    def _renamed(self, added: pd.DataFrame, prefix: str) -> pd.DataFrame:
+        taken, names = set(map(column_key, self.table.columns)), {}
+        for name in added.columns:
+            names[name] = name
+            while column_key(names[name]) in taken:
+                names[name] = f"{prefix}_{names[name]}"
+        return added.rename(columns=names).reset_index(drop=True)

@@ -1,0 +1,308 @@
+"""New text is read as training read it, and her file comes back as she sent it."""
+
+import csv
+import json
+import zipfile
+from datetime import date, datetime
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+import xlsxwriter
+
+import reprlab
+from reprlab.data.new_rows import NewRows
+from reprlab.routing.audit import audit
+from reprlab.serving import Served
+from tests.samples import noisy_rows, themed_rows
+
+OURS = ["label", "confidence", "runner_up", "reason"]
+FOOTER = (
+    "This message and any files with it are private, and are meant only for the person named above. "
+    "If it has reached you by mistake, tell the sender and delete it. Reference {}."
+)
+CELLS = [
+    "007",
+    "NA",
+    "a, b",
+    'say "hi"',
+    "two\nlines",
+    " padded ",
+    "é机器😀",
+    "=1+1",
+    "-5 euros",
+    "'=x",
+    "1,5",
+    "",
+    "a;b",
+]
+
+
+def tickets(count=240, seed=0):
+    return pd.DataFrame(themed_rows(count, seed), columns=["id", "text", "queue"])
+
+
+def router_of(table, parent="tfidf", **keys):
+    corpus = reprlab.read_corpus(table, **{"label": "queue"} | keys)
+    return reprlab.fit("probe", corpus, init_from=reprlab.fit(parent, corpus))
+
+
+@pytest.fixture(scope="module")
+def router(tmp_path_factory):
+    router_of(tickets()).save(folder := tmp_path_factory.mktemp("router") / "model")
+    return folder
+
+
+def test_every_command_and_the_served_model_read_the_columns_that_training_read(cli):
+    table = tickets().rename(columns={"text": "subject"}).assign(body="see above")
+    table.to_csv("all.csv", index=False)
+    cli(
+        "init",
+        "w",
+        "--corpus",
+        "all.csv",
+        "--text",
+        "subject",
+        "--text",
+        "body",
+        "--encoder",
+        "none",
+        "--no-git",
+    )
+    assert "subject" in Path("w/params.yaml").read_text()
+    (model := router_of(table, text=["subject", "body"])).save("m")
+    table[:30].to_csv("new.csv", index=False)
+    expected = list(table["queue"][:30])
+    assert [
+        row["runner_up"] if row["reason"] else row["label"]
+        for row in json.loads(cli("predict", "m", "new.csv", "--json"))
+    ] == expected
+    assert list(Served(model).predict(table[["body", "subject"]][:3])["label"]) == expected[:3]
+    assert json.loads(cli("search", "m", "zebra", "new.csv", "--json"))[0]["queue"] == "animals"
+    vectors = [json.loads(line)["vector"] for line in cli("encode", "m", "new.csv").splitlines()]
+    np.testing.assert_allclose(vectors, model.encode(table[:30]), atol=1e-6)
+    table[["id", "body"]].to_csv("bare.csv", index=False)
+    for command in (["predict", "m"], ["search", "m", "zebra"], ["encode", "m"], ["suggest", "m"]):
+        assert "no column 'subject'" in cli(*command, "bare.csv", code=2)
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("suffix", [".csv", ".tsv", ".jsonl", ".parquet", ".xlsx"])
+def test_predict_returns_every_cell_of_a_generated_table(cli, router, suffix, seed):
+    rng, source, result = np.random.default_rng(seed), Path("new" + suffix), Path("out" + suffix)
+    kinds = [CELLS, [1, -7, None, 2**53 + 1], [0.1, 1 / 3, None], [True, False, None]]
+    columns = {
+        f"c{n}": [own[i] for i in rng.integers(len(own), size=9)]
+        for n, own in enumerate(rng.permutation(np.array(kinds, object)))
+    }
+    columns |= {"text": list(rng.choice([*CELLS, "apple pear"], 9).tolist()), "key": list(map(str, range(9)))}
+    rows = [list(columns), *map(list, zip(*columns.values(), strict=True))]
+    if suffix == ".xlsx":
+        with xlsxwriter.Workbook(source, {"strings_to_formulas": False}) as book:
+            sheet = book.add_worksheet()
+            for number, row in enumerate(rows):
+                sheet.write_row(number, 0, row)
+    elif suffix == ".parquet":
+        pq.write_table(pa.table(columns | {"day": [date(2024, 1, 31)] * 9}), source)
+    elif suffix == ".jsonl":
+        source.write_text(
+            "".join(json.dumps(dict(zip(columns, row, strict=True))) + "\n" for row in rows[1:])
+        )
+    else:
+        with source.open("w", newline="", encoding="utf-8") as file:
+            csv.writer(
+                file, delimiter="\t" if suffix == ".tsv" else ",;"[seed % 2], quoting=seed // 2
+            ).writerows(rows)
+    cli("predict", router, source, "-o", result)
+    before, after = (NewRows.read(file).table for file in (source, result))
+    assert list(after)[-4:] == OURS and len(after) == 9
+    assert repr(after[list(before)].to_numpy().tolist()) == repr(before.to_numpy().tolist())
+    if suffix == ".parquet":
+        assert pq.read_table(result).drop_columns(OURS).equals(pq.read_table(source))
+
+
+def test_a_workbook_keeps_its_sheets_formats_links_formulas_charts_and_notes(cli, router):
+    with xlsxwriter.Workbook("new.xlsx") as book:
+        sheet, other = book.add_worksheet("Tickets"), book.add_worksheet("Totals")
+        sheet.write_row(1, 0, ["number", "text", "twice", "link"])
+        sheet.write(2, 0, 42, book.add_format({"num_format": "000000"}))
+        sheet.write(2, 1, "apple pear plum")
+        sheet.write_formula(2, 2, "=A3*2", None, 84)
+        sheet.write_url(2, 3, "https://example.invalid/42")
+        sheet.write(2, 5, "a note")
+        (chart := book.add_chart({"type": "bar"})).add_series({"values": "=Tickets!$A$3:$A$3"})
+        other.insert_chart(0, 0, chart)
+    cli("predict", router, "new.xlsx", "-o", "out.xlsx")
+    sheet = openpyxl.load_workbook("out.xlsx")["Tickets"]
+    assert (sheet["A3"].number_format, sheet["C3"].value, sheet["F3"].value) == ("000000", "=A3*2", "a note")
+    assert sheet["D3"].hyperlink and (sheet["G2"].value, sheet["G3"].value) == ("label", "fruit")
+    assert openpyxl.load_workbook("out.xlsx", data_only=True)["Tickets"]["C3"].value == 84
+    with zipfile.ZipFile("new.xlsx") as before, zipfile.ZipFile("out.xlsx") as after:
+        assert [name for name in before.namelist() if before.read(name) != after.read(name)] == [
+            "xl/worksheets/sheet1.xml"
+        ]
+
+
+def test_a_csv_keeps_its_separator_mark_commas_and_repeated_headers(cli, router):
+    Path("new.csv").write_bytes("\ufefftext;Labels;Labels;sum\r\napple pear plum;a;b;1,5\r\n".encode())
+    cli("predict", router, "new.csv", "-o", "out.csv")
+    header, row, _ = Path("out.csv").read_bytes().decode().split("\r\n")
+    assert header == "\ufefftext;Labels;Labels;sum;" + ";".join(OURS)
+    assert row.startswith("apple pear plum;a;b;1,5;fruit;") and "." not in row
+    cli("predict", router, "new.csv", "-o", "out.xlsx")
+    assert next(openpyxl.load_workbook("out.xlsx").active.values)[:3] == ("text", "Labels", "Labels")
+    Path("old.csv").write_bytes("text,who\napple,José\n".encode("cp1252"))
+    cli("predict", router, "old.csv", "--encoding", "cp1252", "-o", "again.csv")
+    assert "José".encode("cp1252") in Path("again.csv").read_bytes()
+
+
+def test_types_survive_a_change_of_format_and_half_a_character_is_written(cli, router):
+    Path("new.jsonl").write_text(
+        '{"id": 9007199254740993, "ok": true, "x": 0.12345678901234, "n": null, "text": "apple \\ud83d"}\n'
+    )
+    for name in ("out.xlsx", "out.parquet", "out.csv", "out.jsonl"):
+        cli("predict", router, "new.jsonl", "-o", name)
+    assert openpyxl.load_workbook("out.xlsx").active["A2"].value == "9007199254740993"
+    for row in (
+        pq.read_table("out.parquet").to_pylist()[0],
+        *json.loads(cli("predict", router, "new.jsonl", "--json")),
+    ):
+        assert [row[key] for key in ("id", "ok", "x", "n")] == [
+            9007199254740993,
+            True,
+            0.12345678901234,
+            None,
+        ]
+
+
+def test_a_formula_is_inert_in_our_csv_and_reads_back_as_it_was(cli, router):
+    texts = ["=1+1", "-5 euros", "'=x", "-5"]
+    Path("new.jsonl").write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
+    cli("predict", router, "new.jsonl", "-o", "out.csv")
+    assert "'=1+1" in Path("out.csv").read_text() and NewRows.read("out.csv").texts == texts
+
+
+def test_error_cells_are_no_labels_merged_ones_repeat_and_an_uncomputed_formula_is_named(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (("text", "queue"), ("apple", "fruit"), ("pear",), ("plum",), ("zebra", "#N/A")):
+        book.active.append(row)
+    book.active.merge_cells("B2:B4")
+    book.save(path := tmp_path / "a.xlsx")
+    keys = {"label": "queue", "test_size": 0, "validation_size": 0}
+    assert reprlab.read_corpus(path, **keys).train.labels() == [["fruit"]] * 3 + [[]]
+    book.active["B5"] = "=B2"
+    book.save(path)
+    with pytest.raises(reprlab.InputError, match="row 5: queue is a formula with no stored value"):
+        reprlab.read_corpus(path, **keys)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.jsonl", '{"text": "apple", "label": {"choices": ["refund"]}}'),
+        ("a.csv", 'text,label\napple,"{""choices"": [""refund""]}"'),
+        (
+            "a.csv",
+            "text,label\nWhat is wrong?,Which queue?\n"
+            '"{""ImportId"":""QID1""}","{""ImportId"":""QID2""}"\napple,refund',
+        ),
+        ("a.txt", "__label__refund apple"),
+    ],
+)
+def test_exports_of_other_tools_are_read_as_meant(tmp_path, name, content):
+    (tmp_path / name).write_text(content)
+    train = reprlab.read_corpus(tmp_path / name, label="label").train
+    assert (train.texts, train.labels()) == (["apple"], [["refund"]])
+
+
+def months(*times, **keys):
+    table = pd.DataFrame({"text": [f"word{n}" for n in range(len(times))], "at": times})
+    corpus = reprlab.read_corpus(table, time="at", time_step=1 / 12, test_size=0, validation_size=0, **keys)
+    return [round((time - 2024) * 12) + 1 for time in corpus.train.extra("time")]
+
+
+def test_dates_are_read_as_people_write_them_and_never_guessed():
+    assert months("12/Mar/24 9:41 AM", "31 January 2024", "2024-05-06T10:00:00Z", datetime(2024, 7, 1)) == [
+        3,
+        1,
+        5,
+        7,
+    ]
+    assert months("03/04/2024", "13/05/2024") == [4, 5] and months("03/04/2024", "05/13/2024") == [3, 5]
+    assert months("03.04.2024", day_first=True) == [4]
+    with pytest.raises(reprlab.InputError, match="day and month could be swapped"):
+        months("03/04/2024")
+
+
+def test_topics_by_month_keep_the_last_day_and_an_edited_table_gives_labels(cli):
+    table = tickets(300).assign(opened=["2024-01-31 23:00", "2024-02-01", "2024-03-15"] * 100)
+    table.to_excel("all.xlsx", index=False)
+    corpus = reprlab.read_corpus(table)
+    (
+        model := reprlab.fit(
+            "clustered_topics", corpus, init_from=reprlab.fit("lsa", corpus, hidden=3), count=3
+        )
+    ).save("m")
+    cli("topics", "m", "all.xlsx", "--time", "opened", "-o", "themes.xlsx")
+    periods = pd.read_excel("themes.xlsx", sheet_name="over time").groupby("period")["rows"].sum()
+    assert periods.to_dict() == {"2024-01": 100, "2024-02": 100, "2024-03": 100}
+    cli("topics", "m", "-o", "topics.xlsx")
+    fruit, animals, tools = model.assign(["apple pear plum", "zebra tiger otter", "drill spade brush"])[
+        "topic"
+    ]
+    edited = pd.read_excel("topics.xlsx").drop(tools)
+    edited.loc[[fruit, animals], "name"] = "Living", "living "
+    edited.to_excel("edited.xlsx", index=False)
+    cli("topics", "m", "all.xlsx", "--labels", "edited.xlsx", "-o", "labelled.csv")
+    found = pd.read_csv("labelled.csv", keep_default_na=False)
+    assert np.mean(found["label"] == np.where(found["queue"] == "tools", "", "Living")) > 0.9
+    assert "--topics" in cli("topics", "m", "all.xlsx", "--labels", "edited.xlsx", "--topics", 5, code=2)
+
+
+@pytest.mark.parametrize(
+    "dress", ["{}\n\n" + FOOTER, FOOTER + "\n{}", "<html><style>p {{}}</style><p>{}</p><br>" + FOOTER]
+)
+def test_markup_and_boilerplate_change_nothing_that_a_model_reads_and_nothing_that_she_gets_back(dress):
+    bare, sizes = tickets(), {"test_size": 0, "validation_size": 0}
+    is_footer_first = dress.startswith("This")
+    texts = [
+        dress.format(*(n, text) if is_footer_first else (text, n)) for n, text in enumerate(bare["text"])
+    ]
+    corpus, plain = (reprlab.read_corpus(own, **sizes) for own in (texts, bare))
+    assert (corpus.train.texts, corpus.train.written) == (plain.train.texts, texts)
+    assert corpus.report["cleaning"]["boilerplate"] == 240 and not plain.report["cleaning"]
+    model = reprlab.fit("ngrams", corpus)
+    np.testing.assert_array_equal(model.encode(texts[:3]), model.encode(bare["text"][:3]))
+    assert reprlab.Index(model, texts).hits("zebra")[0]["text"] in texts
+    assert set(audit(model, corpus)["outliers"]["text"]) <= set(texts)
+    assert reprlab.read_corpus(texts, clean=False, **sizes).train.texts == texts
+
+
+def test_text_about_code_and_whole_templates_are_left_alone():
+    texts = [
+        "if a < b and c > d",
+        "ACME &lt;ACM> rises",
+        "List<String> x",
+        *(FOOTER.format(n) for n in range(50)),
+    ]
+    assert reprlab.read_corpus(texts, test_size=0, validation_size=0).train.texts == texts
+
+
+def test_a_class_that_shows_only_in_an_emoji_is_learned():
+    table = tickets().assign(queue=["glad", "sad"] * 120)
+    table["text"] += table["queue"].map({"glad": " 😀", "sad": "😡"})
+    assert router_of(table).predict_proba(["apple pear 😡", "apple pear😀"]).idxmax(axis=1).tolist() == [
+        "sad",
+        "glad",
+    ]
+
+
+def test_audit_reads_every_label_column_and_copies_do_not_vouch_for_each_other():
+    table = tickets(300).assign(other=[labels[0] for _, labels in noisy_rows(300, 0)])
+    wrong = table[table["queue"] == "fruit"][:4].assign(queue="tools")
+    corpus = reprlab.read_corpus(pd.concat([table.drop(wrong.index), *[wrong] * 3]), label=["other", "queue"])
+    assert set(audit(reprlab.fit("tfidf", corpus), corpus)["label errors in queue"]["id"]) >= set(wrong["id"])
