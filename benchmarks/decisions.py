@@ -57,7 +57,8 @@ def suggestions(model: Any, corpus: Corpus) -> None:
             pool = ["" if row in done else text for row, text in enumerate(texts)]
             chosen = np.concatenate([chosen, suggest(probe(chosen), pool, 200, seed).index])
         for name, rows in (("random", order[:600]), ("suggested", chosen)):
-            (found,) = probe(rows).predict(corpus.test.texts).values()
+            router = probe(rows)
+            (found,) = router.predictions(router.view_split(corpus.test)).values()
             scores.setdefault(name, []).append(np.mean([a == b for a, b in zip(found, gold, strict=True)]))
     for name, values in scores.items():
         print(f"Accuracy with 600 labels, {name}: {np.mean(values):.3f} ±{np.std(values, ddof=1):.3f}")

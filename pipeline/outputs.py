@@ -117,7 +117,13 @@ def _refuse_another_table(place: Path, fresh: Path) -> None:
     from reprlab.data.writing import SUFFIXES, column_names
 
     is_unknown = place.is_file() and place.stat().st_size and not _is_ours(place)
-    if is_unknown and fresh.suffix.lower() in SUFFIXES and column_names(place) != column_names(fresh):
+    if not is_unknown or fresh.suffix.lower() not in SUFFIXES:
+        return
+    # The first release's outputs lack the columns that have come since, and called a hit's score `cosine`.
+    old, new = column_names(place), column_names(fresh)
+    if old != new and not (
+        old and {*old} & {"runner_up", "cosine"} and {*old} - {"cosine"} <= {*(new or ())}
+    ):
         raise InputError(f"{place} exists, and holds something else. Choose another name for the output.")
 
 

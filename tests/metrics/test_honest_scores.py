@@ -25,7 +25,7 @@ def test_with_copies_the_interval_holds_the_accuracy_on_new_text():
     corpus = reprlab.read_corpus(pd.concat(forms), label="label")
     model = reprlab.fit("tfidf", corpus)
     told = reprlab.compare([model], corpus, **SKIP).iloc[0]
-    found = reprlab.fit("probe", corpus, init_from=model).predict(new["text"])["label"]
+    found = reprlab.fit("probe", corpus, init_from=model).predict_proba(new["text"]).idxmax(axis=1)
     assert told["accuracy_low"] < np.mean(np.ravel(found) == new["label"]) < told["accuracy_high"] < 0.8
 
 
@@ -62,7 +62,7 @@ def test_a_lucky_validation_split_does_not_choose_and_nor_does_test():
     whole = reprlab.read_corpus({"train": train, "test": others}, label="label", validation_size=0)
     models = {"good": reprlab.fit("tfidf", whole), "poor": reprlab.fit("lsa", whole, hidden=2)}
     good, poor = (
-        np.ravel(reprlab.fit("probe", whole, init_from=model).predict(others["text"])["label"])
+        np.ravel(reprlab.fit("probe", whole, init_from=model).predict_proba(others["text"]).idxmax(axis=1))
         == others["label"]
         for model in models.values()
     )

@@ -6,6 +6,7 @@ import torch
 import reprlab
 from reprlab.data.corpus import Corpus, Split
 from reprlab.data.schema import Schema
+from reprlab.files import hash_path
 from reprlab.models import registry
 from tests.models import outside
 from tests.samples import themed_rows
@@ -139,7 +140,12 @@ def fit_small(name, corpus, **options):
 
 def same_weights(first, second):
     ours, theirs = first.state(), second.state()
-    return ours.keys() == theirs.keys() and all(np.array_equal(ours[key], theirs[key]) for key in ours)
+    carried = (
+        [hash_path(folder) for part in own.family() for folder in part.folders.values()]
+        for own in (first, second)
+    )
+    same_arrays = ours.keys() == theirs.keys() and all(np.array_equal(ours[key], theirs[key]) for key in ours)
+    return same_arrays and next(carried) == next(carried)
 
 
 def randomized(network, scale=0.7):

@@ -47,7 +47,13 @@ SPLIT_ROWS = np.split(np.arange(480), [360, 420])
 
 @pytest.mark.parametrize(
     "name",
-    [name for name in NAMES if "learning_rate" in type(registry.find(name).default_options()).model_fields],
+    # The stand-in encoder knows none of these words, so tuned_encoder has a test of its own.
+    [
+        name
+        for name in NAMES
+        if "learning_rate" in type(registry.find(name).default_options()).model_fields
+        and name != "tuned_encoder"
+    ],
 )
 def test_training_beats_the_untrained_model(name):
     corpus = with_extras(planted(accepts(name)[0]), registry.find(name).model.needs)

@@ -84,7 +84,7 @@ def test_an_encoder_gives_the_masked_mean_of_a_padded_batch():
     batch = AutoTokenizer.from_pretrained(folder)(texts, padding=True, return_tensors="pt")
     states = AutoModel.from_pretrained(folder)(**batch).last_hidden_state * batch["attention_mask"][..., None]
     expected, corpus = torch.nn.functional.normalize(states.sum(1)).detach(), text_corpus(texts[:2])
-    sentences = reprlab.fit("sentence_encoder", corpus, encoder=folder)
+    sentences = reprlab.fit("sentence_encoder", corpus, encoder=folder, runtime="onnx")
     np.testing.assert_allclose(sentences.encode(texts), expected, atol=1e-5)
     words = reprlab.fit("pretrained", corpus, encoder=folder)
     np.testing.assert_allclose(words.word_vectors(), expected[:2], atol=1e-5)

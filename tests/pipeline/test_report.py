@@ -110,7 +110,8 @@ def test_the_verdict_and_the_pair_say_what_compare_says(browser, reported):
         gap["verdict"],
     ]
     cards = [card.text for card in page.find(".cards article")]
-    assert "For search\nlsa" in cards[0] and f"TF-IDF (words): {-gap['difference']:+.3f}" in cards[0]
+    assert cards[0].startswith("For search") and "one kind together\nlsa" in cards[-1]
+    assert f"TF-IDF (words): {-gap['difference']:+.3f}" in cards[-1]
     assert "reprlab predict" in cards[1] and ["hidden", "", "20"] in page.rows("settings")
     assert "Only words: " in page.text("disagreements") and MARKUP in page.text("disagreements")
     assert "reprlab reproduce " in page.text("lineage") and "label errors" in page.text("data")
