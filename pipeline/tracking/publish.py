@@ -19,6 +19,9 @@ from reprlab.files import hash_json, read_json, read_versioned
 from reprlab.models.registry import family_of
 from stages.workspace import HERE, Job
 
+# With fewer training rows, a router is fitted in a moment when it is first asked for.
+SLOW_ROUTER_ROWS = 1000
+
 
 def run() -> None:
     records, missing = current_records()
@@ -42,7 +45,8 @@ def _prepare_routers(entries: list[standings.Entry]) -> None:
         if (best := winners(members).get("routing")) and not best[0].get("predicts"):
             job = Job(best[0]["run"])
             key = ["prepared", read_json(job.lineage), read_json(HERE.plan("evaluate"))]
-            if not cache.recall(key):
+            rows = read_json(HERE.corpora / best[0]["corpus"] / "report.json")["splits"]["train"]["rows"]
+            if rows >= SLOW_ROUTER_ROWS and not cache.recall(key):
                 from pipeline.trained import TrainedRun
                 from reprlab.loading import load
 

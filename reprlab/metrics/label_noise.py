@@ -5,8 +5,6 @@ the text. The rate is fitted together with the classifier's temperature. So a we
 wrong but seldom sure, finds no slips.
 """
 
-from itertools import product
-
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit, log_softmax
@@ -38,10 +36,8 @@ def chances_wrong(
     def loss(point: np.ndarray) -> float:
         return -float(np.logaddexp(*terms(*point)[1:])[is_judged & counted].sum())
 
-    # The loss is flat where there are no slips, so a search that starts near there may stay.
-    start = np.array(min(product((-2, -1, 0, 1), (-5, -3)), key=lambda point: loss(np.array(point))), float)
-    search = {"initial_simplex": start - [[0, 0], [0.3, 0], [0, 0.5]], "xatol": 0.01, "fatol": 0.01}
-    best = minimize(loss, start, method="Nelder-Mead", bounds=[(-3, 3), (-12, 0)], options=search)
+    search = {"initial_simplex": [[0, -3], [-0.5, -3], [0, -4]], "xatol": 0.01, "fatol": 0.01}
+    best = minimize(loss, [0, -3], method="Nelder-Mead", bounds=[(-3, 3), (-12, 0)], options=search)
     own, by_text, by_slip = terms(*best.x)
     return probabilities(logits, np.exp(best.x[0]), several), expit(by_slip - by_text) * (
         1 - np.exp(own)

@@ -73,6 +73,11 @@ def promised_threshold(task: LabelTask, precision: float, confidence: float) -> 
             raise InputError(f"{name}: give a share above 0 and below 1, such as 0.95, not {value:g}.")
     if (found := promise.promised(counts := tally_of(task), precision, confidence)) is not None:
         return found
+    if "curve" in task:
+        raise InputError(
+            f"precision: an earlier release saved this model, with too little evidence to promise "
+            f"{precision:g}. Train it again."
+        )
     if not len(counts):
         raise InputError(
             f"precision: no label of {task['column']} has tested this model, so it can promise nothing. "

@@ -303,7 +303,7 @@ def test_a_class_that_shows_only_in_an_emoji_is_learned():
 
 def test_audit_reads_every_label_column_and_copies_do_not_vouch_for_each_other():
     table = tickets(900).assign(other=[labels[0] for _, labels in noisy_rows(900, 0)])
-    wrong = table[table["queue"] == "fruit"][:30].assign(queue="tools")
+    wrong = table[:30].assign(queue=[table["queue"][row + 1 + row % 2] for row in range(30)])
     corpus = reprlab.read_corpus(pd.concat([table.drop(wrong.index), *[wrong] * 3]), label=["other", "queue"])
     listed = set(audit(reprlab.fit("tfidf", corpus), corpus)["label errors in queue"]["id"])
     assert len(listed ^ set(wrong["id"])) <= 5

@@ -75,7 +75,9 @@ def test_the_second_releases_export_outputs_kept_files_and_note_still_serve(tmp_
     released = unpack(2, tmp_path / "released")
     exported = runpy.run_path(str(released.path / "portable/model.py"))["Model"]()
     router = reprlab.load(released.path / "artifacts/models/router")
-    assert exported.predict(["apple pear"]) == router.predict(["apple pear"], precision=0.8)
+    assert exported.predict(["apple pear"]) == router.predict(["apple pear"])
+    with pytest.raises(reprlab.InputError, match="earlier release"):
+        router.predict(["apple pear"], precision=0.8)
     for name, column, *command in (
         ("routed.csv", "predicted_label", "predict", "ppmi", "themes.csv"),
         ("hits.csv", "score", "search", "ppmi", "apple pear"),

@@ -103,7 +103,7 @@ class Page:
 def test_the_verdict_and_the_pair_say_what_compare_says(browser, reported):
     page = Page(browser, reported, "corpus=many&run=words&other=lsa")
     found = {r["metric"]: r for r in json.loads(reported.run("reprlab", "compare", "words", "lsa", "--json"))}
-    shown, gap = {row[0]: row for row in page.rows("gaps")}["Retrieval"], found["ir_precision"]
+    shown, gap = {row[0]: row for row in page.rows("gaps")}["Same kind"], found["ir_precision"]
     assert shown[3:] == [
         f"{gap['difference']:+.3f}",
         f"{gap['low']:+.3f} to {gap['high']:+.3f}",
@@ -174,7 +174,7 @@ def test_the_leaderboard_sorts_filters_and_is_one_stop_for_tab(browser, reported
 def test_without_labels_it_advises_on_topics_offline_and_shows_markup_as_text(browser, reported):
     browser.get_log("performance")
     page = Page(browser, reported, "corpus=bare&run=themes")
-    assert [card.text.splitlines()[0] for card in page.find(".cards article")] == ["For topics"]
+    assert [card.text.splitlines()[0] for card in page.find(".cards article")] == ["For search", "For topics"]
     shown = set()
     for topic in page.find("[data-part=topics] option"):
         topic.click()
