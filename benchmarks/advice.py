@@ -42,6 +42,8 @@ def drawn(seed: int) -> Corpus:
 def field(corpus: Corpus) -> dict[str, reprlab.Model]:
     params, models = YAML(typ="safe").load(first_params("drawn", {}, corpus, DEFAULT_ENCODER)), {}
     for name, entry in (params["runs"] | params["cooccurrence_runs"] | params["derived_runs"]).items():
+        if entry["model"] in ("bm25", "hybrid"):  # they have no vectors to be scored on
+            continue
         parents = {key: models.get(entry.pop(key, None)) for key in ("prior", "init_from")}
         options = {key: value for key, value in entry.items() if key not in ("model", "corpus", "repeat")}
         models[name] = reprlab.fit(entry["model"], corpus, **parents, **options)

@@ -7,17 +7,20 @@ import argparse
 import os
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 os.environ |= {"OMP_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false", "RAYON_NUM_THREADS": "1"}
 
 import numpy as np
 
 import reprlab
+from benchmarks.corpora import read
 from reprlab.metrics.labels import indicator
 from reprlab.metrics.retrieval import precision
-from reprlab.nn.hub import DEFAULT_ENCODER, HubEncoder
+from reprlab.nn.hub import DEFAULT_ENCODER, locate
+from reprlab.nn.onnx_encoder import OnnxEncoder
+from reprlab.nn.torch_encoder import TorchEncoder
 
 Encode = Callable[[list[str]], np.ndarray]
 TIMED_TEXTS = 1000
@@ -32,38 +35,18 @@ def rate(encode: Encode, texts: list[str]) -> float:
     return rounds * len(texts) / (time.process_time() - began)
 
 
-def onnx_encoder(file: str, tokenizer: Any) -> Encode:
-    import onnxruntime
-    from huggingface_hub import hf_hub_download
-
-    settings = onnxruntime.SessionOptions()
-    settings.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(hf_hub_download("Xenova/all-MiniLM-L6-v2", file), settings)
-
-    def encode(texts: list[str]) -> np.ndarray:
-        order, vectors = np.argsort([len(text) for text in texts]), np.zeros((len(texts), 384), np.float32)
-        for rows in np.array_split(order, -(-len(texts) // 32)):
-            batch = tokenizer(
-                [texts[r] for r in rows], padding=True, truncation=True, max_length=256, return_tensors="np"
-            )
-            states = session.run(None, dict(batch))[0]
-            vectors[rows] = (states * batch["attention_mask"][..., None]).sum(axis=1)
-        return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
-
-    return encode
-
-
 def back_ends(texts: list[str]) -> None:
-    plain, halved = (HubEncoder(DEFAULT_ENCODER, None, "cpu", kind) for kind in ("float32", "bfloat16"))
-    encoders: dict[str, Encode] = {
-        "reprlab, float32": lambda rows: plain.encode(rows, "auto", None),
-        "reprlab, bfloat16": lambda rows: halved.encode(rows, "auto", None),
-        "sentence-transformers": plain.network.encode,
-        "ONNX, float32": onnx_encoder("onnx/model.onnx", plain.tokenizer),
-        "ONNX, int8": onnx_encoder("onnx/model_quantized.onnx", plain.tokenizer),
+    folder, revision = locate(DEFAULT_ENCODER, None)
+    plain = TorchEncoder(folder, "cpu")
+    runtimes = {
+        "torch": plain,
+        "onnx": OnnxEncoder(folder, revision, False),
+        "onnx_int8": OnnxEncoder(folder, revision, True),
     }
+    encoders: dict[str, Encode] = {"sentence-transformers": plain.network.encode}
+    encoders |= {name: partial(own.encode, pooling="auto", max_tokens=None) for name, own in runtimes.items()}
     exact = plain.network.encode(texts[:200])
-    print("| Back end | Documents a second | Lowest cosine to float32 |\n|---|---|---|")
+    print("| Runtime | Documents a second | Lowest cosine to float32 |\n|---|---|---|")
     for name, encode in encoders.items():
         print(
             f"| {name} | {rate(encode, texts):,.0f} | {(encode(texts[:200]) * exact).sum(axis=1).min():.4f} |"
@@ -73,7 +56,10 @@ def back_ends(texts: list[str]) -> None:
 def stand_ins(workspace: Path, corpora: list[str]) -> None:
     from model2vec.distill import distill
 
-    minilm, static = HubEncoder(DEFAULT_ENCODER, None, "cpu").network, distill(DEFAULT_ENCODER, device="cpu")
+    minilm, static = (
+        TorchEncoder(locate(DEFAULT_ENCODER, None)[0], "cpu").network,
+        distill(DEFAULT_ENCODER, device="cpu"),
+    )
     print("\n| Corpus | MiniLM | `student` | In MiniLMs | model2vec | Its retrieval |\n" + "|---" * 6 + "|")
     for name in corpora:
         corpus = reprlab.Corpus.load(workspace / "artifacts/corpora" / name)
@@ -96,10 +82,11 @@ def stand_ins(workspace: Path, corpora: list[str]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workspace", type=Path)
+    parser.add_argument("workspace", type=Path, nargs="?", help="Without one, only the runtimes are timed.")
     workspace = parser.parse_args().workspace
-    back_ends(reprlab.Corpus.load(workspace / "artifacts/corpora/banking77").test.texts[:TIMED_TEXTS])
-    stand_ins(workspace, ["newsgroups", "trec6", "tmntitle", "banking77", "r8"])
+    back_ends(read("banking77").test.texts[:TIMED_TEXTS])
+    if workspace:
+        stand_ins(workspace, ["newsgroups", "trec6", "tmntitle", "banking77", "r8"])
 
 
 if __name__ == "__main__":

@@ -38,9 +38,9 @@ UNSCORED = (
     "`reprlab suggest {} FILE -o next.xlsx` lists, and add them to the corpus."
 )
 MADE_QUERIES = (
-    "The corpus has no queries, so each is a title or a sentence that was cut out of a held-out document. "
-    "Those favour runs that only match words, which therefore need a clear lead. Your own queries, given as "
-    "`query`, would be a better test."
+    "The corpus has no queries, so each was cut out of a held-out document. "
+    "Those favour runs without a sentence encoder, which therefore need a clear lead. "
+    "Your own queries, given as `query`, would be a better test."
 )
 
 

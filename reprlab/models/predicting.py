@@ -80,7 +80,7 @@ def promised_threshold(task: LabelTask, precision: float, confidence: float) -> 
         )
     if not len(counts):
         raise InputError(
-            f"precision: no label of {task['column']} has tested this model, so it can promise nothing. "
+            "precision: no labelled row has tested this model, so it can promise nothing. "
             "`reprlab suggest` lists the rows to label first."
         )
     have, needed = int(counts[-1, promise.ANSWERED]), promise.rows_needed(counts, precision, confidence)

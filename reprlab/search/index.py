@@ -37,12 +37,12 @@ class Index:
             raise InputError(f"The model {model.name} was not trained on text.")
         self.model, self.keys = model, keys
         self.documents = self._read(documents).distinct()
-        self.ranker = Ranker(model, model.schema.read(self.documents.texts), identity)
+        self.ranker = Ranker(model, model.schema.read(self.documents.texts), identity, self._marks)
 
     def add(self, documents: Any) -> None:
         """Add more documents. A sentence encoder reads only those that it has not seen."""
         self.documents = self.documents.followed_by(self._read(documents)).distinct()
-        self.ranker = Ranker(self.model, self.model.schema.read(self.documents.texts))
+        self.ranker = Ranker(self.model, self.model.schema.read(self.documents.texts), marks=self._marks)
 
     def search(self, queries: Any, n: int = 10, where: Mapping[str, Any] | None = None) -> Any:
         """Find the documents that answer each query.
@@ -79,6 +79,11 @@ class Index:
             for query, hits in zip(asked, found, strict=True)
             for rank, (row, score, passage) in enumerate(hits, 1)
         ]
+
+    def _marks(self, row: int) -> str:
+        """A bare number as an id may be a row's number, which is no code."""
+        own = self.documents.ids[row]
+        return " ".join(["" if own.isdecimal() else own, *map(str, self.documents.cells[row].values())])
 
     def _read(self, documents: Any) -> Documents:
         if isinstance(documents, Documents):

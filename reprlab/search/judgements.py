@@ -6,9 +6,12 @@ import numpy as np
 
 from reprlab.data.corpus import Split
 from reprlab.data.passages import WORD, sentences
+from reprlab.data.stop_words import FOR_TOPICS
+from reprlab.data.words import unicode_words
 
 # In words: what a sentence needs to be a query, the most that a query keeps, and what must be left.
 SHORTEST_QUERY, LONGEST_QUERY, SHORTEST_REST = 4, 30, 8
+SHORT_TEXT = 20
 
 
 @dataclass(frozen=True)
@@ -37,13 +40,15 @@ def made_query(text: str, rng: np.random.Generator, *, title: bool) -> tuple[str
 
     With `title`, a text that has a heading is asked for by that, and loses it. Otherwise a sentence is the
     query. A real question shares some words with its answer, so the text loses the whole sentence only one
-    time in three. The other times, and if it has no other, the query is half of the sentence's words, and the
-    text loses half of those.
+    time in three. Otherwise the query is half of the sentence's words, and the text loses half of those.
+    A short text has no sentence to spare, and is asked for by its keywords.
     """
     parts = sentences(text)
     sizes = np.array([len(WORD.findall(part)) for part in parts])
     if not len(fitting := np.flatnonzero(sizes >= SHORTEST_QUERY)):
         return None
+    if len(parts) == 1 or sizes.sum() <= SHORT_TEXT:
+        return _keywords(text, rng)
     has_title = title and fitting[0] == 0 and "\n" in parts[0][len(parts[0].rstrip()) :]
     sentence = parts[0 if has_title else rng.choice(fitting)].strip()
     # Every copy goes, since many abstracts begin with their title.
@@ -54,3 +59,15 @@ def made_query(text: str, rng: np.random.Generator, *, title: bool) -> tuple[str
     lost = set(asked[: len(asked) // 2].tolist())
     kept = " ".join(word[0] for place, word in enumerate(words) if place not in lost)
     return " ".join(words[place][0] for place in sorted(asked)), text.replace(sentence, kept)
+
+
+def _keywords(text: str, rng: np.random.Generator) -> tuple[str, str] | None:
+    """The query is up to ten words other than stop words, and the text loses a quarter of those."""
+    words = WORD.findall(text)
+    telling = [place for place, word in enumerate(words) if not FOR_TOPICS.issuperset(unicode_words(word))]
+    if len(asked := rng.permutation(telling)[: LONGEST_QUERY // 3]) < 2:
+        return None
+    lost = set(asked[: len(asked) // 4].tolist())
+    return " ".join(words[n] for n in sorted(asked)), " ".join(
+        w for n, w in enumerate(words) if n not in lost
+    )

@@ -69,10 +69,6 @@ class PassageIndex:
         # Each passage's text, and for each text a number that settles ties whatever the order of the file.
         self.owners, self.lots = self.arrays["owners"], self.arrays["lots"]
 
-    @property
-    def matches_only_words(self) -> bool:
-        return "data" in self.arrays and self.dense is None
-
     def passage(self, place: int) -> str:
         start, end = self.arrays["spans"][place]
         return self.texts[self.owners[place]][start:end]

@@ -1,7 +1,7 @@
 """Rank texts for a query. The commands, the served model and the leaderboard all rank through this."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import pairwise, repeat
@@ -61,10 +61,19 @@ class Pool:
 
 
 class Ranker:
-    """Ranks `texts` by a `model`. `identity` is as for `PassageIndex`."""
+    """Ranks `texts` by a `model`. `identity` is as for `PassageIndex`.
 
-    def __init__(self, model: Model, texts: list[str], identity: str | None = None) -> None:
-        self.model, self.recipe = model, Recipe.of(model)
+    `marks` gives for each text what else may hold a code, such as its id.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        texts: list[str],
+        identity: str | None = None,
+        marks: Callable[[int], str] = lambda place: "",
+    ) -> None:
+        self.model, self.recipe, self.marks = model, Recipe.of(model), marks
         self.index = PassageIndex(self.recipe, texts, identity)
 
     def search(self, queries: Sequence[str], n: int, among: np.ndarray | None = None) -> Iterator[list[Hit]]:
@@ -219,7 +228,9 @@ class Ranker:
 
     @cached_property
     def _folded(self) -> list[str]:
-        return [text.lower() if text.isascii() else normalise(text) for text in self.index.passages]
+        pairs = zip(self.index.passages, self.index.owners.tolist(), strict=True)
+        texts = (f"{passage} {self.marks(owner)}" for passage, owner in pairs)
+        return [text.lower() if text.isascii() else normalise(text) for text in texts]
 
 
 def _unshouted(query: str) -> str:

@@ -117,6 +117,8 @@ def test_hits_carry_her_ids_and_columns_and_can_be_filtered(finder):
     assert sorted(found["id"]) == ["007", "a/b"] and {"queue", "document_score"} < set(found)
     assert list(index.search("apple", where={"Queue": "cards "})["id"]) == ["007"]
     assert len(index.search("apple", where={"queue": ["cards", "loans"], "id": "a/b"})) == 1
+    index.add(pd.DataFrame({"key": ["T-20417"], "body": ["zebra"]}))
+    assert index.hits("t-20417")[0]["text"] == "zebra"
     with pytest.raises(reprlab.InputError, match="Did you mean 'queue'"):
         index.search("apple", where={"qeue": "cards"})
 
@@ -178,7 +180,7 @@ def test_a_made_query_is_gone_from_its_document():
     rng, body = np.random.default_rng(0), "Prices rose for a third month. Dealers expect more of the same."
     assert made_query(f"OIL PRICES RISE AGAIN\n\n{body}", rng, title=True) == ("OIL PRICES RISE AGAIN", body)
     query, rest = made_query("my new card has not come yet today", rng, title=True)
-    assert (len(query.split()), len(set(query.split()) & set(rest.split()))) == (4, 2)
+    assert query == "new card come today" and len(set(query.split()) - set(rest.split())) == 1
     assert made_query("lost card", rng, title=True) is None
 
 

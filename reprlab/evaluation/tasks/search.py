@@ -9,6 +9,7 @@ from reprlab.data.corpus import Split
 from reprlab.evaluation.assessment import Assessment
 from reprlab.evaluation.task import SHARE, Metric, task
 from reprlab.metrics.relevance import DEPTH, ranking_quality
+from reprlab.models.baselines.sentence_encoder import SentenceEncoder
 from reprlab.models.capabilities import Searches
 from reprlab.search.judgements import made_query
 from reprlab.search.ranking import Ranker
@@ -17,8 +18,8 @@ from reprlab.search.ranking import Ranker
 MOST_ASKED, MOST_OTHERS = 500, 4000
 # A small split gives further queries, in further rounds, until it has this many.
 ENOUGH_QUERIES, MOST_ROUNDS = 150, 6
-# A made query is in its document's own words, as a real one is not. This much is taken off a run that only
-# matches words before it is ranked: the most that such a run was flattered in the search study.
+# A made query is in its document's own words, as a real one is not. This much is taken off a run without a
+# sentence encoder before it is ranked: the most that BM25 was flattered in the search study.
 WORD_MATCH_FLATTERY = 0.15
 
 
@@ -51,7 +52,7 @@ def measure(assessment: Assessment) -> None:
             assessment.keep_mean(name, "search_ndcg", means, np.array(list(scores)))
         else:
             assessment.skipped[f"{name} search"] = "no document is long enough to give a query"
-    if Ranker(assessment.model, train.texts[:10]).index.matches_only_words:
+    if not any(isinstance(part, SentenceEncoder) for part in assessment.model.family()):
         assessment.details["flattered"] = {"search": WORD_MATCH_FLATTERY}
 
 
