@@ -54,8 +54,14 @@ def without_markup(text: str) -> str:
 def find_boilerplate(texts: Sequence[str]) -> list[int]:
     """Return hashes of the runs of words that many `texts` share. A model keeps these, and no text."""
     distinct = sorted(set(texts), key=lambda text: zlib.crc32(text.encode()))[:SAMPLE]
-    holders = Counter(run for text in distinct for run in set(_runs(_ends(text)).tolist()))
+    runs = [_runs(_ends(text)).tolist() for text in distinct]
+    holders = Counter(run for own in runs for run in set(own))
     common = {run for run, count in holders.items() if count >= max(FEWEST_HOLDERS, SHARE * len(distinct))}
+    for own in (own for own in runs if not common.isdisjoint(own)):
+        # A run that is far rarer than one which it overlaps reaches into the message, at a usual last word.
+        counts = np.array([holders[run] for run in own])
+        around = np.lib.stride_tricks.sliding_window_view(np.pad(counts, RUN - 1), 2 * RUN - 1).max(axis=1)
+        common -= {own[place] for place in np.flatnonzero(2 * counts < around)}
     changed = sum(without_boilerplate(text, common) != text for text in distinct)
     return sorted(common) if changed >= SHARE * len(distinct) else []
 
