@@ -19,6 +19,8 @@ BLOCK_CELLS = 1 << 22
 TOLERANCE, MAX_STEPS = 3e-4, 1000
 # A search that ends at an edge of its grid goes on in steps of ten, within these.
 WEAKEST, STRONGEST = 1e-3, 1e7
+# With thousands of classes, a higher one takes many times the steps.
+STRONGEST_OF_MANY = 1e5
 # Of strengths that tie, the nearest to this wins. A weaker one may leave out a class of very few rows.
 USUAL = 100
 # A solver holds many copies of the weights. With more than this, sparse vectors get sparse weights.
@@ -76,6 +78,7 @@ def fit_folds(
     """Like `fit_classifier` for each of several `folds`, at the strength that is best on all `held_out`."""
     grid, problems = sorted(strengths), [_Problem(*fold) for fold in folds]
     gold, scores = vstack([labels for _, labels in held_out], "csr"), dict[float, float]()
+    strongest = STRONGEST_OF_MANY if isinstance(problems[0].solver, ManyClasses) else STRONGEST
     while grid:
         strength = grid.pop(0)
         fitted = [problem.solve(strength) for problem in problems]
@@ -85,7 +88,7 @@ def fit_folds(
             best = fitted, strength
         if grid or len(strengths) == 1:
             continue
-        if best[1] == max(scores) < STRONGEST:
+        if best[1] == max(scores) < strongest:
             grid.append(10 * best[1])
         elif best[1] == min(scores) > WEAKEST and scores[best[1]] > min(scores.values()):
             grid.append(best[1] / 10)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import pandas as pd
@@ -22,6 +23,8 @@ def edited_names(model: Model, source: str, count: int | None, **keys: Any) -> d
     table, topics = Documents.read(source, text="name", id="topic", **keys), model.readable().at(count).topics
     names = {}
     for typed, name, cells in zip(table.ids, table.texts, table.cells, strict=True):
+        with suppress(ValueError):  # a spreadsheet may write 3 as 3.0
+            typed = cell_text(float(typed), source) or typed
         if not typed.isdecimal() or int(typed) >= len(topics):
             raise InputError(
                 f"{source}: there is no topic {typed!r} among these {len(topics)}. If the table was written "

@@ -311,5 +311,7 @@ def test_audit_reads_every_label_column_and_copies_do_not_vouch_for_each_other()
 
 def test_a_word_that_many_messages_end_with_is_no_part_of_their_footer():
     bare = [text + " card" * (row % 4 == 0) for row, text in enumerate(tickets()["text"])]
-    corpus = reprlab.read_corpus([f"{text} {FOOTER.format(1)}" for text in bare], test_size=0, validation_size=0)
+    corpus = reprlab.read_corpus(
+        [f"{text} {FOOTER.format(1)}" for text in bare], test_size=0, validation_size=0
+    )
     assert corpus.train.texts == bare

@@ -4,9 +4,11 @@ import csv
 import os
 import re
 import shutil
+import signal
 import subprocess
 import time
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -98,7 +100,11 @@ class Workspace:
     def running(self, *command):
         """A command in the background, ended on the way out. `read_until` follows its output."""
         self.forks = False
-        with subprocess.Popen(command, stdout=subprocess.PIPE, **self.settings) as process:
+        # A shell's background job ignores Ctrl-C, and hands that down to what the tests start.
+        heeding = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+        with subprocess.Popen(
+            command, stdout=subprocess.PIPE, preexec_fn=heeding, **self.settings
+        ) as process:
             try:
                 yield process
             finally:
