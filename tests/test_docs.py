@@ -41,9 +41,19 @@ def test_the_python_examples_run_one_after_another(tmp_path, monkeypatch):
         table = pd.read_csv(write_csv(tmp_path / name))
         table.rename(columns={"text": "body", "label": "queue"}).to_csv(name, index=False)
     names = {"texts": ["apple pear"]}
-    for page in ("python", "corpora", "protocol", "models/generative", "models/derived", "topics", "routing"):
+    for page in (
+        "python",
+        "corpora",
+        "protocol",
+        "models/generative",
+        "models/derived",
+        "topics",
+        "routing",
+        "search",
+    ):
         for example in examples(f"docs/{page}.md"):
             offline = example.replace('"fusion", corpus)', '"fusion", corpus, views=["ngrams", "tfidf"])')
+            offline = offline.replace('"hybrid", corpus)', '"hybrid", corpus, encoder="none")')
             offline = re.sub(r"epochs=\d+", "epochs=1", offline)
             exec(offline.replace("count=50", "count=5").replace("count=20", "count=3"), names)
     assert names["router"].predict(["apple pear"]) == {"queue": [["fruit"]]}

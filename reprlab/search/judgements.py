@@ -47,9 +47,9 @@ def made_query(text: str, rng: np.random.Generator, *, title: bool) -> tuple[str
     sizes = np.array([len(WORD.findall(part)) for part in parts])
     if not len(fitting := np.flatnonzero(sizes >= SHORTEST_QUERY)):
         return None
-    if len(parts) == 1 or sizes.sum() <= SHORT_TEXT:
-        return _keywords(text, rng)
     has_title = title and fitting[0] == 0 and "\n" in parts[0][len(parts[0].rstrip()) :]
+    if len(parts) == 1 or sizes.sum() <= (sizes[0] + SHORTEST_REST - 1 if has_title else SHORT_TEXT):
+        return _keywords(text, rng)
     sentence = parts[0 if has_title else rng.choice(fitting)].strip()
     # Every copy goes, since many abstracts begin with their title.
     words, rest = list(WORD.finditer(sentence)), text.replace(sentence, "").strip()
