@@ -160,6 +160,8 @@ stages:
       - reports/leaderboard.csv
       - reports/standings.json
       - reports/tables
+    metrics:
+      - reports/headline.json
 
   # Always runs, because results also come from DVC's cache. It logs only what MLflow lacks. It also writes
   # reports/index.html, which shows timings and so is not hashed.

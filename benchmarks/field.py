@@ -5,8 +5,10 @@ import os
 from pathlib import Path
 from statistics import mean
 
+from pipeline.records import by_run, current_records
 from pipeline.report import tables
-from pipeline.report.comparison import compare
+from pipeline.report.comparison import compare_records
+from pipeline.report.seeds import Seeds
 from pipeline.report.standings import by_corpus
 from reprlab.files import read_json
 from stages.workspace import HERE
@@ -25,7 +27,8 @@ def print_table(rows: list[list[str]]) -> None:
 
 def gap(first: str, second: str, metric: str) -> tuple[float, str]:
     """The paired test difference, and the same in words; a tie is marked."""
-    (row,) = compare(first, second, [metric], "test")
+    runs = by_run(current_records()[0])
+    (row,) = compare_records(first, Seeds(runs[first]), second, Seeds(runs[second]), [metric], "test")
     reach, tie = (row["high"] - row["low"]) / 2, " (tie)" * (row["low"] <= 0 <= row["high"])
     return row["difference"], f"{row['difference']:+.3f} ±{reach:.3f}{tie}"
 

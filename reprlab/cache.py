@@ -7,14 +7,16 @@ folder, it is a temporary one that ends with the process.
 import hashlib
 import json
 import os
-from collections.abc import Callable, Sequence
+import sqlite3
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from diskcache import Cache, Disk
-from diskcache.core import MODE_PICKLE
+from diskcache.core import DBNAME, MODE_PICKLE
 from filelock import FileLock
 
 from reprlab.errors import InputError
@@ -47,8 +49,9 @@ def recall(key: object) -> Any:
     return json.loads(_store().get(_name(key), "null"))
 
 
-def remember(key: object, value: object) -> None:
-    _store().set(_name(key), json.dumps(value))
+def remember(key: object, value: object, owner: str | None = None) -> None:
+    """Keep a JSON `value` under `key`. An `owner` is the hash of what it is of, by which `free` finds it."""
+    _store().set(_name(key), json.dumps(value), tag=owner)
 
 
 def file_of(key: object) -> Path | None:
@@ -59,16 +62,19 @@ def file_of(key: object) -> Path | None:
         return Path(stream.name)
 
 
-def keep_file(key: object, write: Callable[[Path], object]) -> None:
-    """Keep under `key` the file that `write` makes at the path it is given."""
+def keep_file(key: object, write: Callable[[Path], object], owner: str) -> None:
+    """Keep under `key` the file that `write` makes at the path it is given. `owner` is as for `remember`."""
     with TemporaryDirectory(dir=_store().directory) as folder:
         write(path := Path(folder, "file"))
         with path.open("rb") as stream:
-            _store().set(_name(key), stream, read=True)
+            _store().set(_name(key), stream, read=True, tag=owner)
 
 
 def vectors(
-    identity: object, texts: Sequence[str], encode: Callable[[list[str]], "np.ndarray"]
+    identity: object,
+    texts: Sequence[str],
+    encode: Callable[[list[str]], "np.ndarray"],
+    owner: str | None = None,
 ) -> "np.ndarray":
     """Return a float32 row for each of `texts`, encoding only those that the cache lacks.
 
@@ -78,6 +84,7 @@ def vectors(
         identity: JSON of everything but the text that decides a vector.
         texts: At least one text.
         encode: Returns a row for each text in a list.
+        owner: As for `remember`.
     """
     import numpy as np
 
@@ -94,8 +101,23 @@ def vectors(
                 known |= zip(block, map(np.ndarray.tobytes, encode(block).astype("<f4")), strict=True)
                 with store.transact():
                     for text in block:
-                        store.set(keys[text], known[text])
+                        store.set(keys[text], known[text], tag=owner)
     return np.frombuffer(bytearray().join(known[text] for text in texts), "<f4").reshape(len(texts), -1)
+
+
+def sizes() -> dict[str, int]:
+    """Return the bytes that each owner's entries take."""
+    with closing(sqlite3.connect(Path(_store().directory, DBNAME), timeout=60)) as database:
+        query = (
+            "select tag, sum(size + coalesce(length(value), 0)) from Cache where tag not null group by tag"
+        )
+        return dict(database.execute(query).fetchall())
+
+
+def free(owners: Iterable[str]) -> None:
+    """Remove the entries of these `owners`."""
+    for owner in owners:
+        _store().evict(owner)
 
 
 class _WithoutPickles(Disk):

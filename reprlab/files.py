@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import shutil
 import uuid
 from collections.abc import Iterator, Sequence
@@ -117,3 +118,11 @@ def hash_path(path: Path) -> str:
 def hash_json(value: Any) -> str:
     """Return the SHA-256 of `value` as JSON. The order of keys does not change it."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def link_or_copy(source: str | Path, target: str | Path) -> None:
+    """Give a file that is never changed in place a second name, or copy it where that cannot be done."""
+    try:
+        os.link(source, target)
+    except OSError:
+        shutil.copy2(source, target)

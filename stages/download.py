@@ -19,6 +19,8 @@ def run(corpus: str) -> None:
             source = fetch(File(**planned["source"]), Path(scratch)).absolute()
             copy = folder / key / (source.name or "source")
             (copy if source.is_dir() else copy.parent).mkdir(parents=True)
+            if source.is_dir() and not visible_files(source):  # DVC keeps no empty folder
+                (copy / ".empty").touch()
             for file in visible_files(source) if source.is_dir() else [source]:
                 target = copy / file.relative_to(source)
                 target.parent.mkdir(parents=True, exist_ok=True)

@@ -8,13 +8,13 @@ from reprlab.data.corpus_options import CorpusOptions
 from reprlab.files import hash_json, hash_path, write_json
 from stages.planning.planned import read_plan
 from stages.planning.records import Recipe
-from stages.workspace import HERE
+from stages.workspace import HERE, copies_in
 
 
 def run(name: str) -> None:
     plan = read_plan("tokenize", name)
     options = CorpusOptions.parse(plan["options"], f"corpora.{name}")
-    copies = HERE.copies(name, options.files)
+    copies = copies_in(HERE.raw / name, options.files)
     corpus = build_corpus(options, copies)
     corpus.save(HERE.corpora / name)
     # Apart from the corpus, so that a new recipe for the same bytes retrains nothing.

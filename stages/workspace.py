@@ -25,6 +25,7 @@ class Workspace:
         self.plans, self.raw = self.artifacts / "plans", self.artifacts / "raw"
         self.corpora, self.models = self.artifacts / "corpora", self.artifacts / "models"
         self.leaderboard, self.standings = self.reports / "leaderboard.csv", self.reports / "standings.json"
+        self.headline = self.reports / "headline.json"
         self.tables, self.page = self.reports / "tables", self.reports / "index.html"
 
     @classmethod
@@ -66,21 +67,22 @@ class Workspace:
         """The folder for `reprlab.cache`."""
         return self.state("computed")
 
+    @property
+    def news(self) -> Path:
+        """The file that says what the last run found changed, and what it promoted."""
+        return self.state("news.json")
+
     def plan(self, stage: str, name: str | None = None) -> Path:
         """Return the path of the plan of `stage`. A stage that has several plans needs the `name` of one."""
         return self.plans / (f"{stage}/{name}.json" if name else f"{stage}.json")
-
-    def copies(self, corpus: str, keys: Iterable[str]) -> dict[str, Path]:
-        """Return the download stage's copy of each of a corpus's files, by the `keys` that name them."""
-        return {key: next((self.raw / corpus / key).iterdir()) for key in keys}
 
     def recipe(self, corpus: str) -> Path:
         """Return the file that records how a packed `corpus` was made."""
         return self.artifacts / f"recipes/{corpus}.json"
 
-    def audit(self, corpus: str) -> Path:
-        """Return the file that holds the last audit of a packed `corpus`, as that is now."""
-        return self.state("audits", f"{hash_path(self.corpora / corpus)}.json")
+    def audit(self, corpus: Path) -> Path:
+        """Return the file that holds the last audit of the packed corpus in the folder `corpus`."""
+        return self.state("audits", f"{hash_path(corpus)}.json")
 
     def cooccurrence(self, run: str) -> Path:
         return self.artifacts / f"cooccurrence/{run}.npz"
@@ -94,6 +96,11 @@ class Workspace:
             for folder in (self.artifacts, self.reports, self.state(), self.home / ".dvc/cache"):
                 folder.mkdir(parents=True, exist_ok=True)
                 withhold(bits, folder)
+
+
+def copies_in(raw: Path, keys: Iterable[str]) -> dict[str, Path]:
+    """Return the copy of each of a corpus's files in its `raw` folder, by the `keys` that name them."""
+    return {key: next((raw / key).iterdir()) for key in keys}
 
 
 # The current folder, in which the stages and the commands that run them work.

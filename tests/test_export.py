@@ -53,6 +53,9 @@ def test_every_kind_of_model_and_a_probe_on_it_runs_alone(tmp_path):
     )
     models["router"] = reprlab.fit("probe", corpus, init_from=fit_small("adapted", corpus, init_from=fused))
     models |= {name: fit_small(name, corpus) for name in ("lsa", "rbm")}
+    for parent in ("powered", "lsa"):
+        source = corpus if parent == "lsa" else logged
+        models[f"classifier on {parent}"] = fit_small("classifier", source, init_from=models[parent])
     assert {"docnade", "stacked_ae", "student"} < set(models)
     for name, model in models.items():
         export_model(model, tmp_path / name)
@@ -63,7 +66,7 @@ def test_every_kind_of_model_and_a_probe_on_it_runs_alone(tmp_path):
         assert found[name][1:] == [model.predict(TEXTS) if model.supervised else {}, 0]
 
 
-@pytest.mark.parametrize("name", ["lstm_lm", "ctx_docnade", "classifier"])
+@pytest.mark.parametrize("name", ["lstm_lm", "ctx_docnade"])
 def test_a_model_that_cannot_be_exported_says_so(tmp_path, name):
     corpus = themed_corpus()
     with pytest.raises(reprlab.InputError, match="export"):

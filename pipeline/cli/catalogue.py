@@ -3,14 +3,13 @@
 import inspect
 import json
 import re
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args, get_origin
 
 import typer
 
 from pipeline.cli import options as o
 from pipeline.printing import print_rows
-from stages.workspace import Job
+from pipeline.workspace.naming import is_trained
 
 if TYPE_CHECKING:
     from reprlab.models.registry import Preset
@@ -31,7 +30,7 @@ def models(
         rows = ((p.name, ", ".join(p.model.accepts), abilities(p)) for p in registry.presets())
         print_rows([("model", "takes", "gives, besides document vectors"), *rows])
         return
-    if name not in registry.modules() and (Path(name).is_dir() or Job(name).model.is_dir()):
+    if name not in registry.modules() and is_trained(name):
         model = o.open_run(name, "vectors", trust_code).model
         preset, options = registry.find(model.name), model.options
         unit = "words" if model.vocabulary else "features"

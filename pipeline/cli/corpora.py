@@ -9,6 +9,7 @@ import typer
 from pipeline.cli import options as o
 from pipeline.printing import print_json
 from reprlab.errors import InputError
+from reprlab.files import write_text
 from stages.workspace import HERE
 
 commands = typer.Typer()
@@ -51,6 +52,11 @@ def init(
     if corpus and study:
         raise InputError("A study names its own corpora. Give --corpus or --study.")
     if corpus:
+        for place in (Path(own).expanduser() for own in keys.get("corrections", []) if "://" not in own):
+            if (
+                not place.suffix and not place.exists()
+            ):  # a folder for the weeks to come; git keeps no empty one
+                write_text(place / ".gitkeep", "")
         entry = {"source": {"train": corpus, **others} if others else corpus, **keys}
         outside = layout.outside_files(folder, entry)
         params = _field(folder, corpus, entry, encoder, outside if copy else {})

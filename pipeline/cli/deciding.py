@@ -43,7 +43,7 @@ def predict(
     run = o.open_run(model, "routing", trust_code)
     place = o.table_at(output, run, source)
     texts = (rows := o.read_rows(run, source, keys)).texts
-    routed = route(run.predictor(), texts, precision, confidence, _tell)
+    routed = route(run.predictor(), texts, precision, confidence, _tell, for_review=bool(place))
     give_back(rows, routed, "predicted", place, as_json)
     if reasons := Counter(filter(None, routed["reason"])):
         counts = ", ".join(f"{count:,} {reason}" for reason, count in reasons.most_common())
@@ -62,19 +62,26 @@ def suggest(
     trust_code: o.TrustCode = False,
 ) -> None:
     """List the rows of a file that are most worth labelling next."""
+    from reprlab.data.cells import column_key
+    from reprlab.data.readers.corrections import ACCEPT
+    from reprlab.models.capabilities import Probabilities
     from reprlab.routing import suggest as suggesting
 
     run = o.open_run(model, "routing", trust_code)
     place = o.table_at(output, run, source)
     texts = (rows := o.read_rows(run, source, keys)).texts
-    splits = run.corpus().splits.values() if run.home else []
+    splits = list(run.corpus().splits.values()) if run.setting else []
     done = {
         text for split in splits for text, labels in zip(split.written, split.labels(), strict=True) if labels
     }
-    can_guess = bool(done) or any(split.classes for split in splits)
+    can_guess = bool(done) or any(split.classes for split in splits) or isinstance(run.model, Probabilities)
     picks = suggesting.suggest(
         run.predictor() if can_guess else run.model, ["" if t in done else t for t in texts], count
     )
+    if place:  # the cells that she fills
+        columns = (splits[0].label_columns if splits else ()) or ("label",)
+        lacking = [name for name in columns if column_key(name) not in map(column_key, rows.table.columns)]
+        picks = picks.assign(**dict.fromkeys([ACCEPT] * ("guess" in picks) + lacking, ""))
     show_tables({"to label": rows.beside(picks, "suggested", picks.index)}, place, as_json)
 
 
@@ -84,16 +91,16 @@ def audit(model: o.SavedModel, output: o.Table = None, trust_code: o.TrustCode =
     from reprlab.routing import audit as auditing
 
     run = o.open_run(model, "routing", trust_code)
-    corpus = run.corpus_folder()
-    assert run.home
-    place = o.table_at(output or run.home.reports / "audit.xlsx", run, corpus)
-    if run.model.saw_labels and "parent" not in run.model.parts:
+    setting = run.within()
+    place = o.table_at(output or setting.workspace.reports / "audit.xlsx", run, setting.corpus)
+    judge = run.model.parts.get("parent", run.model) if run.model.saw_labels else run.model
+    if judge is run.model and judge.saw_labels:
         raise InputError(
             f"{model} was trained on these labels, and so agrees with the wrong ones. Use another run."
         )
     if run.model.schema.kind != "text":
         raise InputError("An audit needs a corpus of text.")
-    tables = auditing.audit(run.model.parts["parent"] if run.model.saw_labels else run.model, run.corpus())
+    tables = auditing.audit(judge, run.corpus())
     for name, table in tables.items():
         real = (
             f", of which about {table['chance_wrong'].sum():,.0f} should be real"
@@ -108,7 +115,7 @@ def audit(model: o.SavedModel, output: o.Table = None, trust_code: o.TrustCode =
             )
         print()
     run.remember_audit(tables)
-    show_tables(tables, place)
+    show_tables(auditing.for_review(tables), place)
 
 
 @commands.command()

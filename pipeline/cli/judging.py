@@ -21,44 +21,71 @@ class HeldOut(StrEnum):
 
 @commands.command()
 def compare(
-    first: Annotated[str, typer.Argument(help="A run, an MLflow run's id, or a DVC experiment as EXP:RUN.")],
+    first: Annotated[
+        str, typer.Argument(help="A run, an MLflow run's id, EXP:RUN, or a whole experiment or revision.")
+    ],
     second: str,
     metric: Annotated[list[str] | None, typer.Option(help="By default, the main figures of both.")] = None,
     split: Annotated[HeldOut, typer.Option(help="Use validation to choose between settings.")] = HeldOut.test,
     as_json: o.AsJson = False,
     output: o.Table = None,
 ) -> None:
-    """Give the paired difference of two runs, its 95% interval and a verdict."""
-    from pipeline.report import comparison
+    """Give the paired difference of two runs, or of each run in two experiments, with a verdict."""
+    from pipeline.report import comparison, experiments
     from pipeline.report.seeds import Seeds
-    from pipeline.tracking.elsewhere import find_records
-    from reprlab.evaluation.catalogue import written
+    from pipeline.tracking.elsewhere import find_experiment, find_records
+    from reprlab.evaluation.catalogue import find_metric, written
 
     place = o.table_at(output, None)
+    changes = None
+    for name in metric or []:
+        find_metric(name)
     with TemporaryDirectory() as scratch:
-        a, b = (
-            Seeds(find_records(one, other, Path(scratch)))
-            for one, other in ((first, second), (second, first))
-        )
-        found = comparison.compare_records(first, a, second, b, metric, split.value)
+        if (one := find_experiment(first, Path(scratch))) and (
+            other := find_experiment(second, Path(scratch))
+        ):
+            changes = list(experiments.differences(one, other))
+            found = experiments.paired_runs(one, other, metric, split.value)
+        else:
+            a, b = (
+                Seeds(find_records(*names, Path(scratch))) for names in ((first, second), (second, first))
+            )
+            found = comparison.compare_records(first, a, second, b, metric, split.value)
     if output:
         import pandas as pd
 
         show_tables({"comparison": pd.DataFrame(found)}, place)
     if as_json:
-        print_json(found)
+        print_json(found if changes is None else {"changes": changes, "runs": found})
         return
+    if changes is not None:
+        print(plain("\n".join(changes or ["Their settings and data are the same."])), end="\n\n")
     rows = [(split.value, first, second, "difference", "95% interval", "p", "verdict")]
     for row in found:
         ours, theirs, gap, low, high = (
             written(row["metric"], row.get(key)) for key in ("first", "second", "difference", "low", "high")
         )
         p = f"{row['p']:.3f}" if "p" in row else ""
-        rows.append((row["metric"], ours, theirs, gap, low and f"{low} to {high}", p, row["verdict"]))
+        rows.append(
+            (
+                f"{row.get('run', '')} {row['metric']}",
+                ours,
+                theirs,
+                gap,
+                low and f"{low} to {high}",
+                p,
+                row["verdict"],
+            )
+        )
     print_rows(rows)
     if crossed := [row["metric"] for row in found if "cross_validated" in row]:
         print(f"Validation is small, so these are cross-validated with training: {', '.join(crossed)}.")
-    if 1 in found[0]["seeds"]:
+    if changes is not None:
+        print(
+            "Scores are on the rows that both hold out, and each p is corrected "
+            "for the number of runs (Holm)."
+        )
+    elif 1 in found[0]["seeds"]:
         print("A run with one seed leaves chance in training out of the interval; see extra_seeds.")
 
 

@@ -13,14 +13,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from pipeline.outputs import Output
-from pipeline.workspace.naming import model_folder
+from pipeline.workspace.naming import find_model
 
 if TYPE_CHECKING:
     from pipeline.trained import TrainedRun
     from reprlab.data.new_rows import NewRows
 
 SavedModel = Annotated[
-    str, typer.Argument(metavar="MODEL", help="A run's name, best, or a saved model's folder.")
+    str,
+    typer.Argument(metavar="MODEL", help="A run's name, best, an MLflow address, or a saved model's folder."),
 ]
 TrustCode = Annotated[bool, typer.Option("--trust-code", help="Run the tokeniser or class that it carries.")]
 Count = Annotated[int, typer.Option("-n", "--count", min=1, help="How many to show.")]
@@ -46,6 +47,7 @@ _KEYS: dict[str, tuple[Any, str, str | bool]] = {
     "header": (bool, "Without one, columns are 1, 2, ...", False),
     "quote": (str, "What encloses a table's fields, or none.", False),
     "classes": (str, "A file of class names, or names between commas. No row then needs a label.", False),
+    "corrections": (list[str], "A table of corrected labels, or a folder for them.", False),
     "group": (str, "A column. Rows with one value in it share a split.", False),
     "day_first": (bool, "Whether 03/04/2024 is in April.", False),
     "time": (str, "A column of dates. The latest rows become the test.", False),
@@ -88,8 +90,8 @@ def open_run(name: str, job: str, trust_code: bool) -> "TrainedRun":
     from pipeline.trained import TrainedRun
     from reprlab.loading import load
 
-    folder = model_folder(name, job)
-    return TrainedRun(load(folder, trust_code=trust_code), folder)
+    folder, setting = find_model(name, job)
+    return TrainedRun(load(folder, trust_code=trust_code), folder, setting)
 
 
 def output_at(path: Path, run: "TrainedRun | None", *sources: str | Path | None) -> Output:

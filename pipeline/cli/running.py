@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -54,6 +55,24 @@ def serve(
         raise InputError("Give one of --cron and --interval.")
     current_plans()
     raise typer.Exit(schedule.serve(cron, interval, timezone, port, jobs=jobs, dask=dask))
+
+
+@commands.command()
+def gc(
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Remove it without asking.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would be removed.")] = False,
+) -> None:
+    """Free what no current result, git revision or registered model needs. It first says what that is."""
+    from pipeline.execution.freeing import garbage
+
+    with garbage() as heaps:
+        print("This would remove:", *(f"{heap.size / 1e6:9,.1f} MB  {heap.what}" for heap in heaps), sep="\n")
+        if dry_run or not (yes or (sys.stdin.isatty() and typer.confirm("Remove these?"))):
+            print("Nothing was removed. `reprlab gc --yes` removes it.")
+            return
+        for heap in heaps:
+            heap.remove()
+        print(f"Freed {sum(heap.size for heap in heaps) / 1e6:,.1f} MB.")
 
 
 @commands.command()

@@ -47,7 +47,7 @@ def search(
     from reprlab.search.words import unknown_words
 
     run, conditions = o.open_run(model, "search", trust_code), parse_conditions(where or [])
-    origin = source or run.corpus_folder("name a file to search after the query")
+    origin = source or run.within("name a file to search after the query").corpus
     place = o.table_at(output, run, origin, query if queries else None)
     asked = _queries(run, query) if queries else [query]
     if not queries and run.model.schema.kind == "text" and not query.strip():

@@ -40,7 +40,7 @@ def topics(
     if (label or time) and not source:
         raise InputError("--label and --time name columns of a file. Give the file after the model.")
     run = o.open_run(model, "topics", trust_code)
-    opened, corpus = run.model, run.corpus() if run.home and output else None
+    opened, corpus = run.model, run.corpus() if run.setting and output else None
     corpus = corpus if corpus and opened.readout and opened.readout.is_of(corpus) else None
     place = o.table_at(output, run, source, labels, *(corpus.sources if corpus else []))
     if labels:

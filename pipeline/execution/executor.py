@@ -6,6 +6,7 @@ from typing import Any
 
 from pipeline.environment import tool
 from pipeline.execution.cores import number_in, threads_for
+from pipeline.execution.display import Log
 from pipeline.execution.graph import Graph, Stage
 from pipeline.guard import Commands
 from reprlab.files import read_json, write_json
@@ -19,7 +20,8 @@ MAX_SIDE_BY_SIDE = 4
 class Executor:
     """Has `slots` for stages that run side by side: as many as `jobs`, or by default as the cores hold."""
 
-    def __init__(self, jobs: int | None = None) -> None:
+    def __init__(self, jobs: int | None = None, display: Log | None = None) -> None:
+        self.display = display or Log()
         fitting = min(MAX_SIDE_BY_SIDE, costs.cores() // (number_in("OMP_NUM_THREADS") or 1))
         self.asked = jobs or number_in("REPRLAB_JOBS")
         self.slots = self.asked or max(1, fitting)
@@ -34,12 +36,14 @@ class Executor:
 
     def update(self, graph: Graph, stage: Stage) -> str:
         """Bring a stage up to date, and return what it printed. Raise Failed if its command does."""
-        if not graph.must_run(stage.name):
-            return ""
-        print(f"Running stage '{stage.name}'\n", end="", flush=True)
-        if printed := self.run(graph, stage):
-            print(f"{printed}\n", end="", flush=True)
-        return printed or "Done."
+        printed = ""
+        try:
+            if not graph.must_run(stage.name):
+                return ""
+            self.display.start(stage.name)
+            return (printed := self.run(graph, stage)) or "Done."
+        finally:
+            self.display.end(stage.name, printed)
 
     def run(self, graph: Graph, stage: Stage) -> str:
         """Run a stage's commands as DVC would, record its outputs, and return what it printed."""
@@ -54,6 +58,7 @@ class Executor:
 
     def close(self) -> None:
         self.commands.close()
+        self.display.close()
 
 
 def run_trial(commands: Commands, request: dict[str, Any]) -> dict[str, Any]:

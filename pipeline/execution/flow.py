@@ -15,8 +15,10 @@ from pipeline.execution.cluster import executor_for
 from pipeline.execution.executor import Executor
 from pipeline.execution.graph import Graph, Stage
 from pipeline.execution.scheduler import run_everything, sole_use
+from pipeline.report.tables import markdown_text
 from pipeline.tracking import live
 from reprlab.errors import InputError
+from reprlab.files import read_json
 from stages.workspace import HERE
 
 
@@ -53,6 +55,8 @@ def _run_as_tasks(executor: Executor) -> None:
             if stage.name == "report":
                 table = (HERE.tables / "summary.md").read_text(encoding="utf-8")
                 create_markdown_artifact(table, "leaderboard", "Test figures, ranked on validation")
+            if stage.name == "publish":
+                create_markdown_artifact(_news(), "news", "The data, its drift, and what was promoted")
 
         # The scheduler has done the waiting. This only draws the graph's edges in Prefect's UI.
         done: Any = [
@@ -62,3 +66,17 @@ def _run_as_tasks(executor: Executor) -> None:
         states[stage.name].result()
 
     run_everything(executor, update)
+
+
+def _news() -> str:
+    found = read_json(HERE.news)
+    sections = {
+        "Failed": found["failed"],
+        "The data": found["data"] or ["No source has changed since the last run, or this is the first."],
+        "Promotion": found["promotion"] or ["params.yaml asks for none."],
+    }
+    return "\n\n".join(
+        f"## {title}\n\n" + "\n".join(f"- {markdown_text(line)}" for line in lines)
+        for title, lines in sections.items()
+        if lines
+    )

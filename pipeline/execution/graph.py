@@ -165,6 +165,32 @@ class Graph:
             raise InputError(f"DVC: {error}") from None
 
 
+@contextmanager
+def unused_in_cache() -> Iterator[list[Path] | None]:
+    """Yield the files in DVC's cache that neither the workspace nor any commit or experiment names.
+
+    DVC stays locked meanwhile. The result is None for a cache elsewhere, which other projects may share.
+    """
+    from dvc.exceptions import DvcException
+    from dvc.repo import Repo
+
+    logging.getLogger("dvc").setLevel(logging.ERROR)
+    try:
+        with Repo(_wait_for_lock=True) as repo, repo.lock:
+            if not Path(repo.cache.local.path).resolve().is_relative_to(Path(".dvc").resolve()):
+                yield None
+                return
+            has_commits = not repo.config["core"].get("no_scm") and not repo.scm.no_commits
+            revisions = dict.fromkeys(
+                ("all_branches", "all_tags", "all_commits", "all_experiments"), has_commits
+            )
+            used = {own.value for found in repo.used_objs(force=True, **revisions).values() for own in found}
+            store = repo.cache.local
+            yield [Path(store.oid_to_path(name)) for name in store.all() if name not in used]
+    except DvcException as error:
+        raise InputError(f"DVC: {error}") from None
+
+
 def _set_torn_file_aside(complaint: str) -> bool:
     """DVC rewrites two of its files in place, so a crash can leave half of one. Its cache rebuilds them."""
     for path in (LOCK_FILE, RW_LOCK_FILE):

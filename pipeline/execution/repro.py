@@ -1,8 +1,11 @@
 """`reprlab repro`: a quick check that something has changed, and then the scheduler."""
 
 import os
+import shutil
+import sys
 from pathlib import Path
 
+from pipeline.execution.display import Bar
 from pipeline.execution.executor import Executor
 from pipeline.execution.graph import LOCK_FILE
 from pipeline.execution.scheduler import run_everything, sole_use
@@ -24,7 +27,9 @@ def repro() -> None:
             print("Nothing has changed since the last run.")
             publish.run()
             return
-        run_everything(Executor())
+        if sys.stdout.isatty():  # the stages write to a pipe
+            os.environ["COLUMNS"] = str(shutil.get_terminal_size().columns)
+        run_everything(Executor(display=Bar() if sys.stdout.isatty() else None))
         # With the plans that were run, since params.yaml may have been edited in the meantime.
         cache.remember("reproduced", _stamp(stored_plans()))
 

@@ -53,6 +53,7 @@ def run_stages(
         update: Is called for each stage in the place of the executor's own `update`.
     """
     waiting = _longest_chain_first(graph, set(names))
+    executor.display.expect(len(waiting))
     running: dict[Future, Stage] = {}
     # The stages that failed, and those together with all that they stop.
     failed, lost = list[str](), set[str]()
@@ -76,7 +77,7 @@ def run_stages(
                     try:
                         future.result()
                     except (Failed, InputError) as error:
-                        print(f"Stage '{name}' failed. {error}", flush=True)
+                        executor.display.tell(f"Stage '{name}' failed. {error}")
                         failed.append(name)
                         lost.add(name)
         except BaseException:

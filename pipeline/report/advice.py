@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from pipeline.records import Record
-from pipeline.report.standings import Entry
+from pipeline.report.standings import Entry, by_corpus
 from pipeline.report.verdict import on_novel_rows, ranked_on
+from reprlab.evaluation.assessment import NOVEL
 from reprlab.evaluation.catalogue import find_metric, written
 from reprlab.evaluation.ranking import merit
 
@@ -52,6 +53,8 @@ class Advice:
     run: str
     sentences: list[str]
     command: str
+    # The sentences in a line or two.
+    gist: str
 
 
 def training_seconds(run: str, records: Mapping[str, list[Record]]) -> float | None:
@@ -88,8 +91,39 @@ def advise(entries: list[Entry], records: Mapping[str, list[Record]]) -> list[Ad
         usable = records[run][0].summary["encodes_new_input"] or name == "topics"
         sentences = _reasons(best, metric, records) if metric else [UNSCORED.format(run)]
         sentences += [MADE_QUERIES] * (metric == "search_ndcg")
-        cards.append(Advice(job.title, run, sentences, job.command.format(run) * usable))
+        gist = _gist(best, metric) if metric else sentences[0]
+        cards.append(Advice(job.title, run, sentences, job.command.format(run) * usable, gist))
     return cards
+
+
+def advised_runs(entries: list[Entry]) -> dict[str, dict[str, str]]:
+    """Return the run that `best` stands for, for each leaderboard of `entries` and each job."""
+    return {
+        board: {job: best["run"] for job, (best, _) in winners(members).items()}
+        for board, members in by_corpus(entries).items()
+    }
+
+
+def champion_name(corpus: str, job: str) -> str:
+    """Return the name in MLflow's registry of a corpus's champion for a `job`."""
+    return f"{corpus}.{job}" if job in ("search", "topics") else corpus
+
+
+def _gist(best: Entry, metric: str) -> str:
+    own = best["figures"][metric]
+    bounds = f" ({written(metric, own['low'])} to {written(metric, own['high'])})" if "low" in own else ""
+    novel = written(metric, best["figures"].get(NOVEL + metric, {}).get("test"))
+    gaps = ", ".join(
+        f"{gap:+.3f} on {run}" + " (a tie)" * (low <= 0 <= high)
+        for run, gap, low, high in own.get("margins", {}).values()
+    )
+    parts = [f"{find_metric(metric).title} on test: {written(metric, own['test'])}{bounds}"]
+    parts += [novel and f"{novel} without repeats", gaps]
+    return (
+        "; ".join(filter(None, parts))
+        + "."
+        + " Its queries were made from the documents." * (metric == "search_ndcg")
+    )
 
 
 def _best(scored: list[Entry], metric: str) -> Entry:

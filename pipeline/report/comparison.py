@@ -2,29 +2,19 @@
 
 from typing import Any
 
-from pipeline.records import by_run, current_records
 from pipeline.report.seeds import Seeds
-from reprlab.errors import InputError, suggest
+from reprlab.errors import InputError
 from reprlab.evaluation.catalogue import METRICS, find_metric
 from reprlab.metrics.uncertainty import LEVEL, interval
-from stages.workspace import HERE
-
-
-def compare(first: str, second: str, metrics: list[str] | None, split: str) -> list[dict[str, Any]]:
-    """Return, for each of the `metrics` on this `split`, both runs' means, their difference and a verdict."""
-    if not HERE.plan("report").exists():
-        raise InputError("There are no results here. Go to a workspace, and run `dvc repro`.")
-    runs = by_run(current_records()[0])
-    for name in (first, second):
-        if name not in runs:
-            raise InputError(f"No run called {name!r} has a current result. {suggest(name, runs)}")
-    return compare_records(first, Seeds(runs[first]), second, Seeds(runs[second]), metrics, split)
 
 
 def compare_records(
     first: str, a: Seeds, second: str, b: Seeds, metrics: list[str] | None, split: str
 ) -> list[dict[str, Any]]:
-    """Like `compare`, for the results `a` and `b`, which are called `first` and `second`."""
+    """Return, for each of the `metrics` on this `split`, two runs' means, their difference and a verdict.
+
+    `a` and `b` are their results, and `first` and `second` their names.
+    """
     if a.first.rows_hash != b.first.rows_hash:
         raise InputError(f"{first} and {second} differ in their documents or splits, so they do not compare.")
     ours, theirs = a.names(split), b.names(split)

@@ -10,6 +10,7 @@ from pipeline.records import Record, by_run
 from pipeline.report import tables
 from pipeline.report.advice import advise, training_seconds
 from pipeline.report.details import Details
+from pipeline.report.exports import exports
 from pipeline.report.seeds import Seeds
 from pipeline.report.standings import Entry, by_corpus, headline_metrics
 from pipeline.report.verdict import verdict
@@ -27,7 +28,13 @@ FOLDER = Path(__file__).parent
 PAIRED_RUNS = 120
 
 
-def write(entries: list[Entry], records: list[Record], missing: list[str], run_ids: dict[str, str]) -> None:
+def write(
+    entries: list[Entry],
+    records: list[Record],
+    missing: list[str],
+    run_ids: dict[str, str],
+    champions: dict[str, list[dict[str, Any]]],
+) -> None:
     """Write the page, unless it already shows all this.
 
     Args:
@@ -35,9 +42,17 @@ def write(entries: list[Entry], records: list[Record], missing: list[str], run_i
         records: The results behind them.
         missing: The jobs that have no result.
         run_ids: Each job's MLflow run.
+        champions: Each corpus's registered versions.
     """
     audits = {path.stem: read_json(path) for path in HERE.state("audits").glob("*.json")}
-    shown = [entries, missing, run_ids, audits, [[record.fingerprint, record.costs] for record in records]]
+    shown = [
+        entries,
+        missing,
+        run_ids,
+        audits,
+        champions,
+        [[record.fingerprint, record.costs] for record in records],
+    ]
     stamp = f"<!-- {hash_json([shown, hash_path(FOLDER)])} -->\n"
     if HERE.page.exists() and HERE.page.read_bytes().endswith(stamp.encode()):
         return
@@ -53,7 +68,7 @@ def write(entries: list[Entry], records: list[Record], missing: list[str], run_i
         missing=missing,
         tables=tables,
         find_metric=find_metric,
-        downloads={name: quote(text) for name, text in tables.exports(entries).items()},
+        downloads={name: quote(text) for name, text in exports(entries).items()},
         plotly=get_plotlyjs(),
     )
     with replacing(HERE.page) as fresh:

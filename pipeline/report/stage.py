@@ -1,9 +1,11 @@
 """The report stage: the leaderboard, the standings and their tables."""
 
+from pipeline import ready
 from pipeline.records import current_records
 from pipeline.report import tables
-from pipeline.report.advice import winners
-from pipeline.report.standings import FORMAT_VERSION, by_corpus, standings
+from pipeline.report.advice import advised_runs, winners
+from pipeline.report.exports import exports
+from pipeline.report.standings import FORMAT_VERSION, Entry, by_corpus, standings
 from reprlab.files import read_json, replacing, write_json, write_text
 from stages.workspace import HERE
 
@@ -12,11 +14,20 @@ def run() -> None:
     records = current_records()[0]
     entries = standings(records, read_json(HERE.plan("report"))["rank_by"])
     write_text(HERE.leaderboard, tables.leaderboard_csv(entries, records))
-    advised = {
-        board: {job: best["run"] for job, (best, _) in winners(members).items()}
-        for board, members in by_corpus(entries).items()
-    }
-    write_json(HERE.standings, {"format_version": FORMAT_VERSION, "advised": advised, "runs": entries})
+    made_from = {record.job.name: ready.identity(record.job) for record in records}
+    found = {"advised": advised_runs(entries), "made_from": made_from, "runs": entries}
+    write_json(HERE.standings, {"format_version": FORMAT_VERSION, **found})
+    write_json(HERE.headline, {board: _headline(members) for board, members in by_corpus(entries).items()})
     with replacing(HERE.tables) as folder:
-        for name, text in tables.exports(entries).items():
+        for name, text in exports(entries).items():
             write_text(folder / name, text)
+
+
+def _headline(entries: list[Entry]) -> dict[str, str | float]:
+    """For `dvc exp show`. People choose experiments by it, so it holds validation scores."""
+    found: dict[str, str | float] = {}
+    for job, (best, metric) in winners(entries).items():
+        own = best["figures"].get(metric, {})
+        found[f"{job}_run"] = best["run"]
+        found |= {f"{job}_score": own.get("cross_validation", own["validation"])} if own else {}
+    return found

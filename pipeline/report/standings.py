@@ -12,6 +12,9 @@ from reprlab.metrics.stability import topic_stability
 from reprlab.metrics.uncertainty import LEVEL, Scores, interval
 
 FORMAT_VERSION = 2
+# A run has failed if its retrieval gains less over chance than this share of the best run's gain, or than
+# this share of all that could be gained.
+FAILED_SHARE_OF_BEST, FAILED_SHARE = 0.2, 0.02
 
 
 class Entry(TypedDict):
@@ -23,6 +26,8 @@ class Entry(TypedDict):
     board: NotRequired[str]
     chose_on_validation: NotRequired[bool]
     predicts: NotRequired[bool]
+    # Why it has plainly failed, if it has.
+    failure: NotRequired[str]
     model: str
     seeds: list[int]
     uses_labels: bool
@@ -57,6 +62,8 @@ def standings(records: list[Record], rank_by: str | None) -> list[Entry]:
         if find_metric(metric).headline:
             _add_ties(metric, found_by_run, runs)
     _add_margins(entries, runs, scores)
+    for members in by_corpus(entries).values():
+        _add_failures(members, runs)
 
     def place(entry: Entry) -> tuple[Any, ...]:
         metric = entry["ranked_by"]
@@ -123,11 +130,35 @@ def _add_margins(
                 e for e in usual if "rank" in e["figures"].get(metric, {}) and metric in scores[e["run"]]
             ]
             usual.sort(key=lambda other: -other["figures"][metric]["rank"])
-            for name, run in {runs[e["run"]].first.summary["baseline"]: e["run"] for e in usual}.items():
+            rivals = {runs[e["run"]].first.summary["baseline"]: e["run"] for e in usual}
+            for other in entries if not rivals else []:
+                standing = other["figures"].get(metric, {})
+                if (standing.get("best"), standing.get("rank")) == (entry["run"], 2) and "test" in standing:
+                    rivals = {"the runner-up": other["run"]}
+            for name, run in rivals.items():
                 if run != entry["run"] and (
                     gap := interval(scores[entry["run"]][metric], scores[run][metric])
                 ):
                     found.setdefault("margins", {})[name] = (run, gap.value, gap.low, gap.high)
+
+
+def _add_failures(entries: list[Entry], runs: Mapping[str, Seeds]) -> None:
+    """Chance is the precision at which the whole training set is retrieved."""
+    scores = {e["run"]: e["figures"].get("ir_precision", {}).get("validation") for e in entries}
+    best = max((scores[e["run"]] or 0 for e in entries if not e["uses_labels"]), default=0)
+    for entry in entries:
+        curve, score = runs[entry["run"]].first.summary["retrieval_curve"], scores[entry["run"]]
+        ends = (point for point in curve if (point["split"], point["fraction"]) == ("validation", 1))
+        for chance in (point["precision"] for point in ends):
+            if score is not None and score - chance < max(
+                FAILED_SHARE_OF_BEST * (best - chance), FAILED_SHARE * (1 - chance)
+            ):
+                entry["failure"] = (
+                    f"It finds texts of the same kind at {score:.3f} on validation, where "
+                    f"chance gives {chance:.3f}"
+                    + f" and the best run {best:.3f}" * (best > score)
+                    + ". Train it for longer, or leave it out."
+                )
 
 
 def by_corpus(entries: list[Entry]) -> dict[str, list[Entry]]:

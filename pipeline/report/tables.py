@@ -25,7 +25,6 @@ LEGEND = (
     "cannot tell from it (Holm-corrected), and + what test puts ahead of it. Likelihoods compete only "
     "within their kind, and runs that saw labels only with each other."
 )
-_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "±": r"$\pm$"}
 
 
 def legend(entries: list[Entry]) -> str:
@@ -58,46 +57,43 @@ def note(entry: Entry) -> str:
     corpus = f"on {entry['corpus']}" * (entry.get("board", entry["corpus"]) != entry["corpus"])
     chose = "weighed on validation" * entry.get("chose_on_validation", False)
     mixture = (mixed := entry.get("likelihood_mixture")) and f"mixture of {mixed}"
-    parts = [seeds, corpus, entry["likelihood_kind"], mixture, chose, "saw labels" * entry["uses_labels"]]
+    failed = "FAILED" * ("failure" in entry)
+    parts = [
+        failed,
+        seeds,
+        corpus,
+        entry["likelihood_kind"],
+        mixture,
+        chose,
+        "saw labels" * entry["uses_labels"],
+    ]
     return ", ".join(filter(None, parts))
 
 
-def rows(entries: list[Entry]) -> list[list[str]]:
-    """A heading, and a row per run."""
+def rows(entries: list[Entry], *, brief: bool = False) -> list[list[str]]:
+    """A heading, and a row per run. A `brief` cell has only its score and its mark."""
     metrics = headline_metrics(entries)
 
     def text(found: dict[str, str]) -> str:
         marked = [found["value"], found["interval"], MARKS.get(found["standing"]), found["novel"]]
-        return " ".join(filter(None, marked))
+        return " ".join(filter(None, marked[::2] if brief else marked))
 
     body = ([entry["run"], *(text(cell(entry, name)) for name in metrics), note(entry)] for entry in entries)
     return [["Run", *(find_metric(metric).title for metric in metrics), "Note"], *body]
 
 
-def markdown(entries: list[Entry]) -> str:
-    def escaped(text: str) -> str:
-        return re.sub(r"[\\`*|<>\[\]]|\b_|_\b", r"\\\g<0>", text)
+def markdown_text(text: str) -> str:
+    """Return `text` so that Markdown shows it as it is."""
+    return re.sub(r"[\\`*|<>\[\]]|\b_|_\b", r"\\\g<0>", text)
 
+
+def markdown(entries: list[Entry]) -> str:
     parts = []
     for corpus, members in by_corpus(entries).items():
-        heading, *body = (f"| {' | '.join(map(escaped, row))} |" for row in rows(members))
+        heading, *body = (f"| {' | '.join(map(markdown_text, row))} |" for row in rows(members))
         table = "\n".join([heading, "|---" * (heading.count(" | ") + 1) + "|", *body])
-        parts += [f"## {corpus}", escaped(" ".join(verdict(members))), table]
-    return "\n\n".join([*parts, escaped(legend(entries))]) + "\n"
-
-
-def latex(entries: list[Entry]) -> str:
-    def escaped(text: str) -> str:
-        return re.sub(r"[\\~^±&%$#_{}]", lambda match: _LATEX.get(match[0], "\\" + match[0]), text)
-
-    lines = [r"% Needs \usepackage{booktabs}."]
-    for corpus, members in by_corpus(entries).items():
-        table = rows(members)
-        heading, *body = (" & ".join(map(escaped, row)) + r" \\" for row in table)
-        lines += [r"\begin{table}", rf"\caption{{{escaped(f'{corpus}. {legend(members)}')}}}"]
-        lines += [rf"\begin{{tabular}}{{{'l' * len(table[0])}}}", r"\toprule", heading, r"\midrule", *body]
-        lines += [r"\bottomrule", r"\end{tabular}", r"\end{table}"]
-    return "\n".join(lines) + "\n"
+        parts += [f"## {corpus}", markdown_text(" ".join(verdict(members))), table]
+    return "\n\n".join([*parts, markdown_text(legend(entries))]) + "\n"
 
 
 def summary_csv(entries: list[Entry]) -> str:
@@ -147,11 +143,3 @@ def _csv(columns: list[str], table: Iterable[dict[str, Any]]) -> str:
         [columns, *([inert(row.get(c)) for c in columns] for row in table)]
     )
     return text.getvalue()
-
-
-def exports(entries: list[Entry]) -> dict[str, str]:
-    return {
-        "summary.csv": summary_csv(entries),
-        "summary.md": markdown(entries),
-        "summary.tex": latex(entries),
-    }

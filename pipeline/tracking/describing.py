@@ -9,8 +9,6 @@ import shutil
 import tempfile
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
 from pipeline.records import Record
 from pipeline.report.standings import Entry
@@ -18,11 +16,13 @@ from pipeline.report.verdict import ranked_on
 from pipeline.tracking import logging_runs, pyfunc, stores
 from reprlab.evaluation.catalogue import METRICS, find_metric, written
 from reprlab.evaluation.ranking import Standing
-from reprlab.files import read_json
+from reprlab.files import link_or_copy, read_json
 from reprlab.models.registry import family_of
 from stages.workspace import HERE
 
 VERSION_TAG = "reprlab.format_version"
+# The DVC experiments that a run was part of, and the mark of one whose model `reprlab gc` has removed.
+EXPERIMENTS, FREED = "dvc_experiments", "reprlab.freed"
 # The description that the UI shows and people edit, and our own part of it as we last wrote it.
 NOTE, OUR_NOTE = "mlflow.note.content", "reprlab.description"
 # MLflow cuts a longer tag short, and so would cut the end off what a person wrote.
@@ -45,7 +45,17 @@ def describe_runs(client: Any, records: list[Record], entries: list[Entry], run_
             run, entry = known.pop(record.fingerprint), by_name.get(record.job.run)
             if "current" not in run.data.tags:  # it is new, or an earlier release logged it
                 _add_once(client, run, record, entry)
+            if FREED in run.data.tags:
+                logging_runs.log_model(client, run.info.run_id, record)
+                _log_model(client, run, record)
+                client.delete_tag(run.info.run_id, FREED)
             tags = _tags(client, record, entry, run_ids)
+            if experiment := os.environ.get(
+                "DVC_EXP_NAME"
+            ):  # experiments share the runs that they leave alone
+                tags[EXPERIMENTS] = " ".join(
+                    dict.fromkeys([*run.data.tags.get(EXPERIMENTS, "").split(), experiment])
+                )
             tags |= _note(run.data.tags, tags[OUR_NOTE])
             if changed := {key: value for key, value in tags.items() if run.data.tags.get(key) != value}:
                 logging_runs.log(client, run.info.run_id, [], {}, changed)
@@ -145,24 +155,13 @@ def _log_model(client: Any, run: Any, record: Record) -> None:
         earlier[0] if earlier else client.create_logged_model(experiment, name, run_id, model_type="reprlab")
     )
     with tempfile.TemporaryDirectory() as scratch:
-        source, target = _local(f"{run.info.artifact_uri}/model"), _local(model.artifact_location)
+        source, target = map(stores.local_path, (f"{run.info.artifact_uri}/model", model.artifact_location))
         if source and target and run.data.tags[VERSION_TAG] != "1" and source.is_dir():
             shutil.rmtree(target, ignore_errors=True)
-            shutil.copytree(source, target, copy_function=_link_or_copy)
+            shutil.copytree(source, target, copy_function=link_or_copy)
         else:
             pyfunc.write(record.job.model, Path(scratch, "model"), record.summary.get("vector_width"))
             client.log_model_artifacts(model.model_id, str(Path(scratch, "model")))
     client.finalize_logged_model(model.model_id, "READY")
     if not client.get_run(run_id).outputs.model_outputs:
         client.log_outputs(run_id, [LoggedModelOutput(model.model_id, 0)])
-
-
-def _local(uri: str) -> Path | None:
-    return Path(url2pathname(urlsplit(uri).path)) if uri.startswith("file:") else None
-
-
-def _link_or_copy(source: str, target: str) -> None:
-    try:
-        os.link(source, target)
-    except OSError:
-        shutil.copyfile(source, target)

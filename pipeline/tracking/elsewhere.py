@@ -2,14 +2,19 @@
 
 import json
 import re
+from contextlib import suppress
 from pathlib import Path
 from tempfile import mkdtemp
+from typing import Any
 
 from pipeline.records import RESULTS_VERSION, Record, by_run, current_records
+from pipeline.report.experiments import Experiment
 from pipeline.tracking import logging_runs, stores
 from reprlab.errors import InputError, suggest
 from reprlab.files import read_json, read_versioned
 from stages.workspace import HERE, Job
+
+WORKSPACE = "workspace"
 
 
 def find_records(name: str, other: str, scratch: Path) -> list[Record]:
@@ -77,29 +82,60 @@ def _from_mlflow(run_id: str, current: list[Record], folder: Path) -> Record:
 
 
 def _from_dvc(revision: str, run: str, scratch: Path) -> list[Record]:
+    if not (files := _files_of(revision)):
+        return []
+    jobs = json.loads(files.read_text(_from_root(HERE.plan("report"))))["jobs"]
+    if not (wanted := [Job(name) for name in jobs if Job(name).run == run]):
+        raise InputError(f"Name a run of {revision}, as in {revision}:{jobs[0]}. {suggest(run, jobs)}")
+    if not (records := [record for job in wanted if (record := _fetched(files, job, scratch))]):
+        raise InputError(f"{revision} has no result of {run} in DVC's cache or on its remote.")
+    return records
+
+
+def find_experiment(name: str, scratch: Path) -> Experiment | None:
+    """Return all results of a DVC experiment or git revision, or of `workspace`. None if `name` is none."""
+    HERE.require()
+    if not HERE.plan("report").exists():
+        runs = {}
+    elif name in (runs := by_run(current_records()[0])):
+        return None
+    if name == WORKSPACE:
+        return Experiment(name, runs, read_json(HERE.plan("evaluate")) if runs else {}, Path.read_bytes)
+    if ":" in name or not (files := _files_of(name)):
+        return None
+
+    def read(path: Path) -> bytes:
+        return files.read_bytes(_from_root(path))
+
+    jobs = map(Job, json.loads(read(HERE.plan("report")))["jobs"])
+    records = [record for job in jobs if (record := _fetched(files, job, scratch))]
+    return Experiment(name, by_run(records), json.loads(read(HERE.plan("evaluate"))), read)
+
+
+def _files_of(revision: str) -> Any:
+    """Return the files of a `revision` that has results, or None."""
     from dvc.api import DVCFileSystem
     from dvc.exceptions import DvcException
     from scmrepo.exceptions import SCMError
 
+    with suppress(DvcException, SCMError, NotImplementedError, AssertionError, FileNotFoundError):
+        (files := DVCFileSystem(rev=revision)).read_text(_from_root(HERE.plan("report")))
+        return files
+    return None
+
+
+def _fetched(files: Any, job: Job, scratch: Path) -> Record | None:
+    folder = Path(mkdtemp(dir=scratch), "results")
     try:
-        files, records = DVCFileSystem(rev=revision), []
-        jobs = json.loads(files.read_text(_from_root(HERE.plan("report"))))["jobs"]
-    except (DvcException, SCMError, NotImplementedError, AssertionError):
-        return []
-    if not (wanted := [Job(name) for name in jobs if Job(name).run == run]):
-        raise InputError(f"Name a run of {revision}, as in {revision}:{jobs[0]}. {suggest(run, jobs)}")
-    for job in wanted:
-        lineage, folder = (
-            json.loads(files.read_text(_from_root(job.lineage))),
-            Path(mkdtemp(dir=scratch), "results"),
-        )
+        lineage = json.loads(files.read_text(_from_root(job.lineage)))
         recipe = json.loads(files.read_text(_from_root(HERE.recipe(lineage["plan"]["corpus"]))))
         files.get(_from_root(job.results), str(folder), recursive=True)
-        summary = read_versioned(folder / "details/summary.json", "result", RESULTS_VERSION)
-        records.append(
-            Record(job, lineage, recipe, "", read_json(folder / "metrics.json"), summary, folder / "details")
-        )
-    return records
+    except FileNotFoundError:
+        return None
+    summary = read_versioned(folder / "details/summary.json", "result", RESULTS_VERSION)
+    if summary["model_fingerprint"] != lineage["fingerprint"] or lineage["data_hash"] != recipe["data_hash"]:
+        return None  # the run failed there, and dvc.lock still names an earlier result
+    return Record(job, lineage, recipe, "", read_json(folder / "metrics.json"), summary, folder / "details")
 
 
 def _from_root(path: Path) -> str:

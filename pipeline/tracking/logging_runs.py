@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from pipeline.records import Planned, Record
-from pipeline.tracking import provenance, run_files, stores
+from pipeline.tracking import provenance, pyfunc, run_files, stores
 from reprlab.files import read_json
 
 FINGERPRINT = "reprlab.fingerprint"
@@ -70,7 +70,13 @@ def complete(client: Any, run_id: str, record: Record, run_ids: Mapping[str, str
     with tempfile.TemporaryDirectory() as folder:
         run_files.write(record, history, Path(folder))
         client.log_artifacts(run_id, folder)
+    log_model(client, run_id, record)
     client.set_terminated(run_id)
+
+
+def log_model(client: Any, run_id: str, record: Record) -> None:
+    if record.summary["encodes_new_input"]:
+        pyfunc.log(client, run_id, "model", record.job.model, record.summary.get("vector_width"))
 
 
 def curves(history: list[dict[str, Any]]) -> Iterator[Point]:

@@ -1,122 +1,269 @@
-"""Keep the MLflow registry's alias `champion` on the best model of each corpus.
+"""Keep the MLflow registry's alias `champion` on the best model so far, for each corpus and job."""
 
-The run with the best validation score challenges the current champion, and takes the alias if it wins.
-"""
-
+import json
 import tempfile
-from dataclasses import replace
+from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from pipeline.records import Record
-from pipeline.report.seeds import Seeds
-from reprlab.data.corpus import Corpus
+from pipeline.ready import Setting
+from pipeline.records import Record, by_run
+from pipeline.report.advice import champion_name, winners
+from pipeline.report.standings import Entry, by_corpus
+from pipeline.tracking import addresses, pyfunc, stores
+from pipeline.trained import TrainedRun
+from reprlab import cache
 from reprlab.errors import InputError
-from reprlab.evaluation import assess
-from reprlab.evaluation.catalogue import TASKS, find_metric, written
-from reprlab.evaluation.cross_validation import choosing_score
+from reprlab.evaluation import contest
+from reprlab.evaluation.catalogue import find_metric, written
+from reprlab.evaluation.contest import Entrant, Verdict
 from reprlab.evaluation.ranking import merit
 from reprlab.evaluation.settings import EvaluationSettings
-from reprlab.files import hash_path, read_json
+from reprlab.files import hash_path, read_versioned
 from reprlab.loading import load
-from stages.workspace import HERE
+from reprlab.models.capabilities import Probabilities
 
 ALIAS = "champion"
+# A version's tags: the artifact that lists what it has learned from, and whether we gave it the alias.
+LEARNED, PROMOTED = "reprlab.learned", "reprlab.promoted"
 
 
 def promote(
-    client: Any,
-    records: list[Record],
-    run_ids: dict[str, str],
-    metric: str,
-    margin: float,
-    runs: list[str] | None,
+    client: Any, records: list[Record], entries: list[Entry], run_ids: dict[str, str], rule: dict[str, Any]
 ) -> list[str]:
-    """Hold the contest for each corpus, and return a sentence on each outcome.
+    """Hold each contest that the `rule` of params.yaml asks for, and return a sentence on each outcome.
 
     Args:
         client: An MLflow client.
         records: The finished runs.
+        entries: Their standings.
         run_ids: Their ids in MLflow, by their names.
-        metric: The validation metric to compare.
-        margin: By how much a challenger must beat the champion.
-        runs: The runs that may compete. By default, those that were trained without labels.
+        rule: The `promotion` section.
     """
-    sentences = []
-    for corpus in dict.fromkeys(record.plan["corpus"] for record in records):
-        candidates = [
-            record
-            for record in records
-            if record.plan["corpus"] == corpus
-            and (record.job.run in runs if runs else not record.summary["uses_labels"])
-            and record.summary["encodes_new_input"]
-            and metric in record.metrics["validation"]
-        ]
+    sentences, firsts = [], {run: own[0] for run, own in by_run(records).items()}
+    usable = [e for e in entries if firsts[e["run"]].summary["encodes_new_input"]]
+    usable = [e for e in usable if not rule["runs"] or e["run"] in rule["runs"]]
+    for corpus, job, found in _challengers(entries, usable, firsts, rule):
+        name = champion_name(corpus, job)
         try:
-            outcome = _contest(client, corpus, candidates, run_ids, metric, margin)
+            if isinstance(found, str):
+                raise InputError(found)
+            entry, metric = found
+            outcome = _Contest(
+                client, name, job, firsts[entry["run"]], entry, metric, run_ids[entry["run"]]
+            ).hold(rule["margin"])
         except InputError as error:
             outcome = f"nothing is promoted. {error}"
-        sentences.append(f"{corpus}: {outcome}")
+        sentences.append(f"models:/{name}@{ALIAS}: {outcome}")
     return sentences
 
 
-def _contest(
-    client: Any, corpus: str, candidates: list[Record], run_ids: dict[str, str], metric: str, margin: float
-) -> str:
-    if not candidates:
-        raise InputError(f"No candidate has a validation {metric}.")
-    sign, kind = find_metric(metric).sign, find_metric(metric).compares_within
-    if kind and len({record.summary.get(kind) for record in candidates}) > 1:
-        raise InputError(f"The runs' {metric} is of several kinds. Name runs of one kind in promotion.runs.")
-    best = max(candidates, key=lambda record: merit(metric, Seeds([record]).standings()[metric]))
-    score, run_id = choosing_score(best.metrics["validation"], metric), run_ids[best.job.name]
-    registered = client.search_registered_models(f"name = '{corpus}'")
-    if registered and ALIAS in registered[0].aliases:
-        holder = client.get_model_version_by_alias(corpus, ALIAS)
-        if holder.run_id == run_id:
-            return f"{best.job.name} is the {ALIAS}, as version {holder.version}."
-        held = _score_today(client, holder, best, metric)
-        if sign * (score - held) <= margin:
-            figures = f"{written(metric, held)} against {written(metric, score)} for {best.job.name}"
-            return f"version {holder.version} stays the {ALIAS}, with a validation {metric} of {figures}."
-    if not registered:
-        client.create_registered_model(corpus)
-    # A publish that was cut off may have left the version without the alias.
-    versions = client.search_model_versions(f"name = '{corpus}' and run_id = '{run_id}'")
-    source = f"{client.get_run(run_id).info.artifact_uri}/model"
-    version = (versions[0] if versions else client.create_model_version(corpus, source, run_id)).version
-    client.set_registered_model_alias(corpus, ALIAS, version)
-    return f"{best.job.name} is the new {ALIAS}, as version {version}."
+def _challengers(
+    entries: list[Entry], usable: list[Entry], firsts: dict[str, Record], rule: dict[str, Any]
+) -> list[tuple[str, str, tuple[Entry, str] | str]]:
+    """Return for each corpus and job its challenger and metric, or the reason why it has none."""
+    if not (metric := rule["metric"]):
+        boards = {corpus: winners(members) for corpus, members in by_corpus(usable).items()}
+        return [(c, job, won[job]) for c, won in boards.items() for job in rule["jobs"] if job in won]
+    found: list[tuple[str, str, tuple[Entry, str] | str]] = []
+    for corpus in dict.fromkeys(entry["corpus"] for entry in entries):
+        field = [e for e in usable if e["corpus"] == corpus and "validation" in e["figures"].get(metric, {})]
+        field = [e for e in field if rule["runs"] or not e["uses_labels"]]
+        if len({firsts[e["run"]].summary.get(find_metric(metric).compares_within or "") for e in field}) > 1:
+            found.append(
+                (corpus, "", f"The runs' {metric} is of several kinds. Name one kind in promotion.runs.")
+            )
+        elif field:
+            found.append(
+                (corpus, "", (max(field, key=lambda e: merit(metric, e["figures"][metric])), metric))
+            )
+        else:
+            found.append((corpus, "", f"No candidate has a validation {metric}."))
+    return found
 
 
-def _score_today(client: Any, holder: Any, best: Record, metric: str) -> float:
-    """Score the champion, `holder`, on the validation split of its challenger, `best`.
+def history(client: Any, corpus: str) -> list[dict[str, Any]]:
+    """Return every registered version of a corpus's champions, oldest first."""
+    names = {champion_name(corpus, job) for job in ("routing", "search", "topics")}
+    found = []
+    for name in sorted(names):
+        holder = _holder(client, name)
+        for version in _versions(client, name):
+            facts = {"name": name, "version": int(version.version), "created": version.creation_timestamp}
+            is_champion = bool(holder) and holder.version == version.version
+            found.append(
+                facts
+                | {
+                    "is_champion": is_champion,
+                    "why": version.description or "",
+                    "run": version.tags.get("run", ""),
+                }
+            )
+    return found
 
-    The champion's logged score does not compare, since the corpus or the protocol may have changed since.
-    """
-    with tempfile.TemporaryDirectory() as scratch:
-        found = list(
-            Path(client.download_artifacts(holder.run_id, "model", scratch)).glob("data/*/model.json")
+
+def _versions(client: Any, name: str) -> list[Any]:
+    found = stores.every(client.search_model_versions, f"name = '{name}'")
+    return sorted(found, key=lambda version: int(version.version))
+
+
+def _holder(client: Any, name: str) -> Any:
+    registered = client.search_registered_models(f"name = '{name}'")
+    return (
+        client.get_model_version_by_alias(name, ALIAS)
+        if registered and ALIAS in registered[0].aliases
+        else None
+    )
+
+
+@dataclass
+class _Contest:
+    """For the registered model `name`. Without a `job`, the run's own model competes on the `metric`."""
+
+    client: Any
+    name: str
+    job: str
+    record: Record
+    entry: Entry
+    metric: str
+    run_id: str
+
+    def hold(self, margin: float) -> str:
+        run, holder = self.record.job.name, _holder(self.client, self.name)
+        if not holder:
+            return self._crown("There was no champion.")
+        if self.job == "routing" and holder.tags.get("job", "") != self.job and not self._routes(holder):
+            return self._crown(f"Version {holder.version} gives vectors, and no labels.")
+        if holder.run_id == self.run_id:
+            return f"{run} is the {ALIAS}, as version {holder.version}."
+        later = (own for own in _versions(self.client, self.name) if int(own.version) > int(holder.version))
+        undone = [own for own in later if own.tags.get(PROMOTED) == "true"]
+        stays = f"version {holder.version} stays the {ALIAS}"
+        if same := [own.version for own in undone if own.run_id == self.run_id]:
+            return (
+                f"{stays}, because the alias was moved back from version {same[0]}, which is today's {run}."
+            )
+        try:
+            verdict = self._against(holder, margin)
+            if verdict.wins and undone and not self._against(undone[-1], margin).wins:
+                version = self._register(self._figures(verdict, holder))
+                return (
+                    f"{stays}, because the alias was moved back from version "
+                    f"{undone[-1].version}, and {run} is "
+                    f"no better than that. It beats the {ALIAS}, and waits as version {version}."
+                )
+        except InputError as error:
+            return f"{stays}, because it cannot be compared with {run}. {error}"
+        if verdict.wins:
+            return self._crown(self._figures(verdict, holder))
+        why = (
+            "is worse"
+            if verdict.high < 0
+            else "leads by too little"
+            if verdict.low > 0
+            else "is not surely better"
         )
-        if not found:
-            raise InputError(f"The {ALIAS} was not made by reprlab, so it cannot be scored.")
+        return f"{stays}, because {run} {why}. {self._figures(verdict, holder)}"
+
+    def _figures(self, verdict: Verdict, holder: Any) -> str:
+        digits = find_metric(self.metric).digits
+        return (
+            f"{find_metric(self.metric).title} is {written(self.metric, verdict.challenger)} against "
+            f"{written(self.metric, verdict.champion)} for version {holder.version}, "
+            f"on {verdict.rows:,} texts that "
+            f"neither has learned from: a lead of {verdict.lead:+.{digits}f} ({verdict.low:+.{digits}f} to "
+            f"{verdict.high:+.{digits}f})."
+        )
+
+    @cached_property
+    def _run(self) -> TrainedRun:
+        job = self.record.job
+        return TrainedRun(load(job.model, trust_code=True), job.model, Setting.of(job))
+
+    @cached_property
+    def _challenger(self) -> Entrant:
+        return Entrant.of(
+            self._run.predictor() if self.job == "routing" else self._run.model, self._run.corpus()
+        )
+
+    def _against(self, version: Any, margin: float) -> Verdict:
+        key = ["contest", self.record.fingerprint, self.metric, margin, version.source, version.run_id]
+        if kept := cache.recall(key):
+            return Verdict(**kept)
+        if not self.metric:
+            raise InputError("No held-out row has a label.")
+        rival, corpus = self._entrant(version), self._run.corpus()
+        if self.job == "routing":
+            scores = contest.compare_routers(self._challenger, rival, corpus)
+        else:
+            protocol = EvaluationSettings(**self._run.within().plan["protocol"])
+            scores = contest.compare_on_validation(self._challenger, rival, corpus, self.metric, protocol)
+        contenders = 1 + len(self.entry["figures"][self.metric].get("ties", {}))
+        cache.remember(key, asdict(verdict := contest.judge(scores, self.metric, margin, contenders)))
+        return verdict
+
+    def _model(self, version: Any) -> Any:
+        uri = self.client.get_model_version_download_uri(self.name, version.version)
+        folder = addresses.saved_model(uri, f"Version {version.version}")
         code = [
-            hash_path(f) if f.exists() else None
-            for f in (found[0].with_name("code"), best.job.model / "code")
+            hash_path(f) if f.exists() else None for f in (folder / "code", self.record.job.model / "code")
         ]
         # Its code is run only if this workspace has just run the very same.
-        model = load(found[0].parent, trust_code=code[0] is not None and code[0] == code[1])
-        corpus, measure = Corpus.load(HERE.corpora / best.plan["corpus"]), find_metric(metric).measure
-        if model.schema.kind == "text" == corpus.schema.kind and model.schema != corpus.schema:
-            if measure == "likelihood" and set(model.vocabulary) != set(corpus.vocabulary):
-                raise InputError(f"The {ALIAS} has another vocabulary, so its {metric} does not compare.")
-            splits = {k: replace(s, items=model.schema.prepare(s.texts)) for k, s in corpus.splits.items()}
-            corpus = Corpus(model.schema, splits["train"], splits["validation"], splits["test"])
-        settings = read_json(HERE.plan("evaluate"))["protocol"] | {
-            "skip": [name for name in TASKS if name not in (measure, *TASKS[measure].after)]
+        return load(folder, trust_code=code[0] is not None and code[0] == code[1])
+
+    def _routes(self, version: Any) -> bool:
+        return isinstance(self._model(version), Probabilities)
+
+    def _entrant(self, version: Any) -> Entrant:
+        """A version without a record may have learned from today's validation, which only favours it."""
+        if LEARNED not in version.tags:
+            if self.job == "routing":
+                raise InputError(
+                    "It has no record of the rows that it learned from. Remove its alias to go on."
+                )
+            return Entrant(self._model(version), {}, {})
+        with tempfile.TemporaryDirectory() as scratch:
+            path = Path(self.client.download_artifacts(version.run_id, version.tags[LEARNED], scratch))
+            found = read_versioned(path, "record of a champion", contest.FORMAT_VERSION)
+        return Entrant(self._model(version), found["learned"], found["guesses"])
+
+    def _crown(self, why: str) -> str:
+        version = self._register(why)
+        self.client.set_registered_model_alias(self.name, ALIAS, version)
+        # Only now, since a promoted version without the alias is taken for one that was rolled back.
+        self.client.set_model_version_tag(self.name, version, PROMOTED, "true")
+        return f"{self.record.job.name} is the new {ALIAS}, as version {version}. {why}"
+
+    def _register(self, why: str) -> str:
+        """A publish that was cut off may have left the version without the alias."""
+        if not self.client.search_registered_models(f"name = '{self.name}'"):
+            self.client.create_registered_model(self.name)
+        versions = _versions(self.client, self.name)
+        if same := [
+            own for own in versions if (own.run_id, own.tags.get("job", "")) == (self.run_id, self.job)
+        ]:
+            return same[0].version
+        part, learned = "router" if self.job == "routing" else "model", f"learned/{self.job or 'model'}.json"
+        self.client.log_text(self.run_id, json.dumps(self._challenger.record()), learned)
+        if part == "router":
+            with tempfile.TemporaryDirectory() as scratch:
+                self._challenger.model.save(saved := Path(scratch, part))
+                pyfunc.log(self.client, self.run_id, part, saved, self.record.summary.get("vector_width"))
+        found: Any = self.entry["figures"].get(self.metric, {})
+        names = {
+            "validation": "validation_{}",
+            "test": "test_{}",
+            "low": "test_{}_low",
+            "high": "test_{}_high",
         }
-        today = assess(model, corpus, EvaluationSettings(**settings), ("validation",))
-    kind = today.details.get("likelihood_kind")
-    if metric not in today.metrics["validation"] or (kind and kind != best.summary["likelihood_kind"]):
-        raise InputError(f"The {ALIAS} has no {metric} of the same kind.")
-    return choosing_score(today.metrics["validation"], metric)
+        tags = {
+            name.format(self.metric): written(self.metric, found[k])
+            for k, name in names.items()
+            if k in found
+        }
+        tags |= {"run": self.record.job.name, "job": self.job, LEARNED: learned}
+        tags |= {"reprlab.data_hash": self.record.lineage["data_hash"]}
+        source = f"{self.client.get_run(self.run_id).info.artifact_uri}/{part}"
+        tags = {key: value for key, value in tags.items() if value}
+        return self.client.create_model_version(self.name, source, self.run_id, tags, description=why).version

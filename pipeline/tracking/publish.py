@@ -4,76 +4,76 @@ A run is known by its fingerprint, so publishing twice adds nothing, and a publi
 completed by the next.
 """
 
+import os
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from pipeline.printing import print_rows
 from pipeline.records import Record, by_run, current_records
-from pipeline.report import page, standings, tables
-from pipeline.report.advice import advise, winners
-from pipeline.report.verdict import verdict
+from pipeline.report import page, standings, terminal
+from pipeline.report.news import data_news
+from pipeline.report.ready_runs import make_ready
 from pipeline.tracking import logging_runs, stores
 from pipeline.tracking.describing import describe_runs
 from reprlab import cache
-from reprlab.files import hash_json, read_json, read_versioned
+from reprlab.files import hash_json, read_json, read_versioned, write_json
 from reprlab.models.registry import family_of
-from stages.workspace import HERE, Job
-
-# With fewer training rows, a router is fitted in a moment when it is first asked for.
-SLOW_ROUTER_ROWS = 1000
+from stages.workspace import HERE
 
 
 def run() -> None:
     records, missing = current_records()
     listed = read_versioned(HERE.standings, "report", standings.FORMAT_VERSION)["runs"]
     entries = [entry for entry in listed if entry["run"] in by_run(records)]
+    news = data_news(records)
+    make_ready(records, entries, missing)
     try:
-        run_ids, notes = _update_store(records, entries)
+        stored = _update_store(records, entries)
     except stores.Unreachable as error:
-        run_ids, notes = {}, [f"Warning: {error} Nothing is lost: the next run logs what it lacks."]
-    _prepare_routers(entries)
-    page.write(entries, records, missing, run_ids)
-    _show(entries, by_run(records))
-    if missing:
-        print(f"No current result, so not ranked: {', '.join(missing)}")
-    print(*notes, f"The report is {HERE.page}.", sep="\n")
+        stored = Stored({}, f"Warning: {error} Nothing is lost: the next run logs what it lacks.", [], {})
+    page.write(entries, records, missing, stored.run_ids, stored.champions)
+    failed = [f"No current result, so not ranked: {', '.join(missing)}"] * bool(missing)
+    write_json(HERE.news, {"format_version": 1, "data": news, "promotion": stored.outcomes, "failed": failed})
+    terminal.show_leaderboards(entries)
+    terminal.say(stored.note, *news)
+    terminal.show_advice(entries, by_run(records))
+    terminal.say(*stored.outcomes, *failed, f"The report is {HERE.page}.")
 
 
-def _prepare_routers(entries: list[standings.Entry]) -> None:
-    """Fit the router of each advised run now, so that her first `predict` is quick."""
-    for members in standings.by_corpus(entries).values():
-        if (best := winners(members).get("routing")) and not best[0].get("predicts"):
-            job = Job(best[0]["run"])
-            key = ["prepared", read_json(job.lineage), read_json(HERE.plan("evaluate"))]
-            rows = read_json(HERE.corpora / best[0]["corpus"] / "report.json")["splits"]["train"]["rows"]
-            if rows >= SLOW_ROUTER_ROWS and not cache.recall(key):
-                from pipeline.trained import TrainedRun
-                from reprlab.loading import load
+class Stored(NamedTuple):
+    """What MLflow holds after a publish."""
 
-                TrainedRun(load(job.model, trust_code=True), job.model).predictor()
-                cache.remember(key, True)
+    # Each job's run id.
+    run_ids: dict[str, str]
+    note: str
+    # A sentence on each contest, and each corpus's registered versions.
+    outcomes: list[str]
+    champions: dict[str, list[dict[str, Any]]]
 
 
-def _update_store(records: list[Record], entries: list[standings.Entry]) -> tuple[dict[str, str], list[str]]:
-    """Each job's run id, and what to tell. MLflow is slow to load, so an untouched store is left shut."""
-    rule = read_json(HERE.plan("publish"))["promotion"]
-    content = hash_json(
-        [str(HERE.home), stores.FORMAT_VERSION, [record.fingerprint for record in records], entries]
-    )
-    if not rule and stores.stamp() and (run_ids := cache.recall(["published", content, stores.stamp()])):
-        return run_ids, ["MLflow already has every run; `reprlab ui` shows them."]
+def _update_store(records: list[Record], entries: list[standings.Entry]) -> Stored:
+    """MLflow is slow to load, so an untouched store is left shut."""
+    experiment = os.environ.get("DVC_EXP_NAME")
+    rule = None if experiment else read_json(HERE.plan("publish"))["promotion"]  # a trial deploys nothing
+    fingerprints = [record.fingerprint for record in records]
+    content = hash_json([str(HERE.home), stores.FORMAT_VERSION, fingerprints, entries, experiment])
+    if not rule and stores.stamp() and (kept := cache.recall(["published", content, stores.stamp()])):
+        return Stored(kept, "MLflow already has every run; `reprlab ui` shows them.", [], {})
     with stores.store() as client:
         run_ids, logged = publish(client, records)
         describe_runs(client, records, entries, run_ids)
         _group_seeds(client, records, entries, run_ids)
         _close_abandoned(client)
-        notes = [f"Logged {logged} new runs to MLflow; `reprlab ui` shows them."]
+        outcomes, champions = [], {}
         if rule:
             from pipeline.tracking import promotion
 
-            notes += promotion.promote(client, records, run_ids, **rule)
-        cache.remember(["published", content, stores.stamp()], run_ids)
-    return run_ids, notes
+            outcomes = promotion.promote(client, records, entries, run_ids, rule)
+            champions = {corpus: promotion.history(client, corpus) for corpus in standings.by_corpus(entries)}
+        else:
+            cache.remember(["published", content, stores.stamp()], run_ids)
+    return Stored(
+        run_ids, f"Logged {logged} new runs to MLflow; `reprlab ui` shows them.", outcomes, champions
+    )
 
 
 def publish(client: Any, records: Sequence[Record]) -> tuple[dict[str, str], int]:
@@ -135,15 +135,3 @@ def _close_abandoned(client: Any) -> None:
     ours = f"tags.`reprlab.workspace` = '{stores.workspace_id()}' and attributes.status = 'RUNNING'"
     for abandoned in client.search_runs(experiments, ours):
         client.set_terminated(abandoned.info.run_id, "KILLED")
-
-
-def _show(entries: list[standings.Entry], records: dict[str, list[Record]]) -> None:
-    for corpus, members in standings.by_corpus(entries).items():
-        print(f"\n{corpus}")
-        print_rows(tables.rows(members))
-        print("", *verdict(members), sep="\n")
-        for card in advise(members, records):
-            print(
-                f"\n{card.job}, use {card.run}.", *card.sentences, *filter(None, [card.command]), sep="\n  "
-            )
-    print(f"\n{tables.legend(entries)}")

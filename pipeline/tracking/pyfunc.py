@@ -1,6 +1,7 @@
 """A saved model as an MLflow pyfunc model, which carries the library with it and holds no pickle."""
 
 import math
+import tempfile
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -8,13 +9,26 @@ from typing import Any
 import numpy as np
 
 import reprlab
-from reprlab.files import read_json
+from pipeline.tracking import stores
+from reprlab.files import read_json, replacing
+from reprlab.metrics.promise import CONFIDENCE
 
 # What loading, encoding and searching import.
 REQUIREMENTS = (
     "diskcache", "filelock", "numpy", "openpyxl", "pandas", "pyarrow", "pydantic", "python-dateutil", "regex",
     "safetensors", "scipy", "torch", "tqdm",
 )  # fmt: skip
+
+
+def log(client: Any, run_id: str, part: str, saved_model: Path, width: int | None) -> None:
+    """Like `write`, into the folder `part` of a run's artifacts."""
+    if place := stores.local_path(f"{client.get_run(run_id).info.artifact_uri}/{part}"):
+        with replacing(place) as fresh:
+            write(saved_model, fresh, width)
+        return
+    with tempfile.TemporaryDirectory() as scratch:
+        write(saved_model, Path(scratch, part), width)
+        client.log_artifacts(run_id, str(Path(scratch, part)), part)
 
 
 def write(saved_model: Path, folder: Path, width: int | None) -> None:
@@ -68,6 +82,6 @@ def _interface(header: dict[str, Any], width: int | None) -> tuple[Any, Any]:
         inputs,
         outputs,
         ParamSchema(
-            [ParamSpec("precision", "double", 0.0), ParamSpec("confidence", "double", 0.9), *searching]
+            [ParamSpec("precision", "double", 0.0), ParamSpec("confidence", "double", CONFIDENCE), *searching]
         ),
     ), example

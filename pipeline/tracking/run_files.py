@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from pipeline.records import Record
-from pipeline.tracking import pyfunc
 from reprlab.files import read_json, write_json, write_text
 from stages.workspace import HERE
 
@@ -15,8 +14,6 @@ def write(record: Record, history: list[dict[str, Any]], folder: Path) -> None:
 
     protocol = read_json(HERE.plan("evaluate"))["protocol"]
     write_json(folder / "lineage.json", {**record.lineage, "corpus": record.recipe, "evaluation": protocol})
-    if record.summary["encodes_new_input"]:
-        pyfunc.write(record.job.model, folder / "model", record.summary.get("vector_width"))
     shutil.copyfile(record.job.results / "metrics.json", folder / "metrics.json")
     for scores in record.job.results.glob("details/*.parquet"):
         shutil.copyfile(scores, folder / scores.name)

@@ -4,14 +4,16 @@ import os
 import platform
 import re
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
+from urllib.request import url2pathname
 
 from filelock import FileLock
 
+from reprlab.errors import InputError
 from reprlab.files import hash_json, replacing
 from stages.workspace import HERE
 
@@ -46,21 +48,40 @@ def stamp() -> list[list[int]] | None:
     return [[path.stat().st_size, path.stat().st_mtime_ns] for path in sorted(HERE.home.glob("mlflow.db*"))]
 
 
+def local_path(uri: str) -> Path | None:
+    """Return the path of an artifact's `uri`, or None if it does not lie on this machine."""
+    return Path(url2pathname(urlsplit(uri).path)) if uri.startswith("file:") else None
+
+
+def every(search: Callable[..., Any], *arguments: Any, **settings: Any) -> Iterator[Any]:
+    """Yield what one of the client's `search` methods finds, page after page."""
+    token = None
+    while True:
+        yield from (page := search(*arguments, page_token=token, **settings))
+        if not (token := page.token):
+            return
+
+
 def _sqlite(path: Path) -> str:
     return f"sqlite:///{quote(path.as_posix(), safe='/: ')}"
 
 
 @contextmanager
-def store() -> Iterator[Any]:
-    """A client, under a lock: two creators of a database crash, and two publishers would log twice."""
+def store(*, only_reading: bool = False) -> Iterator[Any]:
+    """A client, under a lock unless it is `only_reading`.
+
+    Two creators of a database crash, and two publishers would log twice.
+    """
     import mlflow
     from mlflow.exceptions import MlflowException
     from sqlalchemy.exc import SQLAlchemyError
 
-    HERE.state().mkdir(exist_ok=True)
-    with FileLock(HERE.state("mlflow.lock")):
-        database = HERE.home / "mlflow.db"
-        if tracking_uri() == _sqlite(database) and not database.exists():
+    database = HERE.home / "mlflow.db"
+    is_new = tracking_uri() == _sqlite(database) and not database.exists()
+    if only_reading and is_new:
+        raise InputError("There is no MLflow store here. Go to the workspace, or set MLFLOW_TRACKING_URI.")
+    with nullcontext() if only_reading else FileLock(HERE.state("mlflow.lock")):
+        if is_new and not database.exists():
             with replacing(database) as fresh:  # one that was cut off in mid-migration never opens again
                 mlflow.MlflowClient(_sqlite(fresh)).search_experiments()
         try:
@@ -128,13 +149,8 @@ class Runs:
 
     def __init__(self, client: Any, corpus: str, tag: str) -> None:
         self.client, self.tag, self.experiment = client, tag, experiment_id(client, corpus)
-        self.known: dict[str, Any] = {}
-        token = None
-        while True:
-            page = client.search_runs([self.experiment], f"tags.`{tag}` != ''", page_token=token)
-            self.known |= {run.data.tags[tag]: run for run in page}
-            if not (token := page.token):
-                break
+        found = every(client.search_runs, [self.experiment], f"tags.`{tag}` != ''")
+        self.known: dict[str, Any] = {run.data.tags[tag]: run for run in found}
 
     def ensure(self, key: str, name: str, tags: dict[str, str]) -> Any:
         if key not in self.known:

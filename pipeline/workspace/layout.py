@@ -95,7 +95,8 @@ def corpus_name(source: str) -> str:
 def outside_files(folder: Path, entry: dict[str, Any]) -> dict[str, Path]:
     """Return where in `folder` each outside file of a corpus `entry` would be copied to."""
     source, places = entry["source"], dict[str, Path]()
-    for name in (*(source.values() if isinstance(source, dict) else [source]), *map(entry.get, _FILE_KEYS)):
+    sources = source.values() if isinstance(source, dict) else [source]
+    for name in (*sources, *map(entry.get, _FILE_KEYS), *entry.get("corrections", [])):
         if (
             isinstance(name, str)
             and "://" not in name
@@ -143,6 +144,7 @@ def seen_from(folder: Path, entry: dict[str, Any], copies: Mapping[str, Path] = 
     source = entry["source"]
     entry["source"] = {k: moved(v) for k, v in source.items()} if isinstance(source, dict) else moved(source)
     entry |= {key: moved(entry[key]) for key in _FILE_KEYS if isinstance(entry.get(key), str)}
+    entry |= {"corrections": list(map(moved, entry["corrections"]))} if "corrections" in entry else {}
     file, _, function = entry.get("tokenizer", "").rpartition(":")
     if file.endswith(".py"):
         entry["tokenizer"] = f"{moved(file)}:{function}"

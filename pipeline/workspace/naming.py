@@ -1,10 +1,15 @@
-"""What a command's MODEL stands for: a folder, a run of this workspace, or `best`."""
+"""What a command's MODEL stands for: a folder, a run of this workspace, `best`, or an MLflow address."""
 
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
+from pipeline import ready
+from pipeline.ready import Setting
 from reprlab.errors import InputError, suggest
 from reprlab.files import read_json
-from stages.workspace import HERE, Job
+from stages.workspace import HERE, Job, Workspace
 
 BEST = "best"
 # For each job, whose advice answers `best`. The first that there is counts.
@@ -14,28 +19,77 @@ ADVICE = {
     "topics": ("topics",),
     "vectors": ("vectors", "routing", "topics"),
 }
+Found = tuple[Path, Setting | None]
 
 
-def model_folder(name: str, job: str = "vectors") -> Path:
-    """Return the folder of the model `name`. `best` or `best:CORPUS` is the run advised for a `job`."""
-    for folder in (Path(name), Job(name).model):
-        if (folder / "model.json").is_file():
-            return folder
-    if name.partition(":")[0] == BEST:
-        return model_folder(_advised(name.partition(":")[2], job))
-    runs = sorted(path.name for path in Job("").model.glob("*"))
+def find_model(name: str, job: str = "vectors") -> Found:
+    """Return the folder of the model `name`, and its setting if it has one.
+
+    `best` or `best:CORPUS` is the run that is advised for a `job`.
+    """
+    if (Path(name) / "model.json").is_file():
+        return _in_folder(Path(name).resolve())
+    if name.startswith(("models:/", "runs:/")):
+        return _in_mlflow(name)
+    listed = ready.index()
+    if found := _run(name, listed):
+        return found
+    if name.partition(":")[0] == BEST and (found := _advised(name.partition(":")[2], job, listed)):
+        return found
+    if HERE.plan("train", name).is_file():
+        raise InputError(
+            f"{name} has not been trained yet. Run `reprlab repro`, or wait until it gets there."
+        )
+    runs = sorted({*listed["runs"], *(path.name for path in HERE.models.glob("*"))})
     hint = f" {suggest(name, runs)}" if runs else ""
     raise InputError(f"{name} is neither a saved model's folder nor a trained run of this workspace.{hint}")
 
 
-def _advised(corpus: str, job: str) -> str:
+def is_trained(name: str) -> bool:
+    """Return whether `name` is meant as a trained model, and not as a kind of model."""
+    is_special = name.partition(":")[0] in (BEST, "models", "runs")
+    return is_special or Path(name).is_dir() or Job(name).model.is_dir() or name in ready.index()["runs"]
+
+
+def _in_folder(folder: Path) -> Found:
+    around = Workspace.around(folder)
+    if around and (job := Job(folder.name, around)).model.resolve() == folder and job.lineage.exists():
+        return folder, Setting.of(job)
+    return folder, None
+
+
+def _run(name: str, listed: dict[str, Any]) -> Found | None:
+    """DVC's outputs count if they are whole and newer than what is kept, as after `dvc checkout`."""
+    if name in listed["runs"] and ready.identity(Job(name)) in (None, listed["runs"][name]["identity"]):
+        return ready.kept(name, listed)
+    return _in_folder(Job(name).model.resolve()) if (Job(name).model / "model.json").is_file() else None
+
+
+def _advised(corpus: str, job: str, listed: dict[str, Any]) -> Found | None:
     HERE.require()
-    boards = read_json(HERE.standings).get("advised") if HERE.standings.exists() else None
-    if not boards:
-        raise InputError("No run is advised yet. Run `reprlab repro` first.")
+    standings: dict[str, Any] = {}
+    with suppress(InputError):
+        standings = read_json(HERE.standings)
+    made_from = standings.get("made_from", {})
+    is_current = made_from and all(ready.identity(Job(run)) == own for run, own in made_from.items())
+    is_kept = made_from.items() <= {run: own["identity"] for run, own in listed["runs"].items()}.items()
+    uses_kept = listed["advised"] and (is_kept or not is_current)
+    if not (boards := listed["advised"] if uses_kept else standings.get("advised")):
+        raise InputError("No run is advised yet. Run `reprlab repro`, or wait for its first advice.")
     if corpus not in boards and (corpus or len(boards) > 1):
         raise InputError(f"Say which corpus is meant: {', '.join(f'{BEST}:{name}' for name in boards)}.")
     advised = boards[corpus or next(iter(boards))]
     if not (runs := [advised[own] for own in ADVICE[job] if own in advised]):
-        raise InputError(f"No run was scored on {job}, so none is the best. Name one instead.")
-    return runs[0]
+        later = " yet" * bool(uses_kept and not listed["is_finished"])
+        raise InputError(f"No run was scored on {job}{later}, so none is the best. Name one instead.")
+    return ready.kept(runs[0], listed) if uses_kept else _run(runs[0], listed)
+
+
+def _in_mlflow(address: str) -> Found:
+    """Its setting is that of the corpus which it was trained on, as this workspace has it today."""
+    from pipeline.tracking import addresses
+
+    folder, corpus = addresses.fetch(address)
+    listed = ready.index()
+    runs = [run for run, own in listed["runs"].items() if own["corpus"] == corpus]
+    return folder, replace(ready.kept(runs[0], listed)[1], run=address, classifier=None) if runs else None

@@ -15,8 +15,12 @@ from reprlab.nn.hub import DEFAULT_ENCODER, SEARCH_ENCODER
 from reprlab.routing.few_labels import FEW_ROWS
 
 HEADER = """\
-# Corpora and runs: edit this file, then run `dvc repro`.
+# Corpora and runs: edit this file, then run `reprlab repro`.
 # `reprlab models` lists the models, and `reprlab models NAME` lists one's options.
+"""
+FOOTER = """\
+# To keep a champion for each job in MLflow's registry, which only a surely better model replaces:
+# promotion: {jobs: [routing, search, topics]}
 """
 COMMENTS = {
     "runs": "# Models that learn from a corpus alone.\n",
@@ -104,7 +108,7 @@ def first_params(name: str, entry: dict[str, Any], corpus: Corpus, encoder: str 
         "extra_seeds": "# With [1, 2], every run is trained twice more, and intervals cover training too.\n"
     }
     blocks = (comments.get(key, "") + to_yaml({key: value}) for key, value in sections.items())
-    return HEADER + "\n".join(blocks)
+    return HEADER + "\n".join([*blocks, FOOTER])
 
 
 def _for_few_labels(corpus: Corpus, encoder: str | None, run: Callable[..., Any]) -> dict[str, Any]:

@@ -16,9 +16,11 @@ from reprlab.data.classes import read_classes
 from reprlab.data.cleaning import find_boilerplate, without_boilerplate, without_markup
 from reprlab.data.corpus import WRITTEN, Corpus, Split
 from reprlab.data.corpus_options import CorpusOptions
+from reprlab.data.correcting import correct
 from reprlab.data.download import fetch
 from reprlab.data.in_memory import as_files
 from reprlab.data.numeric import build_numeric, read_examples
+from reprlab.data.readers.corrections import read_corrections
 from reprlab.data.readers.layout import read_source, source_documents
 from reprlab.data.readers.rows import Rows
 from reprlab.data.readers.streams import Input, read_words
@@ -77,8 +79,10 @@ def read_inputs(source: Any, **options: Any) -> tuple[list[str], Any]:
 def corpus_from_texts(texts: Sequence[str], labels: Sequence[Any] | None = None, **options: Any) -> Corpus:
     """Like `read_corpus`, for texts that are in memory. Their ids are their places, from 0."""
     parsed = _parse("the input", options)
-    if parsed.extras or parsed.group:
-        raise InputError("group, score, time and query are columns, and a list of texts has none.")
+    if parsed.extras or parsed.group or parsed.corrections:
+        raise InputError(
+            "group, score, time, query and corrections need columns, and a list of texts has none."
+        )
     with _fetched({key: file for key, file in parsed.files.items() if "." not in key}) as paths:
         inputs = source_inputs(parsed, paths)
         rows = Rows(parsed.label_separator, parsed.label_map, read_classes(parsed, inputs))
@@ -95,7 +99,10 @@ def build_corpus(options: CorpusOptions, paths: Mapping[str, Path]) -> Corpus:
     if options.is_numeric:
         corpus = build_numeric(options, inputs)
     else:
-        corpus = _from_rows(read_source(options, inputs, read_classes(options, inputs)), options, inputs)
+        rows = read_source(options, inputs, read_classes(options, inputs))
+        if options.corrections:
+            rows.corrections = correct(rows, read_corrections(options, inputs), options)
+        corpus = _from_rows(rows, options, inputs)
     return replace(corpus, sources=tuple(path.absolute() for path in paths.values()))
 
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from itertools import islice
 from typing import Any
 
 from reprlab.data.cells import Wanted, cell_text
@@ -45,7 +44,7 @@ def _in_file(file: Input) -> Iterable[tuple[Any, Any]]:
     problems = []
     for name in _NAME_COLUMNS:
         try:
-            rows = islice(table_records(file, kind, Wanted((name,), ("description",)), plain), 1_000_000)
+            rows = table_records(file, kind, Wanted((name,), ("description",)), plain)
             return [(row.get(name), row.get("description")) for _, row in rows]
         except InputError as error:
             problems.append(str(error))

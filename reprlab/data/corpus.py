@@ -23,6 +23,8 @@ FORMAT_VERSION = 2
 GROUP = "group"
 # The column of texts as they were written. A corpus has it only if cleaning changed any.
 WRITTEN = "written"
+# The column that marks the rows which corrections have touched, and its two marks.
+CORRECTED, ADDED, RELABELLED = "corrected", "added", "relabelled"
 SAVED_NAMES = (
     "corpus.json", "report.json", *(f"{split}.{kind}" for split in SPLITS for kind in ("*.npy", "parquet")),
 )  # fmt: skip
@@ -83,6 +85,11 @@ class Split:
         if GROUP in self.column_names:
             return np.array(self.column(GROUP), np.int64)
         return copy_groups(self.texts) if isinstance(self.items, Packed) else np.arange(len(self))
+
+    @property
+    def corrected(self) -> list[str]:
+        """For each row, `added` or `relabelled` if a correction did that, and otherwise nothing."""
+        return self.column(CORRECTED) if CORRECTED in self.column_names else [""] * len(self)
 
     @property
     def fingerprint(self) -> str:
@@ -203,6 +210,15 @@ class Corpus:
     def spare_labels(self) -> Split:
         """The test rows if they were drawn. A router learns from them too, once it has been scored."""
         return self.test if "test" in self.report.get("drawn", ()) else self.test.take(np.arange(0))
+
+    def read_by(self, schema: Schema) -> Corpus:
+        """Return the same rows as a model with another `schema` reads them."""
+        if schema.kind != "text" or self.schema.kind != "text" or schema == self.schema:
+            return self
+        splits: Any = {
+            name: replace(own, items=schema.prepare(own.texts)) for name, own in self.splits.items()
+        }
+        return replace(self, schema=schema, **splits)
 
     def for_training(self, *, labels: bool) -> TrainingData:
         """Return the training and validation splits, with or without their `labels`."""

@@ -74,6 +74,8 @@ class CorpusOptions(Options):
     classes: Annotated[list[str] | File | dict[str, str | None] | None, Field(union_mode="left_to_right")] = (
         None
     )
+    # Tables, or folders of them, whose confirmed labels relabel the corpus's rows or add to them.
+    corrections: list[File] = Field(default_factory=list)
     # The column of a second text. A row is then a pair.
     paired_text: str | None = None
     # The column that says how alike a pair's texts are.
@@ -173,6 +175,11 @@ class CorpusOptions(Options):
     def _as_list(cls, value: Any) -> Any:
         return [] if value is None else [value] if isinstance(value, str | int) else value
 
+    @field_validator("corrections", mode="before")
+    @classmethod
+    def _as_files(cls, value: Any) -> Any:
+        return [] if value is None else value if isinstance(value, list | tuple) else [value]
+
     @field_validator("stop_words", "vocabulary", "classes", mode="before")
     @classmethod
     def _words(cls, value: Any) -> Any:
@@ -206,6 +213,8 @@ class CorpusOptions(Options):
             raise ValueError(f"group is a column, and format: {self.format} has none")
         if self.classes and self.is_numeric:
             raise ValueError("classes are read as text, so they need a corpus of text")
+        if self.corrections and (self.is_numeric or self.score or self.format in ("trees", "docnade_ids")):
+            raise ValueError("corrections need a corpus of single, plain texts")
         if self.grade and not self.query:
             raise ValueError("grade needs query")
         if self.query and self.score:
@@ -277,12 +286,15 @@ class CorpusOptions(Options):
     def may_have_labels(self) -> bool:
         """False when the settings alone show that it has none."""
         brings_its_own = self.format in (None, "folders", "docnade", "docnade_ids", "octis", "trees")
-        return bool(self.label or self.label_file or self.classes) or (brings_its_own and self.text == "text")
+        return bool(self.label or self.label_file or self.classes or self.corrections) or (
+            brings_its_own and self.text == "text"
+        )
 
     @property
     def files(self) -> dict[str, File]:
         """Every input file, by the key that names it."""
         files = {f"source.{split}": file for split, file in self.source.items()}
         files |= {f"label_file.{split}": file for split, file in self.label_file.items()}
+        files |= {f"corrections.{place}": file for place, file in enumerate(self.corrections)}
         lists = {"stop_words": self.stop_words, "vocabulary": self.vocabulary, "classes": self.classes}
         return files | {key: file for key, file in lists.items() if isinstance(file, File)}

@@ -64,6 +64,26 @@ class Documents:
             )
         return found.distinct(by_text="query" in corpus.train.extras)
 
+    def corrected_as(self, corpus: Corpus) -> "Documents":
+        """Return these with the labels and the rows that corrections have given a `corpus` of them."""
+        found = Documents(self.ids[:], self.texts[:], self.cells[:])
+        places = {key: place for place, key in enumerate(zip(self.ids, self.texts, strict=True))}
+        for split in corpus.splits.values():
+            spelled = {column_key(name): name for name in self.columns}
+            labels = {spelled.get(column_key(name), name): split.labels(name) for name in split.label_columns}
+            for row, (mark, *key) in enumerate(zip(split.corrected, split.ids, split.written, strict=True)):
+                if mark and (place := places.setdefault((key[0], key[1]), len(found.ids))) == len(found.ids):
+                    found.ids.append(key[0])
+                    found.texts.append(key[1])
+                    found.cells.append({})
+                if mark:
+                    own = {
+                        name: rows[row][0] if len(rows[row]) == 1 else rows[row]
+                        for name, rows in labels.items()
+                    }
+                    found.cells[place] = found.cells[place] | own
+        return found
+
     @cached_property
     def columns(self) -> list[str]:
         return list(dict.fromkeys(name for row in self.cells for name in row))

@@ -67,6 +67,7 @@ def described(
         },
         "drawn": [name for name in splits if len(splits[name]) and name not in rows.splits],
         "cleaning": rows.cleaning,
+        **({"corrections": rows.corrections} if rows.corrections else {}),
         "latest_held_out": options.holds_out_latest,
         "dropped": {reason: listing(places) for reason, places in rows.dropped.items()},
         "labels": {
@@ -127,7 +128,7 @@ def render(report: Mapping[str, Any]) -> str:
         shown = sizes if len(sizes) <= 12 else [*sizes[:8], "...", *sizes[-3:]]
         several = ", several per row" if labels["several_per_row"] else ""
         lines.append(f"{column}: {len(sizes)} classes{several}, with these training rows: {', '.join(shown)}")
-    lines += [*_draw_notes(report), *_row_notes(report)]
+    lines += [*correction_notes(report), *_draw_notes(report), *_row_notes(report)]
     lines += [note for column in report["labels"] for note in _label_notes(report, column)]
     return plain("\n".join(lines))
 
@@ -135,6 +136,28 @@ def render(report: Mapping[str, Any]) -> str:
 def _some(names: Iterable[Any]) -> str:
     listed = [str(name) for name in names]
     return ", ".join(listed[:5]) + (", ..." if len(listed) > 5 else "")
+
+
+def correction_notes(report: Mapping[str, Any]) -> Iterator[str]:
+    """Yield the lines of a data `report` that are about its corrections."""
+    if not (found := report.get("corrections")):
+        return
+    yield (
+        f"Corrections relabel {found['relabelled']['count']:,} rows and add {found['added']['count']:,}. "
+        f"{found['agreeing']:,} agree with the corpus, and {found['unconfirmed']:,} are left out, because "
+        "nobody has typed or accepted their label."
+    )
+    if conflicts := found["conflicts"]["count"]:
+        named = "; ".join(found["conflicts"]["examples"][:5]) + "; ..." * (conflicts > 5)
+        yield f"Warning: corrections disagree on {conflicts:,} rows, and the later wins: {named}"
+    if unmatched := found["unmatched"]["count"]:
+        places = "; ".join(found["unmatched"]["examples"][:5])
+        yield f"Warning: {unmatched:,} corrections have no text, and an id that the corpus lacks: {places}"
+    if found["new_classes"]:
+        yield (
+            "Warning: only corrections have these classes, so check their spelling: "
+            f"{_some(found['new_classes'])}"
+        )
 
 
 def _draw_notes(report: Mapping[str, Any]) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """A metric again, from the stored scores of each document: in every bootstrap resample, or on some rows."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -25,7 +25,9 @@ def scores_of(metric: str, values: list[float], tables: Iterable[Examples], erro
     """
     declared = METRICS.get(base_name(plain_name(metric)))
     limits = declared.limits if declared else (-np.inf, np.inf)
-    if not declared or not declared.scores:
+    tables = list(tables) if declared and declared.scores else []
+    # An earlier release may not have kept the scores of single documents.
+    if not declared or not tables or not all(set(_columns(metric)) <= set(own) for own in tables):
         return Scores(np.array(values), None, 0, error, limits)
     resampled = []
     for examples in tables:
@@ -50,10 +52,33 @@ def on_novel_rows(metric: str, examples: Examples) -> float | None:
     return float(value) if np.isfinite(value) else None
 
 
+def on_shared_rows(metric: str, *sides: Sequence[Examples]) -> list[Scores] | None:
+    """Return each side's scores on the rows that all of them have scored, or None if there is none.
+
+    A side has a table for each seed, and all tables have the same rows in the same order.
+    """
+    tables, declared = [own for side in sides for own in side], METRICS[base_name(metric)]
+    if not declared.scores or not all(set(_columns(metric)) <= set(own) for own in tables):
+        return None
+    if not (rows := sorted(set.intersection(*(set(_scored_rows(metric, own)[0]) for own in tables)))):
+        return None
+    groups = {GROUP: [tables[0][GROUP][row] for row in rows]} if GROUP in tables[0] else {}
+    found = []
+    for side in sides:
+        cut = [{name: [own[name][row] for row in rows] for name in _columns(metric)} | groups for own in side]
+        values = [declared.formula(*_scored_rows(metric, own)[1], np.ones((1, len(rows))))[0] for own in cut]
+        found.append(scores_of(metric, list(map(float, values)), cut))
+    return found
+
+
+def _columns(metric: str) -> list[str]:
+    base = base_name(name := plain_name(metric))
+    return [score + name.removeprefix(base) for score in METRICS[base].scores]
+
+
 def _scored_rows(metric: str, examples: Examples) -> tuple[list[int], list[Any]]:
     """The rows that count towards a metric, and their values in each column that it is computed from."""
-    base = base_name(name := plain_name(metric))
-    columns = [examples[score + name.removeprefix(base)] for score in METRICS[base].scores]
+    columns = [examples[name] for name in _columns(metric)]
     # NaN or None marks a row that took no part.
     rows = [row for row, value in enumerate(columns[0]) if value is not None and value == value]
     if metric.startswith(NOVEL):

@@ -16,10 +16,11 @@ from reprlab.export.to_onnx import as_graph
 from reprlab.files import read_json, replacing_folder, write_json, write_text
 from reprlab.models.base import NOT_CARRIED, Model
 from reprlab.models.baselines.sentence_encoder import LIBRARIES, SentenceEncoder
-from reprlab.models.capabilities import Portable, Probabilities, Searches, Vectors
+from reprlab.models.capabilities import Portable, Searches, Vectors
 from reprlab.models.graph_model import GRAPH_FILE
 from reprlab.models.saved import load_model
 from reprlab.nn.onnx_encoder import own_pooling
+from reprlab.routing.heads import unfitted_probe
 
 FORMAT_VERSION = 2
 TOLERANCE = 1e-4
@@ -28,8 +29,8 @@ EXPORTED_NAMES = (
     "library",
 )  # fmt: skip
 REQUIREMENTS = (
-    "diskcache", "filelock", "numpy", "onnxruntime", "openpyxl", "pandas", "pydantic", "regex", "safetensors",
-    "scipy", "tqdm",
+    "diskcache", "filelock", "numpy", "onnxruntime", "openpyxl", "pandas", "pyarrow", "pydantic",
+    "python-dateutil", "regex", "safetensors", "scipy", "tqdm",
 )  # fmt: skip
 
 
@@ -40,6 +41,7 @@ def export_model(model: Model, path: str | Path) -> None:
     for part in model.family():
         if user_code.is_reference(part.name) or part.schema.tokenizer not in words.BUILT_IN:
             raise InputError(f"{part.name} needs your own code, which an export cannot carry.")
+    model = _as_probe(model) if hasattr(model, "body_and_heads") else model
     with replacing_folder(Path(path), EXPORTED_NAMES) as folder:
         model.save(folder / "saved")
         needed = sorted({*REQUIREMENTS, *_without_torch(model, folder / "saved")})
@@ -63,6 +65,17 @@ def export_model(model: Model, path: str | Path) -> None:
             raise InputError(f"{model.name} cannot be exported: without torch it would give other vectors.")
 
 
+def _as_probe(network: Any) -> Model:
+    """Return a probe that decides as a `network` with linear heads does, and needs no torch for them."""
+    body, heads = network.body_and_heads()
+    probe = unfitted_probe(body, [1.0])
+    probe.metadata, probe.arrays = dict(network.metadata), dict(network.arrays)
+    probe.metadata.pop("requirements", None)
+    for place, (weight, bias) in enumerate(heads):
+        probe.arrays |= {f"weight{place}": weight, f"bias{place}": bias}
+    return probe
+
+
 def _without_torch(model: Model, saved: Path) -> set[str]:
     """Make the `saved` copy of a model run without torch or the hub. Return the libraries that it needs."""
     header, needed = read_json(saved / "model.json"), set(model.metadata.get("requirements", []))
@@ -73,10 +86,6 @@ def _without_torch(model: Model, saved: Path) -> set[str]:
         shutil.copytree(model.folder, saved / "folders/encoder", ignore=ignored, dirs_exist_ok=True)
         header["facts"]["runtime"], needed = model.runtime.replace("torch", "onnx"), set(LIBRARIES["onnx"])
     elif hasattr(model, "state_dict"):
-        if isinstance(model, Probabilities):
-            raise InputError(
-                f"{model.name} cannot be exported. Export a probe on the run that it started from."
-            )
         (saved / GRAPH_FILE).write_bytes(as_graph(model)[1])
         header["facts"]["ordered"] = model.ordered
     elif model.parts:

@@ -10,22 +10,25 @@ from typing import Annotated, Any
 
 import numpy as np
 import torch
-from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from reprlab.data.corpus import Split, TrainingData
 from reprlab.data.schema import Items
+from reprlab.errors import InputError
 from reprlab.metrics.calibration import chosen_classes
 from reprlab.metrics.familiarity import MOST_ROWS, familiarity, fit_familiarity
-from reprlab.models.base import Context, Parent
+from reprlab.models.base import Context, Model, Parent
 from reprlab.models.baselines.sentence_encoder import SentenceEncoder
 from reprlab.models.capabilities import FineTunable, Vectors
 from reprlab.models.derived.base import fit_standard_form, standard_form, under, vectors_of
-from reprlab.models.neural import NeuralModel
+from reprlab.models.derived.fusion import Fusion, FusionOptions
+from reprlab.models.neural import NeuralModel, to_numpy
 from reprlab.models.predicting import FAMILIAR, Predicting, label_tasks, targets_of
 from reprlab.models.registry import register
 from reprlab.nn.encoder import Activation, Encoder, Scaling
+from reprlab.nn.portable import Graph
 from reprlab.nn.standardizer import Standardizer
 from reprlab.options import Fraction, Widths
 from reprlab.training.options import TrainingOptions
@@ -42,6 +45,8 @@ ENCODER_WINDOWS = 3
 
 
 class ClassifierOptions(TrainingOptions):
+    default_steps = MIN_STEPS
+
     # The control's network. With init_from, the encoder is that model's and these three are unused.
     hidden: Widths = [200, 100]
     activation: Activation = "sigmoid"
@@ -61,16 +66,6 @@ class ClassifierOptions(TrainingOptions):
     input_dropout: Fraction = 0.0
     # The share of each target that is spread evenly over the classes.
     label_smoothing: Fraction = 0.0
-
-    @model_validator(mode="before")
-    @classmethod
-    def _enough_steps(cls, values: Any) -> Any:
-        """With few labels an epoch is a step or two, so unless epochs are given, training counts steps."""
-        return (
-            {"min_steps": MIN_STEPS, **values}
-            if isinstance(values, Mapping) and "epochs" not in values
-            else values
-        )
 
 
 @dataclass(frozen=True)
@@ -266,6 +261,24 @@ class Classifier(NeuralModel, Predicting):
     def class_logits(self, items: Items) -> list[np.ndarray]:
         joined = self.in_batches(lambda batch: torch.cat(self._logits(batch), 1), items)
         return np.split(joined, np.cumsum([len(task["classes"]) for task in self.label_tasks])[:-1], axis=1)
+
+    def add_to_graph(self, graph: Graph) -> str:
+        if self.parts:
+            raise InputError("A classifier on another run's vectors is no single graph.")
+        return graph.feed_forward(self.body)
+
+    def body_and_heads(self) -> tuple[Model, list[tuple[np.ndarray, np.ndarray]]]:
+        """Return a model of the vectors that its heads read, and each head's weight and bias."""
+        heads = [(to_numpy(head.weight.T), to_numpy(head.bias)) for head in self.heads]  # type: ignore[arg-type]
+        if not self.parts:
+            return self, heads
+        body = Fusion("fusion", FusionOptions(views=[], weights=[1]), self.schema)
+        body.parts["00"] = self.parts["parent"]
+        body.arrays = {
+            f"00.{key}": own
+            for key, own in (self.form | {"scale": np.array([VECTOR_GAIN], np.float32)}).items()
+        }
+        return body, heads
 
     def embed(self, batch: Items) -> Tensor:
         values = self.dense(batch)

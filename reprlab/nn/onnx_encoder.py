@@ -51,11 +51,11 @@ class OnnxEncoder(TextEncoder):
 
     Args:
         folder: Holds its files.
-        identity: JSON that changes with its weights. Its graph is cached under that.
+        identity: A hash of its weights. Its graph is cached under that.
         int8: Whether the large products are of 8-bit integers.
     """
 
-    def __init__(self, folder: Path, identity: object, int8: bool) -> None:
+    def __init__(self, folder: Path, identity: str, int8: bool) -> None:
         from tokenizers import Tokenizer
 
         self.folder, self.identity, self.int8 = folder, identity, int8
@@ -75,7 +75,7 @@ class OnnxEncoder(TextEncoder):
         key = ["graph", transformer_graph.GRAPH_VERSION, self.identity, self.int8]
         if not (graph := cache.file_of(key)):
             built = transformer_graph.build(self.folder, self.config, self.positions, self.int8)
-            cache.keep_file(key, lambda path: path.write_bytes(built))
+            cache.keep_file(key, lambda path: path.write_bytes(built), self.identity)
         settings = onnxruntime.SessionOptions()
         settings.intra_op_num_threads, settings.log_severity_level = 1, 3
         onnxruntime.disable_telemetry_events()

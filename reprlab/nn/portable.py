@@ -62,9 +62,11 @@ class Graph:
     def feed_forward(self, encoder: Any) -> str:
         """Return the output of a `reprlab.nn.encoder.Encoder` for the word counts."""
         (first, *others), plan = encoder.layers, encoder.blueprint
-        rows = self.activate(
-            self.apply("Add", self.bag(first.weight.T, plan["scaling"]), first.bias), plan["activation"]
-        )
+        rows = self.bag(first.weight.T, plan["scaling"])
+        if power := plan.get("length_power"):
+            lengths = self.apply("Max", self.apply("ReduceSum", "counts", [1]), 1.0)
+            rows = self.apply("Mul", rows, self.apply("Pow", lengths, -power))
+        rows = self.activate(self.apply("Add", rows, first.bias), plan["activation"])
         for layer in others:
             rows = self.activate(self.linear(rows, layer.weight.T, layer.bias), plan["activation"])
         return rows

@@ -1,14 +1,15 @@
 """What may be wrong with a corpus: its labels, its near-duplicates and its outliers."""
 
 from itertools import chain
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import vstack
 
 from reprlab.data.copies import copy_groups
 from reprlab.data.corpus import Corpus
 from reprlab.data.folds import fold_numbers
+from reprlab.data.readers.corrections import ACCEPT, LABEL_COLUMN, WAS
 from reprlab.data.splits import looks_like_ids
 from reprlab.data.words import normalise
 from reprlab.metrics import calibration, label_noise
@@ -17,6 +18,7 @@ from reprlab.metrics.labels import indicator
 from reprlab.models.base import Model
 from reprlab.models.derived.base import fit_standard_form, standard_form, vectors_of
 from reprlab.routing.classifier import fit_classifier
+from reprlab.routing.lessons import stacked
 
 STRENGTH = 10.0
 # A row is listed if its label is likelier wrong than right.
@@ -40,8 +42,7 @@ def audit(model: Model, corpus: Corpus, seed: int = 0) -> dict[str, pd.DataFrame
         The tables `label errors` (one for each label column), `near-duplicates` and `outliers`, worst first.
     """
     splits = {name: split for name, split in corpus.splits.items() if len(split)}
-    parts = [vectors_of(model, split, corpus.schema) for split in splits.values()]
-    vectors = np.vstack(parts) if isinstance(parts[0], np.ndarray) else vstack(parts, "csr")
+    vectors = stacked([vectors_of(model, split, corpus.schema) for split in splits.values()])
     vectors = standard_form(vectors, fit_standard_form(vectors, seed))
     names = corpus.train.label_columns or ("",)
     by_column = {name: [row for split in splits.values() for row in split.labels(name)] for name in names}
@@ -62,6 +63,17 @@ def audit(model: Model, corpus: Corpus, seed: int = 0) -> dict[str, pd.DataFrame
         if len(set(chain(*labels))) > 1 and not looks_like_ids(labels)
     }
     return errors | {"near-duplicates": _duplicates(rows, texts, places), "outliers": outliers}
+
+
+def for_review(tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+    """Return an audit's `tables` with the columns by which `corrections` knows what a person has changed."""
+    reviewed = {}
+    for name, table in tables.items():
+        more: dict[str, Any] = {ACCEPT: ""} if "suggested" in table else {}
+        more |= {side + WAS: table[f"{side}label"] for side in ("", "other_") if f"{side}label" in table}
+        column = name.partition("label errors in ")[2]
+        reviewed[name] = table.assign(**more, **({LABEL_COLUMN: column} if column else {}))
+    return reviewed
 
 
 def _label_errors(

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from reprlab.metrics import promise
+from reprlab.data.readers.corrections import ACCEPT, GUESS
+from reprlab.metrics import calibration, promise
 from reprlab.models.base import Model
 from reprlab.models.capabilities import Probabilities
 from reprlab.models.predicting import NO_WORD, Decisions, Predicting, promised_threshold, tally_of
@@ -21,6 +22,8 @@ def route(
     precision: float | None = None,
     confidence: float = promise.CONFIDENCE,
     tell: Callable[[str], Any] = str,
+    *,
+    for_review: bool = False,
 ) -> pd.DataFrame:
     """Predict each text's label.
 
@@ -30,6 +33,7 @@ def route(
         precision: As for `predict`.
         confidence: The same.
         tell: Is given a sentence on what each column's labels are worth.
+        for_review: Add `guess` and a blank `accept`, by which `corrections` knows what a person has said.
 
     Returns:
         A row per text: `label`, `confidence`, `runner_up`, and the `reason` for an empty label. Several
@@ -56,8 +60,9 @@ def route(
         for place, own in enumerate(
             predictor.decisions(rows[start : start + BLOCK_ROWS], precision, confidence)
         ):
-            columns |= {name + f"_{own.task['column']}" * bool(place): v for name, v in _columns(own).items()}
-        blocks.append(pd.DataFrame(columns))
+            named = _columns(own) | ({GUESS: _guesses(own)} if for_review else {})
+            columns |= {name + f"_{own.task['column']}" * bool(place): v for name, v in named.items()}
+        blocks.append(pd.DataFrame(columns | ({ACCEPT: ""} if for_review else {})))
     return pd.concat(blocks, ignore_index=True)
 
 
@@ -71,3 +76,15 @@ def _columns(found: Decisions) -> dict[str, Any]:
         "runner_up": np.where(has_another, classes[others.argmax(axis=1)], ""),
         "reason": found.reasons.astype(object),
     }
+
+
+def _guesses(found: Decisions) -> list[str]:
+    """The best guess for each text, also for one that is refused."""
+    classes, chosen = (
+        np.array(found.task["classes"], object),
+        calibration.decide(found.chances, found.task["several"])[0],
+    )
+    return [
+        " | ".join(classes[row]) * (reason != NO_WORD)
+        for row, reason in zip(chosen, found.reasons, strict=True)
+    ]

@@ -10,10 +10,11 @@ from scipy.sparse import csr_array, issparse, vstack
 
 from reprlab.data.corpus import Split, TrainingData
 from reprlab.data.folds import choosing_folds, fold_numbers
+from reprlab.metrics.calibration import chosen_classes
 from reprlab.metrics.familiarity import MOST_ROWS, fit_familiarity
 from reprlab.models.base import Context
 from reprlab.models.capabilities import Portable
-from reprlab.models.derived.base import OnParent
+from reprlab.models.derived.base import OnParent, under
 from reprlab.models.predicting import LabelTask, Predicting, label_tasks
 from reprlab.models.registry import register
 from reprlab.nn.portable import Graph
@@ -111,12 +112,25 @@ class ProbeModel(OnParent, Predicting):
                 lessons, rows, len(train) * self.memorises, self.metadata["strengths"][-1]
             )
             self.calibrate_task(task, rows, tested, logits)
+            if not place:
+                guessed = csr_array(chosen_classes(logits, task["several"]))
+                self.arrays |= {
+                    "tested.rows": tested,
+                    "tested.classes": guessed.indices,
+                    "tested.starts": guessed.indptr,
+                }
             task["labelled_rows"] = len(lessons.labelled)
             if len(tested) < FEWEST_TESTED:
                 tested, logits = known, self._classifier(place).logits(vectors[known])
             is_known = np.isin(tested, known)
             unseen.append((nearness[np.searchsorted(known, tested[is_known])], logits[is_known]))
         self.learn_refusals(clusters, unseen)
+
+    def tested_guesses(self) -> dict[int, list[str]]:
+        """Return what fits without them said of its labelled rows, by their numbers through all splits."""
+        classes, found = np.array(self.label_tasks[0]["classes"], object), under("tested", self.arrays)
+        guesses = np.split(classes[found["classes"]], found["starts"][1:-1]) if found else []
+        return {int(row): own.tolist() for row, own in zip(found.get("rows", []), guesses, strict=False)}
 
     def _keep(self, place: int, classifier: Classifier, strength: float) -> None:
         known = slice(len(self.label_tasks[place]["classes"]))

@@ -65,7 +65,7 @@ class PassageIndex:
         else:
             self.arrays = self._built()
             if identity:
-                cache.keep_file(key, self._save)
+                cache.keep_file(key, self._save, identity)
         # Each passage's text, and for each text a number that settles ties whatever the order of the file.
         self.owners, self.lots = self.arrays["owners"], self.arrays["lots"]
 

@@ -4,11 +4,15 @@ from collections.abc import Sequence
 from itertools import chain
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from reprlab.data.packed import Packed
 from reprlab.data.schema import Schema
 from reprlab.data.words import looks_unsegmented
-from reprlab.topics.terms import document_npmi, presence_in
+from reprlab.topics.terms import presence_in
+
+# A word's number is its topic's times this, plus its place in the topic.
+SLOTS = 1000
 
 
 def score_topics(
@@ -25,20 +29,54 @@ def score_topics(
     Returns:
         `topic_npmi`, `topic_distinctness`, `topic_coverage`, and their product, `topic_quality`.
     """
-    lists = [list(dict.fromkeys(topic[:length])) for topic in topics]
-    places = {word: place for place, word in enumerate(dict.fromkeys(chain.from_iterable(lists)))}
-    presence = presence_in(texts, list(places), schema)
-    by_word = presence.T.tocsr()
-    rows = (by_word[[places[word] for word in topic]] for topic in lists if topic)
-    total = sum(document_npmi((own @ own.T).toarray(), len(texts)).sum() for own in rows)
-    npmi = float(total) / (len(lists) * length * (length - 1))
-    distinct, covered = len(places) / (len(lists) * length), float(np.mean(presence.sum(axis=1) > 0))
-    return {
-        "topic_quality": max(0.0, npmi) * distinct * covered,
-        "topic_npmi": npmi,
-        "topic_distinctness": distinct,
-        "topic_coverage": covered,
-    }
+    return TopicEvidence(topics, texts, schema, length).scores()
+
+
+class TopicEvidence:
+    """Which of the topics' words each text holds. The arguments are those of `score_topics`."""
+
+    def __init__(
+        self, topics: Sequence[Sequence[str]], texts: Sequence[str], schema: Schema, length: int
+    ) -> None:
+        lists = [list(dict.fromkeys(topic[:length])) for topic in topics]
+        words = list(chain.from_iterable(lists))
+        numbers = np.array(
+            [SLOTS * n + place for n, topic in enumerate(lists) for place in range(len(topic))], int
+        )
+        presence = presence_in(texts, words, schema).sorted_indices()
+        self.held = [own.tolist() for own in np.split(numbers[presence.indices], presence.indptr[1:-1])]
+        self.pairs = len(lists) * length * (length - 1) / 2
+        self.distinctness = len(set(words)) / (len(lists) * length)
+
+    def scores(self) -> dict[str, float]:
+        npmi = float(_npmi_sums(self.held, np.ones((1, len(self.held))))[0]) / self.pairs
+        covered = float(np.mean(list(map(bool, self.held))))
+        return {
+            "topic_quality": max(0.0, npmi) * self.distinctness * covered,
+            "topic_npmi": npmi,
+            "topic_distinctness": self.distinctness,
+            "topic_coverage": covered,
+        }
+
+
+def resampled_quality(held: list[list[int]], scale: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Return `topic_quality` for each row of `weights`, from the words `held` and distinctness over pairs."""
+    return (
+        _npmi_sums(held, weights).clip(0) * scale[0] * (weights @ np.array(list(map(bool, held)))) / len(held)
+    )
+
+
+def _npmi_sums(held: list[list[int]], weights: np.ndarray) -> np.ndarray:
+    """The NPMI of each two words of one topic, summed. Two that never meet, or are everywhere, score 0."""
+    owners = np.repeat(np.arange(len(held)), list(map(len, held)))
+    numbers, columns = np.unique(np.fromiter(chain.from_iterable(held), int), return_inverse=True)
+    words = csr_array((np.ones(len(owners)), (columns, owners)), (len(numbers), len(held)))
+    first, second = np.nonzero(np.triu(numbers[:, None] // SLOTS == numbers // SLOTS, 1))
+    by_text = np.ascontiguousarray(weights.T) / len(held)
+    alone, joint = words @ by_text, words[first].multiply(words[second]) @ by_text
+    with np.errstate(divide="ignore", invalid="ignore"):
+        scores = np.log(joint / (alone[first] * alone[second])) / -np.log(joint)
+    return np.where((joint > 0) & (joint < 1 - 1e-9), scores, 0.0).sum(axis=0)
 
 
 def halves(text: str) -> tuple[str, str]:

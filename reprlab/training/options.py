@@ -1,9 +1,10 @@
 """The options that every trained network has."""
 
 import math
-from typing import Annotated, Literal, Self
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from reprlab.options import Options
 
@@ -12,6 +13,8 @@ Device = Annotated[str, Field(pattern=r"^(auto|cpu|cuda(:\d+)?)$")]
 
 class TrainingOptions(Options):
     """How a network is trained. The options of each neural model extend these."""
+
+    default_steps: ClassVar[int] = 0
 
     epochs: PositiveInt = 30
     # A small training set gets more epochs, until it has had this many steps, and is validated less often.
@@ -34,6 +37,13 @@ class TrainingOptions(Options):
     # Early stopping looks at no more validation examples than this.
     validation_limit: PositiveInt = 5000
     device: Device = "auto"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _enough_steps(cls, values: Any) -> Any:
+        """On a small corpus an epoch is a few steps, so unless epochs are given, training counts steps."""
+        is_open = cls.default_steps and isinstance(values, Mapping) and "epochs" not in values
+        return {"min_steps": cls.default_steps, **values} if is_open else values
 
     def for_rows(self, rows: int) -> Self:
         """Return these options with the epochs that `min_steps` asks for, on that many training `rows`."""

@@ -1,7 +1,7 @@
 """The optional sections of params.yaml: what to sweep, and what to promote."""
 
 from collections.abc import Iterator
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveInt, model_validator
 
@@ -48,10 +48,23 @@ class Sweep(Options):
 
 
 class Promotion(Options):
-    """The `promotion` section: the metric by which a run becomes its corpus's champion model."""
+    """The `promotion` section: the jobs that get a champion in MLflow's registry."""
 
-    metric: Metric
+    # Each is challenged by the run that the advice names for it.
+    jobs: Annotated[list[Literal["routing", "search", "topics"]], Field(min_length=1)] = [
+        "routing",
+        "search",
+        "topics",
+    ]
+    # In the place of `jobs`, one champion by this metric.
+    metric: Metric | None = None
     # By how much a model must beat the holder.
     margin: NonNegativeFloat = 0.0
-    # The candidates; by default, every run that saw no labels.
+    # The candidates. By default they are those of the advice, or with `metric` the runs that saw no labels.
     runs: list[str] | None = None
+
+    @model_validator(mode="after")
+    def _one_rule(self) -> Self:
+        if self.metric and "jobs" in self.model_fields_set:
+            raise ValueError("give jobs or metric, and not both")
+        return self

@@ -25,7 +25,7 @@ def test_any_run_predicts_suggests_audits_drifts_searches_and_exports(workspace)
         "predict", "unigram", "new.xlsx", "-o", "routed.xlsx", "--precision", "0.9"
     )
     routed = pd.read_excel(workspace.path / "routed.xlsx", keep_default_na=False)
-    assert list(routed) == [*new, "predicted_label", "confidence", "runner_up", "reason"]
+    assert list(routed) == [*new, "predicted_label", "confidence", "runner_up", "reason", "guess", "accept"]
     assert (routed["predicted_label"] == new["label"]).mean() > 0.9 and routed["reason"].iloc[
         -1
     ] == "no known word"

@@ -147,7 +147,10 @@ def test_the_champion_changes_only_when_it_is_beaten_on_todays_data(workspace):
 
     rule = {"metric": "perplexity"}
     workspace.change_params(
-        promotion=rule, runs=run(epochs=20, learning_rate=0.02), cooccurrence_runs={}, derived_runs={}
+        corpora={"themes": {"source": "themes.csv", "label": "label", "validation_size": 0.3}}
+    )
+    workspace.change_params(
+        promotion=rule, runs=run(epochs=8, learning_rate=0.02), cooccurrence_runs={}, derived_runs={}
     )
     workspace.repro()
     first = champion()

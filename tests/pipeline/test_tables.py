@@ -1,6 +1,7 @@
 import csv
 
 from pipeline.report import tables
+from pipeline.report.exports import latex
 
 
 def test_exports_keep_names_as_text():
@@ -18,7 +19,10 @@ def test_exports_keep_names_as_text():
     entries = [entry | {"uses_labels": False, "likelihood_kind": "", "ranked_by": "accuracy"}]
     (row,) = csv.DictReader(tables.summary_csv(entries).splitlines())
     assert (row["model"], row["test"]) == ("'=cmd.py:A", "-0.25")
-    assert r"a\_b & -0.250 $\pm$0.250" in tables.latex(entries)
+    assert r"a\_b & $-0.250{\scriptstyle\,\pm0.250}$" in latex(entries)
+    figures["accuracy"] |= {"standing": "best", "high": -0.2}
+    assert r"$\mathbf{-0.250}_{-0.250}^{+0.050}$" in latex(entries)
+    figures["accuracy"] |= {"standing": "", "high": 0.0}
     assert "| a_b | -0.250 ±0.250 |" in tables.markdown(entries)
 
 

@@ -16,7 +16,7 @@ pytestmark = pytest.mark.slow
 def test_a_schedule_retrains_only_after_the_corpus_has_changed(workspace):
     from prefect.client.orchestration import SyncPrefectClient
 
-    workspace.change_params(cooccurrence_runs={}, derived_runs={})
+    workspace.change_params(cooccurrence_runs={}, derived_runs={}, promotion={})
     write_csv(workspace.path / "themes.csv", themed_rows(241))
     (port,) = free_ports(1)
     workspace.environment = {
@@ -28,7 +28,8 @@ def test_a_schedule_retrains_only_after_the_corpus_has_changed(workspace):
     with workspace.running("reprlab", "serve", "--interval", "8", "--port", str(port)) as served:
         first, second = (read_until(served, "publish: ") for _ in range(2))
         assert "Running stage 'train@unigram'" in first and "Running stage 'train" not in second
-        assert "| unigram |" in client.read_artifacts()[0].data
+        artifacts = "".join(artifact.data for artifact in client.read_artifacts())
+        assert "| unigram |" in artifacts and "1 rows are new" in artifacts and "new champion" in artifacts
     eventually(lambda: not workspace.processes() and not listens(port))
     assert [run.info.run_name for run in workspace.mlflow_runs()[3:]] == ["unigram"]
 

@@ -39,6 +39,8 @@ class Rows:
     times: list[float] = field(default_factory=list)
     # What cleaning did, for the data report.
     cleaning: dict[str, Any] = field(default_factory=dict)
+    # The same for corrections.
+    corrections: dict[str, Any] = field(default_factory=dict)
     # For each label column, the class that each spelling stands for.
     spellings: dict[str, Spellings] = field(default_factory=dict)
     # For each reason, the places of the rows that were left out.

@@ -21,6 +21,7 @@ _UNCOMPUTED_CELL = re.compile(
     rb'<c r="([A-Z]+\d+)"(?![^>]*t="str")[^>]*><f[^<]*(?:</f>)?(?:<v ?/>|<v></v>)?</c>'
 )
 _UNCOMPUTED = object()
+_UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, SyntaxError, OSError)
 
 
 class _Number(str):
@@ -118,7 +119,20 @@ def read_workbook(file: Input, wanted: Wanted, sheet: str | None, header: bool =
                         "workbook in a spreadsheet program, and save it."
                     )
                 yield number, {name: None if cell is _UNCOMPUTED else cell for name, cell in row.items()}
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, SyntaxError, OSError) as error:
+    except _UNREADABLE as error:
+        raise InputError(f"{file} is not a readable xlsx workbook: {error}") from None
+
+
+def sheet_names(file: Input) -> list[str]:
+    """Return the names of a workbook's visible sheets."""
+    import openpyxl
+
+    try:
+        with zipfile.ZipFile(file.path) as archive, file.path.open("rb") as stream:
+            check_expansion(file, sum(member.file_size for member in archive.infolist()))
+            sheets = openpyxl.load_workbook(stream, read_only=True).worksheets
+            return [sheet.title for sheet in sheets if sheet.sheet_state == "visible"]
+    except _UNREADABLE as error:
         raise InputError(f"{file} is not a readable xlsx workbook: {error}") from None
 
 

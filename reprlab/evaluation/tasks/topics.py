@@ -12,7 +12,7 @@ from reprlab.metrics import clustering
 from reprlab.models.base import Model
 from reprlab.models.capabilities import Topics
 from reprlab.topics.readout import Readout
-from reprlab.topics.scores import completion_gains, halves, score_topics
+from reprlab.topics.scores import TopicEvidence, completion_gains, halves, resampled_quality
 
 MAX_COMPLETED, MAX_COUNTED = 1000, 20_000
 
@@ -32,6 +32,8 @@ def _metric(title: str, definition: str, headline: bool = False, **more: Any) ->
         headline=True,
         column=7,
         priority=3,
+        scores=("topic_words", "topic_scale"),
+        formula=resampled_quality,
     ),
     topic_npmi=_metric(
         "Held-out NPMI",
@@ -66,7 +68,14 @@ def measure(assessment: Assessment) -> None:
     topics = readout.words(settings.top_words) if readout else topic_words(assessment)[: settings.topic_count]
     assessment.details["scored_topics"] = f"{len(topics)} topics"
     for name, split in assessment.held_out.items():
-        assessment.metrics[name] |= score_topics(topics, split.texts, model.schema, settings.top_words)
+        found_words, every = (
+            TopicEvidence(topics, split.texts, model.schema, settings.top_words),
+            np.arange(len(split)),
+        )
+        assessment.metrics[name] |= found_words.scores()
+        assessment.keep_scores(name, "topic_words", every, found_words.held)
+        scale = found_words.distinctness / found_words.pairs
+        assessment.keep_scores(name, "topic_scale", every, np.full(len(split), scale))
         labels = split.labels()
         if readout and len(rows := np.flatnonzero([len(row) == 1 for row in labels])):
             found = _topics_of(model, readout, split)[rows]

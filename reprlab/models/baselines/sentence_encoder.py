@@ -20,7 +20,7 @@ from reprlab.data.passages import passages
 from reprlab.data.sources import File
 from reprlab.data.words import unicode_words
 from reprlab.errors import InputError
-from reprlab.files import hash_path
+from reprlab.files import hash_json, hash_path
 from reprlab.models.base import Context, Model
 from reprlab.models.registry import register
 from reprlab.nn import hub
@@ -109,13 +109,13 @@ class SentenceEncoder(Model):
         """The encoder on its runtime. Loading takes a while, so that waits until a text has to be encoded."""
         if self.runtime == "torch":
             return self.on_torch(self.options.precision)
-        return OnnxEncoder(self.folder, self._weights, self.runtime == "onnx_int8")
+        return OnnxEncoder(self.folder, self.weights_hash, self.runtime == "onnx_int8")
 
     @cached_property
-    def _weights(self) -> list[Any]:
-        """What tells its weights from any others."""
+    def weights_hash(self) -> str:
+        """Tells its weights from any others. What they have encoded is cached under it."""
         is_local = isinstance(self.source, File)
-        return [hash_path(self.folder)] if is_local else [self.source, self.metadata.get("revision")]
+        return hash_path(self.folder) if is_local else hash_json([self.source, self.metadata.get("revision")])
 
     def __getstate__(self) -> dict[str, Any]:
         """scikit-learn copies a pipeline to its workers, where the network is loaded again."""
@@ -223,8 +223,8 @@ class SentenceEncoder(Model):
     def _recalled(self, texts: list[str], prompt: str) -> np.ndarray:
         keys = {"pooling", "max_tokens", "long_texts", "max_windows", "precision", "device"}
         libraries = [self.runtime, GRAPH_VERSION, *map(version, LIBRARIES[self.runtime])]
-        identity = [self._weights, prompt, self.options.model_dump(include=keys), libraries]
-        return cache.vectors(identity, texts, partial(self._encoded, prompt=prompt))
+        identity = [self.weights_hash, prompt, self.options.model_dump(include=keys), libraries]
+        return cache.vectors(identity, texts, partial(self._encoded, prompt=prompt), self.weights_hash)
 
     def windows(
         self, encoder: TextEncoder, texts: list[str], most: int | None, prompt: str

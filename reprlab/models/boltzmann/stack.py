@@ -33,6 +33,9 @@ from reprlab.training.runtime import Precision, choose_precision, reproducible
 from reprlab.training.trainer import Phase
 
 DRAWING_STEPS = 200
+# For its first hundreds of steps a layer's units all follow the text's length, and its loss hardly falls. A
+# layer on top of that sees nothing to learn. So neither a small corpus nor early stopping may end it there.
+FEWEST_STEPS = 3000
 # The training examples that give an upper layer its base rates.
 SURVEYED = 2000
 # With a smaller batch or layer, copying the weights to bfloat16 costs more than it saves.
@@ -41,6 +44,8 @@ ROUNDED_ROWS, ROUNDED_WEIGHTS = 16, 1 << 16
 
 class BoltzmannOptions(TrainingOptions):
     """The options that every stack of Boltzmann machines has."""
+
+    default_steps = FEWEST_STEPS
 
     hidden: Widths = [200]
     # The k of CD-k.
@@ -95,7 +100,14 @@ class BoltzmannStack(NeuralModel):
             self.initialise(depth, train)
             loss, watched = partial(self._loss, depth), partial(self._reconstruction, depth)
             yield Phase(
-                f"layer{depth + 1}", layer.parameters(), loss, train, validation, self.options, watched
+                f"layer{depth + 1}",
+                layer.parameters(),
+                loss,
+                train,
+                validation,
+                self.options,
+                watched,
+                grace_steps=FEWEST_STEPS,
             )
 
     def initialise(self, depth: int, train: Items) -> None:

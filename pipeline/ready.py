@@ -1,0 +1,134 @@
+"""The last good model of each run, with what the commands need around it.
+
+DVC removes a stage's outputs before it runs that stage. So each finished result gets second names in
+.reprlab/ready/, as hard links, and commands answer from there while a retrain is under way or was cut off.
+"""
+
+import shutil
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from reprlab.errors import InputError
+from reprlab.files import hash_json, link_or_copy, read_json, read_versioned, replacing, write_json
+from stages.workspace import HERE, Job, Workspace
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What lies around a trained model in its workspace."""
+
+    workspace: Workspace
+    run: str
+    corpus_name: str
+    # The packed corpus, the copies of its sources, and the record of how the one was made from the other.
+    corpus: Path
+    raw: Path
+    recipe: Path
+    # The plan of the evaluation, and the classifier that it scored, if that is at hand.
+    plan: dict[str, Any]
+    classifier: Path | None
+
+    @classmethod
+    def of(cls, job: Job) -> "Setting":
+        """Return the setting of a `job` among DVC's outputs."""
+        home, origin = job.workspace, read_json(job.lineage)
+        name, plan = origin["plan"]["corpus"], home.plan("evaluate")
+        classifier = job.classifier if identity(job) and job.classifier.exists() else None
+        places = home.corpora / name, home.raw / name, home.recipe(name)
+        return cls(home, job.name, name, *places, read_json(plan), classifier)
+
+
+def identity(job: Job) -> str | None:
+    """Return a hash of a `job`'s model and result, or None unless they and its corpus belong together."""
+    with suppress(InputError, KeyError):
+        origin, summary = read_json(job.lineage), read_json(job.results / "details/summary.json")
+        recipe = read_json(job.workspace.recipe(origin["plan"]["corpus"]))
+        is_whole = (origin["fingerprint"], origin["data_hash"]) == (
+            summary["model_fingerprint"],
+            recipe["data_hash"],
+        )
+        if is_whole and (job.model / "model.json").is_file():
+            return hash_json([origin["fingerprint"], origin["model_hash"], summary["plan"]])[:32]
+    return None
+
+
+def index() -> dict[str, Any]:
+    """Return what is kept: `runs`, the `advised` ones, and whether the pipeline `is_finished`."""
+    path = HERE.state("ready", "index.json")
+    found = read_versioned(path, "list of ready models", FORMAT_VERSION) if path.exists() else {}
+    return {"runs": {}, "advised": {}, "is_finished": False} | found
+
+
+def kept(run: str, listed: dict[str, Any]) -> tuple[Path, Setting]:
+    """Return the folder and the setting of a `run` in the index `listed`."""
+    entry = listed["runs"][run]
+    own, data = HERE.state("ready", entry["identity"]), HERE.state("ready", entry["data"])
+    classifier = own / "classifier.safetensors"
+    places = data / "corpus", data / "raw", data / "recipe.json"
+    return own / run, Setting(
+        HERE, run, entry["corpus"], *places, entry["plan"], classifier if classifier.exists() else None
+    )
+
+
+def keep(
+    runs: Iterable[str],
+    advised: dict[str, dict[str, str]],
+    missing: Iterable[str],
+    prepare: Callable[[dict[str, Any]], None],
+    *,
+    is_finished: bool = True,
+) -> None:
+    """Make these results the ones that commands use.
+
+    Args:
+        runs: The jobs that have a current result.
+        advised: For each leaderboard and job, the run that `best` stands for.
+        missing: The jobs that have failed or are still to come. They keep their earlier model, and its
+            advice.
+        prepare: Is given the new index before any command can see it.
+        is_finished: False for the first advice of a pipeline that goes on.
+    """
+    before = index()
+    entries = {name: before["runs"][name] for name in missing if name in before["runs"]}
+    advice = {board: dict(own) for board, own in advised.items()}
+    for board, own in before["advised"].items():
+        if waiting := {job: run for job, run in own.items() if run in entries}:
+            advice[board] = advice.get(board, {}) | waiting
+    entries |= {name: _linked(Job(name)) for name in runs}
+    listed = {"runs": entries, "advised": advice, "is_finished": is_finished}
+    prepare(listed)
+    if listed != {key: before[key] for key in listed}:
+        write_json(HERE.state("ready", "index.json"), {"format_version": FORMAT_VERSION, **listed})
+        for folder in unused(before, listed):  # a command may still be reading those of `before`
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def unused(*indexes: dict[str, Any]) -> list[Path]:
+    """Return the kept folders that none of these `indexes` lists."""
+    used = {own[key] for listed in indexes for own in listed["runs"].values() for key in ("identity", "data")}
+    return [path for path in HERE.state("ready").glob("*") if path.is_dir() and path.name not in used]
+
+
+def _linked(job: Job) -> dict[str, Any]:
+    setting = Setting.of(job)
+    own, data = str(identity(job)), hash_json(read_json(setting.recipe))[:32]
+    _link(own, {job.name: job.model, "classifier.safetensors": job.classifier})
+    _link(data, {"corpus": setting.corpus, "raw": setting.raw, "recipe.json": setting.recipe})
+    return {"identity": own, "data": data, "corpus": setting.corpus_name, "plan": setting.plan}
+
+
+def _link(name: str, sources: dict[str, Path]) -> None:
+    if HERE.state("ready", name).exists():
+        return
+    with replacing(HERE.state("ready", name)) as folder:
+        folder.mkdir()
+        for part, source in sources.items():
+            if source.is_dir():
+                shutil.copytree(source, folder / part, copy_function=link_or_copy)
+            elif source.exists():
+                link_or_copy(source, folder / part)

@@ -1,0 +1,91 @@
+"""What has changed in a corpus since the last run that finished, and whether its new text has drifted."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from pipeline import ready
+from pipeline.ready import Setting
+from pipeline.records import Record
+from reprlab.data import report
+from reprlab.data.corpus import Corpus
+from reprlab.errors import InputError
+from reprlab.files import read_json
+from stages.workspace import copies_in
+
+
+def data_news(records: list[Record]) -> list[str]:
+    """Return sentences on each corpus of these `records`. Call this before they are made ready."""
+    before, sentences = ready.index(), []
+    for name, record in {record.plan["corpus"]: record for record in records}.items():
+        earlier = [run for run, own in before["runs"].items() if own["corpus"] == name]
+        if not before["is_finished"] or not earlier:
+            continue
+        advised = [own.get(job) for job in ("routing", "vectors") for own in before["advised"].values()]
+        folder, then = ready.kept(next(run for run in (*advised, *earlier) if run in earlier), before)
+        if read_json(then.recipe)["sources"] != record.recipe["sources"]:
+            sentences += [f"{name}: {line}" for line in _changes(folder, then, Setting.of(record.job))]
+    return sentences
+
+
+def _changes(model: Path, then: Setting, now: Setting) -> list[str]:
+    old, new = Corpus.load(then.corpus), Corpus.load(now.corpus)
+    if new.schema.kind != "text" or old.schema.kind != "text":
+        return [
+            f"it has {sum(map(len, new.splits.values())):,} rows, and had "
+            f"{sum(map(len, old.splits.values())):,}."
+        ]
+    rows = [_rows(corpus) for corpus in (old, new)]
+    before, after = (Counter(text for text, _, _ in own) for own in rows)
+    labelled = [Counter((text, labels) for text, labels, _ in own) for own in rows]
+    added, removed = (after - before).total(), (before - after).total()
+    relabelled = (labelled[1] - labelled[0]).total() - added
+    lines = [f"{added:,} rows are new, {removed:,} are gone, and {relabelled:,} have other labels."]
+    # A row that a correction added was picked for being hard. Its whole file is the week's text.
+    texts = [text for text, _, mark in rows[1] if not mark] + _routed_texts(now)
+    known = {*before, *_routed_texts(then)}
+    return [
+        *lines,
+        *report.correction_notes(new.report),
+        *_drift(model, old, [t for t in texts if t not in known]),
+    ]
+
+
+def _rows(corpus: Corpus) -> list[tuple[str, Any, str]]:
+    found: list[tuple[str, Any, str]] = []
+    for split in corpus.splits.values():
+        columns = [list(map(frozenset, split.labels(name))) for name in split.label_columns or [None]]
+        found += zip(split.written, zip(*columns, strict=True), split.corrected, strict=True)
+    return found
+
+
+def _routed_texts(setting: Setting) -> list[str]:
+    from reprlab.data.build import source_inputs
+    from reprlab.data.corpus_options import CorpusOptions
+    from reprlab.data.readers.corrections import read_corrections
+
+    options = CorpusOptions.parse(read_json(setting.recipe)["options"], setting.corpus_name)
+    inputs = source_inputs(options, copies_in(setting.raw, options.files)) if options.corrections else {}
+    return [row.text for row in read_corrections(options, inputs) if not row.is_picked]
+
+
+def _drift(folder: Path, corpus: Corpus, texts: list[str]) -> list[str]:
+    from reprlab.loading import load
+    from reprlab.models.capabilities import EncodesNewText
+    from reprlab.routing.drift import UNFAMILIAR_SHARE, DriftCheck
+
+    if not texts:
+        return []
+    try:
+        found = DriftCheck(load(folder, trust_code=True).require(EncodesNewText), corpus)(texts)
+    except InputError as error:
+        return [f"the new text was not tested for drift. {error}"]
+    verdict = "have drifted" if found.drifted else "show no drift"
+    words = f" More frequent now: {', '.join(found.more_frequent_words)}." * bool(
+        found.drifted and found.more_frequent_words
+    )
+    return [
+        f"the {len(texts):,} new texts {verdict} (p = {found.p:.2g}). "
+        f"{found.unfamiliar_share:.0%} are unlike any "
+        f"earlier text, where {UNFAMILIAR_SHARE:.0%} is usual.{words}"
+    ]

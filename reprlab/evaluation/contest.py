@@ -1,0 +1,165 @@
+"""A challenger against a champion, on rows that neither has learned from. docs/week-two.md has the rules."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from reprlab.data.copies import digest, wording
+from reprlab.data.corpus import GROUP, Corpus, Split
+from reprlab.errors import InputError
+from reprlab.evaluation import assess
+from reprlab.evaluation.catalogue import TASKS, find_metric
+from reprlab.evaluation.resampling import on_shared_rows
+from reprlab.evaluation.settings import EvaluationSettings
+from reprlab.metrics.uncertainty import LEVEL, Scores, interval
+from reprlab.models.base import Model
+from reprlab.models.capabilities import Prediction
+from reprlab.routing.probe import ProbeModel
+
+FORMAT_VERSION = 1
+ROUTING_METRIC = "f1_macro"
+# On fewer groups of rows, a bootstrap's interval is not to be trusted.
+FEWEST_GROUPS = 30
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """A model, and the rows that it has learned from. A row is known by a hash of its text."""
+
+    model: Model
+    # For each of those rows, a hash of its labels.
+    learned: dict[str, str]
+    # Of a router: what a fit without the row said of it.
+    guesses: dict[str, list[str]]
+
+    @classmethod
+    def of(cls, model: Model, corpus: Corpus) -> "Entrant":
+        """Return the entrant for a `model` that was trained on `corpus`."""
+        rows = corpus.train
+        if not model.metadata.get("every_label"):
+            return cls(model, dict(zip(_keys(rows), map(_hashed, rows.labels()), strict=True)), {})
+        rows = rows.followed_by(corpus.validation).followed_by(corpus.spare_labels)
+        keys, router = _keys(rows), model.require(ProbeModel)
+        learned = {key: _hashed(own) for key, own in zip(keys, rows.labels(), strict=True) if own}
+        return cls(model, learned, {keys[row]: own for row, own in router.tested_guesses().items()})
+
+    def record(self) -> dict[str, Any]:
+        """Return the JSON that makes this entrant again, given its model."""
+        return {"format_version": FORMAT_VERSION, "learned": self.learned, "guesses": self.guesses}
+
+    def knows(self, rows: Split) -> np.ndarray:
+        """Return whether it has learned from each of `rows`, or from a copy that is among them."""
+        return np.isin(rows.groups, rows.groups[[key in self.learned for key in _keys(rows)]])
+
+    def answers(self, rows: Split, wanted: np.ndarray) -> list[Any]:
+        """Return labels for the `wanted` ones of `rows` that owe nothing to their own, and otherwise None."""
+        found = [self.guesses.get(key) if own else None for key, own in zip(_keys(rows), wanted, strict=True)]
+        if len(new := np.flatnonzero(wanted & ~self.knows(rows))):
+            router, split = self.model.require(Prediction), rows.take(new)
+            if router.schema.kind == "text":
+                split = replace(split, items=router.schema.prepare(split.texts))
+            guesses = router.predictions(router.view_split(split))
+            for row, own in zip(new, guesses[router.label_tasks[0]["column"]], strict=True):
+                found[row] = own
+        return found
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The two scores on the same rows, and the challenger's lead with its 95% interval."""
+
+    challenger: float
+    champion: float
+    rows: int
+    lead: float
+    low: float
+    high: float
+    # Whether the lead is beyond noise and beyond the margin.
+    wins: bool
+
+
+def compare_routers(challenger: Entrant, champion: Entrant, corpus: Corpus) -> list[Scores]:
+    """Score two routers on today's training and validation rows, each row by a fit that lacks it."""
+    rows = corpus.train.followed_by(corpus.validation)
+    labels, classes = rows.labels(), set(champion.model.metadata["tasks"][0]["classes"])
+    # A row that was corrected since the champion was picked for its mistake, which any rival would seem to
+    # mend. That does not hold of a class that the champion lacks, where it gets every row wrong.
+    is_fair = np.array(
+        [
+            bool(own) and (not mark or champion.learned.get(key) == _hashed(own) or classes.isdisjoint(own))
+            for key, own, mark in zip(_keys(rows), labels, rows.corrected, strict=True)
+        ]
+    )
+    ours = challenger.answers(rows, is_fair)
+    theirs = champion.answers(rows, np.array([own is not None for own in ours]))
+    gold = [own if answer is not None else None for own, answer in zip(labels, theirs, strict=True)]
+    tables = ([{"labels": gold, "predicted": own, GROUP: rows.groups}] for own in (ours, theirs))
+    return _enough(on_shared_rows(ROUTING_METRIC, *tables))
+
+
+def compare_on_validation(
+    challenger: Entrant, champion: Entrant, corpus: Corpus, metric: str, protocol: EvaluationSettings
+) -> list[Scores]:
+    """Score two models by a `metric` on those of today's validation rows that the champion has not seen."""
+    declared = find_metric(metric)
+    fresh = replace(
+        corpus, validation=corpus.validation.take(np.flatnonzero(~champion.knows(corpus.validation)))
+    )
+    if not len(fresh.validation):
+        _enough(None)
+    if declared.measure == "likelihood" and set(champion.model.vocabulary) != set(corpus.vocabulary):
+        raise InputError(f"It has another vocabulary, so its {metric} does not compare.")
+    needed = (declared.measure, *TASKS[declared.measure].after)
+    settings = protocol.model_copy(update={"skip": [name for name in TASKS if name not in needed]})
+    found = [
+        assess(own.model, fresh.read_by(own.model.schema), settings, ("validation",))
+        for own in (challenger, champion)
+    ]
+    kinds = {own.details.get(declared.compares_within or "") for own in found}
+    if len(kinds) > 1 or not all(metric in own.metrics["validation"] for own in found):
+        raise InputError(f"It has no {metric} of the same kind.")
+    if not declared.scores:
+        raise InputError(f"{metric} is not measured on single documents, so no test can tell it from noise.")
+    scores = _enough(on_shared_rows(metric, *([own.per_example["validation"]] for own in found)))
+    # As in the leaderboard, what flatters a model on these rows is taken off.
+    flattery = (
+        own.model.metadata.get("selection", {}).get("optimism", {}) | own.details.get("flattered", {})
+        for own in found
+    )
+    return [
+        replace(own, values=own.values - declared.sign * off.get(declared.measure, 0.0))
+        for own, off in zip(scores, flattery, strict=True)
+    ]
+
+
+def judge(scores: list[Scores], metric: str, margin: float = 0.0, contenders: int = 1) -> Verdict:
+    """Test the challenger's `scores` against the champion's.
+
+    The best of several `contenders` is likelier to lead by luck, so the level is shared out among them.
+    """
+    gap, sign = interval(*scores), find_metric(metric).sign
+    assert gap
+    low, high = sorted((sign * gap.low, sign * gap.high))
+    wins = sign * gap.value > margin and gap.p * contenders < LEVEL
+    ours, theirs = (float(own.values.mean()) for own in scores)
+    return Verdict(ours, theirs, scores[0].documents, sign * gap.value, low, high, wins)
+
+
+def _enough(scores: list[Scores] | None) -> list[Scores]:
+    if not scores or scores[0].documents < FEWEST_GROUPS:
+        count = scores[0].documents if scores else 0
+        raise InputError(f"Only {count} rows can test them both, and a test needs {FEWEST_GROUPS}.")
+    return scores
+
+
+def _keys(rows: Split) -> list[str]:
+    """Where queries are held out, it is the query that must be new."""
+    if isinstance(rows.items, np.ndarray):
+        return [f"{digest(row.tobytes()):016x}" for row in rows.items]
+    asked = rows.extra("query") if "query" in rows.extras and not rows.label_columns else [""] * len(rows)
+    return [f"{digest(wording(query or text)):016x}" for query, text in zip(asked, rows.texts, strict=True)]
+
+
+def _hashed(labels: list[str]) -> str:
+    return f"{digest(repr(sorted(labels))):016x}"[:6]
