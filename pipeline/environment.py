@@ -16,6 +16,9 @@ DEFAULTS = {
     "GOMP_SPINCOUNT": "2000",
     "KMP_BLOCKTIME": "0",
     "OPENBLAS_THREAD_TIMEOUT": "16",
+    # glibc keeps freed arrays of up to 32 MB for the next ones, and does not map and clear their pages anew.
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(256 << 20),
     # With MLflow's own defaults, a dead server blocks each call for four minutes.
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1",
     "MLFLOW_HTTP_REQUEST_TIMEOUT": "10",

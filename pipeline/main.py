@@ -18,7 +18,7 @@ from reprlab.terminal import plain
 from stages.workspace import HERE
 
 # These compute with torch and the like, and so are worth forking from a warm process.
-HEAVY_STAGES = ("train", "topics", "evaluate", "trial")
+HEAVY_STAGES = ("train", "topics", "evaluate", "trial", "advise")
 STAGES = {
     **{
         name: f"stages.{name}"
@@ -26,6 +26,7 @@ STAGES = {
     },
     "trial": "pipeline.tuning.trial",
     "report": "pipeline.report.stage",
+    "advise": "pipeline.report.first_advice",
     "publish": "pipeline.tracking.publish",
     "flow": "pipeline.execution.flow",
 }
@@ -48,6 +49,7 @@ def _reporting_errors(action: Callable[[], int]) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")  # a corpus may hold what the locale cannot show
     if HERE.graph.is_file() and os.access(HERE.home, os.W_OK):
         cache.use(HERE.cache)
+    gc.set_threshold(200_000)  # importing libraries creates millions of objects and little garbage
     try:
         return action()
     except (InputError, OSError, Failed) as error:
@@ -56,6 +58,8 @@ def _reporting_errors(action: Callable[[], int]) -> int:
     except KeyboardInterrupt:
         print("Interrupted. The same command goes on from here.", file=sys.stderr)
         return 128 + signal.SIGINT
+    finally:
+        gc.freeze()  # nor is there need to walk them all at exit
 
 
 def _run_command() -> int:
@@ -92,12 +96,11 @@ def _run_stage_warm() -> int:
 def _run_stage(stage: str = "", *arguments: str) -> None:
     if stage not in STAGES:
         raise InputError(f"No stage is called {stage!r}. {suggest(stage, STAGES)}")
-    # Importing torch and scikit-learn creates millions of objects and little garbage.
-    gc.set_threshold(200_000)
+    if os.environ.get("REPRLAB_YIELD"):  # to the stages that the first advice waits for
+        os.nice(10)
     import_module(STAGES[stage]).run(*arguments)
     if stage == "train" and HERE.check_format() < 3:  # that graph has no stage for the topics
         import_module(STAGES["topics"]).run(*arguments)
-    gc.freeze()  # nor is there need to walk them all at exit
 
 
 if __name__ == "__main__":

@@ -8,9 +8,11 @@ import hashlib
 import json
 import os
 import sqlite3
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import closing
-from functools import cache
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from contextvars import ContextVar
+from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
@@ -20,7 +22,7 @@ from diskcache.core import DBNAME, MODE_PICKLE
 from filelock import FileLock
 
 from reprlab.errors import InputError
-from reprlab.files import hash_json
+from reprlab.files import hash_json, hash_path
 
 if TYPE_CHECKING:
     import numpy as np
@@ -29,7 +31,11 @@ FORMAT_VERSION = 2
 DEFAULT_MEGABYTES = 4000
 # Encoded and stored together, so an interrupted run loses no more than this.
 BLOCK_TEXTS = 8192
+# The owner of what is kept only until the pipeline ends.
+PASSING = "passing"
+_SPARSE = ("data", "indices", "indptr")
 _folders: list[Path] = []
+_encoding, _is_bypassed = [0.0, 0.0], ContextVar("is_bypassed", default=False)
 
 
 def use(folder: Path) -> None:
@@ -70,6 +76,31 @@ def keep_file(key: object, write: Callable[[Path], object], owner: str) -> None:
             _store().set(_name(key), stream, read=True, tag=owner)
 
 
+def clocks_without_encoding() -> list[float]:
+    """Return the wall's clock and the processor's, both of which stand still inside `vectors`."""
+    return [time.perf_counter() - _encoding[0], time.process_time() - _encoding[1]]
+
+
+@contextmanager
+def _clocks_stopped() -> Iterator[None]:
+    started = clocks_without_encoding()
+    try:
+        yield
+    finally:
+        _encoding[:] = time.perf_counter() - started[0], time.process_time() - started[1]
+
+
+@contextmanager
+def bypassed() -> Iterator[None]:
+    """Inside, `vectors` and `matrix` compute everything anew, so that it can be timed."""
+    token = _is_bypassed.set(True)
+    try:
+        yield
+    finally:
+        _is_bypassed.reset(token)
+
+
+@_clocks_stopped()
 def vectors(
     identity: object,
     texts: Sequence[str],
@@ -88,6 +119,8 @@ def vectors(
     """
     import numpy as np
 
+    if _is_bypassed.get():
+        return encode(list(texts))
     store, name = _store(os.environ.get("REPRLAB_VECTORS")), _name(identity)
     keys = {text: hashlib.blake2b(ascii((name, text)).encode(), digest_size=16).digest() for text in texts}
     known = {text: store.get(key) for text, key in keys.items()}
@@ -103,6 +136,42 @@ def vectors(
                     for text in block:
                         store.set(keys[text], known[text], tag=owner)
     return np.frombuffer(bytearray().join(known[text] for text in texts), "<f4").reshape(len(texts), -1)
+
+
+def matrix(key: object, compute: Callable[[], Any]) -> Any:
+    """Return the dense or sparse matrix that `compute` gives, and keep it under `key` for the rest of a run.
+
+    Outside a workspace's stages nothing is kept.
+    """
+    if "DVC_STAGE" not in os.environ or _is_bypassed.get():
+        return compute()
+    import numpy as np
+    from safetensors.numpy import load_file, save_file
+    from scipy.sparse import csr_array, issparse
+
+    if kept := file_of(key := ["matrix", key, _library_hash()]):
+        with suppress(FileNotFoundError):  # another run has just ended, and freed it
+            parts = load_file(kept)
+            return (
+                parts["dense"]
+                if "dense" in parts
+                else csr_array(tuple(map(parts.get, _SPARSE)), tuple(parts["shape"]))
+            )
+    found = compute()
+    parts = (
+        {name: np.asarray(getattr(found, name)) for name in (*_SPARSE, "shape")}
+        if issparse(found)
+        else {"dense": found}
+    )
+    keep_file(
+        key, partial(save_file, {name: np.ascontiguousarray(own) for name, own in parts.items()}), PASSING
+    )
+    return found
+
+
+@cache
+def _library_hash() -> str:
+    return hash_json([hash_path(file) for file in sorted(Path(__file__).parent.rglob("*.py"))])
 
 
 def sizes() -> dict[str, int]:

@@ -1,5 +1,6 @@
 """What a training cost, and on what. It differs from run to run, so it is kept out of all that DVC hashes."""
 
+import operator
 import os
 import platform
 import resource
@@ -10,11 +11,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from reprlab import cache
 from reprlab.files import read_json, write_json
 from stages.workspace import HERE
 
 FORMAT_VERSION = 1
-SPEED_TEXTS, SPEED_SECONDS = 1000, 0.7
+SPEED_TEXTS, SPEED_RUNS, SPEED_SECONDS = 1024, 4, 0.6
 
 
 def read(fingerprint: str) -> dict[str, Any]:
@@ -25,25 +27,43 @@ def read(fingerprint: str) -> dict[str, Any]:
 
 @contextmanager
 def measured(fingerprint: str, *, resumed: bool) -> Iterator[None]:
-    """Save the block's time and peak memory under `fingerprint`. A `resumed` training gets no time."""
-    started = time.perf_counter()
+    """Save the block's time and peak memory under `fingerprint`. A `resumed` training gets no time.
+
+    A sentence encoder's time is left out, since that depends on which run met a text first. The report adds
+    it
+    from the encoder's speed.
+    """
+    started = cache.clocks_without_encoding()
     yield
+    # The wall counts the waiting for other stages, and the processor counts every thread.
+    spent = min(map(operator.sub, cache.clocks_without_encoding(), started))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     # The time of a resumed training is only that of its last part.
-    seconds = {} if resumed else {"train_seconds": round(time.perf_counter() - started, 3)}
+    seconds = {} if resumed else {"train_seconds": round(spent, 3)}
     costs = {**seconds, "peak_memory_mb": round(peak / 1e6), "threads": threads(), "processor": processor()}
     write_json(HERE.state("costs", f"{fingerprint}.json"), {"format_version": FORMAT_VERSION, **costs})
 
 
 def measure_speed(fingerprint: str, encode: Callable[[list[str]], object], texts: list[str]) -> None:
-    """Time `encode` on a few hundred `texts`, and add that to the costs under this `fingerprint`."""
-    sample, done = texts[:: 1 + len(texts) // SPEED_TEXTS], 0
-    encode(sample[:1])  # loading is no part of it
-    started, size = time.process_time(), 16
-    while done < len(sample) and time.process_time() - started < SPEED_SECONDS:
-        encode(batch := sample[done : done + size])
-        done, size = done + len(batch), 4 * size
-    speed = {"documents_per_second": round(done / max(time.process_time() - started, 1e-6), 1)}
+    """Time `encode` on a sample of `texts`, and add that to the costs under this `fingerprint`.
+
+    An encoder puts texts of one length into a batch, so the sample is runs of texts that are equally long.
+    """
+    ordered, size, seconds = sorted(texts, key=len), 1, 0.0
+    starts = [len(texts) * (2 * n + 1) // (2 * SPEED_RUNS) for n in range(SPEED_RUNS)]
+    with cache.bypassed():
+        encode(ordered[:1])  # loading is no part of it
+        while seconds < SPEED_SECONDS / 3 and size <= SPEED_TEXTS // SPEED_RUNS:
+            sample, started = (
+                [text for start in starts for text in ordered[start : start + size]],
+                time.process_time(),
+            )
+            encode(sample)
+            seconds, size = time.process_time() - started, 4 * size
+    # A few texts are far longer than any in the sample.
+    share = sum(map(len, sample)) / max(1, sum(map(len, texts)))
+    speed = {"encode_seconds": round(max(seconds / share, 1e-3), 3)}
+    speed["documents_per_second"] = round(len(texts) / speed["encode_seconds"], 1)
     write_json(
         HERE.state("costs", f"{fingerprint}.json"),
         {"format_version": FORMAT_VERSION, **read(fingerprint), **speed},

@@ -1,5 +1,6 @@
 """Score one run, and write its metrics, plots and per-example scores."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from reprlab.files import hash_json, read_json, replacing, write_json
 from reprlab.loading import load
 from reprlab.models.capabilities import EncodesNewText, Probabilities, Searches, Vectors
 from reprlab.routing.heads import save_head
+from reprlab.search.ranking import Ranker
 from reprlab.terminal import plain
 from stages import costs
 from stages.planning.planned import read_plan
@@ -50,13 +52,10 @@ def run(name: str) -> None:
         summary["predicts"] = True
     if model.baseline:
         summary["baseline"] = model.baseline
-    if (
-        isinstance(model, EncodesNewText)
-        and model.schema.kind == "text"
-        and name == job.run
-        and "pictures" not in assessment.protocol.skip
-    ):
-        costs.measure_speed(origin["fingerprint"], model.encode_inputs, assessment.splits["train"].texts)
+    is_timed = name == job.run and "pictures" not in assessment.protocol.skip
+    if is_timed and isinstance(model, Searches) and model.schema.kind == "text":
+        encode: Any = model.encode_known if isinstance(model, EncodesNewText) else partial(Ranker, model)
+        costs.measure_speed(origin["fingerprint"], encode, assessment.splits["train"].texts)
     with replacing(job.results) as folder:
         write_json(folder / "metrics.json", assessment.metrics)
         write_json(

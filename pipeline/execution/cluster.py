@@ -47,7 +47,7 @@ class Cluster(Executor):
     def run(self, graph: Graph, stage: Stage) -> str:
         if not graph.has_remote:
             raise InputError("--dask needs a DVC remote that workers reach: `dvc remote add -d NAME URL`.")
-        if not _can_travel(*stage.commands[-1][-1].split()[-2:]):
+        if not stage.is_dvcs or not _can_travel(*stage.commands[-1][-1].split()[-2:]):
             return super().run(graph, stage)
         printed, costs = self._remotely(graph, stage.name, graph.ancestors(stage.name))
         for file, text in costs.items():

@@ -44,7 +44,7 @@ class Bar(Log):
             self.bar.set_description_str(", ".join(list(self.running)))
 
     def expect(self, stages: int) -> None:
-        self.bar.total = stages
+        self.bar.total = self.bar.n + stages
 
     def start(self, stage: str) -> None:
         self.running[stage] = None

@@ -21,13 +21,18 @@ class Executor:
     """Has `slots` for stages that run side by side: as many as `jobs`, or by default as the cores hold."""
 
     def __init__(self, jobs: int | None = None, display: Log | None = None) -> None:
-        self.display = display or Log()
+        self.display, self.urgent = display or Log(), set[str]()
         fitting = min(MAX_SIDE_BY_SIDE, costs.cores() // (number_in("OMP_NUM_THREADS") or 1))
         self.asked = jobs or number_in("REPRLAB_JOBS")
         self.slots = self.asked or max(1, fitting)
         self.commands = Commands(
             None, **{"REPRLAB_THREADS": str(max(1, costs.cores() // jobs))} if jobs else {}
         )
+
+    def expect(self, stages: list[Stage]) -> None:
+        """Learn which `stages` are to be brought up to date."""
+        self.display.expect(len(stages))
+        self.urgent = {stage.name for stage in stages if stage.is_urgent}
 
     def size(self, stage: Stage) -> int:
         """Return how many slots a stage takes. One that computes on all cores takes all."""
@@ -38,18 +43,21 @@ class Executor:
         """Bring a stage up to date, and return what it printed. Raise Failed if its command does."""
         printed = ""
         try:
-            if not graph.must_run(stage.name):
+            if stage.is_dvcs and not graph.must_run(stage.name):
                 return ""
             self.display.start(stage.name)
             return (printed := self.run(graph, stage)) or "Done."
         finally:
+            self.urgent.discard(stage.name)
             self.display.end(stage.name, printed)
 
     def run(self, graph: Graph, stage: Stage) -> str:
         """Run a stage's commands as DVC would, record its outputs, and return what it printed."""
         names = {"DVC_ROOT": str(HERE.home), "DVC_STAGE": stage.name}
+        names |= {"REPRLAB_YIELD": "1"} if self.urgent and not stage.is_urgent else {}
         printed = [self.commands.run(command, stage.folder, **names) for command in stage.commands]
-        graph.record(stage.name)
+        if stage.is_dvcs:
+            graph.record(stage.name)
         return "\n".join(printed)
 
     def trial(self, graph: Graph, request: dict[str, Any], ancestors: list[str]) -> dict[str, Any]:

@@ -134,7 +134,7 @@ def _computed(champions: list[Path]) -> Heap:
     for identity, folder in {hash_path(folder): folder for folder in folders}.items():
         needed.add(identity)
         if not (folder / "code").exists():  # freeing space is no reason to run anyone's code
-            needed |= {getattr(part, "weights_hash", "") for part in load(folder).family()}
+            needed |= {getattr(part, "files_hash", "") for part in load(folder).family()}
     stale = {owner: size for owner, size in cache.sizes().items() if owner not in needed}
     what = f"the cached routers, indexes and vectors of {len(stale):,} models that are gone"
     return Heap(what, sum(stale.values()), partial(cache.free, stale))

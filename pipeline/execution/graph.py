@@ -27,6 +27,10 @@ class Stage:
     # Its shell commands, and the folder that they run in.
     commands: tuple[list[str], ...]
     folder: Path
+    # Whether the first advice waits for it, so that other stages should yield the processor.
+    is_urgent: bool = False
+    # False for a stage that only our scheduler knows.
+    is_dvcs: bool = True
 
 
 class Graph:

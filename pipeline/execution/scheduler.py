@@ -10,6 +10,7 @@ from filelock import FileLock, Timeout
 
 from pipeline.execution.executor import Executor
 from pipeline.execution.graph import Graph, Stage
+from pipeline.execution.ordering import in_order, winners_first
 from pipeline.guard import Failed
 from reprlab.errors import InputError
 from stages.workspace import HERE
@@ -43,6 +44,7 @@ def run_stages(
     executor: Executor,
     names: Iterable[str],
     update: Callable[[Graph, Stage], object] | None = None,
+    order: Callable[[Graph, set[str]], list[Stage]] = in_order,
 ) -> None:
     """Bring these stages up to date. One that fails stops only those downstream, and Failed is raised last.
 
@@ -51,9 +53,10 @@ def run_stages(
         executor: Where the commands run. It is closed if this is interrupted.
         names: Stages of the graph, with all that they build on.
         update: Is called for each stage in the place of the executor's own `update`.
+        order: Returns the stages in the order in which they should start.
     """
-    waiting = _longest_chain_first(graph, set(names))
-    executor.display.expect(len(waiting))
+    waiting = order(graph, set(names))
+    executor.expect(waiting)
     running: dict[Future, Stage] = {}
     # The stages that failed, and those together with all that they stop.
     failed, lost = list[str](), set[str]()
@@ -63,7 +66,7 @@ def run_stages(
                 for stage in list(waiting):
                     if any(other.name in stage.upstream for other in (*waiting, *running.values())):
                         continue
-                    is_spared = stage.name in CLOSING_STAGES and "plan" not in lost
+                    is_spared = stage.name in CLOSING_STAGES or not stage.is_dvcs
                     if lost.intersection(stage.upstream) and not is_spared:
                         lost.add(stage.name)
                     elif not running or sum(map(executor.size, (stage, *running.values()))) <= executor.slots:
@@ -90,15 +93,5 @@ def run_stages(
 def run_everything(executor: Executor, update: Callable[[Graph, Stage], object] | None = None) -> None:
     """Like `run_stages`, for the whole graph. Call this within `sole_use`."""
     with closing(executor), Graph() as graph:
-        run_stages(graph, executor, graph.stages, update)
-
-
-def _longest_chain_first(graph: Graph, names: set[str]) -> list[Stage]:
-    """What many stages wait for, one after another, starts first, so that no core is idle at the end."""
-    lengths = dict.fromkeys(graph.stages, 0)
-    for stage in reversed(graph.stages.values()):
-        for name in stage.upstream:
-            lengths[name] = max(lengths[name], lengths[stage.name] + 1)
-    return sorted(
-        (graph.stages[name] for name in graph.stages if name in names), key=lambda s: -lengths[s.name]
-    )
+        run_stages(graph, executor, ["plan"], update)  # it says which runs are likeliest to win
+        run_stages(graph, executor, set(graph.stages) - {"plan"}, update, winners_first)

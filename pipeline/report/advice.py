@@ -58,7 +58,12 @@ class Advice:
 
 
 def training_seconds(run: str, records: Mapping[str, list[Record]]) -> float | None:
-    """Return the time to train a `run` and all that it builds on, or None if `records` lack some of that."""
+    """Return what a `run` would take alone, or None if `records` lack some of that.
+
+    That is the training of the run and of all that it builds on, and one encoding of the training texts by
+    the
+    slowest of them.
+    """
     family = [run]
     for name in family:
         family += (
@@ -67,7 +72,12 @@ def training_seconds(run: str, records: Mapping[str, list[Record]]) -> float | N
             else []
         )
     seconds = [records[name][0].costs.get("train_seconds") if name in records else None for name in family]
-    return None if None in seconds else round(sum(filter(None, seconds)), 3)
+    if None in seconds:
+        return None
+    return round(
+        sum(filter(None, seconds)) + max(records[name][0].costs.get("encode_seconds", 0) for name in family),
+        3,
+    )
 
 
 def winners(entries: list[Entry]) -> dict[str, tuple[Entry, str]]:

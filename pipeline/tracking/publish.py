@@ -33,6 +33,7 @@ def run() -> None:
     page.write(entries, records, missing, stored.run_ids, stored.champions)
     failed = [f"No current result, so not ranked: {', '.join(missing)}"] * bool(missing)
     write_json(HERE.news, {"format_version": 1, "data": news, "promotion": stored.outcomes, "failed": failed})
+    cache.free([cache.PASSING])
     terminal.show_leaderboards(entries)
     terminal.say(stored.note, *news)
     terminal.show_advice(entries, by_run(records))

@@ -69,6 +69,12 @@ def first_params(name: str, entry: dict[str, Any], corpus: Corpus, encoder: str 
         # A DocNADE's learning curve takes a softmax per word, where its training takes one per document.
         if (watched := _within(100, WATCHED_WORDS * rows / tokens, 5000)) < len(corpus.validation):
             network["validation_limit"] = watched
+        # On twice the usual rate, a DocNADE gives nearly the same vectors in half the steps.
+        network |= {
+            "epochs": shorter["epochs"],
+            "validate_every": math.ceil(shorter["epochs"] / 5),
+            "learning_rate": 0.01,
+        }
         raw_text = [{"model": "sentence_encoder", "encoder": encoder}] if encoder else []
         runs = sections["runs"] = {
             "tfidf": run("tfidf", repeat=False),
@@ -116,10 +122,8 @@ def _for_few_labels(corpus: Corpus, encoder: str | None, run: Callable[..., Any]
     train, runs = corpus.train, dict[str, Any]()
     labels = train.labels()
     sizes = Counter(chain.from_iterable(labels))
-    if (
-        not (train.classes or sizes)
-        or median([*sizes.values(), *(0 for c in train.classes if c not in sizes)]) >= FEW_ROWS
-    ):
+    classes = len({*sizes, *train.classes})
+    if not classes or sizes.total() >= FEW_ROWS * classes:
         return runs
     parent = "sentence_encoder" if encoder else "ngrams"
     if (second := search_encoder(encoder)) != encoder:

@@ -94,7 +94,6 @@ def _without_torch(model: Model, saved: Path) -> set[str]:
         )
     # Checking a view's options would import its class.
     options = header["options"]
-    options |= {"views": [_as_trained(view) for view in options["views"]]} if "views" in options else {}
     options |= {"view": _as_trained(options["view"])} if options.get("view") else {}
     write_json(saved / "model.json", header)
     return needed

@@ -14,6 +14,8 @@ from reprlab.metrics.retrieval import unit_rows
 
 MAX_ROWS = 5000
 RESTARTS, STEPS = 3, 50
+# How many times as fast a dense product is, per cell.
+DENSE_GAIN = 8
 
 
 def fit_clusters(vectors: Any, count: int, seed: int) -> Callable[[Any], np.ndarray]:
@@ -21,8 +23,9 @@ def fit_clusters(vectors: Any, count: int, seed: int) -> Callable[[Any], np.ndar
     rows = unit_rows(vectors[np.sort(np.random.default_rng(seed).permutation(vectors.shape[0])[:MAX_ROWS])])
     count = min(count, rows.shape[0])
     # A step costs either a product of every entry with every centre, or a sum over every pair of rows.
-    if issparse(rows) and rows.shape[0] ** 2 < rows.size * count:
-        centres = (gram_kmeans(gram(rows), count, RESTARTS, STEPS, seed) @ rows).toarray()
+    if rows.shape[0] ** 2 * (1 if issparse(rows) else DENSE_GAIN) < rows.size * count:
+        centres = gram_kmeans(gram(rows), count, RESTARTS, STEPS, seed) @ rows
+        centres = centres.toarray() if issparse(centres) else centres
     else:
         centres = _kmeans(rows, count, seed)
     return lambda new: (unit_rows(new) @ centres.T - np.square(centres).sum(axis=1) / 2).argmax(axis=1)

@@ -3,7 +3,6 @@
 import warnings
 
 import numpy as np
-from scipy.cluster.hierarchy import linkage
 
 from reprlab.metrics.reduction import principal_axes
 from reprlab.metrics.retrieval import unit_rows
@@ -33,6 +32,8 @@ def merges(centres: np.ndarray) -> np.ndarray:
 
     Merge `i` makes the node `len(centres) + i`.
     """
+    from scipy.cluster.hierarchy import linkage
+
     return (
         linkage(centres, "ward")[:, :2].astype(np.int32) if len(centres) > 1 else np.zeros((0, 2), np.int32)
     )

@@ -24,23 +24,31 @@ def principal_axes(rows: Any, count: int, seed: int) -> tuple[np.ndarray, np.nda
     rng = np.random.default_rng(seed)
     rows = rows[np.sort(rng.permutation(rows.shape[0])[:MAX_ROWS])]
     if not issparse(rows):
-        axes = np.linalg.eigh(rows.T @ rows)[1][:, ::-1][:, :count]
+        axes = _eigen(rows.T @ rows)[1][:, ::-1][:, :count]
         return np.arange(rows.shape[1]), np.ascontiguousarray(axes, np.float32)
     columns = np.sort(np.argsort(-(rows * rows).sum(axis=0), kind="stable")[:MAX_COLUMNS])
     rows = rows[:, columns]
     count = min(count, *rows.shape)
-    basis = rows.T @ rng.standard_normal((rows.shape[0], count + count // 4), np.float32)
+    # Subspace iteration (Halko, Martinsson and Tropp 2011).
+    spanned = rows.T @ rng.standard_normal((rows.shape[0], count + count // 4), np.float32)
     for _ in range(2):
-        basis = rows.T @ (rows @ _orthonormal(basis))
-    basis = _orthonormal(basis)
-    projected = rows @ basis
-    axes = basis @ np.linalg.eigh(projected.T @ projected)[1][:, ::-1][:, :count]
+        spanned = rows.T @ _orthonormal(rows @ spanned)
+    sizes, directions = _eigen(spanned.T @ spanned)
+    kept = np.flatnonzero(sizes > 1e-6 * sizes[-1])[::-1][:count]
+    axes = spanned @ (directions[:, kept] / np.sqrt(sizes[kept]))
     return columns, np.pad(axes, ((0, 0), (0, count - axes.shape[1])))
+
+
+def _eigen(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """NumPy's `eigh` takes float32 through float64, at twice the time."""
+    from scipy.linalg import eigh
+
+    return eigh(matrix, driver="evd", check_finite=False)
 
 
 def _orthonormal(basis: np.ndarray) -> np.ndarray:
     """Through the Gram matrix, which is several times as fast as QR. Empty directions are dropped."""
-    basis = basis.astype(np.float64)
-    sizes, directions = np.linalg.eigh(basis.T @ basis)
+    exact = basis.astype(np.float64)
+    sizes, directions = _eigen(exact.T @ exact)
     kept = sizes > 1e-11 * sizes[-1]
-    return (basis @ (directions[:, kept] / np.sqrt(sizes[kept]))).astype(np.float32)
+    return basis @ (directions[:, kept] / np.sqrt(sizes[kept])).astype(np.float32)

@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
+import hashlib
 import inspect
 import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
 from safetensors.numpy import save
 
-from reprlab import user_code
+from reprlab import cache, user_code
 from reprlab.data.packed import Packed
 from reprlab.data.schema import Extra, Items, Kind, Schema
 from reprlab.errors import InputError, suggest
-from reprlab.files import replacing_folder, write_json, write_text
+from reprlab.files import hash_json, replacing_folder, write_json, write_text
 from reprlab.models.capabilities import (
     ExactLikelihood,
     Prediction,
@@ -36,6 +38,8 @@ if TYPE_CHECKING:
     from reprlab.data.corpus import Corpus, Split, TrainingData
 
 FORMAT_VERSION = 2
+# Fewer rows are encoded sooner than they are looked up.
+SHARED_ROWS = 400
 SAVED_NAMES = (
     "model.json", "vocabulary.json", "history.json", "weights.safetensors", "topics.json",
     "topics.safetensors", "files", "folders", "parts", "code",
@@ -99,6 +103,10 @@ class Model(ABC):
     # What users would call it, if it is one of their usual choices. The report gives the winner's
     # margin over it.
     baseline: ClassVar[str | None] = None
+    # The pipeline starts with the runs of tier 1, which win often and cost little, and then those of tier 2.
+    tier: ClassVar[int | None] = None
+    # Whether a split's vectors take long enough to be cached for the other stages and runs that read them.
+    shares_vectors: ClassVar[bool] = False
     # What it has document vectors for.
     encodes: ClassVar[Literal["anything", "its corpus", "nothing"]] = "anything"
     # What the corpus must have beside text and labels.
@@ -202,7 +210,25 @@ class Model(ABC):
 
     def encode_split(self, split: Split) -> np.ndarray | csr_array:
         """Return a vector for each of a split's documents. A model of words may give a sparse matrix."""
-        return self.document_vectors(self.view_split(split))
+        names = (name for part in self.family() for name in (part.name, part.schema.tokenizer))
+        # A user's own code may change, and no hash here would tell.
+        if not self.shares_vectors or len(split) < SHARED_ROWS or any(map(user_code.is_reference, names)):
+            return self.document_vectors(self.view_split(split))
+        return cache.matrix(
+            [self.weights_hash, split.texts], lambda: self.document_vectors(self.view_split(split))
+        )
+
+    @cached_property
+    def weights_hash(self) -> str:
+        """A hash of all that decides its vectors. What it has encoded is cached under this."""
+        arrays = {name: hashlib.sha256(own.tobytes()).hexdigest() for name, own in self.state().items()}
+        parts = {name: part.weights_hash for name, part in self.parts.items()}
+        settings = [self.name, self.options.model_dump(mode="json"), asdict(self.schema), self.metadata]
+        return hash_json([settings, self.attachments, arrays, parts])
+
+    def as_view(self) -> Model:
+        """Return the lightest model that gives its vectors, for another model to carry."""
+        return self
 
     def encode_known(self, texts: list[str]) -> np.ndarray | csr_array:
         """Like `encode_inputs`, for texts of a corpus: a sentence encoder looks up those that it has seen."""

@@ -13,6 +13,7 @@ from reprlab.errors import InputError
 from reprlab.files import read_json, read_versioned
 from reprlab.models import registry
 from reprlab.models.base import FORMAT_VERSION, Model
+from reprlab.models.frozen import FROZEN, FrozenNetwork
 from reprlab.models.graph_model import GRAPH_FILE, GraphModel
 from reprlab.options import Options
 
@@ -33,6 +34,8 @@ def load_model(
         if (folder / GRAPH_FILE).exists():
             model: Any = GraphModel(header["model"], Options(), schema)
             model.file = folder.resolve() / GRAPH_FILE
+        elif FROZEN in header["facts"]:
+            model = FrozenNetwork(header["model"], Options(), schema)
         else:
             preset = registry.find(header["model"], trusted=trust_code)
             options = preset.options(preset.model.upgraded_options(header["options"]), str(folder))

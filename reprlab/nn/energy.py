@@ -123,6 +123,8 @@ class EnergyLayer(nn.Module, ABC):
         """Return the visible units' input from `hidden`, bias included."""
         if self.rounded is not None:
             return hidden.bfloat16() @ self.rounded + self.visible_bias
+        if not torch.is_grad_enabled():
+            return sparse.product(hidden, self.weight.T, self.visible_bias)
         return torch.addmm(self.visible_bias, hidden, self.weight)
 
     def upward(self, visible: Tensor) -> Tensor:

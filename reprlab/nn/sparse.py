@@ -10,11 +10,29 @@ from torch.nn import functional as F
 # Finding the cells costs more than it saves in a narrower batch, or in a fuller one.
 MIN_WIDTH = 512
 MAX_DENSITY = 0.1
+# oneDNN is slower to start, so it gets only products of this many multiplications.
+HAS_ONEDNN, MIN_WORK = torch.backends.mkldnn.is_available(), 1 << 20
 
 
 def by_input(weight: Tensor) -> nn.Parameter:
     """Return `weight` (outputs by inputs) as a parameter that keeps each input's weights in one piece."""
     return nn.Parameter(weight.detach().T.contiguous().T if weight.shape[1] >= MIN_WIDTH else weight.detach())
+
+
+def product(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """Return `inputs @ weight.T + bias` for matrices, with no gradient.
+
+    On a processor it goes through oneDNN, which uses AVX-512 wherever there is any. torch's own product is
+    MKL's, which does so only on Intel's.
+    """
+    if (
+        HAS_ONEDNN
+        and inputs.is_cpu
+        and inputs.dtype == torch.float32
+        and inputs.numel() * len(weight) >= MIN_WORK
+    ):
+        return torch.ops.mkldnn._linear_pointwise.default(inputs, weight, bias, "none", [], "")
+    return F.linear(inputs, weight, bias)
 
 
 def linear(inputs: Tensor, weight: Tensor, bias: Tensor, rounded: Tensor | None = None) -> Tensor:
@@ -25,6 +43,8 @@ def linear(inputs: Tensor, weight: Tensor, bias: Tensor, rounded: Tensor | None 
     cells = _cells(inputs)
     if cells is None and rounded is not None:
         return inputs.bfloat16() @ rounded.T + bias
+    if cells is None and inputs.ndim == bias.ndim + 1 == 2 and not torch.is_grad_enabled():
+        return product(inputs, weight, bias)
     if cells is None:
         return torch.addmm(bias, inputs, weight.T) if inputs.ndim == 2 else F.linear(inputs, weight, bias)
     return _SparseProduct.apply(inputs, weight, cells) + bias
@@ -38,7 +58,8 @@ def outer_sum(left: Tensor, inputs: Tensor, dtype: torch.dtype | None = None) ->
     if (cells := _cells(inputs)) is not None:
         return _outer_sum(left, inputs, cells)
     first, second = left.to(dtype), inputs.to(dtype)
-    return ((second.T @ first).T if inputs.shape[1] >= MIN_WIDTH else first.T @ second).to(left.dtype)
+    is_wide = inputs.shape[1] >= MIN_WIDTH
+    return (product(second.T, first.T).T if is_wide else product(first.T, second.T)).to(left.dtype)
 
 
 def _cells(inputs: Tensor) -> np.ndarray | None:

@@ -1,6 +1,5 @@
 """The one classifier of frozen vectors: L2 logistic regression, with its strength chosen on held-out rows."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,12 +10,12 @@ from scipy.sparse import csr_array, issparse, vstack
 from reprlab.metrics.calibration import chosen_classes
 from reprlab.metrics.classification import f1_macro
 from reprlab.routing.many_classes import ManyClasses
-from reprlab.routing.one_vs_rest import Factor, OneVsRest
+from reprlab.routing.multinomial import Multinomial
+from reprlab.routing.one_vs_rest import OneVsRest
 
 # Vectors, and their labels as a 0/1 matrix.
 Examples = tuple[Any, csr_array]
 BLOCK_CELLS = 1 << 22
-TOLERANCE, MAX_STEPS = 3e-4, 1000
 # A search that ends at an edge of its grid goes on in steps of ten, within these.
 WEAKEST, STRONGEST = 1e-3, 1e7
 # With thousands of classes, a higher one takes many times the steps.
@@ -25,7 +24,6 @@ STRONGEST_OF_MANY = 1e5
 USUAL = 100
 # A solver holds many copies of the weights. With more than this, sparse vectors get sparse weights.
 MAX_WEIGHTS = 1 << 24
-MAX_FACTORED_ROWS = 2500
 
 
 @dataclass(frozen=True)
@@ -116,7 +114,7 @@ class _Problem:
         if issparse(rows) and width * len(self.classes) > MAX_WEIGHTS:
             self.solver: Any = ManyClasses(csr_array(rows), targets, self.several)
         else:
-            self.solver = (OneVsRest if self.several or not len(self.classes) else _Softmax)(rows, targets)
+            self.solver = (OneVsRest if self.several or not len(self.classes) else Multinomial)(rows, targets)
 
     def solve(self, strength: float) -> Classifier:
         fitted, offsets, converged = self.solver.solve(strength)
@@ -125,28 +123,3 @@ class _Problem:
         weight, bias = fitted / self.spread, self.fixed_bias.copy()
         bias[self.classes] = offsets - self.centre @ weight
         return Classifier(weight @ to_all_classes, bias, self.several, converged)
-
-
-class _Softmax:
-    """scikit-learn's regression, for rows with one label each."""
-
-    def __init__(self, rows: Any, targets: csr_array) -> None:
-        from sklearn.linear_model import LogisticRegression
-
-        # Few wide rows give the same classifier from a triangle of their dot products, and far sooner.
-        is_wide = issparse(rows) and 4 * rows.shape[0] < rows.shape[1] and rows.shape[0] <= MAX_FACTORED_ROWS
-        self.factor = Factor(rows) if is_wide and rows.nnz else None
-        self.rows = np.ascontiguousarray(self.factor.factor) if self.factor else rows
-        self.labels = targets.indices[self.factor.order] if self.factor else targets.indices
-        self.regression = LogisticRegression(max_iter=MAX_STEPS, warm_start=True)
-
-    def solve(self, strength: float) -> tuple[np.ndarray, np.ndarray, bool]:
-        # The loss is flatter at a higher strength, where a fixed tolerance would stop it where it starts.
-        fitted = self.regression.set_params(C=strength, tol=TOLERANCE / max(1, strength) ** 0.5)
-        with warnings.catch_warnings(action="ignore"):  # whether it converged is returned
-            fitted.fit(self.rows, self.labels)
-        weights = np.column_stack([fitted.coef_, fitted.intercept_]).astype(np.float32).T
-        if weights.shape[1] == 1:  # of two classes, it gives the second's margin
-            weights = np.hstack([-weights, weights]) / np.float32(2)
-        weight = self.factor.original(weights[:-1].T).T if self.factor else weights[:-1]
-        return weight, weights[-1], fitted.n_iter_.max() < MAX_STEPS

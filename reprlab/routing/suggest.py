@@ -1,6 +1,7 @@
 """Which unlabelled texts are most worth labelling next."""
 
 import warnings
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,10 +9,12 @@ import pandas as pd
 from reprlab.models.base import Model
 from reprlab.models.capabilities import Probabilities
 from reprlab.models.derived.base import fit_standard_form, standard_form
+from reprlab.progress import progress
 
 # The picks are spread over this many times as many of the least sure texts.
 POOL = 5
 WIDTH = 128
+CAREFUL_CENTRES, ROUNDS, STEPS = 1000, 5, 4
 
 
 def suggest(model: Model, texts: list[str], count: int, seed: int = 0) -> pd.DataFrame:
@@ -27,8 +30,6 @@ def suggest(model: Model, texts: list[str], count: int, seed: int = 0) -> pd.Dat
         A row per pick, best first, indexed by its place in `texts`: how many texts it `stands_for`, and any
         `guess` with its `confidence`.
     """
-    from sklearn.cluster import KMeans
-
     firsts = {text: place for place, text in reversed(list(enumerate(texts))) if text.strip()}
     places = np.array(sorted(firsts.values()), int)
     items, table = model.view_inputs([texts[place] for place in places]), pd.DataFrame(index=places)
@@ -47,15 +48,29 @@ def suggest(model: Model, texts: list[str], count: int, seed: int = 0) -> pd.Dat
         table["guess"] = np.array(task["classes"], object)[chances.argmax(axis=1)]
         table["confidence"] = ranked[:, -1].astype(float).round(4)
     pool = np.argsort(-doubt, kind="stable")[: POOL * count if isinstance(model, Probabilities) else None]
+    if count >= len(places):
+        return table.iloc[pool].assign(stands_for=1)
     rows = standard_form(vectors[pool], fit_standard_form(vectors[pool], seed, WIDTH))
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Number of distinct clusters")
-        kmeans = KMeans(min(count, len(pool)), n_init=1, max_iter=20, random_state=seed)
-        distances = kmeans.fit_transform(rows, sample_weight=doubt[pool] + 1e-6)
-    clusters, sizes = np.unique(kmeans.labels_, return_counts=True)
-    picks = np.where(kmeans.labels_[:, None] == clusters, distances[:, clusters], np.inf).argmin(axis=0)
+    clusters, closeness = _clusters(rows, doubt[pool] + 1e-6, count, seed)
+    order = np.lexsort([-closeness, clusters])
+    _, firsts_of_clusters, sizes = np.unique(clusters[order], return_index=True, return_counts=True)
+    picks = order[firsts_of_clusters]
     return (
         table.iloc[pool[picks]]
         .assign(stands_for=sizes)
         .sort_values("stands_for", ascending=False, kind="stable")
     )
+
+
+def _clusters(rows: np.ndarray, weights: np.ndarray, count: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return each row's cluster under weighted k-means, and how close it lies to the centre."""
+    from sklearn.cluster import KMeans
+
+    # Careful seeding takes a pass over the rows for each centre.
+    centres: Any = "k-means++" if count <= CAREFUL_CENTRES else "random"
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Number of distinct clusters")
+        for _ in progress(range(ROUNDS), "choosing", delay=1):
+            kmeans = KMeans(count, init=centres, n_init=1, max_iter=STEPS, random_state=seed)
+            centres = kmeans.fit(rows, sample_weight=weights).cluster_centers_
+    return kmeans.labels_, -np.square(rows - centres[kmeans.labels_]).sum(axis=1)

@@ -76,6 +76,7 @@ class Hybrid(Model):
     reads = "text"
     encodes = "nothing"
     selects_on_labels = True
+    tier = 2
 
     @classmethod
     def inner_models(cls, options: HybridOptions) -> list[tuple[str, Options]]:

@@ -1,4 +1,4 @@
-"""AdamW and SGD, through torch's functional forms.
+"""AdamW, through torch's functional form, and SGD.
 
 The `torch.optim` classes import the compiler when first used, which costs every stage over a second, and
 their state is not a flat set of tensors that safetensors can hold.
@@ -7,7 +7,6 @@ their state is not a flat set of tensors that safetensors can hold.
 import torch
 from torch import Tensor
 from torch.optim.adam import adam
-from torch.optim.sgd import sgd
 
 from reprlab.training.options import TrainingOptions
 
@@ -42,8 +41,13 @@ class Optimizer:
                 scale = (self.options.clip_norm / (norm + 1e-6)).clamp(max=1)
                 gradients = [gradient * scale for gradient in gradients]
             if self.l2:
-                pairs = zip(gradients, self.parameters, strict=True)
-                gradients = [g.add(weight, alpha=self.l2) if weight.ndim > 1 else g for g, weight in pairs]
+                # In place, unless autograd has handed out the same memory twice.
+                is_own = len({gradient.data_ptr() for gradient in gradients}) == len(gradients)
+                add, pairs = (
+                    Tensor.add_ if is_own else Tensor.add,
+                    zip(gradients, self.parameters, strict=True),
+                )
+                gradients = [add(g, weight, alpha=self.l2) if weight.ndim > 1 else g for g, weight in pairs]
             for is_matrix in (True, False):
                 chosen = [
                     i for i, parameter in enumerate(self.parameters) if (parameter.ndim > 1) == is_matrix
@@ -62,8 +66,9 @@ class Optimizer:
 
         tensors = (pick(self.parameters), pick(gradients), pick(self.means))
         if self.options.optimizer == "sgd":
-            sgd(*tensors, fused=True, lr=rate, weight_decay=decay, momentum=0.9, dampening=0.0,
-                nesterov=False, maximize=False)  # fmt: skip
+            for weight, gradient, mean in zip(*tensors, strict=True):  # torch's fused kernel is far slower
+                torch.add(gradient.add(weight, alpha=decay) if decay else gradient, mean, alpha=0.9, out=mean)
+                weight.sub_(mean, alpha=rate)
         else:
             adam(*tensors, pick(self.squares), [], pick(self.steps), fused=True, decoupled_weight_decay=True,
                  lr=rate, weight_decay=decay, beta1=0.9, beta2=0.999, eps=1e-8, amsgrad=False,

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from reprlab import cache
 from reprlab.files import hash_json
 from reprlab.syntax import imported_names, syntax_hash
 from reprlab.user_code import OUR_PACKAGES
@@ -12,13 +13,18 @@ PACKAGES = OUR_PACKAGES
 
 def code_hash(*modules: str) -> str:
     """Return a hash of what these modules and their imports do. Comments and docstrings are no part of it."""
-    reached: dict[str, str] = {}
+    known = cache.recall(key := ["syntax", whole_code_hash()]) or {}
+    count, reached = len(known), dict[str, str]()
     waiting, seen = list(modules), set()
     while waiting:
         if (module := waiting.pop()) not in seen and (path := _file(module)):
-            reached[module] = syntax_hash(path)
-            waiting += [*imported_names(path), module.rpartition(".")[0]]
+            if module not in known:  # parsing is slow, and every stage checks its code
+                known[module] = syntax_hash(path), imported_names(path)
+            reached[module], imported = known[module]
+            waiting += [*imported, module.rpartition(".")[0]]
         seen.add(module)
+    if len(known) > count and key[1] == whole_code_hash():
+        cache.remember(key, known)
     return hash_json(reached)
 
 

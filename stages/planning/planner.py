@@ -62,6 +62,7 @@ class Planner:
         plans["report"] = {
             "jobs": jobs,
             "rank_by": self.params.rank_by,
+            "tiers": {name: run.preset.model.tier for name, run in self.params.runs.items()},
             **_code("pipeline.report.stage", *TASK_MODULES.values()),
         }
         return plans

@@ -16,6 +16,8 @@ from reprlab.search.ranking import Ranker
 
 # Of each held-out split, and of the training documents that they hide among.
 MOST_ASKED, MOST_OTHERS = 500, 4000
+# Of long documents fewer are taken, since an encoder reads every one of them.
+MOST_OTHER_CHARACTERS = 1_000_000
 # A small split gives further queries, in further rounds, until it has this many.
 ENOUGH_QUERIES, MOST_ROUNDS = 150, 6
 # A made query is in its document's own words, as a real one is not. This much is taken off a run without a
@@ -41,6 +43,8 @@ def measure(assessment: Assessment) -> None:
         return
     seed = assessment.protocol.seed
     train = assessment.splits["train"].sample(MOST_OTHERS, seed)
+    fitting = len(train) * MOST_OTHER_CHARACTERS // max(1, sum(map(len, train.texts)))
+    train = train.sample(max(MOST_ASKED, fitting), seed)
     for name, split in assessment.held_out.items():
         rows = np.unique(split.groups, return_index=True)[1]
         rows = np.sort(np.random.default_rng(seed).permutation(rows)[:MOST_ASKED])

@@ -48,6 +48,8 @@ class Ngrams(Model):
     baseline = "TF-IDF"
     reads = "text"
     sparse = True
+    shares_vectors = True
+    tier = 2
 
     def fit(self, data: TrainingData, context: Context) -> None:
         texts, chosen = data.train.texts, {}
@@ -73,7 +75,8 @@ class Ngrams(Model):
         ]
 
     def knows_a_word_of(self, text: str) -> bool:
-        return bool(self.document_vectors([text]).nnz)
+        words = self._columns.get("words", ())
+        return any(word in words for word in unicode_words(text)) or bool(self.document_vectors([text]).nnz)
 
     def document_vectors(self, items: list[str]) -> csr_array:
         halves = []

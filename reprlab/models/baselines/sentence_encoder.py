@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 
 # Of English text, about nine words in ten are whole in the English encoder's vocabulary.
 ENGLISH_SHARE = 0.7
+MOST_MARKERS = 8
 # The libraries that decide a runtime's vectors.
 LIBRARIES = {
     "torch": ("torch", "transformers", "sentence-transformers"),
@@ -87,6 +88,7 @@ class SentenceEncoder(Model):
     options: SentenceOptions
     baseline = "the plain sentence encoder"
     reads = "text"
+    tier = 1
 
     @property
     def source(self) -> str | File:
@@ -109,13 +111,17 @@ class SentenceEncoder(Model):
         """The encoder on its runtime. Loading takes a while, so that waits until a text has to be encoded."""
         if self.runtime == "torch":
             return self.on_torch(self.options.precision)
-        return OnnxEncoder(self.folder, self.weights_hash, self.runtime == "onnx_int8")
+        return OnnxEncoder(self.folder, self.files_hash, self.runtime == "onnx_int8")
 
     @cached_property
-    def weights_hash(self) -> str:
+    def files_hash(self) -> str:
         """Tells its weights from any others. What they have encoded is cached under it."""
         is_local = isinstance(self.source, File)
         return hash_path(self.folder) if is_local else hash_json([self.source, self.metadata.get("revision")])
+
+    @cached_property
+    def weights_hash(self) -> str:
+        return hash_json([self.files_hash, self.options.model_dump(mode="json"), self.metadata])
 
     def __getstate__(self) -> dict[str, Any]:
         """scikit-learn copies a pipeline to its workers, where the network is loaded again."""
@@ -136,7 +142,8 @@ class SentenceEncoder(Model):
             "width": hub.declared(self.folder, "config_sentence_transformers.json").get("truncate_dim"),
             "requirements": ["huggingface-hub", *LIBRARIES[runtime]],
         }
-        self.metadata["cut_share"] = share = float(self._read(data.train.texts, self._recalled)[1].mean())
+        # Nothing is encoded yet, since what uses it may need only some of the texts.
+        self.metadata["cut_share"] = share = float(self._read(data.train.texts, self._only_cuts)[1].mean())
         if share:
             cure = "set long_texts: chunk" if self.options.long_texts == "cut" else "raise max_windows"
             logging.getLogger("reprlab").warning(
@@ -223,15 +230,21 @@ class SentenceEncoder(Model):
     def _recalled(self, texts: list[str], prompt: str) -> np.ndarray:
         keys = {"pooling", "max_tokens", "long_texts", "max_windows", "precision", "device"}
         libraries = [self.runtime, GRAPH_VERSION, *map(version, LIBRARIES[self.runtime])]
-        identity = [self.weights_hash, prompt, self.options.model_dump(include=keys), libraries]
-        return cache.vectors(identity, texts, partial(self._encoded, prompt=prompt), self.weights_hash)
+        identity = [self.files_hash, prompt, self.options.model_dump(include=keys), libraries]
+        return cache.vectors(identity, texts, partial(self._encoded, prompt=prompt), self.files_hash)
 
     def windows(
         self, encoder: TextEncoder, texts: list[str], most: int | None, prompt: str
     ) -> tuple[list[list[str]], Any]:
         """Return the pieces of each text that are read, at `most` that many, and whether any are left out."""
         limit = encoder.limit(self.options.max_tokens)
-        is_long = encoder.lengths([prompt + text for text in texts]) > limit
+        # Most texts need no counting, since a token takes at least one ASCII character.
+        is_long = np.array(
+            [len(own) + MOST_MARKERS > limit or not own.isascii() for own in (prompt + t for t in texts)],
+            bool,
+        )
+        doubtful = np.flatnonzero(is_long)
+        is_long[doubtful] = encoder.lengths([prompt + texts[row] for row in doubtful]) > limit
         pieces = [[text] for text in texts]
         if self.options.long_texts == "cut" or not is_long.any():
             return pieces, is_long
@@ -240,6 +253,10 @@ class SentenceEncoder(Model):
             pieces[row] = _spread(own := encoder.chunks(texts[row], room), most)
             is_cut[row] = len(pieces[row]) < len(own)
         return pieces, is_cut
+
+    def _only_cuts(self, texts: list[str], prompt: str) -> np.ndarray:
+        is_cut = self.windows(self.network, texts, self.options.max_windows, prompt)[1]
+        return np.column_stack([np.ones(len(texts), np.float32), is_cut])
 
     def _encoded(self, texts: list[str], prompt: str) -> np.ndarray:
         """A last column is 1 for a text that was not read whole."""

@@ -31,7 +31,7 @@ def standard_form(vectors: Any, arrays: Mapping[str, np.ndarray]) -> np.ndarray:
     rows: Any = unit_rows(vectors)
     if "axes" in arrays:
         rows = rows[:, arrays["columns"]]
-        used = np.unique(rows.indices)
+        used = np.flatnonzero(np.bincount(rows.indices))
         rows = rows[:, used] @ arrays["axes"][used].astype(np.float32)
     return np.asarray(unit_rows(rows - arrays["centre"]))
 
@@ -48,6 +48,8 @@ def vectors_of(model: Model, split: Split, schema: Schema) -> Any:
 
 class OnParent(Model):
     """A model that reads its parent's vectors, and carries that parent when it is saved."""
+
+    tier = 2
 
     @classmethod
     def parents(cls, options: Any) -> Mapping[str, Parent]:

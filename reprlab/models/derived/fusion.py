@@ -41,10 +41,17 @@ class Fusion(Model):
 
     options: FusionOptions
     selects_on_labels = True
+    shares_vectors = True
+    tier = 2
 
     @classmethod
     def parents(cls, options: Any) -> Mapping[str, Parent]:
         return {"init_from": Parent(EncodesNewText), "prior": Parent(EncodesNewText)}
+
+    @classmethod
+    def upgraded_options(cls, options: dict[str, Any]) -> dict[str, Any]:
+        """Checking a saved view's options would import its class, and with it perhaps torch."""
+        return options | {"views": [{**view, "trained": True} for view in options["views"]]}
 
     @classmethod
     def inner_models(cls, options: FusionOptions) -> list[tuple[str, Options]]:
@@ -55,7 +62,7 @@ class Fusion(Model):
             trained_view(view, f"view{place}", self.schema, data, context)
             for place, view in enumerate(self.options.views)
         ]
-        views += filter(None, (context.init_from, context.prior))
+        views = [view.as_view() for view in (*views, *filter(None, (context.init_from, context.prior)))]
         self.options = self.options.model_copy(update={"views": list(map(described, self.options.views))})
         if not views or len(self.options.weights or views) != len(views):
             raise InputError(

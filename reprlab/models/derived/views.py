@@ -24,8 +24,8 @@ def _checked_view(view: Any) -> Any:
     entry = dict(view) if isinstance(view, Mapping) else {"model": view}
     if not isinstance(name := entry.pop("model", None), str):
         raise ValueError("a view is a model's name, or an entry such as {model: docnade, hidden: 100}")
-    if entry.get("trained") is True:  # how a saved fusion lists a view that it was given
-        return {"model": name, "trained": True}
+    if entry.get("trained") is True:  # how a saved fusion lists its views
+        return {"model": name, **entry}
     if user_code.is_reference(name):  # checking it would run it, and this may be a stranger's saved model
         return {"model": name, **entry}
     preset = registry.find(name)

@@ -15,8 +15,9 @@ from torch import Tensor, nn
 from reprlab.data.corpus import TrainingData
 from reprlab.data.packed import Packed
 from reprlab.errors import InputError
-from reprlab.models.base import Context, Parent
+from reprlab.models.base import Context, Model, Parent
 from reprlab.models.capabilities import WordVectors
+from reprlab.models.frozen import FROZEN, FrozenNetwork
 from reprlab.models.nade.objectives import cut
 from reprlab.models.nade.orders import in_mixed_orders, reordered
 from reprlab.models.neural import NeuralModel, to_numpy
@@ -28,7 +29,7 @@ from reprlab.nn.portable import Graph
 from reprlab.nn.softmax import FullSoftmax, Seen, draw_words, every_word, word_log_probabilities
 from reprlab.nn.statistics import log_unigram
 from reprlab.nn.tree import WordTree
-from reprlab.options import Fraction, Widths
+from reprlab.options import Fraction, Options, Widths
 from reprlab.training.options import TrainingOptions
 from reprlab.training.runtime import Precision, choose_device, choose_precision, reproducible
 from reprlab.training.trainer import Phase
@@ -295,6 +296,21 @@ class DocNade(NeuralModel):
         return torch.stack(
             [self.hidden(sums, batch.lengths, direction) for direction in self.directions]
         ).sum(0)
+
+    def as_view(self) -> Model:
+        if type(self).embed is not DocNade.embed:
+            return self
+        frozen, options = FrozenNetwork(self.name, Options(), self.schema), self.options
+        plan = {"activation": options.activation, "length_power": options.length_power}
+        frozen.metadata = self.metadata | {FROZEN: plan | {"ordered": self.ordered, "layers": len(self.deep)}}
+        frozen.arrays = {"table": self.word_vectors(), "biases": np.array(list(map(to_numpy, self.c)))}
+        layer: Any
+        for depth, layer in enumerate(self.deep):
+            frozen.arrays |= {
+                f"weight{depth}": to_numpy(layer.weight.T),
+                f"bias{depth}": to_numpy(layer.bias),
+            }
+        return frozen
 
     def add_to_graph(self, graph: Graph) -> str:
         sums, activation = graph.bag(self.input_table()), self.options.activation

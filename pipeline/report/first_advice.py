@@ -1,0 +1,26 @@
+"""Advice from the runs that have finished so far, while a workspace's first pipeline goes on."""
+
+from contextlib import suppress
+
+from pipeline import ready
+from pipeline.records import by_run, current_records
+from pipeline.report import terminal
+from pipeline.report.advice import advised_runs
+from pipeline.report.ready_runs import make_ready
+from pipeline.report.standings import standings
+from reprlab.errors import InputError
+from reprlab.files import read_json
+from stages.workspace import HERE
+
+
+def run() -> None:
+    with suppress(InputError, FileNotFoundError):  # DVC is just moving a result, and the report will have it
+        records, missing = current_records()
+        entries = standings(records, read_json(HERE.plan("report"))["rank_by"])
+        if missing and advised_runs(entries) not in ({}, ready.index()["advised"]):
+            make_ready(records, entries, [], is_finished=False)
+            terminal.say(
+                f"First advice, from {len(records)} of {len(records) + len(missing)} "
+                "runs. `best` works from now on."
+            )
+            terminal.show_advice(entries, by_run(records))
