@@ -12,6 +12,8 @@ STUDIES |= dict.fromkeys(("banking77", "tmntitle", "trec6"), "field")
 
 
 def read(name: str, **keys: object) -> Corpus:
+    if name == "reuters":  # the raw stories; docs/studies.md says how to get them
+        return reprlab.read_corpus("data/reuters21578/reuters21578.jsonl.gz", label="labels", **keys)
     entry = read_yaml(shipped("studies") / f"{STUDIES[name]}.yaml")["corpora"][name]
     return reprlab.read_corpus(**entry | keys)
 

@@ -6,6 +6,7 @@ pipe that we hold open. When we end for any reason the pipe closes, and the guar
 
 import os
 import signal
+import socket
 import subprocess
 import sys
 import threading
@@ -39,6 +40,12 @@ def running(command: list[str], **settings: Any) -> Iterator[subprocess.Popen]:
             with suppress(ProcessLookupError, subprocess.TimeoutExpired):
                 os.killpg(process.pid, signal.SIGINT)
                 process.wait(STOP_SECONDS)
+
+
+def is_taken(port: int) -> bool:
+    """Return whether something listens on this `port` of the loopback address."""
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 class Failed(RuntimeError):

@@ -41,6 +41,7 @@ def run(name: str) -> None:
         "plan": hash_json(plan),
         "uses_labels": model.saw_labels,
         "encodes_new_input": model.encodes == "anything" or isinstance(model, Searches),
+        "chosen": model.chosen_options(),
         "skipped": assessment.skipped,
         "retrieval_curve": assessment.curve,
         **({"selection": model.metadata["selection"]} if "selection" in model.metadata else {}),

@@ -26,7 +26,7 @@ def test_only_new_texts_are_encoded_and_another_encoder_shares_none():
 def test_the_oldest_entries_go_when_it_is_full(tmp_path, monkeypatch):
     monkeypatch.setenv("REPRLAB_CACHE_MB", "3")
     for number in range(40):
-        cache.keep_file(number, lambda path: path.write_bytes(bytes(200_000)))
+        cache.keep_file(number, lambda path: path.write_bytes(bytes(200_000)), "owner")
     assert sum(file.stat().st_size for file in tmp_path.rglob("*.val")) <= 3e6
     assert cache.file_of(0) is None and cache.file_of(39).stat().st_size == 200_000
 

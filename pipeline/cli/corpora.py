@@ -8,9 +8,10 @@ import typer
 
 from pipeline.cli import options as o
 from pipeline.printing import print_json
+from reprlab import cache
 from reprlab.errors import InputError
 from reprlab.files import write_text
-from stages.workspace import HERE
+from stages.workspace import HERE, Workspace
 
 commands = typer.Typer()
 
@@ -85,11 +86,14 @@ def _field(folder: Path, source: str, entry: dict[str, Any], encoder: str, copie
     corpus, chosen = read_corpus(**entry), None
     print(report.render(corpus.report), end="\n\n", flush=True)
     if corpus.schema.kind == "text":
-        stop_words, reason = scouting.choose_stop_words(entry, corpus)
-        entry = entry | ({} if stop_words else {"stop_words": "none"})
         chosen, note = (None, "") if encoder == "none" else scouting.fetch_encoder(encoder, corpus)
-        minutes = scouting.expected_minutes(corpus, chosen)
-        duration = f"The first run should take roughly {minutes} minute{'s' * (minutes > 1)} on this machine."
+        duration = (
+            f"The first run should take roughly {scouting.expected_time(corpus, chosen)} on this machine."
+        )
+        cache.use(Workspace(folder).cache)
+        with scouting.encoding_ahead(chosen, corpus):
+            stop_words, reason = scouting.choose_stop_words(entry, corpus)
+        entry = entry | ({} if stop_words else {"stop_words": "none"})
         print(*filter(None, [reason, note, duration]), sep="\n")
         if chosen and Path(chosen).is_dir():
             chosen = layout.seen_from(folder, {"source": chosen})["source"]

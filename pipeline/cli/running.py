@@ -1,16 +1,13 @@
 """Commands that run the pipeline and its servers."""
 
-import os
 import signal
 import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from pipeline.cli import options as o
 from reprlab.errors import InputError
-from stages.workspace import HERE, Workspace
 
 commands = typer.Typer()
 Port = Annotated[int, typer.Option(min=1, max=65535)]
@@ -78,30 +75,6 @@ def gc(
 @commands.command()
 def ui(port: Port = 5000) -> None:
     """Open MLflow's UI on this workspace's store."""
-    from pipeline.environment import tool
-    from pipeline.tracking import stores
+    from pipeline.tracking.ui import serve
 
-    if not os.environ.get("MLFLOW_TRACKING_URI"):
-        os.chdir((Workspace.around(Path()) or HERE).root)
-        if not Path("mlflow.db").exists():
-            HERE.require()
-    uri = stores.tracking_uri()
-    if stores.is_server():
-        print(f"This workspace logs to a server, which has its own UI: {uri}")
-        return
-    with stores.store() as client:  # creates the database, if this is the first use
-        found = [one for one in client.search_experiments() if one.name != "Default"]
-    # Its front page, and an experiment's own, are about traces.
-    pages = (
-        f"  {one.name}: http://127.0.0.1:{port}/#/experiments/{one.experiment_id}/runs?workflowType=machine_learning"
-        for one in found
-    )
-    print(
-        f"MLflow is starting on port {port}. Ctrl+C stops it. "
-        f"{'The runs are at:' if found else 'There is no run yet.'}",
-        *pages,
-        sep="\n",
-        flush=True,
-    )
-    command = tool("mlflow", "server", "--backend-store-uri", uri, "--host", "127.0.0.1", "--port", str(port))
-    os.execv(command[0], [*command, "--workers", "1"])
+    raise typer.Exit(serve(port))

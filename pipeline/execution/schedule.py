@@ -4,7 +4,6 @@ import argparse
 import json
 import os
 import signal
-import socket
 import subprocess
 import sys
 import time
@@ -50,11 +49,7 @@ def _schedule(settings: dict[str, Any]) -> Any:
 
 @contextmanager
 def _own_server(port: int) -> Iterator[str]:
-    def answers() -> bool:
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", port)) == 0
-
-    if answers():
+    if guard.is_taken(port):
         raise InputError(
             f"Port {port} is taken. Give another --port, or name that server in PREFECT_API_URL."
         )
@@ -65,7 +60,7 @@ def _own_server(port: int) -> Iterator[str]:
         command, stdout=subprocess.DEVNULL, env=os.environ | {"PREFECT_API_URL": f"{url}/api"}
     ) as server:
         deadline = time.monotonic() + START_SECONDS
-        while not answers():
+        while not guard.is_taken(port):
             if server.poll() is not None or time.monotonic() > deadline:
                 raise OSError("The Prefect server did not start.")
             time.sleep(0.2)

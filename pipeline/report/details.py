@@ -10,6 +10,9 @@ import numpy as np
 
 from pipeline.records import Record
 from reprlab.data.corpus import Corpus
+from reprlab.evaluation.assessment import sampled_splits
+from reprlab.evaluation.queries import Trial, judged_trial, made_trials, shown_places
+from reprlab.evaluation.settings import EvaluationSettings
 from reprlab.files import read_json
 from reprlab.topics.readout import quotations
 from stages.workspace import HERE
@@ -36,6 +39,8 @@ class Details:
         self.classes: dict[str, int] = {}
         self.answers: dict[str, int] = {}
         self.vocabularies: dict[str, list[str]] = {}
+        # The start of each text that is a hit, by its place.
+        self.found: dict[int, str] = {}
         self._columns: dict[str, list[list[Any]]] = {}
 
     def of(self, record: Record) -> dict[str, Any]:
@@ -48,6 +53,7 @@ class Details:
             "learning": read_json(record.job.model / "history.json"),
             "topics": [dict(topic) for topic in summary.get("topics", [])],
             "warnings": summary.get("warnings", []),
+            "hits": [self._hits(number, own) for number, own in enumerate(summary.get("search_hits", []))],
             **self._predictions(record.examples("test")),
         }
         for topic in (topic for topic in details["topics"] if "typical" in topic):
@@ -73,7 +79,32 @@ class Details:
         described = (self._described("test", row) for row in (self._tested if self.answers else []))
         tested = [[id_, self._answer([labels]), text] for id_, labels, text in described]
         names = {"classes": list(self.classes), "answers": list(self.answers)}
-        return {"documents": self.documents, "tested": tested, "vocabularies": self.vocabularies, **names}
+        queries = [
+            [_start(self._trial.queries[place]), _start(self._trial.texts[max(own, key=own.__getitem__)])]
+            for place in (shown_places(len(self._trial.queries)) if self.found else [])
+            for own in [self._trial.grades[place]]
+        ]
+        searched = {"queries": queries, "found": self.found}
+        return {
+            "documents": self.documents,
+            "tested": tested,
+            "vocabularies": self.vocabularies,
+            **names,
+            **searched,
+        }
+
+    def _hits(self, number: int, places: list[int]) -> list[list[int]]:
+        """Return each hit of the shown query with this `number`, and whether it is an answer."""
+        grades = self._trial.grades[shown_places(len(self._trial.queries))[number]]
+        self.found |= {place: _start(self._trial.texts[place]) for place in places}
+        return [[place, place in grades] for place in places]
+
+    @cached_property
+    def _trial(self) -> Trial:
+        splits = sampled_splits(self.corpus, EvaluationSettings(**self.protocol), ("validation", "test"))
+        if "query" in self.corpus.train.extras:
+            return judged_trial(splits, "test")
+        return next(made_trials(splits, "test", self.protocol["seed"]))
 
     def _predictions(self, examples: dict[str, list[Any]]) -> dict[str, Any]:
         pairs = [
@@ -125,15 +156,15 @@ class Details:
 
     def _described(self, split: str, row: int) -> list[str]:
         id_, labels, text = (column[row] for column in self._table(split))
-        return [
-            id_,
-            ", ".join(sorted(labels)),
-            text[:SHOWN_CHARACTERS] + "…" * (len(text) > SHOWN_CHARACTERS),
-        ]
+        return [id_, ", ".join(sorted(labels)), _start(text)]
 
     def _shown(self, split: str, rows: list[int]) -> list[int]:
         self.documents |= {row: self._described(split, row) for row in rows}
         return rows
+
+
+def _start(text: str) -> str:
+    return text[:SHOWN_CHARACTERS] + "…" * (len(text) > SHOWN_CHARACTERS)
 
 
 def _packed(numbers: Any) -> str:

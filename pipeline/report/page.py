@@ -6,11 +6,14 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from pipeline import ready
 from pipeline.records import Record, by_run
 from pipeline.report import tables
-from pipeline.report.advice import advise, training_seconds
+from pipeline.report.advice import advise, advised_runs, training_seconds
 from pipeline.report.details import Details
 from pipeline.report.exports import exports
+from pipeline.report.glossary import glossary
+from pipeline.report.ready_runs import promises
 from pipeline.report.seeds import Seeds
 from pipeline.report.standings import Entry, by_corpus, headline_metrics
 from pipeline.report.verdict import verdict
@@ -21,7 +24,7 @@ from reprlab.files import hash_json, hash_path, read_json, replacing
 from reprlab.metrics.uncertainty import interval
 from reprlab.models.registry import family_of
 from reprlab.privacy import withheld_bits, withhold
-from stages.workspace import HERE
+from stages.workspace import HERE, Job
 
 FOLDER = Path(__file__).parent
 # The pairs grow with the square of the runs, so only those among this many are tested for the page.
@@ -60,7 +63,10 @@ def write(
     from plotly.offline import get_plotlyjs
 
     seeds = by_run(records)
-    corpora = [_corpus(name, members, seeds, run_ids, audits) for name, members in by_corpus(entries).items()]
+    corpora = [
+        _corpus(name, members, seeds, run_ids, audits) | {"champions": champions.get(name, [])}
+        for name, members in by_corpus(entries).items()
+    ]
     environment = Environment(loader=FileSystemLoader(FOLDER / "panels"), autoescape=True, trim_blocks=True)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     page = environment.get_template("page.html").render(
@@ -93,6 +99,9 @@ def _corpus(
     metrics = {key: _described(key) for key in names if base_name(key) in METRICS}
     gaps = _gaps([Seeds(seeds[entry["run"]]) for entry in entries[:PAIRED_RUNS]], headline)
     hashes = (seeds[entry["run"]][0].lineage["data_hash"] for entry in entries)
+    router, listed = advised_runs(entries)[name].get("routing", ""), ready.index()
+    is_kept = router in listed["runs"] and listed["runs"][router]["identity"] == ready.identity(Job(router))
+    promise = {"run": router, "levels": promises(router, listed)} if is_kept else None
     data_report = report.render(corpus.report)
     return {
         "name": name,
@@ -104,8 +113,19 @@ def _corpus(
         "data_report": data_report,
         "audit": next((audits[digest] for digest in hashes if digest in audits), None),
         "protocol": protocol,
-        "data": {"runs": runs, "metrics": metrics, "gaps": gaps, **details.shared()},
+        "promise": promise,
+        "auditor": next((e["run"] for e in entries if _can_audit(seeds[e["run"]][0], corpus)), None),
+        "notes": glossary(entries),
+        "data": {"promise": promise, "runs": runs, "metrics": metrics, "gaps": gaps, **details.shared()},
     }
+
+
+def _can_audit(record: Record, corpus: Corpus) -> bool:
+    return (
+        corpus.schema.kind == "text"
+        and "vector_width" in record.summary
+        and not record.summary["uses_labels"]
+    )
 
 
 def _described(name: str) -> dict[str, Any]:
@@ -145,6 +165,7 @@ def _about(run: str, seeds: dict[str, list[Record]], run_ids: dict[str, str]) ->
             "corpus": first.plan["corpus"],
             **first.plan["parents"],
             **first.plan["options"],
+            **first.summary.get("chosen", {}),
         },
         "lineage": [_lineage(record, run_ids) for record in seeds[run]],
     }

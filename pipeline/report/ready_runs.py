@@ -1,5 +1,6 @@
 """Hand finished runs over to the commands, with the routers that the advice names already fitted."""
 
+from contextlib import suppress
 from typing import Any
 
 from pipeline import ready
@@ -7,11 +8,10 @@ from pipeline.records import Record
 from pipeline.report.advice import advised_runs
 from pipeline.report.standings import Entry
 from reprlab import cache
-from reprlab.files import read_json
+from reprlab.errors import InputError
 from stages.workspace import HERE
 
-# With fewer training rows, a router is fitted in a moment when it is first asked for.
-SLOW_ROUTER_ROWS = 1000
+PRECISIONS = (0.7, 0.8, 0.85, 0.9, 0.95, 0.97, 0.99)
 
 
 def make_ready(
@@ -26,12 +26,25 @@ def make_ready(
 def _fit_routers(listed: dict[str, Any]) -> None:
     """So that her first `predict` is quick."""
     for run in {own["routing"] for own in listed["advised"].values() if "routing" in own}:
-        (folder, setting), key = ready.kept(run, listed), ["prepared", listed["runs"][run]]
-        rows = read_json(setting.corpus / "report.json")["splits"]["train"]["rows"]
-        if setting.classifier and rows >= SLOW_ROUTER_ROWS and not cache.recall(key):
-            from pipeline.trained import TrainedRun
-            from reprlab.loading import load
+        promises(run, listed)
 
-            trained = TrainedRun(load(folder, trust_code=True), folder, setting)
-            trained.predictor()
-            cache.remember(key, True, trained.identity)
+
+def promises(run: str, listed: dict[str, Any]) -> list[list[float]]:
+    """Return each precision that a `run`'s router in the index `listed` can promise, and its coverage."""
+    if (found := cache.recall(key := ["promises", listed["runs"][run]])) is not None:
+        return found
+    from pipeline.trained import TrainedRun
+    from reprlab.loading import load
+    from reprlab.metrics.promise import ANSWERED, promised
+    from reprlab.models.predicting import tally_of
+
+    (folder, setting), found = ready.kept(run, listed), []
+    trained = TrainedRun(load(folder, trust_code=True), folder, setting)
+    with suppress(InputError):  # `predict` will say why it has no router
+        tallies = list(map(tally_of, trained.predictor().metadata["tasks"]))
+        for precision in PRECISIONS:
+            held: Any = [promised(tally, precision) for tally in tallies]
+            if all(own is not None for own in held):
+                found.append([precision, round(held[0][ANSWERED] / tallies[0][-1, ANSWERED], 4)])
+    cache.remember(key, found, trained.identity)
+    return found

@@ -147,7 +147,7 @@ def _add_failures(entries: list[Entry], runs: Mapping[str, Seeds]) -> None:
     scores = {e["run"]: e["figures"].get("ir_precision", {}).get("validation") for e in entries}
     best = max((scores[e["run"]] or 0 for e in entries if not e["uses_labels"]), default=0)
     for entry in entries:
-        curve, score = runs[entry["run"]].first.summary["retrieval_curve"], scores[entry["run"]]
+        curve, score = runs[entry["run"]].first.summary.get("retrieval_curve", []), scores[entry["run"]]
         ends = (point for point in curve if (point["split"], point["fraction"]) == ("validation", 1))
         for chance in (point["precision"] for point in ends):
             if score is not None and score - chance < max(

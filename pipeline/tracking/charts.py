@@ -47,14 +47,18 @@ def draw_learning(history: list[dict[str, Any]], path: Path) -> None:
 def draw_map(points: np.ndarray, labels: list[str], path: Path) -> None:
     figure = Figure(figsize=(7, 5))
     axes = figure.add_axes(
-        (0.02, 0.02, 0.72, 0.9), xticks=[], yticks=[], title="Codes: two principal components"
+        (0.02, 0.02, 0.96, 0.9), xticks=[], yticks=[], title="Codes: two principal components"
     )
     largest = [label for label, _ in Counter(filter(None, labels)).most_common(10)]
-    axes.plot(*points[[label not in largest for label in labels]].T, ".", markersize=4, color="lightgrey")
+    rest = axes.plot(
+        *points[[label not in largest for label in labels]].T, ".", markersize=4, color="lightgrey"
+    )
     handles = [
         axes.plot(*points[[own == label for own in labels]].T, ".", markersize=4)[0] for label in largest
     ]
-    _save_with_legend(figure, handles, [label[:22] for label in largest], path)
+    others = len(set(filter(None, labels))) - len(largest)
+    names = [label[:60] for label in largest] + [f"{others} more classes"] * bool(others)
+    _save_with_legend(figure, handles + rest * bool(others), names, path)
 
 
 def draw_trends(times: np.ndarray, trends: np.ndarray, names: list[str], path: Path) -> None:
@@ -71,7 +75,7 @@ def _save_with_legend(figure: Figure, handles: list[Any], labels: list[str], pat
             text.set_parse_math(False)  # users' text may hold dollar signs
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # the default font lacks some scripts
-        figure.savefig(path)
+        figure.savefig(path, bbox_inches="tight")  # which makes room for the legend
 
 
 def draw_tiles(examples: np.ndarray, path: Path, columns: int | None = None) -> None:

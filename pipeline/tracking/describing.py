@@ -5,18 +5,15 @@ kept current.
 import json
 import os
 import re
-import shutil
-import tempfile
-from pathlib import Path
 from typing import Any
 
 from pipeline.records import Record
 from pipeline.report.standings import Entry
 from pipeline.report.verdict import ranked_on
-from pipeline.tracking import logging_runs, pyfunc, stores
+from pipeline.tracking import logged_models, logging_runs, stores
 from reprlab.evaluation.catalogue import METRICS, find_metric, written
 from reprlab.evaluation.ranking import Standing
-from reprlab.files import link_or_copy, read_json
+from reprlab.files import read_json
 from reprlab.models.registry import family_of
 from stages.workspace import HERE
 
@@ -25,6 +22,7 @@ VERSION_TAG = "reprlab.format_version"
 EXPERIMENTS, FREED = "dvc_experiments", "reprlab.freed"
 # The description that the UI shows and people edit, and our own part of it as we last wrote it.
 NOTE, OUR_NOTE = "mlflow.note.content", "reprlab.description"
+OUTDATED = "It is no longer a current result, and has no rank."
 # MLflow cuts a longer tag short, and so would cut the end off what a person wrote.
 MAX_TAG_CHARACTERS = 8000
 # Format 2 kept no record of our part, which was made of these lines.
@@ -39,35 +37,42 @@ _FORMAT_2_LINE = re.compile(
 def describe_runs(client: Any, records: list[Record], entries: list[Entry], run_ids: dict[str, str]) -> None:
     """Bring the tags of the current `records`' runs up to date with `entries`, and mark the others as old."""
     by_name = {entry["run"]: entry for entry in entries}
-    for corpus in dict.fromkeys(record.plan["corpus"] for record in records):
-        known = stores.Runs(client, corpus, logging_runs.FINGERPRINT).known
-        for record in (record for record in records if record.plan["corpus"] == corpus):
-            run, entry = known.pop(record.fingerprint), by_name.get(record.job.run)
-            if "current" not in run.data.tags:  # it is new, or an earlier release logged it
-                _add_once(client, run, record, entry)
-            if FREED in run.data.tags:
-                logging_runs.log_model(client, run.info.run_id, record)
-                _log_model(client, run, record)
-                client.delete_tag(run.info.run_id, FREED)
-            tags = _tags(client, record, entry, run_ids)
-            if experiment := os.environ.get(
-                "DVC_EXP_NAME"
-            ):  # experiments share the runs that they leave alone
-                tags[EXPERIMENTS] = " ".join(
-                    dict.fromkeys([*run.data.tags.get(EXPERIMENTS, "").split(), experiment])
-                )
-            tags |= _note(run.data.tags, tags[OUR_NOTE])
-            if changed := {key: value for key, value in tags.items() if run.data.tags.get(key) != value}:
-                logging_runs.log(client, run.info.run_id, [], {}, changed)
-        # On a shared server, a colleague's runs are hers to mark.
-        for run in known.values():
-            is_ours = (
-                not stores.is_server() or run.data.tags.get("reprlab.workspace") == stores.workspace_id()
+    experiments = [own.experiment_id for own in stores.every(client.search_experiments)]
+    found = stores.every(client.search_runs, experiments, f"tags.`{logging_runs.FINGERPRINT}` != ''")
+    known = {run.info.run_id: run for run in found}
+    for record in records:
+        run, entry = known.pop(run_ids[record.job.name]), by_name.get(record.job.run)
+        tags = _tags(client, record, entry, run_ids)
+        if "current" not in run.data.tags:  # it is new, or an earlier release logged it
+            _add_once(client, run, record, entry)
+        if FREED in run.data.tags:
+            logging_runs.log_model(client, run.info.run_id, record)
+        if record.summary["encodes_new_input"] and (
+            FREED in run.data.tags
+            or run.data.tags.get(VERSION_TAG) != tags[VERSION_TAG]
+            or "current" not in run.data.tags
+        ):
+            logged_models.log(client, run, record, tags[OUR_NOTE].partition("\n")[0], _dataset(record))
+        if experiment := os.environ.get("DVC_EXP_NAME"):  # experiments share the runs that they leave alone
+            tags[EXPERIMENTS] = " ".join(
+                dict.fromkeys([*run.data.tags.get(EXPERIMENTS, "").split(), experiment])
             )
-            if is_ours and run.data.tags.get("current") != "false":
-                logging_runs.log(
-                    client, run.info.run_id, [], {}, {"current": "false", "rank": "", "standing": ""}
-                )
+        _retag(client, run, tags | {FREED: ""})
+    for run in known.values():
+        # On a shared server, a colleague's runs are hers to mark.
+        if not stores.is_server() or run.data.tags.get("reprlab.workspace") == stores.workspace_id():
+            ours = f"`{run.data.params.get('model')}` on {run.data.params.get('corpus')}. {OUTDATED}"
+            _retag(client, run, {"current": "false", "rank": "", "standing": "", OUR_NOTE: ours})
+    logged_models.remove_orphans(client, experiments)
+
+
+def _retag(client: Any, run: Any, tags: dict[str, str]) -> None:
+    """An empty tag is removed, since a filter such as `tags.standing != 'behind'` would match it."""
+    tags = tags | _note(run.data.tags, tags[OUR_NOTE])
+    if changed := {key: value for key, value in tags.items() if value and run.data.tags.get(key) != value}:
+        logging_runs.log(client, run.info.run_id, [], {}, changed)
+    for key in (key for key, value in tags.items() if not value and key in run.data.tags):
+        client.delete_tag(run.info.run_id, key)
 
 
 def _tags(client: Any, record: Record, entry: Entry | None, run_ids: dict[str, str]) -> dict[str, str]:
@@ -75,6 +80,8 @@ def _tags(client: Any, record: Record, entry: Entry | None, run_ids: dict[str, s
     metric = entry["ranked_by"] if entry else ""
     found: Standing = entry["figures"][metric] if entry and metric else {}
     lines = [f"`{plan['model']}` on {plan['corpus']}, with seed {plan['seed']}."]
+    if entry and "failure" in entry:
+        lines.append(f"**It has failed.** {entry['failure']}")
     if saw_labels:
         lines.append("**It was trained on labels**, so it does not compete with the runs that were not.")
     if "test" in found:
@@ -92,7 +99,10 @@ def _tags(client: Any, record: Record, entry: Entry | None, run_ids: dict[str, s
         info = client.get_run(run_ids[parent]).info
         tags[f"reprlab.{key}_run_id"] = info.run_id
         lines.append(f"Its `{key}` is [{parent}](#/experiments/{info.experiment_id}/runs/{info.run_id}).")
-    tags |= {"rank": f"{found['rank']:03}" if found else "", "standing": found.get("standing", "")}
+    tags |= {
+        "rank": f"{found['rank']:03}" if found else "",
+        "standing": found.get("standing") or "best" * (found.get("rank") == 1),
+    }
     return tags | {
         OUR_NOTE: "\n\n".join(lines),
         VERSION_TAG: str(stores.FORMAT_VERSION),
@@ -124,8 +134,6 @@ def _add_once(client: Any, run: Any, record: Record, entry: Entry | None) -> Non
     ]
     logging_runs.log(client, run_id, bounds, {"family": family_of(record.plan["model"])}, {})
     client.log_inputs(run_id, [_dataset(record)])
-    if record.summary["encodes_new_input"]:
-        _log_model(client, run, record)
     if seconds := record.costs.get("train_seconds"):
         client.set_terminated(run_id, end_time=run.info.start_time + round(1000 * seconds))
 
@@ -142,26 +150,3 @@ def _dataset(record: Record) -> Any:
         name, record.lineage["data_hash"][:32], "local", json.dumps({"uri": origin}), None, profile
     )
     return DatasetInput(dataset, [InputTag("mlflow.data.context", "training")])
-
-
-def _log_model(client: Any, run: Any, record: Record) -> None:
-    """The Models tab lists only logged models. `runs:/<id>/model` stays, since programs name it."""
-    from mlflow.entities import LoggedModelOutput
-
-    run_id, experiment = run.info.run_id, run.info.experiment_id
-    earlier = client.search_logged_models([experiment], f"source_run_id = '{run_id}'")
-    name = record.job.name.replace(".", "_")
-    model = (
-        earlier[0] if earlier else client.create_logged_model(experiment, name, run_id, model_type="reprlab")
-    )
-    with tempfile.TemporaryDirectory() as scratch:
-        source, target = map(stores.local_path, (f"{run.info.artifact_uri}/model", model.artifact_location))
-        if source and target and run.data.tags[VERSION_TAG] != "1" and source.is_dir():
-            shutil.rmtree(target, ignore_errors=True)
-            shutil.copytree(source, target, copy_function=link_or_copy)
-        else:
-            pyfunc.write(record.job.model, Path(scratch, "model"), record.summary.get("vector_width"))
-            client.log_model_artifacts(model.model_id, str(Path(scratch, "model")))
-    client.finalize_logged_model(model.model_id, "READY")
-    if not client.get_run(run_id).outputs.model_outputs:
-        client.log_outputs(run_id, [LoggedModelOutput(model.model_id, 0)])

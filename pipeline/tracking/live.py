@@ -61,6 +61,10 @@ def _send(changed: set[Path]) -> None:
             runs = stores.Runs(client, planned.plan["corpus"], logging_runs.FINGERPRINT)
             run_id = logging_runs.open_run(runs, planned).info.run_id
             points = logging_runs.unlogged(client, run_id, logging_runs.curves(history))
-            logging_runs.log(client, run_id, points, logging_runs.parameters(planned), {})
+            # A parameter can never change, and training may yet choose those that are open.
+            settled = {
+                key: value for key, value in logging_runs.parameters(planned).items() if value is not None
+            }
+            logging_runs.log(client, run_id, points, settled, {})
         if any(path.name == "metrics.json" for path in changed):
             publish.publish(client, current_records()[0])

@@ -9,6 +9,7 @@ from typing import Any
 
 from pipeline.records import Planned, Record
 from pipeline.tracking import provenance, pyfunc, run_files, stores
+from reprlab.evaluation.catalogue import METRICS
 from reprlab.files import read_json
 
 FINGERPRINT = "reprlab.fingerprint"
@@ -38,7 +39,7 @@ def log(
     client.log_batch(
         run_id,
         metrics=[Metric(re.sub(r"[^\w/-]", "_", key), value, now, step) for key, value, step in points],
-        params=[Param(key, _flat(value)) for key, value in parameters.items() if key not in logged],
+        params=[Param(key, value) for key, value in flattened(parameters).items() if key not in logged],
         tags=[RunTag(key, str(value)) for key, value in tags.items()],
     )
 
@@ -79,6 +80,16 @@ def log_model(client: Any, run_id: str, record: Record) -> None:
         pyfunc.log(client, run_id, "model", record.job.model, record.summary.get("vector_width"))
 
 
+def main_scores(record: Record) -> dict[str, float]:
+    """Return the scores that the leaderboard has columns for, under their names in MLflow."""
+    return {
+        f"{split}_{name}": value
+        for split, scores in record.metrics.items()
+        for name, value in scores.items()
+        if name in METRICS and METRICS[name].headline
+    }
+
+
 def curves(history: list[dict[str, Any]]) -> Iterator[Point]:
     """Return the losses in the first phase of a `history`.
 
@@ -93,10 +104,27 @@ def parameters(planned: Planned) -> dict[str, Any]:
     plan = planned.plan
     values = {key: plan[key] for key in ("model", "corpus", "seed")} | plan["options"]
     values |= {"prior": None, "init_from": None} | plan["parents"]
+    values |= planned.summary.get("chosen", {}) if isinstance(planned, Record) else {}
     return values | {f"corpus_{key}": planned.recipe["options"][key] for key in CORPUS_PARAMETERS}
 
 
+def flattened(values: Mapping[str, Any]) -> dict[str, str]:
+    """Return each of `values` as text. What is nested also gets its own key, such as `views.0.hidden`."""
+    found = {}
+    for key, value in values.items():
+        found[key] = _flat(value)
+        entries = value if isinstance(value, list) and any(isinstance(own, dict) for own in value) else []
+        inner = value if isinstance(value, dict) and "model" in value else dict(enumerate(entries))
+        found |= flattened({f"{key}.{name}": own for name, own in inner.items()})
+    return found
+
+
 def _flat(value: Any) -> str:
+    if isinstance(value, dict) and "model" in value:  # a view
+        own = (
+            f"{key}={_flat(inner)}" for key, inner in value.items() if key != "model" and inner is not None
+        )
+        return f"{value['model']}({', '.join(own)})"
     if isinstance(value, dict):  # a file
         return "-".join(part for part in value.values() if isinstance(part, str))
     if isinstance(value, list):

@@ -3,6 +3,7 @@
 import json
 import tempfile
 from dataclasses import asdict, dataclass
+from datetime import date
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -90,7 +91,11 @@ def history(client: Any, corpus: str) -> list[dict[str, Any]]:
     for name in sorted(names):
         holder = _holder(client, name)
         for version in _versions(client, name):
-            facts = {"name": name, "version": int(version.version), "created": version.creation_timestamp}
+            facts = {
+                "name": name,
+                "version": int(version.version),
+                "day": date.fromtimestamp(version.creation_timestamp / 1000).isoformat(),
+            }
             is_champion = bool(holder) and holder.version == version.version
             found.append(
                 facts

@@ -12,7 +12,7 @@ from pipeline.records import Record, by_run, current_records
 from pipeline.report import page, standings, terminal
 from pipeline.report.news import data_news
 from pipeline.report.ready_runs import make_ready
-from pipeline.tracking import logging_runs, stores
+from pipeline.tracking import logging_runs, stores, ui
 from pipeline.tracking.describing import describe_runs
 from reprlab import cache
 from reprlab.files import hash_json, read_json, read_versioned, write_json
@@ -64,6 +64,7 @@ def _update_store(records: list[Record], entries: list[standings.Entry]) -> Stor
         describe_runs(client, records, entries, run_ids)
         _group_seeds(client, records, entries, run_ids)
         _close_abandoned(client)
+        ui.save_views(client, entries)
         outcomes, champions = [], {}
         if rule:
             from pipeline.tracking import promotion
@@ -97,13 +98,14 @@ def _group_seeds(
 ) -> None:
     """A parent for each run that has several seeds, with their mean and spread."""
     seeds = by_run(records)
-    repeated = [entry for entry in entries if len(entry["seeds"]) > 1]
+    repeated, current = [entry for entry in entries if len(entry["seeds"]) > 1], set()
     for corpus in dict.fromkeys(entry["corpus"] for entry in repeated):
         members = [entry for entry in repeated if entry["corpus"] == corpus]
         groups = stores.Runs(client, corpus, "reprlab.seeds_of")
         for entry in members:
             first, children = seeds[entry["run"]][0], [run_ids[r.job.name] for r in seeds[entry["run"]]]
             parent = groups.ensure(first.fingerprint, f"{entry['run']} (seeds)", {})
+            current.add(parent.info.run_id)
             if parent.data.tags.get("reprlab.children") == ",".join(children):
                 continue
             names = {"validation": "validation_{}", "test": "test_{}", "spread": "test_{}_std"}
@@ -128,6 +130,15 @@ def _group_seeds(
                 client.set_tag(child, "mlflow.parentRunId", parent.info.run_id)
             client.set_terminated(parent.info.run_id)
             client.set_tag(parent.info.run_id, "reprlab.children", ",".join(children))
+    experiments = [stores.experiment_id(client, corpus) for corpus in {entry["corpus"] for entry in entries}]
+    for group in (
+        stores.every(client.search_runs, experiments, "tags.`reprlab.seeds_of` != ''") if experiments else ()
+    ):
+        is_current = group.info.run_id in current
+        if (is_current or not stores.is_server()) and group.data.tags.get("current") != str(
+            is_current
+        ).lower():
+            client.set_tag(group.info.run_id, "current", str(is_current).lower())
 
 
 def _close_abandoned(client: Any) -> None:

@@ -1,11 +1,13 @@
 """The files of an MLflow run."""
 
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from pipeline.records import Record
 from reprlab.files import read_json, write_json, write_text
+from stages.planning.records import Topic
 from stages.workspace import HERE
 
 
@@ -19,9 +21,7 @@ def write(record: Record, history: list[dict[str, Any]], folder: Path) -> None:
         shutil.copyfile(scores, folder / scores.name)
     shutil.copyfile(record.job.results / "details/summary.json", folder / "summary.json")
     if topics := record.summary.get("topics"):
-        ordered = sorted(topics, key=lambda topic: -topic["npmi"])
-        lines = (f"{topic['npmi']:6.3f}  {' '.join(topic['words'])}\n" for topic in ordered)
-        write_text(folder / "top_words.txt", "  NPMI  words\n" + "".join(lines))
+        write_text(folder / "top_words.txt", "".join(_topic_lines(topics)))
     if record.summary["retrieval_curve"]:
         charts.draw_retrieval(record.summary["retrieval_curve"], folder / "retrieval.png")
     if history:
@@ -43,3 +43,11 @@ def write(record: Record, history: list[dict[str, Any]], folder: Path) -> None:
         # Originals go in one row, above their reconstructions.
         columns = len(examples) // 2 if name == "reconstructions" else None
         charts.draw_tiles(examples, folder / f"{name}.png", columns)
+
+
+def _topic_lines(topics: list[Topic]) -> Iterator[str]:
+    """Under the numbers, in the order and with the words that `reprlab topics` shows."""
+    yield "topic\tname\tsize\tNPMI\twords\n"
+    for number, topic in enumerate(topics):
+        words = ", ".join(topic.get("phrases", topic["words"]))
+        yield f"{number}\t{topic.get('name', '')}\t{topic.get('size', '')}\t{topic['npmi']:.3f}\t{words}\n"

@@ -1,7 +1,11 @@
 """What `init` finds out before it writes a field: the stop words, the encoder, and the time it will take."""
 
 import math
+import threading
 import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,8 +17,11 @@ import reprlab
 from pipeline.workspace.starter import search_encoder
 from reprlab.data.corpus import Corpus
 from reprlab.errors import InputError
+from reprlab.models.base import Context, Model
+from reprlab.models.building import fit_in_context
 
 TRIAL_ROWS = 5000
+AHEAD_CHARACTERS = 15_000
 
 
 def choose_stop_words(entry: dict[str, Any], corpus: Corpus) -> tuple[Any, str]:
@@ -47,9 +54,8 @@ def _trial(corpus: Corpus) -> float:
     from reprlab.evaluation.settings import EvaluationSettings
 
     small = replace(corpus, train=corpus.train.sample(TRIAL_ROWS, 0))
-    model = reprlab.fit(
-        "docnade", small, hidden=100, epochs=10, min_steps=150, validate_every=0, device="cpu"
-    )
+    options = {"hidden": 100, "epochs": 10, "min_steps": 150, "validate_every": 0, "device": "cpu"}
+    model = fit_in_context("docnade", small, options, Context())
     others = [name for name in TASKS if name not in ("retrieval", "classification")]
     settings = EvaluationSettings(skip=others, probe_strengths=[10], max_held_out=2000)
     found = assess(model, small, settings, ("validation",)).metrics["validation"]
@@ -77,7 +83,33 @@ def fetch_encoder(name: str, corpus: Corpus) -> tuple[str | None, str]:
     ) + "."
 
 
-def expected_minutes(corpus: Corpus, encoder: str | None) -> int:
+@contextmanager
+def encoding_ahead(encoder: str | None, corpus: Corpus) -> Iterator[None]:
+    """While the block keeps one core busy, encode the corpus into the cache. The first advice needs that."""
+    done, texts = threading.Event(), sorted(corpus.train.texts, key=len)
+
+    def encode(model: Model) -> None:
+        start = 0
+        while start < len(texts) and not done.is_set():
+            step = max(1, AHEAD_CHARACTERS // max(1, len(texts[start])))
+            model.encode_known(texts[start : start + step])
+            start += step
+
+    with ThreadPoolExecutor(1) as pool:  # a fault in there is left for the run to meet and explain
+        with suppress(InputError):
+            shortest = replace(
+                corpus, train=corpus.train.take(np.argmin([corpus.train.documents.lengths], axis=1))
+            )
+            model = encoder and fit_in_context("sentence_encoder", shortest, {"encoder": encoder}, Context())
+            if model and model.metadata["runtime"] != "torch":  # torch's seeds are shared by all threads
+                pool.submit(encode, model)
+        try:
+            yield
+        finally:
+            done.set()
+
+
+def expected_time(corpus: Corpus, encoder: str | None) -> str:
     """Return a rough time for the first run of the field, from the corpus's size and this machine's speed."""
     from reprlab.nn.hub import DEFAULT_ENCODER
     from stages.costs import cores
@@ -93,7 +125,8 @@ def expected_minutes(corpus: Corpus, encoder: str | None) -> int:
     if encoder:
         pieces = 100_000 + sum(min(8192, len(text) // 4 + 2) for split in splits for text in split.texts)
         work += pieces * 3.5e7 * (1 if encoder == DEFAULT_ENCODER else 2)
-    return math.ceil(work / rate / min(cores(), 4) / 60)
+    seconds = work / rate / min(cores(), 4)
+    return f"{10 * math.ceil(seconds / 10)} seconds" if seconds < 170 else f"{round(seconds / 60)} minutes"
 
 
 def _seconds(matrix: np.ndarray) -> float:

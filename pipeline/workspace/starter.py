@@ -50,7 +50,7 @@ def first_params(name: str, entry: dict[str, Any], corpus: Corpus, encoder: str 
     rows = len(corpus.train)
     # A network needs some 1,500 steps, however many examples there are.
     batch = _within(16, 2 ** round(math.log2(rows / 20)), 512)
-    network = {"epochs": _within(2, 1500 * batch / rows, 60), "batch_size": batch}
+    network: dict[str, Any] = {"epochs": _within(2, 1500 * batch / rows, 60), "batch_size": batch}
     shorter = network | {"epochs": math.ceil(network["epochs"] / 2)}
     network["validate_every"] = math.ceil(network["epochs"] / 10)
 

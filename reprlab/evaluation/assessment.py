@@ -1,5 +1,6 @@
 """The results of one model on one corpus, as the tasks fill them in."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +15,12 @@ from reprlab.models.base import Model
 FOLDS, REPEATS = "folds", "repeats"
 # These begin the name of a metric that is cross-validated, and of one on the rows that repeat nothing.
 CROSS_VALIDATED, NOVEL = "cv_", "novel_"
+
+
+def sampled_splits(corpus: Corpus, protocol: EvaluationSettings, held_out: Iterable[str]) -> dict[str, Split]:
+    """Return the training split and the `held_out` ones as a `protocol` scores them."""
+    limits = {"train": protocol.max_train} | dict.fromkeys(held_out, protocol.max_held_out)
+    return {name: corpus.splits[name].sample(limit, protocol.seed) for name, limit in limits.items()}
 
 
 class Assessment:
@@ -45,10 +52,7 @@ class Assessment:
     @cached_property
     def splits(self) -> dict[str, Split]:
         """The training split and the held-out ones to score, each within its limit."""
-        limits = {"train": self.protocol.max_train} | dict.fromkeys(self.metrics, self.protocol.max_held_out)
-        return {
-            name: self.corpus.splits[name].sample(limit, self.protocol.seed) for name, limit in limits.items()
-        }
+        return sampled_splits(self.corpus, self.protocol, self.metrics)
 
     @property
     def held_out(self) -> dict[str, Split]:

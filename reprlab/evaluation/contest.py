@@ -12,7 +12,7 @@ from reprlab.evaluation import assess
 from reprlab.evaluation.catalogue import TASKS, find_metric
 from reprlab.evaluation.resampling import on_shared_rows
 from reprlab.evaluation.settings import EvaluationSettings
-from reprlab.metrics.uncertainty import LEVEL, Scores, interval
+from reprlab.metrics.uncertainty import Scores, interval
 from reprlab.models.base import Model
 from reprlab.models.capabilities import Prediction
 from reprlab.routing.probe import ProbeModel
@@ -21,6 +21,8 @@ FORMAT_VERSION = 1
 ROUTING_METRIC = "f1_macro"
 # On fewer groups of rows, a bootstrap's interval is not to be trusted.
 FEWEST_GROUPS = 30
+# The chance that a night promotes a model which is no better. It is low because nights come often.
+RISK = 0.01
 
 
 @dataclass(frozen=True)
@@ -136,12 +138,12 @@ def compare_on_validation(
 def judge(scores: list[Scores], metric: str, margin: float = 0.0, contenders: int = 1) -> Verdict:
     """Test the challenger's `scores` against the champion's.
 
-    The best of several `contenders` is likelier to lead by luck, so the level is shared out among them.
+    The best of several `contenders` is likelier to lead by luck, so the risk is shared out among them.
     """
     gap, sign = interval(*scores), find_metric(metric).sign
     assert gap
     low, high = sorted((sign * gap.low, sign * gap.high))
-    wins = sign * gap.value > margin and gap.p * contenders < LEVEL
+    wins = sign * gap.value > margin and gap.p / 2 * contenders < RISK
     ours, theirs = (float(own.values.mean()) for own in scores)
     return Verdict(ours, theirs, scores[0].documents, sign * gap.value, low, high, wins)
 

@@ -15,7 +15,7 @@ from reprlab.metrics.retrieval import unit_rows
 MAX_ROWS = 5000
 RESTARTS, STEPS = 3, 50
 # How many times as fast a dense product is, per cell.
-DENSE_GAIN = 8
+DENSE_GAIN = 16
 
 
 def fit_clusters(vectors: Any, count: int, seed: int) -> Callable[[Any], np.ndarray]:

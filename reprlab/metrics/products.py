@@ -5,18 +5,20 @@ from scipy.sparse import csr_array, issparse
 
 # A dense product is some hundred times as fast per cell, and a feature costs the square of its share.
 FREQUENT_SHARE = 0.05
+# For products with a dense table, where a feature costs only its share.
+FREQUENT_FOR_TABLES = 0.03
 GRAM_ROWS = 512
 
 
 class Rows:
-    """Dense or sparse `rows`, prepared for many products. The dense part is at most 20 cells per entry."""
+    """Dense or sparse `rows`, prepared for many products. Features in a larger `share` of them are dense."""
 
-    def __init__(self, rows: np.ndarray | csr_array) -> None:
+    def __init__(self, rows: np.ndarray | csr_array, share: float = FREQUENT_SHARE) -> None:
         if not issparse(rows):
             self.frequent, self.dense = None, rows.T
             return
         columns = csr_array(rows.T)
-        self.frequent = np.flatnonzero(np.diff(columns.indptr) > FREQUENT_SHARE * rows.shape[0])
+        self.frequent = np.flatnonzero(np.diff(columns.indptr) > share * rows.shape[0])
         self.dense = columns[self.frequent].toarray()
         is_rare = np.ones(columns.shape[0], columns.dtype)
         is_rare[self.frequent] = 0
@@ -30,6 +32,20 @@ class Rows:
         others = csr_array(others)
         products = others[:, self.frequent].toarray() @ self.dense
         products += (others @ self.rare).toarray()
+        return products
+
+    def times(self, table: np.ndarray) -> np.ndarray:
+        """Return `rows @ table`."""
+        if self.frequent is None:
+            return self.dense.T @ table
+        return self.rare.T @ table + self.dense.T @ table[self.frequent]
+
+    def transposed_times(self, table: np.ndarray) -> np.ndarray:
+        """Return `rows.T @ table`."""
+        if self.frequent is None:
+            return self.dense @ table
+        products = self.rare @ table
+        products[self.frequent] = self.dense @ table
         return products
 
 

@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
+from reprlab.metrics.products import FREQUENT_FOR_TABLES, Rows
+
 MAX_ROWS = 30_000
 # Of a sparse matrix, the columns with the most weight. The rest hardly move its leading axes.
 MAX_COLUMNS = 20_000
@@ -30,9 +32,10 @@ def principal_axes(rows: Any, count: int, seed: int) -> tuple[np.ndarray, np.nda
     rows = rows[:, columns]
     count = min(count, *rows.shape)
     # Subspace iteration (Halko, Martinsson and Tropp 2011).
-    spanned = rows.T @ rng.standard_normal((rows.shape[0], count + count // 4), np.float32)
+    prepared = Rows(rows, FREQUENT_FOR_TABLES)
+    spanned = prepared.transposed_times(rng.standard_normal((rows.shape[0], count + count // 4), np.float32))
     for _ in range(2):
-        spanned = rows.T @ _orthonormal(rows @ spanned)
+        spanned = prepared.transposed_times(_orthonormal(prepared.times(spanned)))
     sizes, directions = _eigen(spanned.T @ spanned)
     kept = np.flatnonzero(sizes > 1e-6 * sizes[-1])[::-1][:count]
     axes = spanned @ (directions[:, kept] / np.sqrt(sizes[kept]))

@@ -226,6 +226,10 @@ class Model(ABC):
         settings = [self.name, self.options.model_dump(mode="json"), asdict(self.schema), self.metadata]
         return hash_json([settings, self.attachments, arrays, parts])
 
+    def chosen_options(self) -> dict[str, Any]:
+        """Return the values that training gave to options which were left open."""
+        return {}
+
     def as_view(self) -> Model:
         """Return the lightest model that gives its vectors, for another model to carry."""
         return self

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from reprlab.data.packed import Packed
+from reprlab.nn.sparse import product
 from reprlab.training.runtime import on_device
 
 # Logits per chunk. At least MIN_ROWS rows keep the products efficient on a large vocabulary.
@@ -104,7 +105,7 @@ def _chunk_rows(words: int) -> int:
 def _logits(hidden: Tensor, weight: Tensor, bias: Tensor, seen: Seen | None) -> Iterator[Tensor]:
     size = _chunk_rows(len(bias))
     for number, states in enumerate(hidden.split(size)):
-        logits = torch.addmm(bias, states, weight.T)
+        logits = F.linear(states, weight, bias) if torch.is_grad_enabled() else product(states, weight, bias)
         yield seen.rule_out(logits, number * size) if seen else logits
 
 

@@ -7,8 +7,9 @@ from scipy import linalg
 from scipy.linalg import blas, lapack
 from scipy.sparse import csr_array
 
-from reprlab.metrics.products import gram
+from reprlab.metrics.products import FREQUENT_FOR_TABLES, Rows, gram
 
+TOLERANCE_PER_WEIGHT, TIGHTEST, LOOSEST = 1e-8, 1e-6, 1e-3
 # Wider dense rows are not rotated, which would cost more than it saves.
 MAX_ROTATED_WIDTH = 2500
 # Sparse rows are replaced by a dense factor, of at most 400 MB, if it has this few cells per entry of theirs.
@@ -19,14 +20,14 @@ class _Features:
     """The rows as given. Weights, logits and errors all have a row per class."""
 
     def __init__(self, rows: np.ndarray | csr_array) -> None:
-        self.rows, self.order = rows, np.arange(rows.shape[0])
+        self.rows, self.order = Rows(rows, FREQUENT_FOR_TABLES), np.arange(rows.shape[0])
         self.moments = np.asarray((rows * rows).sum(axis=0)) / rows.shape[0]
 
     def logits(self, weights: np.ndarray) -> np.ndarray:
-        return np.ascontiguousarray(weights @ self.rows.T)
+        return np.ascontiguousarray(self.rows.times(np.ascontiguousarray(weights.T)).T)
 
     def gradients(self, errors: np.ndarray) -> np.ndarray:
-        return errors @ self.rows
+        return self.rows.transposed_times(np.ascontiguousarray(errors.T)).T
 
     def original(self, weights: np.ndarray) -> np.ndarray:
         return weights
@@ -90,6 +91,11 @@ def features_of(rows: np.ndarray | csr_array) -> _Features:
         is_full = count <= min(width, MAX_FACTORED_ROWS) and count**2 <= MAX_CELLS_PER_ENTRY * rows.size
         kind = _Factor if is_full and rows.size else _Features
     return kind(rows)
+
+
+def tolerance_for(weights: int) -> float:
+    """Return the share of the loss that a search may leave. With few weights, more steps cost little."""
+    return min(max(TOLERANCE_PER_WEIGHT * weights, TIGHTEST), LOOSEST)
 
 
 def curvature_scales(curvatures: np.ndarray, moments: np.ndarray, penalty: float) -> np.ndarray:

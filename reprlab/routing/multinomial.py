@@ -9,11 +9,8 @@ from functools import partial
 import numpy as np
 from scipy.sparse import csr_array
 
-from reprlab.routing.features import SolutionPath, curvature_scales, features_of
+from reprlab.routing.features import SolutionPath, curvature_scales, features_of, tolerance_for
 from reprlab.routing.lbfgs import minimise_each
-
-# The share of the loss that may be left. With few weights steps are cheap, and the last ones gain more.
-TOLERANCE_PER_WEIGHT, TIGHTEST, LOOSEST = 1e-8, 1e-6, 1e-3
 
 
 class Multinomial:
@@ -28,12 +25,13 @@ class Multinomial:
 
     def solve(self, strength: float) -> tuple[np.ndarray, np.ndarray, bool]:
         """Return weights with a column per class, the biases, and whether the search converged."""
-        penalty = 1 / (strength * len(self.hits[0]))
+        # Two classes share one margin, whose weights scikit-learn's C penalises once.
+        penalty = (1 + (len(self.solution) == 2)) / (strength * len(self.hits[0]))
         start = self.path.start(penalty, self.solution)
         chances = self._chances(start)[0]
         curvatures = (chances * (1 - chances)).mean(axis=1, keepdims=True)
         scales = curvature_scales(curvatures, self.features.moments, penalty)
-        tolerance = min(max(TOLERANCE_PER_WEIGHT * start.size, TIGHTEST), LOOSEST)
+        tolerance = tolerance_for(start.size)
         found, converged = minimise_each(
             partial(self._objective, scales, penalty), (start / scales).reshape(1, -1), tolerance
         )

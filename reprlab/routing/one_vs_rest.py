@@ -8,9 +8,10 @@ from functools import partial
 import numpy as np
 from scipy.sparse import csr_array
 
-from reprlab.routing.features import SolutionPath, curvature_scales, features_of
+from reprlab.routing.features import SolutionPath, curvature_scales, features_of, tolerance_for
 from reprlab.routing.lbfgs import minimise_each
 
+# A class alone is cheap, but there are many, so its search is never as tight as it could be.
 TOLERANCE = 1e-4
 BLOCK_CELLS = 1 << 22
 MIN_GROUP = 16
@@ -37,7 +38,9 @@ class OneVsRest:
             group = slice(first, first + step)
             scales = self._scales(starts[group], penalty)
             objectives = partial(self._objectives, self.members[group], scales, penalty)
-            found, is_done = minimise_each(objectives, starts[group] / scales, TOLERANCE)
+            found, is_done = minimise_each(
+                objectives, starts[group] / scales, max(TOLERANCE, tolerance_for(starts.size))
+            )
             self.solution[group], converged = found * scales, converged and is_done
         self.path.add(penalty, self.solution)
         return self.features.original(self.solution[:, :-1]).T, self.solution[:, -1], converged

@@ -140,6 +140,10 @@ class Hybrid(Model):
         self.metadata["rule"] = rule.round(3).tolist()
         self.metadata["selection"] = selection
 
+    def chosen_options(self) -> dict[str, Any]:
+        *weights, smoothing = self.metadata["rule"]
+        return {} if self.options.weights else {"weights": weights, "smoothing": smoothing}
+
     @property
     def _used(self) -> list[int]:
         """The places in a rule of the parts that it has."""

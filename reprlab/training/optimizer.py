@@ -68,7 +68,7 @@ class Optimizer:
         if self.options.optimizer == "sgd":
             for weight, gradient, mean in zip(*tensors, strict=True):  # torch's fused kernel is far slower
                 torch.add(gradient.add(weight, alpha=decay) if decay else gradient, mean, alpha=0.9, out=mean)
-                weight.sub_(mean, alpha=rate)
+                weight.sub_(mean, alpha=min(rate, torch.finfo(weight.dtype).max))
         else:
             adam(*tensors, pick(self.squares), [], pick(self.steps), fused=True, decoupled_weight_decay=True,
                  lr=rate, weight_decay=decay, beta1=0.9, beta2=0.999, eps=1e-8, amsgrad=False,

@@ -1,5 +1,8 @@
 """A hash of a module and of all it imports from this project, wherever the project is installed."""
 
+import hashlib
+from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from reprlab import cache
@@ -9,22 +12,18 @@ from reprlab.user_code import OUR_PACKAGES
 
 ROOT = Path(__file__).parents[2]
 PACKAGES = OUR_PACKAGES
+_ANALYSER = (ROOT / "reprlab/syntax.py").read_bytes()
 
 
 def code_hash(*modules: str) -> str:
     """Return a hash of what these modules and their imports do. Comments and docstrings are no part of it."""
-    known = cache.recall(key := ["syntax", whole_code_hash()]) or {}
-    count, reached = len(known), dict[str, str]()
+    reached: dict[str, str] = {}
     waiting, seen = list(modules), set()
     while waiting:
         if (module := waiting.pop()) not in seen and (path := _file(module)):
-            if module not in known:  # parsing is slow, and every stage checks its code
-                known[module] = syntax_hash(path), imported_names(path)
-            reached[module], imported = known[module]
+            reached[module], imported = _analysed(path, path.read_bytes())
             waiting += [*imported, module.rpartition(".")[0]]
         seen.add(module)
-    if len(known) > count and key[1] == whole_code_hash():
-        cache.remember(key, known)
     return hash_json(reached)
 
 
@@ -32,6 +31,17 @@ def whole_code_hash() -> str:
     """Return a hash of the text of every module, which is quick and says whether plans need making again."""
     files = sorted(path for package in PACKAGES for path in (ROOT / package).rglob("*.py"))
     return hash_json({path.relative_to(ROOT).as_posix(): path.read_text(encoding="utf-8") for path in files})
+
+
+@lru_cache(maxsize=1024)
+def _analysed(path: Path, source: bytes) -> tuple[str, Sequence[str]]:
+    """Parsing is slow, and every stage checks its code."""
+    key = ["syntax", *(hashlib.sha256(own).hexdigest() for own in (source, _ANALYSER))]
+    if not (found := cache.recall(key)):
+        found = syntax_hash(path), imported_names(path)
+        if path.read_bytes() == source:
+            cache.remember(key, found)
+    return found
 
 
 def _file(module: str) -> Path | None:

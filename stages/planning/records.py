@@ -98,6 +98,10 @@ class Summary(TypedDict, total=False):
     likelihood_kind: str
     # What the likelihood is a mixture of, such as "16 orders".
     likelihood_mixture: str
+    # The values that training gave to options which were left open.
+    chosen: dict[str, Any]
+    # For some test queries, the places of their first hits among the texts that were searched.
+    search_hits: list[list[int]]
     topics: list[Topic]
     pictured_split: str
     samples: list[str]

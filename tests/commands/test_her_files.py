@@ -20,7 +20,7 @@ from reprlab.routing.audit import audit
 from reprlab.serving import Served
 from tests.samples import noisy_rows, themed_rows
 
-OURS = ["label", "confidence", "runner_up", "reason"]
+OURS = ["label", "confidence", "runner_up", "reason", "guess", "accept"]
 FOOTER = (
     "This message and any files with it are private, and are meant only for the person named above. "
     "If it has reached you by mistake, tell the sender and delete it. Reference {}."
@@ -119,7 +119,7 @@ def test_predict_returns_every_cell_of_a_generated_table(cli, router, suffix, se
             ).writerows(rows)
     cli("predict", router, source, "-o", result)
     before, after = (NewRows.read(file).table for file in (source, result))
-    assert list(after)[-4:] == OURS and len(after) == 9
+    assert list(after)[-len(OURS) :] == OURS and len(after) == 9
     assert repr(after[list(before)].to_numpy().tolist()) == repr(before.to_numpy().tolist())
     if suffix == ".parquet":
         assert pq.read_table(result).drop_columns(OURS).equals(pq.read_table(source))

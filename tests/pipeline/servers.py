@@ -1,10 +1,16 @@
 """Real servers on the loopback address, started and stopped by the tests."""
 
+import hashlib
+import json
 import os
 import shutil
 import socket
 import subprocess
+import threading
 from contextlib import ExitStack, contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from urllib.parse import urlsplit
 
 from pipeline import guard
 from pipeline.environment import tool
@@ -88,3 +94,45 @@ def dask_worker(folder, port, **environment):
     command = tool("dask", "worker", f"tcp://{HOST}:{port}", "--host", HOST, "--nthreads", 1)
     command += ["--no-dashboard", "--dashboard-address", f"{HOST}:0", "--local-directory", folder]
     return server(command, folder, **environment)
+
+
+@contextmanager
+def hub_server(folder):
+    """A model hub that has the encoder in `folder` under every name. Gives its address."""
+    commit, files = "a" * 40, {file.name: file.read_bytes() for file in Path(folder).iterdir()}
+    digests = {name: hashlib.sha1(content).hexdigest() for name, content in files.items()}
+
+    class Hub(BaseHTTPRequestHandler):
+        def do_GET(self):
+            path = urlsplit(self.path).path
+            name = path.rpartition("/")[2]
+            listing = [
+                {"type": "file", "path": own, "size": len(files[own]), "oid": digests[own]} for own in files
+            ]
+            about = {"id": "team/tiny", "sha": commit, "siblings": [{"rfilename": own} for own in files]}
+            body = (
+                files[name]
+                if "/resolve/" in path
+                else json.dumps(listing if "/tree/" in path else about).encode()
+            )
+            self.send_response(200)
+            for key, value in {
+                "X-Repo-Commit": commit,
+                "ETag": digests.get(name),
+                "Content-Length": len(body),
+            }.items():
+                self.send_header(key, str(value))
+            self.end_headers()
+            self.wfile.write(body * (self.command == "GET"))
+
+        do_HEAD = do_GET
+
+        def log_message(self, *arguments):
+            pass
+
+    with ThreadingHTTPServer((HOST, 0), Hub) as hub:
+        threading.Thread(target=hub.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield f"http://{HOST}:{hub.server_port}"
+        finally:
+            hub.shutdown()

@@ -65,6 +65,7 @@ def test_predict_uses_the_router_that_python_fits_to_every_label(workspace):
     pd.testing.assert_frame_equal(predicted()[list(expected)], expected, check_dtype=False, atol=1e-3)
     # Without the scored probe, as in results of an earlier release, the same one is fitted first.
     (workspace.path / "results/ppmi/details/classifier.safetensors").unlink()
+    shutil.rmtree(workspace.path / ".reprlab/ready")
     shutil.rmtree(workspace.path / ".reprlab/computed")
     pd.testing.assert_frame_equal(predicted()[list(expected)], expected, check_dtype=False, atol=1e-3)
 

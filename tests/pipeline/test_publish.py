@@ -1,16 +1,18 @@
 import json
+import re
 import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import reprlab
 from pipeline.tracking import logging_runs
 from pipeline.tracking.describing import NOTE
 from reprlab.files import hash_path
-from tests.pipeline.servers import free_ports
-from tests.pipeline.workspace import Workspace, read_until
+from tests.pipeline.servers import HOST, free_ports, listens
+from tests.pipeline.workspace import ROOT, Workspace, eventually, read_until
 
 pytestmark = pytest.mark.slow
 TEXTS = ["apple pear", "", "zebra"]
@@ -107,12 +109,59 @@ def test_what_a_person_writes_in_a_description_stays_when_the_rank_changes(works
     assert notes()["ppmi"][1].endswith("Only mine.")
 
 
-def test_the_ui_opens_the_workspaces_runs_from_a_subfolder(workspace):
-    (port,) = free_ports(1)
-    inside = Workspace(workspace.path / "reports")
+def test_the_ui_answers_at_once_on_the_current_runs_and_a_server_takes_every_documented_filter(
+    workspace, browser
+):
+    views = [{"model": "lsa", "hidden": 2}, {"model": "lsa", "hidden": 5}]
+    workspace.change_params(runs={"fused": {"model": "fusion", "corpus": "themes", "views": views}})
+    workspace.mlflow().delete_run(workspace.mlflow_runs()[-1].info.run_id)
+    workspace.repro()
+    (port,), inside = free_ports(1), Workspace(workspace.path / "reports")
     with inside.running("reprlab", "ui", "--port", str(port)) as ui:
-        read_until(ui, f"themes: http://127.0.0.1:{port}/#/experiments/1/runs?workflowType")
+        address = read_until(ui, "themes: http").split()[-1]
+        assert listens(port) and "is taken" in workspace.run(
+            "reprlab", "ui", "--port", str(port), succeeds=False
+        )
+        workspace.environment["MLFLOW_TRACKING_URI"] = f"http://{HOST}:{port}"
+        client, manual = workspace.mlflow(), (ROOT / "docs/comparing.md").read_text(encoding="utf-8")
+        found = {
+            own: {run.info.run_name: run for run in client.search_runs(["1"], own)}
+            for own in re.findall(r"`(tags\.\w+ (?:!?=|LIKE) '[^`]+)`", manual)
+        }
+        assert len(found) >= 5 and "unigram" not in found["tags.standing != 'behind'"]
+        current = found["tags.current = 'true'"]
+        assert set(current) == {"fused", "ppmi", "nade"}
+        assert "Rank" not in found["tags.saw_labels = 'false'"]["unigram"].data.tags[NOTE]
+        options = current["fused"].data.params
+        assert (options["views.0.hidden"], options["views.1.hidden"]) == ("2", "5") and options[
+            "weights"
+        ] != "none"
+        (model,) = (own for own in client.search_logged_models(["1"]) if own.name == "nade")
+        assert model.params["hidden"] == "8" and "docnadee" in model.tags[NOTE]
+        assert ("test_perplexity", "themes") in {(own.key, own.dataset_name) for own in model.metrics}
+
+        browser.set_window_size(1900, 900)
+        browser.get(address)
+        best = max(current.values(), key=lambda run: run.data.metrics["validation_cv_ir_precision"])
+        first = eventually(
+            lambda: "".join(
+                row.text for row in browser.find_elements("css selector", ".ag-row[row-index='0']")
+            ),
+            60,
+        )
+        assert best.info.run_name in first and "test_ir_precision" in browser.page_source
+        assert "unigram" not in browser.find_element("css selector", ".ag-root").text
     assert not (inside.path / "mlflow.db").exists()
+
+
+def test_the_topics_file_is_that_of_the_command(finished, tmp_path):
+    run = next(run for run in finished.mlflow_runs() if run.info.run_name == "nade")
+    logged = pd.read_csv(
+        finished.mlflow().download_artifacts(run.info.run_id, "top_words.txt", str(tmp_path)), sep="\t"
+    )
+    table = reprlab.load(finished.path / "artifacts/models/nade").topic_table()
+    columns = ["topic", "name", "size", "words"]
+    assert logged[columns].to_numpy().tolist() == table[columns].to_numpy().tolist()
 
 
 def test_a_stacks_phases_are_never_one_curve():

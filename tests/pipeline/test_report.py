@@ -1,103 +1,21 @@
 """The report in a real browser: a corpus with 77 classes and seeds, and one with no labels."""
 
 import json
-import os
-import shutil
+import re
+import shlex
+from itertools import combinations
 
 import numpy as np
+import pandas as pd
 import pytest
-from filelock import FileLock
+from selenium.webdriver import Keys
 from sklearn.metrics import f1_score
 
-from tests.pipeline.workspace import Workspace, eventually
-from tests.samples import themed_rows, write_csv
+from tests.pipeline.browsing import MARKUP, Page
+from tests.pipeline.workspace import eventually
 
-MARKUP = '</script><img src="x" onerror="window.ran = 1"><script>window.ran = 1</script>'
-LABEL = "=1+1<b>x</b>"
 pytestmark = pytest.mark.slow
-
-
-@pytest.fixture(scope="module")
-def browser():
-    from selenium import webdriver
-
-    program, driver = shutil.which("chromium"), shutil.which("chromedriver")
-    if not (program and driver):
-        pytest.skip("needs chromium and chromedriver")
-    options = webdriver.ChromeOptions()
-    options.binary_location = program
-    quiet = [
-        "--disable-background-networking",
-        "--disable-component-update",
-        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost",
-    ]
-    for flag in ("--headless", *["--no-sandbox"] * (os.geteuid() == 0), "--disable-dev-shm-usage", *quiet):
-        options.add_argument(flag)
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as opened:
-        yield opened
-
-
-@pytest.fixture(scope="module")
-def reported(tmp_path_factory):
-    base = tmp_path_factory.getbasetemp()
-    path = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "reported"
-    with FileLock(path.with_suffix(".lock")):
-        if not path.exists():
-            once = {"repeat": False}
-            runs = {
-                "words": {"model": "tfidf", "corpus": "many", **once},
-                "lsa": {"model": "lsa", "corpus": "many", "hidden": 20},
-                "rsm": {"model": "rsm", "corpus": "bare", "hidden": 4, "epochs": 3, **once},
-            }
-            derived = {
-                "themes": {
-                    "model": "clustered_topics",
-                    "corpus": "bare",
-                    "prior": "none",
-                    "init_from": "rsm",
-                    "count": 3,
-                    **once,
-                }
-            }
-            corpora = {"many": {"source": "many.csv", "label": "label"}, "bare": {"source": "themes.csv"}}
-            workspace = Workspace.create(
-                path, corpora=corpora, runs=runs, derived_runs=derived, extra_seeds=[1]
-            )
-            write_csv(path / "themes.csv", [(id_, f"{text} {MARKUP}", "") for id_, text, _ in themed_rows()])
-            words = (
-                np.random.default_rng(0).integers(14, size=(1200, 5)) + 8 * (np.arange(1200) % 77)[:, None]
-            )
-            rows = [
-                (n, " ".join(f"w{w}" for w in row) + f" {MARKUP}", f"c{n % 77}" if n % 77 else LABEL)
-                for n, row in enumerate(words)
-            ]
-            write_csv(path / "many.csv", rows)
-            workspace.repro()
-            workspace.run("reprlab", "audit", "lsa")
-            workspace.run("reprlab", "stage", "publish")
-    return Workspace(path)
-
-
-class Page:
-    def __init__(self, browser, workspace, address, width=1300):
-        self.browser, self.uri = browser, (workspace.path / "reports/index.html").as_uri()
-        metrics = {"width": width, "height": 850, "deviceScaleFactor": 1, "mobile": False}
-        browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
-        browser.get("about:blank")
-        browser.get(f"{self.uri}#{address}")
-
-    def find(self, selector):
-        return self.browser.find_elements("css selector", f"main:not([hidden]) {selector}")
-
-    def text(self, part):
-        return self.find(f"[data-part={part}]")[0].get_attribute("innerText")
-
-    def rows(self, part):
-        return [line.split("\t") for line in self.text(part).splitlines()[1:] if "\t" in line]
-
-    def script(self, source):
-        return self.browser.execute_script(f"return {source}")
+at_both_widths = pytest.mark.parametrize("width", [390, 1280])
 
 
 def test_the_verdict_and_the_pair_say_what_compare_says(browser, reported):
@@ -118,8 +36,6 @@ def test_the_verdict_and_the_pair_say_what_compare_says(browser, reported):
 
 
 def test_classes_are_listed_with_scikit_learns_scores(browser, reported):
-    import pandas as pd
-
     page, scores = (
         Page(browser, reported, "corpus=many&run=lsa"),
         pd.read_parquet(reported.path / "results/lsa/details/test.parquet"),
@@ -159,7 +75,9 @@ def test_the_leaderboard_sorts_filters_and_is_one_stop_for_tab(browser, reported
     def order():
         return [link.text for link in page.find(".leaderboard tbody tr:not([hidden]) a")]
 
-    for expected in (["lsa", "words"], ["words", "lsa"], ["lsa", "words"]):
+    ranked, scores = order(), reported.standings()
+    falling = sorted(ranked, key=lambda run: -scores[run]["figures"]["ir_precision"]["test"])
+    for expected in (falling, falling[::-1], ranked):
         page.find(".leaderboard thead button")[1].click()
         assert order() == expected
     page.find(".leaderboard a")[0].send_keys("\ue015")  # the arrow down
@@ -168,7 +86,7 @@ def test_the_leaderboard_sorts_filters_and_is_one_stop_for_tab(browser, reported
         and len(page.find(".leaderboard a[tabindex='0']")) == 1
     )
     page.find("[data-part=filter]")[0].send_keys("TFIDF")
-    assert order() == ["words"] and page.text("shown") == "1 of 2 runs"
+    assert order() == ["words"] and page.text("shown") == "1 of 4 runs"
 
 
 def test_without_labels_it_advises_on_topics_offline_and_shows_markup_as_text(browser, reported):
@@ -186,9 +104,9 @@ def test_without_labels_it_advises_on_topics_offline_and_shows_markup_as_text(br
     )
     own, parent = (json.loads(page.script("JSON.stringify(views[0].data.runs)"))[n] for n in (0, 1))
     (child,) = (run for run in (own, parent) if run["run"] == "themes")
-    assert child["seconds"] == pytest.approx(
-        sum(run["lineage"][0]["train seconds"] for run in (own, parent)), abs=0.002
-    )
+    costs = [run["lineage"][0] for run in (own, parent)]
+    paid = sum(own["train seconds"] for own in costs) + max(own["encode seconds"] for own in costs)
+    assert child["seconds"] == pytest.approx(paid, abs=0.002)
     page = Page(browser, reported, "corpus=bare&run=rsm")
     assert "training loss" in page.text("learning") and "validation loss" in page.text("learning")
     assert not page.find("img") and page.script("window.ran") is None and browser.get_log("browser") == []
@@ -204,14 +122,122 @@ def test_on_a_phone_in_the_dark(browser, reported):
     page = Page(browser, reported, "corpus=many&run=lsa", width=390)
     assert page.script("document.documentElement.scrollWidth <= innerWidth")
     assert page.script("getComputedStyle(document.body).backgroundColor") == "rgb(20, 24, 30)"
-    lines = (
-        "[...document.querySelectorAll('[data-part=figures] td')].map((cell) => { const range = new Range(); "
-    )
-    assert (
-        max(page.script(lines + "range.selectNodeContents(cell); return range.getClientRects().length; })"))
-        == 1
-    )
     assert page.script(
         "[...document.querySelectorAll('.js-plotly-plot')].every((c) => c.layout.dragmode === false)"
     )
     browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": []})
+
+
+@at_both_widths
+@pytest.mark.parametrize("address", ["corpus=many&run=lsa&other=taught", "corpus=bare&run=rsm"])
+def test_every_table_shows_its_names_and_its_numbers_at_once(browser, reported, width, address):
+    page = Page(browser, reported, address, width)
+    hidden = """[...document.querySelectorAll('main:not([hidden]) :is(.list, .scroll:has(> .verdicts), dl)')]
+        .filter((box) => box.scrollWidth > box.clientWidth + 1).map((box) => box.dataset.part)"""
+    assert page.script(hidden) == [] and page.script("document.documentElement.scrollWidth <= innerWidth")
+    assert page.find(".leaderboard tbody th")[0].size["width"] < width / 2
+
+
+@at_both_widths
+def test_the_cost_charts_have_numbers_colours_and_names_that_do_not_touch(browser, reported, width):
+    page = Page(browser, reported, "corpus=many&run=words&other=taught", width)
+    for part in ("costs", "speeds"):
+        names = eventually(lambda part=part: page.find(f"[data-part={part}] .annotation-text"), 10)
+        boxes = [name.rect for name in names]
+        for one, other in combinations(boxes, 2):
+            gaps = (
+                max(one[at], other[at]) - min(one[at] + one[size], other[at] + other[size])
+                for at, size in (("x", "width"), ("y", "height"))
+            )
+            assert max(gaps) >= 0
+        assert {"words", "taught (saw labels)"} <= {name.text for name in names}
+        assert len(page.find(f"[data-part={part}] .xtick text")) >= 2
+        colours = page.script(
+            f"document.querySelector('[data-part={part}] .js-plotly-plot').data[0].marker.color"
+        )
+        assert set(colours[:2]) == {"#1d5fb4", "#c2571a"}
+    narrow = page.script("logAxis('', [41, 48])")
+    assert sum(narrow["range"][0] < np.log10(tick) < narrow["range"][1] for tick in narrow["tickvals"]) >= 2
+
+
+@at_both_widths
+def test_two_runs_say_who_saw_labels_and_why_the_leaderboard_differs(browser, reported, width):
+    page = Page(browser, reported, "corpus=many&run=taught&other=untrained", width)
+    assert "taught is better, but it saw the labels" in page.text("gaps")
+    assert "taught (saw labels)" in page.text("curves") and "untrained" in page.text("curves")
+    assert "Topic quality" in Page(browser, reported, "corpus=many&run=lsa&other=untrained", width).text(
+        "gaps"
+    )
+    pair = "[{run: 'a', figures: {m: {}}}, {run: 'b', figures: {m: {standing: 'tied', best: 'a'}}}]"
+    assert "calls this a tie" in page.script(f"verdictOn('m', {pair})")
+    assert "the runner-up (untrained)" in page.find(".cards article")[2].text
+
+
+@at_both_widths
+def test_notes_blanks_and_failures_are_explained(browser, reported, width):
+    page = Page(browser, reported, "corpus=many", width)
+    explained = {term.text for term in page.find("[data-part=notes] dt")}
+    cells = (cell.get_attribute("innerText") for cell in page.find(".leaderboard td:last-child"))
+    assert {note for cell in cells for note in cell.split(", ") if note} | {"–"} == explained
+    assert {"FAILED", "ais/bag/raw", "2 seeds", "saw labels"} <= explained
+    whole = page.script("document.body.innerText")
+    assert "untrained has failed" in whole and "not ranked: wild" in whole and "↑" not in whole
+
+
+@at_both_widths
+def test_a_click_on_a_name_keeps_the_other_choices_and_one_run_points_to_those_that_have_more(
+    browser, reported, width
+):
+    page = Page(browser, reported, "corpus=many&run=lsa&other=taught&metric=nmi", width)
+    page.find(".leaderboard a[data-opens=words]")[0].click()
+    eventually(lambda: "run=words&other=taught&metric=nmi" in browser.current_url, 10)
+    assert not any(box.is_displayed() for box in page.find("[data-part=explorer] input"))
+    assert [link.text for link in page.find("[data-part=topics] a")] == ["lsa", "untrained"]
+
+
+@at_both_widths
+def test_the_map_names_its_other_classes_zooms_and_is_read_by_keyboard(browser, reported, width):
+    page = Page(browser, reported, "corpus=many&run=lsa", width)
+
+    def span():
+        return np.ptp(
+            page.script(
+                "document.querySelector('main:not([hidden]) [data-part=map] "
+                ".js-plotly-plot').layout.xaxis.range"
+            )
+        )
+
+    assert "more classes" in page.text("map")
+    whole, read = span(), set()
+    for key in (Keys.ARROW_RIGHT, Keys.ARROW_RIGHT, Keys.ARROW_LEFT, Keys.ARROW_LEFT, "+"):
+        page.find("[data-part=map]")[0].send_keys(key)
+        read.add(page.text("picked"))
+    assert len(read) > 1 and all("_deposit" in text for text in read) and span() == pytest.approx(whole / 2)
+    page.find("[data-part=map-class] option")[20].click()
+    assert len(page.find("[data-part=map] .legendtext")) == 2 and "in grey" in page.text("map")
+
+
+def test_it_shows_hits_promises_and_champions_and_every_command_that_it_prints_runs(
+    browser, reported, tmp_path
+):
+    page, copy = Page(browser, reported, "corpus=many&run=words&other=lsa"), reported.copy(tmp_path / "copy")
+    answer = page.find("[data-part=answer] .right")[0].text.splitlines()[1]
+    assert [hit.text.splitlines()[1] for hit in page.find("[data-part=hits] .right")][:1] == [answer]
+    assert "Version 1" in page.text("champions") and "the champion" in page.text("champions")
+    promised, commands = dict(page.rows("promise")), set()
+    for corpus in ("many", "bare"):
+        page = Page(browser, reported, f"corpus={corpus}")
+        commands |= {code.get_attribute("innerText") for code in page.find("code")}
+    commands.add(re.search(r"reprlab reproduce \w+", page.text("lineage"))[0])
+    pd.read_csv(copy.path / "many.csv")[:30].to_csv(copy.path / "new.csv")
+    said = {command: copy.run(*shlex.split(command)) for command in sorted(commands)}
+    assert {command.split()[1] for command in said} >= {
+        "search",
+        "predict",
+        "topics",
+        "encode",
+        "compare",
+        "audit",
+    }
+    command = next(own for own in said if "--precision" in own)
+    assert f"covers {promised[f'{float(command.split()[-1]):.0%}']}" in said[command]

@@ -40,7 +40,7 @@ def test_eight_weeks_raise_the_champion_and_a_rollback_and_gc_keep_it(tmp_path):
     )
 
     client.set_registered_model_alias("tickets", "champion", "1")
-    assert "alias was moved back" in run("repro")
+    assert "version 1 stays the champion" in run("repro")
     assert str(client.get_model_version_by_alias("tickets", "champion").version) == "1"
 
     before, scores = weeks.megabytes(desk.path), [own.data.metrics for own in desk.mlflow_runs()]

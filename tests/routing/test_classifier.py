@@ -8,7 +8,7 @@ from sklearn.metrics import accuracy_score, f1_score
 from sklearn.multiclass import OneVsRestClassifier
 
 from reprlab.metrics.classification import accuracy_per_example, f1_macro
-from reprlab.routing import classifier, many_classes, one_vs_rest
+from reprlab.routing import classifier, features, lbfgs, many_classes, one_vs_rest
 
 
 def fit_probe(vectors, labels, strengths, held_out):
@@ -99,13 +99,14 @@ def test_each_class_reaches_its_own_optimum_at_every_strength_of_a_search(form, 
     scores = vectors @ rng.normal(size=(400, 5))
     gold = scores > np.quantile(scores[:120], [0.3, 0.6, 0.9, 0.97, 0.995], axis=0).diagonal()
     scaled = standardized(vectors, centre=form == "dense")
-    monkeypatch.setattr(one_vs_rest, "MAX_FACTORED_ROWS", 120 * (form == "factored"))
+    monkeypatch.setattr(features, "MAX_FACTORED_ROWS", 120 * (form == "factored"))
     monkeypatch.setattr(one_vs_rest, "TOLERANCE", 1e-7)
+    monkeypatch.setattr(features, "LOOSEST", 1e-7)
     monkeypatch.setattr(one_vs_rest, "BLOCK_CELLS", 240)
     monkeypatch.setattr(one_vs_rest, "MIN_GROUP", 2)
     rows = (np.asarray if form == "dense" else csr_array)(scaled[:120].astype(np.float32))
     classifiers = one_vs_rest.OneVsRest(rows, matrix(gold[:120]))
-    assert len(classifiers.features.moments) == (120 if form == "factored" else 400)
+    assert len(classifiers.features.moments) == {"dense": 109, "sparse": 400, "factored": 120}[form]
     for strength in (1, 10, 100, 0.1):
         weight, bias, converged = classifiers.solve(strength)
         theirs = OneVsRestClassifier(LogisticRegression(C=strength, tol=1e-10, max_iter=1000))
@@ -144,7 +145,7 @@ def test_the_search_goes_past_the_grid_and_reports_a_fit_that_did_not_converge(m
     arguments = vectors[:200], one_hot(gold[:200], 2), [1, 10, 100], (vectors[200:], one_hot(gold[200:], 2))
     probe, strength = fit_probe(*arguments)
     assert strength > 100 and probe.converged and (probe(vectors[200:]).indices == gold[200:]).mean() > 0.9
-    monkeypatch.setattr(classifier, "MAX_STEPS", 1)
+    monkeypatch.setattr(lbfgs, "MAX_STEPS", 1)
     assert not fit_probe(*arguments)[0].converged
 
 

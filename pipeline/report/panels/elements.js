@@ -12,12 +12,16 @@ const aside = (text) => styled(element("p", text), "aside");
 const quote = (caption, text) => element("blockquote", element("small", caption), text);
 const rounded = (value) => (value === undefined ? "" : String(Number(value.toPrecision(4))));
 const signed = (value, digits) => (value > 0 ? "+" : "") + value.toFixed(digits);
+// Wherever runs stand side by side, one that was trained on the labels says so.
+const called = (run) => run.run + (run.uses_labels ? " (saw labels)" : "");
 const unpacked = (text) => new Uint16Array(Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0)).buffer);
 
 function table(heading, rows) {
   const body = rows.map(([name, ...cells]) => element("tr", element("th", name), ...cells.map((cell) => element("td", cell))));
   const head = heading.length ? [element("thead", element("tr", ...heading.map((title) => element("th", title))))] : [];
-  return element("table", ...head, element("tbody", ...body));
+  const grid = element("table", ...head, element("tbody", ...body));
+  grid.style.setProperty("--numbers", Math.max(1, heading.length - 1));
+  return grid;
 }
 
 // A click on a heading puts the best first, a second the worst, and a third restores the order. Blanks stay last.

@@ -6,10 +6,10 @@ const standingColour = (found) => colour(["best", "tied", "ahead"].includes(foun
 function showOverview(view) {
   const { metric } = view, { title, definition, kinded } = view.data.metrics[metric] ?? { title: "", definition: "" };
   const runs = view.data.runs.filter((run) => run.figures[metric]?.test !== undefined), found = (run) => run.figures[metric];
-  const name = (run) => run.run + (kinded ? ` (${run.likelihood_kind})` : "") + (run.uses_labels ? " (saw labels)" : "");
+  const name = (run) => called(run) + (kinded ? ` (${run.likelihood_kind})` : "");
   const covered = runs[0]?.figures[`${metric}_coverage`]?.test;
   const caveat = covered === undefined ? "" : `The vocabulary covers only ${(100 * covered).toFixed(1)}% of this set. `;
-  view.part("definition").textContent = `${caveat}${definition} Green marks the best on validation, and what ties with it on test.`;
+  view.part("definition").textContent = `${caveat}${definition} Green marks the best on validation, and what ties with it on test. Blue and orange mark the two runs that are chosen below.`;
   const height = Math.max(300, 70 + 19 * runs.length);
   plot(view.part("intervals"), runs.length ? [{
     x: runs.map((run) => found(run).test), y: runs.map(name), mode: "markers",
@@ -19,19 +19,24 @@ function showOverview(view) {
     height, xaxis: axis(title), yaxis: axis("", { type: "category", autorange: "reversed", dtick: 1 }),
   }, "No run has this on test.");
 
-  function against(part, key, label, more) {
-    const known = runs.filter((run) => run[key] !== null);
-    const named = (run) => known.length <= 8 || found(run).standing === "best" || run.baseline || [view.run, view.other].includes(run);
-    plot(view.part(part), known.length ? [{
-      x: known.map((run) => Math.max(run[key], 0.01)), y: known.map((run) => found(run).test), mode: "markers+text",
-      text: known.map((run) => (named(run) ? run.run : "")), textposition: "top center", cliponaxis: false,
-      hovertext: known.map(name), hoverinfo: "text+x+y", marker: { size: 10, color: known.map((run) => standingColour(found(run))) },
-    }] : [], {
-      margin: { l: 10, r: 40, t: 20, b: 10 }, xaxis: axis(label, { type: "log", dtick: 1 }), yaxis: axis(title), ...more,
+  function against(part, key, label) {
+    const shade = (run) => (run === view.run ? colour("accent") : run === view.other ? colour("second") : standingColour(found(run)));
+    const weight = (run) => 2 * [view.run, view.other].includes(run) + (found(run).standing === "best" || run.uses_labels);
+    const points = runs.filter((run) => run[key] !== null).sort((a, b) => weight(b) - weight(a))
+      .map((run) => ({ x: Math.max(run[key], 0.01), y: found(run).test, name: called(run), shade: shade(run), sawLabels: run.uses_labels }));
+    const each = (field) => points.map((point) => point[field]);
+    const chart = plot(view.part(part), points.length ? [{
+      x: each("x"), y: each("y"), mode: "markers", hovertext: each("name"), hoverinfo: "text+x+y", cliponaxis: false,
+      marker: { size: 10, color: each("shade"), symbol: each("sawLabels").map((saw) => (saw ? "square-open" : "circle")) },
+    }] : [], points.length && {
+      height: Math.max(height, 360), margin: { l: 10, r: 10, t: 24, b: 10 }, xaxis: logAxis(label, each("x")), yaxis: axis(title),
     }, "This was not measured in this workspace.");
+    // Only once the margins have settled are the points where they will stay.
+    if (points.length) requestAnimationFrame(() => chart.isConnected && chart._fullLayout && nameWithoutOverlap(chart, points));
   }
-  against("costs", "seconds", "seconds of training, with its parents'", { height });
+  against("costs", "seconds", "seconds to train and to encode the corpus");
   against("speeds", "speed", "documents a second, on one core");
+
   plotRuns(view.part("budgets"), view, (run, shown) => {
     const points = Object.entries(BUDGETS).filter(([, key]) => run.figures[key]?.test !== undefined && run.figures.few_labels_1);
     const values = points.map(([, key]) => run.figures[key]);

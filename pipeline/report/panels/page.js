@@ -11,15 +11,27 @@ class CorpusView {
         ? Object.entries(data.metrics).map(([key, { title }]) => [title, key]) : data.runs.map(({ run }) => [run, run]);
       picker.append(...choices.map((choice) => new Option(...choice)));
       picker.autocomplete = "off";
-      picker.onchange = () => {
-        const chosen = { corpus: main.dataset.name, run: this.run.run, other: this.other.run, metric: this.metric };
-        location.hash = new URLSearchParams({ ...chosen, [picker.dataset.key]: picker.value });
-      };
+      picker.onchange = () => (location.hash = this.addressWith({ [picker.dataset.key]: picker.value }));
     }
-    main.querySelectorAll("[data-opens]").forEach((link) => (link.onclick = () => setTimeout(() => goTo("explorer"))));
+    main.addEventListener("click", (event) => event.target.closest("[data-opens]") && setTimeout(() => goTo("explorer")));
     this.part("topic-search").oninput = () => showTopics(this);
     this.part("word-search").oninput = () => showNeighbours(this);
-    setUpLeaderboard(this);
+    [setUpLeaderboard, setUpSearch, setUpMap].forEach((setUp) => setUp(this));
+  }
+
+  // What is shown now, with some `changes`.
+  addressWith(changes) {
+    const other = changes.run === this.other.run ? this.run : this.other;
+    return `#${new URLSearchParams({ corpus: this.main.dataset.name, run: this.run.run, other: other.run, metric: this.metric, ...changes })}`;
+  }
+
+  // A sentence that links to the runs which have what the shown one lacks.
+  elsewhere(lack, has, otherwise = "") {
+    const links = this.data.runs.filter(has).flatMap(({ run }) => {
+      const link = Object.assign(element("a", run), { href: this.addressWith({ run }) });
+      return [link, ", "];
+    });
+    return styled(element("p", `${this.run.run} has no ${lack}. `, ...(links.length ? ["These runs do: ", ...links.slice(0, -1), "."] : [otherwise])), "aside");
   }
 
   part(name) {
@@ -39,7 +51,8 @@ class CorpusView {
     this.metric = Object.hasOwn(metrics, chosen.get("metric")) ? chosen.get("metric") : Object.keys(metrics)[0];
     const values = { run: this.run.run, other: this.other.run, metric: this.metric };
     this.main.querySelectorAll("[data-key]").forEach((picker) => (picker.value = values[picker.dataset.key]));
-    [showOverview, showPair, showRun, showTopics, showNeighbours].forEach((show) => show(this));
+    this.main.querySelectorAll("[data-opens]").forEach((link) => (link.href = this.addressWith({ run: link.dataset.opens })));
+    [showOverview, showPair, showSearch, showRun, showMap, showTopics, showNeighbours].forEach((show) => show(this));
   }
 }
 

@@ -2,7 +2,7 @@
 
 function showRun(view) {
   const { run, data } = view, names = data.classes;
-  view.part("warnings").replaceChildren(...run.warnings.map((text) => styled(element("p", text), "warning")));
+  view.part("warnings").replaceChildren(...[run.failure ?? [], run.warnings].flat().map((text) => styled(element("p", text), "warning")));
   const heading = ["Class", "Rows", "Precision", "Recall", "F1"].map((title) => element("button", title));
   const classes = run.classes.map(([name, rows, ...scores]) => [names[name], String(rows), ...scores.map((score) => score.toFixed(2))]);
   const unlabelled = "This run has no predicted labels on test.";
@@ -10,7 +10,6 @@ function showRun(view) {
   const confused = run.confused.map(([gold, guess, count]) => [`${data.answers[gold]} → ${data.answers[guess]}`, String(count)]);
   view.part("confused").replaceChildren(confused.length
     ? table(["True → predicted", "Rows"], confused) : aside(classes.length ? "It makes no mistake on test." : unlabelled));
-  showMap(view);
   showLearning(view.part("learning"), run.learning);
   view.part("figures").replaceChildren(table(["", "Validation", "Test", "95% interval"],
     Object.entries(run.figures).map(([name, { validation, test, low, high }]) =>
@@ -38,21 +37,4 @@ function showLearning(holder, history) {
       yaxis2: axis("validation loss", { color: colour("second"), overlaying: "y", side: "right", showgrid: false }),
     });
   }
-}
-
-function showMap(view) {
-  const { map } = view.run, documents = view.data.documents;
-  const groups = map ? [...Map.groupBy(map.documents.keys(), (place) => documents[map.documents[place]][1])] : [];
-  const traces = groups.sort((a, b) => b[1].length - a[1].length).map(([label, members], rank) => ({
-    x: members.map((place) => map.x[place]), y: members.map((place) => map.y[place]),
-    customdata: members.map((place) => map.documents[place]), hoverinfo: "text",
-    hovertext: members.map((place) => inert(cut(`${label} ${documents[map.documents[place]][2]}`, 60))),
-    name: inert(cut(label, 18)), showlegend: rank < 10 && label !== "", mode: "markers",
-    marker: { size: 5, opacity: 0.75, ...(rank < 10 ? {} : { color: colour("faint") }) },
-  }));
-  const bare = { visible: false, fixedrange: true };
-  const layout = { height: 380, showlegend: true, legend: { orientation: "h" }, xaxis: bare, yaxis: bare };
-  view.part("picked").replaceChildren();
-  plot(view.part("map"), traces, layout, "This run has no map, since it has no vectors or pictures were skipped.")
-    .on?.("plotly_click", (event) => view.part("picked").replaceChildren(view.quote(event.points[0].customdata)));
 }

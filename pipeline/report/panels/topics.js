@@ -16,14 +16,17 @@ function showTopics(view) {
       ...(topic.examples ?? []).map(([id, text]) => quote(id, text)), ...(topic.documents ?? []).map((row) => view.quote(row)),
     ] : []));
   };
-  const otherwise = all.length ? "No topic has that among its words." : `${view.run.model} has no topics. A clustered_topics run on it would.`;
-  view.part("topics").replaceChildren(topics.length ? list : aside(otherwise));
+  view.part("topic-search").hidden = !all.length;
+  const otherwise = all.length ? aside("No topic has that among its words.")
+    : view.elsewhere("topics", (run) => run.topics.length, "A clustered_topics run on it would.");
+  view.part("topics").replaceChildren(topics.length ? list : otherwise);
   list.onchange();
 }
 
 function showNeighbours(view) {
-  const { neighbours, corpus, model } = view.run, wanted = view.part("word-search").value.trim().toLowerCase();
-  if (!neighbours) return view.part("neighbours").replaceChildren(aside(`${model} has no word vectors.`));
+  const { neighbours, corpus } = view.run, wanted = view.part("word-search").value.trim().toLowerCase();
+  view.part("word-search").hidden = !neighbours;
+  if (!neighbours) return view.part("neighbours").replaceChildren(view.elsewhere("word vectors", (run) => run.neighbours));
   const words = view.data.vocabularies[corpus], ids = unpacked(neighbours.ids), rows = [];
   for (let start = 0; start < ids.length; start += neighbours.width) {
     const word = words[ids[start]].toLowerCase();

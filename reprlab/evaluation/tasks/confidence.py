@@ -51,7 +51,6 @@ def measure(assessment: Assessment) -> None:
         if "validation" not in labelled.rows or not (found := _confidences(assessment, labelled)):
             continue
         right = {s: assessment.per_example[s][f"accuracy{suffix}"][labelled.rows[s]] for s in found}
-        curves = {split: calibration.precision_curve(found[split], right[split]) for split in found}
         held = promise.promised(promise.tally(found["validation"], right["validation"]), PRECISION)
         threshold = np.inf if held is None else held[promise.THRESHOLD]
         for split, confidence in found.items():
@@ -64,9 +63,10 @@ def measure(assessment: Assessment) -> None:
                 assessment.keep_mean(
                     split, f"precision_at_95{suffix}", right[split][answered], rows[answered]
                 )
-        if not suffix and "test" in curves:
-            places = np.unique(np.linspace(0, len(curves["test"]) - 1, CURVE_POINTS + 1).astype(int)[1:])
-            assessment.details["coverage_curve"] = curves["test"][places, 1:].round(4).tolist()
+        if not suffix and "test" in found:
+            curve = calibration.precision_curve(found["test"], right["test"])
+            places = np.unique(np.linspace(0, len(curve) - 1, CURVE_POINTS + 1).astype(int)[1:])
+            assessment.details["coverage_curve"] = curve[places, 1:].round(4).tolist()
 
 
 def _confidences(assessment: Assessment, labelled: LabelColumn) -> dict[str, np.ndarray]:

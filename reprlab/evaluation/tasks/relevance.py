@@ -3,10 +3,10 @@
 import numpy as np
 
 from reprlab.evaluation.assessment import Assessment
+from reprlab.evaluation.queries import judged_trial, shown_hits
 from reprlab.evaluation.task import SHARE, Metric, task
 from reprlab.metrics.relevance import ranking_quality
 from reprlab.models.capabilities import Searches
-from reprlab.search.judgements import answers_of
 from reprlab.search.ranking import RIVALS, Ranker
 
 NAMES = ("ndcg_at_10", "recall_at_10", "mrr")
@@ -39,18 +39,20 @@ NAMES = ("ndcg_at_10", "recall_at_10", "mrr")
     ),
 )
 def measure(assessment: Assessment) -> None:
-    """Each query's scores are kept at its first row. Validation never meets a document that only test has."""
+    """Each query's scores are kept at its first row."""
     if "query" not in assessment.corpus.train.extras:
         return
-    texts, ranker = dict.fromkeys(assessment.splits["train"].texts), None
-    for name, split in assessment.held_out.items():
-        texts |= dict.fromkeys(split.texts)
-        if not (answers := answers_of(split, list(texts))):
+    ranker = None
+    for name in assessment.held_out:
+        if not (trial := judged_trial(assessment.splits, name)).queries:
             assessment.skipped[f"{name} relevance"] = "no query has an answer"
             continue
-        if ranker is None or len(ranker.index.texts) < len(texts):
-            ranker = Ranker(assessment.model, list(texts))
-        found = zip(ranker.search(list(answers), RIVALS), answers.values(), strict=True)
-        quality = np.array([ranking_quality([hit.place for hit in hits], own.grades) for hits, own in found])
+        if ranker is None or len(ranker.index.texts) < len(trial.texts):
+            ranker = Ranker(assessment.model, trial.texts)
+        found = list(ranker.search(trial.queries, RIVALS))
+        if name == "test":
+            assessment.details["search_hits"] = shown_hits(found)
+        pairs = zip(found, trial.grades, strict=True)
+        quality = np.array([ranking_quality([hit.place for hit in hits], grades) for hits, grades in pairs])
         for metric, values in zip(NAMES, quality.T, strict=True):
-            assessment.keep_mean(name, metric, values, np.array([own.row for own in answers.values()]))
+            assessment.keep_mean(name, metric, values, np.array(trial.rows))

@@ -142,7 +142,7 @@ class SentenceEncoder(Model):
             "width": hub.declared(self.folder, "config_sentence_transformers.json").get("truncate_dim"),
             "requirements": ["huggingface-hub", *LIBRARIES[runtime]],
         }
-        # Nothing is encoded yet, since what uses it may need only some of the texts.
+        self.encode_known([""])  # a broken network fails here; the corpus waits for whatever needs it
         self.metadata["cut_share"] = share = float(self._read(data.train.texts, self._only_cuts)[1].mean())
         if share:
             cure = "set long_texts: chunk" if self.options.long_texts == "cut" else "raise max_windows"
@@ -255,7 +255,17 @@ class SentenceEncoder(Model):
         return pieces, is_cut
 
     def _only_cuts(self, texts: list[str], prompt: str) -> np.ndarray:
-        is_cut = self.windows(self.network, texts, self.options.max_windows, prompt)[1]
+        options, is_cut = self.options, np.zeros(len(texts), bool)
+        # Counting tokens takes a while, and a window holds at least half its limit in bytes.
+        safe = (
+            (options.max_windows or np.inf) * self.network.limit(options.max_tokens) / 2
+            if options.long_texts == "chunk"
+            else 0
+        )
+        rows = np.flatnonzero([len(text.encode()) > safe for text in texts])
+        is_cut[rows] = self.windows(self.network, [texts[row] for row in rows], options.max_windows, prompt)[
+            1
+        ]
         return np.column_stack([np.ones(len(texts), np.float32), is_cut])
 
     def _encoded(self, texts: list[str], prompt: str) -> np.ndarray:

@@ -14,7 +14,7 @@ from reprlab.metrics.reduction import principal_axes
 from reprlab.metrics.retrieval import unit_rows
 from reprlab.models.base import Context
 from reprlab.models.derived.base import OnParent, fit_standard_form, standard_form, under
-from reprlab.models.derived.head import HeadOptions, apply_head, head_arrays, new_head
+from reprlab.models.derived.head import HeadOptions, apply_head, head_arrays, new_head, through
 from reprlab.models.registry import register
 from reprlab.options import Fraction
 
@@ -67,7 +67,7 @@ class Adapted(OnParent):
             def loss(batch: np.ndarray, rng: np.random.Generator) -> Any:
                 partners = neighbours[batch, rng.integers(neighbours.shape[1], size=len(batch))]
                 inputs = on_device(rows[np.concatenate([batch, partners])], device)
-                first, second = head(drop(inputs, options.input_dropout * head.training)).chunk(2)
+                first, second = through(head, drop(inputs, options.input_dropout * head.training)).chunk(2)
                 return contrastive_loss(first, second, options.temperature)
 
             splits = np.arange(count), np.arange(count, len(rows))

@@ -22,7 +22,7 @@ def fit_standard_form(vectors: Any, seed: int, width: int = SPARSE_WIDTH) -> dic
     if issparse(rows):
         arrays["columns"], axes = principal_axes(rows, width, seed)
         arrays["axes"] = axes.astype(np.float16)  # it halves the saved model
-        rows = rows[:, arrays["columns"]] @ arrays["axes"].astype(np.float32)
+        return arrays | {"centre": rows.mean(axis=0)[arrays["columns"]] @ arrays["axes"].astype(np.float32)}
     return arrays | {"centre": rows.mean(axis=0)}
 
 

@@ -63,7 +63,8 @@ class Fusion(Model):
             for place, view in enumerate(self.options.views)
         ]
         views = [view.as_view() for view in (*views, *filter(None, (context.init_from, context.prior)))]
-        self.options = self.options.model_copy(update={"views": list(map(described, self.options.views))})
+        listed = {"views": list(map(described, self.options.views))}
+        self.options = self.options.model_copy(update=self.upgraded_options(listed))
         if not views or len(self.options.weights or views) != len(views):
             raise InputError(
                 f"fusion: there are {len(views)} views, and it needs one weight for each, or null."
@@ -87,6 +88,9 @@ class Fusion(Model):
             self.parts[name := f"{place:02}"] = views[place]
             self.arrays |= {f"{name}.{key}": array for key, array in forms[place].items()}
             self.arrays[f"{name}.scale"] = np.sqrt(shares[place : place + 1])
+
+    def chosen_options(self) -> dict[str, Any]:
+        return {} if self.options.weights else {"weights": [view["share"] for view in self.metadata["views"]]}
 
     def view_split(self, split: Split) -> list[Any]:
         return [vectors_of(view, split, self.schema) for view in self.parts.values()]

@@ -24,6 +24,17 @@ def new_head(inputs: int, hidden: int, outputs: int) -> Any:
     return nn.Sequential(nn.Linear(inputs, hidden), nn.GELU(), nn.Linear(hidden, outputs))
 
 
+def through(head: Any, rows: Any) -> Any:
+    """Return the output of a `head` in training, whose products are in bfloat16 where the device has that."""
+    import torch
+
+    from reprlab.training.runtime import choose_precision
+
+    is_halved = head.training and choose_precision("auto", rows.device) == "bfloat16"
+    with torch.autocast(rows.device.type, torch.bfloat16, enabled=is_halved):
+        return head(rows).to(rows.dtype)
+
+
 def head_arrays(head: Any) -> dict[str, np.ndarray]:
     """Return the weights of a trained `head`, as `apply_head` takes them."""
     layers = {"hidden": head[0], "output": head[2]}

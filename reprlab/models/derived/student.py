@@ -14,7 +14,7 @@ from reprlab.metrics.retrieval import unit_rows
 from reprlab.models.base import Context, Model, Parent
 from reprlab.models.capabilities import EncodesNewText
 from reprlab.models.derived.base import fit_standard_form, standard_form, vectors_of
-from reprlab.models.derived.head import HeadOptions, apply_head, head_arrays, new_head
+from reprlab.models.derived.head import HeadOptions, apply_head, head_arrays, new_head, through
 from reprlab.models.derived.pieces import split_into_pieces, starting_pieces
 from reprlab.models.registry import register
 from reprlab.nn.portable import Graph
@@ -105,7 +105,9 @@ class Student(Model):
                 pooled = F.normalize(bag_sums(start, bags) + bag_sums(head.correction, bags))
                 return (
                     1
-                    - F.cosine_similarity(head(INPUT_GAIN * pooled), on_device(targets[batch], device)).mean()
+                    - F.cosine_similarity(
+                        through(head, INPUT_GAIN * pooled), on_device(targets[batch], device)
+                    ).mean()
                 )
 
             splits = np.arange(count), np.arange(count, len(documents))

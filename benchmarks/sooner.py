@@ -1,0 +1,183 @@
+"""reprlab against her own script, and against an earlier release, side by side on one quiet machine.
+
+Her script encodes with sentence-transformers' MiniLM on all cores, and fits scikit-learn's logistic
+regression.
+Every cell is a new process.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pandas as pd
+
+from benchmarks import corpora
+from benchmarks.measuring import Cost, measure
+from reprlab.nn.hub import DEFAULT_ENCODER
+from stages.costs import cores, processor
+
+READ = """
+import json, sys, time
+import numpy as np
+rows = lambda name: [json.loads(line) for line in open(f"{name}.jsonl")]
+"""
+HER_ENCODER = f"""{READ}
+from sentence_transformers import SentenceTransformer
+encoder = SentenceTransformer("{DEFAULT_ENCODER}")
+"""
+HER_SCRIPT = f"""{HER_ENCODER}
+from sklearn.linear_model import LogisticRegression
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.preprocessing import MultiLabelBinarizer
+train, started = rows("train"), time.perf_counter()
+vectors = encoder.encode([row["text"] for row in train])
+print("encoded", time.perf_counter() - started)
+names = MultiLabelBinarizer()
+gold = names.fit_transform([row["label"] for row in train])
+several, model = gold.sum(1).max() > 1, LogisticRegression(C=10, max_iter=1000)
+model = OneVsRestClassifier(model).fit(vectors, gold) if several else model.fit(vectors, gold.argmax(1))
+fits = model.estimators_ if several else [model]
+weight, bias = np.vstack([own.coef_ for own in fits]), np.hstack([own.intercept_ for own in fits])
+np.savez("hers.npz", weight=weight, bias=bias, classes=names.classes_.astype(str), several=several)
+"""
+HER_PREDICT = f"""{HER_ENCODER}
+head = np.load("hers.npz")
+scores = encoder.encode([row["text"] for row in rows(sys.argv[1])]) @ head["weight"].T + head["bias"]
+chosen = (scores == scores.max(1, keepdims=True)) | (scores > 0) & head["several"]
+json.dump([head["classes"][own].tolist() for own in chosen], open("hers.json", "w"))
+"""
+OUR_ENCODER = f"""{READ}
+import reprlab
+texts = [row["text"] for row in rows("train")]
+corpus = reprlab.read_corpus(texts[:50])
+model = reprlab.fit("sentence_encoder", corpus, encoder="{DEFAULT_ENCODER}", long_texts="cut")
+model.encode("loaded")
+started = time.perf_counter()
+model.encode(texts)
+print("encoded", time.perf_counter() - started)
+"""
+
+
+PARTS = ("script", "field", "night", "earlier", "rbm")
+
+
+def row(*cells: object) -> None:
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
+
+
+def write_corpus(name: str, folder: Path) -> list[list[str]]:
+    """Write the training rows less 1%, that 1%, and the test rows. Return the test labels."""
+    corpus = corpora.read(name, validation_size=0)
+    train, test = (
+        pd.DataFrame({"text": own.written, "label": own.labels()}) for own in (corpus.train, corpus.test)
+    )
+    later = train.sample(frac=0.01, random_state=0)
+    for part, table in {
+        "train": train.drop(later.index),
+        "later": later,
+        "test": test,
+        "three": test[:3],
+    }.items():
+        table.to_json(folder / f"{part}.jsonl", orient="records", lines=True)
+    return corpus.test.labels()
+
+
+def accuracy(found: list[list[str]], gold: list[list[str]]) -> str:
+    return f"{sum(set(a) == set(b) for a, b in zip(found, gold, strict=True)) / len(gold):.3f}"
+
+
+def pipeline(folder: Path, name: str, command: list[str], **environment: str) -> tuple[Cost, Cost]:
+    start = ("init", name, "--corpus", "train.jsonl", "--test", "test.jsonl", "--label", "label")
+    return measure(folder, *command, *start, **environment), measure(
+        folder / name, *command, "repro", **environment
+    )
+
+
+def compare(name: str, folder: Path, parts: list[str], earlier: Path | None) -> None:
+    gold, python = write_corpus(name, folder), [sys.executable, "-c"]
+    if "script" in parts:
+        hers, ours = (measure(folder, *python, script) for script in (HER_SCRIPT, OUR_ENCODER))
+        slow, fast = (float(own.at("encoded")[0].split()[-1]) for own in (hers, ours))
+        row(name, "MiniLM's `encode`", f"{slow:.1f} s", f"{fast:.1f} s", f"{slow / fast:.2f}")
+    if "field" in parts:
+        init, first = pipeline(folder, "ours", ["reprlab"])
+        row(name, "`init`'s estimate", init.at("should take")[0].partition("roughly ")[2], first, "")
+    if "earlier" in parts and earlier:
+        # Its stages find `reprlab` on PATH, and that finds its code on PYTHONPATH.
+        before = pipeline(folder, "earlier", ["reprlab"], PYTHONPATH=str(earlier))
+        whole = before[0] + before[1], init + first
+        row(
+            name,
+            "The whole field, against the earlier release",
+            *whole,
+            f"{whole[0].wall / whole[1].wall:.2f}",
+        )
+    if {"script", "field"} <= set(parts):
+        sooner = init + first.at("reprlab predict")[1]
+        measure(folder, *python, HER_PREDICT, "test")
+        run = first.at("reprlab predict")[0].split()[2]
+        measure(folder / "ours", "reprlab", "predict", run, "../test.jsonl", "-o", "../routed.jsonl")
+        found = (
+            pd.read_json(folder / "routed.jsonl", lines=True)["guess"].str.split(" | ", regex=False).tolist()
+        )
+        scores = accuracy(json.loads((folder / "hers.json").read_text()), gold), accuracy(found, gold)
+        row(
+            name,
+            "A first router",
+            f"{hers}; {scores[0]}",
+            f"{sooner}; {scores[1]}",
+            f"{hers.wall / sooner.wall:.2f}",
+        )
+        advised = json.loads((folder / "ours/reports/standings.json").read_text())["advised"].popitem()[1][
+            "routing"
+        ]
+        for model in dict.fromkeys([advised, "fusion"]):
+            commands = (
+                (folder, *python, HER_PREDICT, "three"),
+                (folder / "ours", "reprlab", "predict", model, "../three.jsonl"),
+            )
+            turns = [[measure(*command) for command in commands] for _ in range(4)]
+            cold = [min(own, key=lambda cost: cost.wall) for own in zip(*turns, strict=True)]
+            row(name, f"`predict {model}` on three rows", *cold, f"{cold[0].wall / cold[1].wall:.2f}")
+    if "night" in parts:
+        with (folder / "train.jsonl").open("a") as train:
+            train.write((folder / "later.jsonl").read_text())
+        night = measure(folder / "ours", "reprlab", "repro")
+        row(
+            name,
+            "A night with 1% more rows, against the first run",
+            first,
+            night,
+            f"{first.wall / night.wall:.2f}",
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--corpora", nargs="+", default=["banking77", "reuters"], choices=["reuters", *corpora.STUDIES]
+    )
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument(
+        "--earlier", type=Path, help="A checkout of the release to compare the whole field with."
+    )
+    parser.add_argument("--folder", type=Path, help="Where to leave the workspaces.")
+    arguments = parser.parse_args()
+    print(
+        f"{processor()}, {cores()} cores. A cell gives the wall time, the processor "
+        "time and the peak memory.\n"
+    )
+    row("Corpus", "Measure", "Theirs", "Ours", "Times as fast")
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in arguments.corpora:
+            (folder := (arguments.folder or Path(scratch)).resolve() / name).mkdir(parents=True)
+            compare(name, folder, arguments.parts, arguments.earlier and arguments.earlier.resolve())
+    if "rbm" in arguments.parts:
+        subprocess.run([sys.executable, "-m", "benchmarks.rbm", "--precision", "float32"], check=True)
+
+
+if __name__ == "__main__":
+    main()

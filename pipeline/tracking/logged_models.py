@@ -1,0 +1,72 @@
+"""A run's entry under MLflow's Models tab, from which people register it. `runs:/<id>/model` stays too."""
+
+import shutil
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+from pipeline.records import Record
+from pipeline.tracking import logging_runs, pyfunc, stores
+from reprlab.files import link_or_copy
+
+MODEL_TYPE = "reprlab"
+
+
+def log(client: Any, run: Any, record: Record, description: str, data: Any) -> None:
+    """Log the model of a `record` under its `run`, with its settings and its scores on the dataset `data`.
+
+    Each step may be repeated, in case a publish is cut off.
+    """
+    from mlflow.entities import LoggedModelOutput, Metric
+
+    run_id, experiment = run.info.run_id, run.info.experiment_id
+    earlier = client.search_logged_models([experiment], f"source_run_id = '{run_id}'")
+    name = record.job.name.replace(".", "_")
+    model = (
+        earlier[0] if earlier else client.create_logged_model(experiment, name, run_id, model_type=MODEL_TYPE)
+    )
+    source, target = map(stores.local_path, (f"{run.info.artifact_uri}/model", model.artifact_location))
+    if source and target and run.data.tags["reprlab.format_version"] != "1" and source.is_dir():
+        shutil.rmtree(target, ignore_errors=True)
+        shutil.copytree(source, target, copy_function=link_or_copy)
+    else:
+        with tempfile.TemporaryDirectory() as scratch:
+            pyfunc.write(record.job.model, Path(scratch, "model"), record.summary.get("vector_width"))
+            client.log_model_artifacts(model.model_id, str(Path(scratch, "model")))
+    if not model.params:
+        client.log_model_params(model.model_id, logging_runs.flattened(logging_runs.parameters(record)))
+    if "mlflow.note.content" not in model.tags:
+        client.set_logged_model_tags(model.model_id, {"mlflow.note.content": description})
+    owner = {
+        "model_id": model.model_id,
+        "dataset_name": data.dataset.name,
+        "dataset_digest": data.dataset.digest,
+    }
+    now, main = int(time.time() * 1000), logging_runs.main_scores(record)
+    if not model.metrics:
+        client.log_batch(run_id, [Metric(key, value, now, 0, **owner) for key, value in main.items()])
+    client.finalize_logged_model(model.model_id, "READY")
+    if model.model_id not in {own.model_id for own in client.get_run(run_id).outputs.model_outputs}:
+        client.log_outputs(run_id, [LoggedModelOutput(model.model_id, 0)])
+
+
+def remove_orphans(client: Any, experiments: list[str]) -> None:
+    """Delete our models of deleted runs, which would stand beside those that are logged again.
+
+    One that is registered stays.
+    """
+    from mlflow.entities import ViewType
+
+    ours = f"tags.`{logging_runs.FINGERPRINT}` != ''"
+    if not (
+        deleted := {
+            run.info.run_id
+            for run in stores.every(client.search_runs, experiments, ours, ViewType.DELETED_ONLY)
+        }
+    ):
+        return
+    deleted -= {version.run_id for version in stores.every(client.search_model_versions)}
+    for model in list(stores.every(client.search_logged_models, experiments)):
+        if model.source_run_id in deleted and model.model_type == MODEL_TYPE:
+            client.delete_logged_model(model.model_id)
