@@ -1,8 +1,7 @@
 """reprlab against her own script, and against an earlier release, side by side on one quiet machine.
 
 Her script encodes with sentence-transformers' MiniLM on all cores, and fits scikit-learn's logistic
-regression.
-Every cell is a new process.
+regression. Every cell is a new process.
 """
 
 import argparse
@@ -131,10 +130,7 @@ def compare(name: str, folder: Path, parts: list[str], earlier: Path | None) -> 
             f"{sooner}; {scores[1]}",
             f"{hers.wall / sooner.wall:.2f}",
         )
-        advised = json.loads((folder / "ours/reports/standings.json").read_text())["advised"].popitem()[1][
-            "routing"
-        ]
-        for model in dict.fromkeys([advised, "fusion"]):
+        for model in ("best", "fusion"):
             commands = (
                 (folder, *python, HER_PREDICT, "three"),
                 (folder / "ours", "reprlab", "predict", model, "../three.jsonl"),

@@ -19,6 +19,8 @@ from stages.workspace import Workspace
 FORMAT_VERSION = 1
 # What a workspace is made of, apart from its corpora.
 WORKSPACE_PARTS = ("params.yaml", "dvc.yaml", "dvc.lock", "mlflow.db", "artifacts", "results", ".dvc", ".git")
+# Columns that only one command writes. Its others change with the release and the corpus.
+OUR_COLUMNS = ({"runner_up"}, {"stands_for"}, {"cosine", "passage"}, {"label_probability", "other_text"})
 
 
 @dataclass(frozen=True)
@@ -113,16 +115,15 @@ def _is_ours(place: Path) -> bool:
 
 
 def _refuse_another_table(place: Path, fresh: Path) -> None:
-    """A table that is not on record may still be an earlier output, but only if it has the same columns."""
+    """A table that is not on record may still be an earlier output, but only of the same command."""
     from reprlab.data.writing import SUFFIXES, column_names
 
     is_unknown = place.is_file() and place.stat().st_size and not _is_ours(place)
     if not is_unknown or fresh.suffix.lower() not in SUFFIXES:
         return
-    # The first release's outputs lack the columns that have come since, and called a hit's score `cosine`.
     old, new = column_names(place), column_names(fresh)
-    if old != new and not (
-        old and {*old} & {"runner_up", "cosine"} and {*old} - {"cosine"} <= {*(new or ())}
+    if old != new and not any(
+        own.intersection(old or ()) and own.intersection(new or ()) for own in OUR_COLUMNS
     ):
         raise InputError(f"{place} exists, and holds something else. Choose another name for the output.")
 

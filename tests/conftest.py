@@ -11,6 +11,7 @@ from tests.samples import write_csv
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 for name in ("MLFLOW_TRACKING_URI", "PREFECT_API_URL", "REPRLAB_MIRROR", "DVC_ROOT", "REPRLAB_VECTORS"):
     os.environ.pop(name, None)
+os.environ["COLUMNS"] = "1000"  # no sentence that a test looks for is wrapped
 os.environ |= {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": os.devnull}  # no test needs the hub
 environment.prepare()
 

@@ -29,6 +29,11 @@ from stages.workspace import HERE, Job
 FOLDER = Path(__file__).parent
 # The pairs grow with the square of the runs, so only those among this many are tested for the page.
 PAIRED_RUNS = 120
+# Why two runs' scores do not compare, by what they would have to share.
+APART = {
+    "likelihood_kind": "the likelihoods are of two kinds",
+    "scored_topics": "their numbers of topics differ",
+}
 
 
 def write(
@@ -133,6 +138,8 @@ def _described(name: str) -> dict[str, Any]:
     shown = {key: getattr(metric, key) for key in ("definition", "digits", "sign")}
     return shown | {
         "title": metric.title if name in METRICS else name,
+        "isHeadline": metric.headline and name in METRICS,
+        "apart": APART.get(metric.compares_within or "", "it needs several seeds of both"),
         "kinded": metric.measure == "likelihood",
     }
 

@@ -76,6 +76,7 @@ def _challengers(
                 (corpus, "", f"The runs' {metric} is of several kinds. Name one kind in promotion.runs.")
             )
         elif field:
+            field.sort(key=lambda e: list(firsts).index(e["run"]))  # of equals, the first in params.yaml
             found.append(
                 (corpus, "", (max(field, key=lambda e: merit(metric, e["figures"][metric])), metric))
             )

@@ -2,6 +2,7 @@
 
 import math
 import tempfile
+import warnings
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -40,6 +41,8 @@ def write(saved_model: Path, folder: Path, width: int | None) -> None:
         [*REQUIREMENTS, *header["facts"].get("requirements", [])],
         _interface(header, width),
     )
+    # A model that only searches has no example, since MLflow would run it.
+    warnings.filterwarnings("ignore", ".*An input example was not provided")
     mlflow.pyfunc.save_model(
         str(folder),
         loader_module="reprlab.serving",

@@ -23,7 +23,7 @@ def chromium():
     quiet = [
         "--disable-background-networking",
         "--disable-component-update",
-        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost",
+        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1",
     ]
     for flag in ("--headless", *["--no-sandbox"] * (os.geteuid() == 0), "--disable-dev-shm-usage", *quiet):
         options.add_argument(flag)
@@ -37,7 +37,7 @@ def make_reported(path):
     runs = {
         "words": {"model": "tfidf", "corpus": "many", **once},
         "lsa": {"model": "lsa", "corpus": "many", "hidden": 20},
-        "untrained": {"model": "rsm", "corpus": "many", "hidden": 2, "epochs": 2, **once},
+        "untrained": {"model": "rsm", "corpus": "many", "hidden": 20, "epochs": 2, **once},
         "taught": {
             "model": "classifier",
             "corpus": "many",

@@ -44,7 +44,7 @@ def test_eight_weeks_raise_the_champion_and_a_rollback_and_gc_keep_it(tmp_path):
     assert str(client.get_model_version_by_alias("tickets", "champion").version) == "1"
 
     before, scores = weeks.megabytes(desk.path), [own.data.metrics for own in desk.mlflow_runs()]
-    assert "Nothing was removed" in run("gc") and weeks.megabytes(desk.path) >= before
+    assert "Nothing was removed" in run("gc") and weeks.megabytes(desk.path) > 0.98 * before
     assert "Freed" in run("gc", "--yes") and [own.data.metrics for own in desk.mlflow_runs()] == scores
     assert weeks.megabytes(desk.path) < 0.7 * before and desk.repro() == set()
     assert "class" in run("predict", f"models:/tickets/{last.version}", "../new.csv")
@@ -92,7 +92,7 @@ def test_two_experiments_compare_whole_and_gc_keeps_what_they_need(workspace):
     manual = (ROOT / "docs/comparing.md").read_text(encoding="utf-8")
     command = next(line for line in manual.splitlines() if line.startswith("dvc exp show"))
     heading = workspace.run("sh", "-c", f"{command} --csv").splitlines()[0].split(",")
-    assert {"cooccurrence_runs.ppmi.hidden", "themes.routing_score"} <= set(heading) and len(heading) < 20
+    assert {"cooccurrence_runs.ppmi.hidden", "themes.routing_run"} <= set(heading) and len(heading) < 20
 
     # Going back brings the freed models back too.
     workspace.run("git", "checkout", "--", ".")

@@ -38,6 +38,10 @@ function showGaps(view) {
     const span = `${signed(low, digits)} to ${signed(high, digits)}`, scores = [run, other].map((one) => one.figures[metric].test.toFixed(digits));
     return [title, ...scores, signed(value, digits), span, verdictOn(metric, low <= 0 && 0 <= high ? [] : sign * value > 0 ? [run, other] : [other, run])];
   });
+  for (const [metric, { title, digits, isHeadline, apart }] of Object.entries(data.metrics)) {
+    const scores = [run, other].map((one) => one.figures[metric]?.test?.toFixed(digits));
+    if (rows.length && isHeadline && !known[metric] && scores.every(Boolean)) rows.push([title, ...scores, "–", "–", `not comparable: ${apart}`]);
+  }
   view.part("gaps").replaceChildren(
     rows.length ? styled(table(["", called(run), called(other), "Difference", "95% interval", "Verdict"], rows), "verdicts")
       : aside(run === other ? "Choose two different runs." : "This page has no paired test of these two."),
