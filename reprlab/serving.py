@@ -8,6 +8,7 @@ import numpy as np
 
 from reprlab.errors import InputError
 from reprlab.loading import load
+from reprlab.metrics.promise import CONFIDENCE
 from reprlab.models.base import Model
 from reprlab.models.capabilities import Probabilities, Vectors
 
@@ -56,7 +57,9 @@ class Served:
             return self.model.encode(inputs)
         from reprlab.routing.predict import route
 
-        return route(self.model, inputs, params.get("precision") or None, params.get("confidence", 0.9))
+        return route(
+            self.model, inputs, params.get("precision") or None, params.get("confidence", CONFIDENCE)
+        )
 
     def get_raw_model(self) -> Model:
         return self.model

@@ -30,8 +30,7 @@ def measured(fingerprint: str, *, resumed: bool) -> Iterator[None]:
     """Save the block's time and peak memory under `fingerprint`. A `resumed` training gets no time.
 
     A sentence encoder's time is left out, since that depends on which run met a text first. The report adds
-    it
-    from the encoder's speed.
+    it from the encoder's speed.
     """
     started = cache.clocks_without_encoding()
     yield

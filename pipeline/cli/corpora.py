@@ -54,9 +54,8 @@ def init(
         raise InputError("A study names its own corpora. Give --corpus or --study.")
     if corpus:
         for place in (Path(own).expanduser() for own in keys.get("corrections", []) if "://" not in own):
-            if (
-                not place.suffix and not place.exists()
-            ):  # a folder for the weeks to come; git keeps no empty one
+            # A folder for the weeks to come. git keeps no empty one.
+            if not place.suffix and not place.exists():
                 write_text(place / ".gitkeep", "")
         entry = {"source": {"train": corpus, **others} if others else corpus, **keys}
         outside = layout.outside_files(folder, entry)

@@ -100,9 +100,8 @@ def _work(
     from distributed import get_worker
 
     environment.prepare()
-    if (
-        multiprocessing.parent_process()
-    ):  # Dask's nanny gives its workers one thread, which stages would inherit
+    # Dask's nanny gives its workers one thread, which stages would inherit.
+    if multiprocessing.parent_process():
         for name in ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
             if os.environ.get(name) == "1":
                 del os.environ[name]

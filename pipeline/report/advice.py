@@ -61,8 +61,7 @@ def training_seconds(run: str, records: Mapping[str, list[Record]]) -> float | N
     """Return what a `run` would take alone, or None if `records` lack some of that.
 
     That is the training of the run and of all that it builds on, and one encoding of the training texts by
-    the
-    slowest of them.
+    the slowest of them.
     """
     family = [run]
     for name in family:

@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array, issparse, vstack
+from scipy.sparse import csr_array, vstack
 
 from reprlab.data.corpus import GROUP
 from reprlab.data.folds import choosing_folds
 from reprlab.evaluation.assessment import CROSS_VALIDATED, FOLDS, Assessment
 from reprlab.evaluation.labelled import LabelColumn
 from reprlab.metrics.labels import indicator
+from reprlab.metrics.products import stacked
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ def folds_of(assessment: Assessment, labelled: LabelColumn) -> Folds | None:
         both = train.followed_by(validation)
         assessment.per_example[FOLDS] = {"id": both.ids, GROUP: both.groups}
     parts = [assessment.vectors("train"), assessment.vectors("validation")]
-    vectors = vstack(parts, "csr") if issparse(parts[0]) else np.vstack(parts)
+    vectors = stacked(parts)
     gold = indicator(train.labels(labelled.column) + validation.labels(labelled.column), labelled.classes)
     seen, asked = ([(vectors[rows], gold[rows]) for rows in side] for side in zip(*folds, strict=True))
     return Folds(seen, asked, np.concatenate([rows for _, rows in folds]))

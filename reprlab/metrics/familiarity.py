@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array, issparse
 
-from reprlab.metrics.retrieval import cosine_blocks, unit_rows
+from reprlab.metrics.retrieval import centred, cosine_blocks, unit_rows
 
 ROWS_PER_CLUSTER, MOST_CLUSTERS, MOST_ROWS = 4, 3000, 30_000
 # The heaviest features that the centre of sparse rows keeps.
@@ -62,7 +62,7 @@ def least_familiar(scores: np.ndarray) -> float:
 
 
 def _centred(vectors: Any, arrays: Mapping[str, np.ndarray]) -> Any:
-    return unit_rows(unit_rows(vectors) - arrays["centre"] if "centre" in arrays else vectors)
+    return centred(vectors, arrays["centre"]) if "centre" in arrays else unit_rows(vectors)
 
 
 def _heaviest(rows: csr_array) -> csr_array:

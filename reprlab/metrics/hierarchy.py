@@ -75,6 +75,5 @@ def best_count(rows: np.ndarray, leaves: np.ndarray, pairs: np.ndarray) -> int:
         outside = distances.min(axis=1)
         scores[count] = np.mean((outside - inside) / np.maximum(np.maximum(inside, outside), 1e-6))
     best = max(scores.values())
-    return next(
-        count for count, score in scores.items() if score >= best - 0.1 * abs(best)
-    )  # fewer read better
+    # Fewer read better.
+    return next(count for count, score in scores.items() if score >= best - 0.1 * abs(best))

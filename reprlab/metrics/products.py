@@ -1,7 +1,10 @@
 """Products of sparse rows, in which the features that many rows hold are multiplied as dense ones."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
-from scipy.sparse import csr_array, issparse
+from scipy.sparse import csr_array, issparse, vstack
 
 # A dense product is some hundred times as fast per cell, and a feature costs the square of its share.
 FREQUENT_SHARE = 0.05
@@ -60,3 +63,8 @@ def gram(rows: np.ndarray | csr_array) -> np.ndarray:
         block = slice(start, start + GRAM_ROWS)
         products[block] += (rows[block] @ whole.rare).toarray()
     return products
+
+
+def stacked(parts: Sequence[Any]) -> Any:
+    """Return dense or sparse `parts`, one below another."""
+    return vstack(parts, "csr") if issparse(parts[0]) else np.vstack(parts)

@@ -1,6 +1,7 @@
 """Retrieval precision by cosine similarity, a block of queries at a time."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array, issparse
@@ -80,3 +81,8 @@ def _expected_hits(keys: np.ndarray, counts: np.ndarray) -> np.ndarray:
     end = np.array([row.searchsorted(low + (mask + 1)) for row, low in zip(keys, tied, strict=True)])
     before, through = np.take_along_axis(hits, first, 1), np.take_along_axis(hits, end, 1)
     return before + (through - before) * (counts - first) / (end - first)
+
+
+def centred(vectors: Any, centre: np.ndarray) -> np.ndarray:
+    """Return dense `vectors` at unit length, less `centre`, and at unit length again."""
+    return np.asarray(unit_rows(unit_rows(vectors) - centre))

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from reprlab.errors import InputError
+from reprlab.nn.portable import Graph
 
 # Each kind of network that can be built, with the settings that it must have if it states them.
 SUPPORTED: dict[str, dict[str, tuple[Any, ...]]] = {
@@ -58,8 +59,8 @@ def build(folder: Path, config: Mapping[str, Any], positions: int, int8: bool) -
     except KeyError as error:
         raise InputError(f"encoder: {folder} lacks the weights {error}.") from None
     nodes = [
-        helper.make_node(kind.rpartition(".")[2], inputs, outputs, domain=kind.rpartition(".")[0], **more)
-        for kind, inputs, outputs, more in [*network.nodes, ("Identity", [states], ["states"], {})]
+        helper.make_node(kind.rpartition(".")[2], inputs, [output], domain=kind.rpartition(".")[0], **more)
+        for kind, inputs, output, more in [*network.nodes, ("Identity", [states], "states", {})]
     ]
     graph = helper.make_graph(
         nodes,
@@ -72,22 +73,15 @@ def build(folder: Path, config: Mapping[str, Any], positions: int, int8: bool) -
     return helper.make_model(graph, opset_imports=operators, ir_version=9).SerializeToString()
 
 
-class _Network:
+class _Network(Graph):
     def __init__(self, weights: dict[str, np.ndarray], config: Mapping[str, Any], int8: bool) -> None:
+        super().__init__()
         self.weights, self.config, self.int8 = weights, config, int8
-        self.nodes: list[tuple[str, list[str], list[str], dict[str, Any]]] = []
-        self.constants: dict[str, np.ndarray] = {}
         length = self.apply("Squeeze", self.apply("Shape", "ids", start=1))
         self.places = self.apply("Range", np.int64(0), length, np.int64(1))
 
-    def apply(self, operator: str, *inputs: Any, **attributes: Any) -> Any:
-        """Add an operator, and return the name of its result, or with `num_outputs` those of its results."""
-        names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
-        results = [f"node{len(self.nodes)}.{n}" for n in range(attributes.get("num_outputs", 1))]
-        self.nodes.append((operator, names, results, attributes))
-        return results if len(results) > 1 else results[0]
-
     def _constant(self, value: Any) -> str:
+        """It keeps its type, which may be int8."""
         self.constants[name := f"constant{len(self.constants)}"] = np.asarray(value)
         return name
 

@@ -15,10 +15,10 @@ from reprlab.data.words import normalise
 from reprlab.metrics import calibration, label_noise
 from reprlab.metrics.inverted_file import InvertedFile
 from reprlab.metrics.labels import indicator
+from reprlab.metrics.products import stacked
 from reprlab.models.base import Model
 from reprlab.models.derived.base import fit_standard_form, standard_form, vectors_of
 from reprlab.routing.classifier import fit_classifier
-from reprlab.routing.lessons import stacked
 
 STRENGTH = 10.0
 # A row is listed if its label is likelier wrong than right.

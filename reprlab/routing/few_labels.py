@@ -9,11 +9,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array, issparse, vstack
+from scipy.sparse import csr_array
 from scipy.special import softmax
 
 from reprlab.data.corpus import NO_CLASS
 from reprlab.metrics.neighbours import nearest
+from reprlab.metrics.products import stacked
 from reprlab.metrics.reduction import principal_axes
 from reprlab.metrics.retrieval import unit_rows
 from reprlab.routing.classifier import Classifier, Examples, fit_classifier
@@ -111,10 +112,7 @@ def fit_few(examples: Examples, names: Examples | None, pool: Pool | None) -> Cl
 def together(examples: Examples, more: Examples | None) -> Examples:
     if more is None:
         return examples
-    vectors = [examples[0], more[0]]
-    return vstack(vectors, "csr") if issparse(vectors[0]) else np.vstack(vectors), vstack(
-        [examples[1], more[1]], "csr"
-    )
+    return stacked([examples[0], more[0]]), stacked([examples[1], more[1]])
 
 
 def _with_guesses(

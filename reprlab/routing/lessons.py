@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
-from scipy.sparse import issparse, vstack
+from scipy.sparse import issparse
 
 from reprlab.data.corpus import Split
 from reprlab.errors import InputError
@@ -86,8 +86,3 @@ class Lessons:
 
     def _with_names(self, rows: np.ndarray) -> Examples:
         return few_labels.together(self.at(rows), self.names if self.are_few or self.described else None)
-
-
-def stacked(parts: Sequence[Any]) -> Any:
-    """Return dense or sparse `parts`, one below another."""
-    return vstack(parts, "csr") if issparse(parts[0]) else np.vstack(parts)

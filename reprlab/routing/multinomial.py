@@ -45,9 +45,8 @@ class Multinomial:
         logits += solution[:, -1:]
         logits -= logits.max(axis=0)
         right = logits[self.hits].sum(dtype=float)
-        np.exp(
-            np.maximum(logits, -40, out=logits), out=logits
-        )  # far lower values would be denormal, and slow
+        # Far lower values would be denormal, and slow.
+        np.exp(np.maximum(logits, -40, out=logits), out=logits)
         totals = logits.sum(axis=0)
         logits /= totals
         return logits, float(np.log(totals).sum(dtype=float) - right)

@@ -12,6 +12,7 @@ from reprlab.data.corpus import Split, TrainingData
 from reprlab.data.folds import choosing_folds, fold_numbers
 from reprlab.metrics.calibration import chosen_classes
 from reprlab.metrics.familiarity import MOST_ROWS, fit_familiarity
+from reprlab.metrics.products import stacked
 from reprlab.models.base import Context
 from reprlab.models.capabilities import Portable
 from reprlab.models.derived.base import OnParent, under
@@ -20,7 +21,7 @@ from reprlab.models.registry import register
 from reprlab.nn.portable import Graph
 from reprlab.options import Options
 from reprlab.routing.classifier import Classifier
-from reprlab.routing.lessons import Lessons, stacked
+from reprlab.routing.lessons import Lessons
 
 # No further fold is fitted once this many rows have tested a router, since more hardly move its promise.
 ENOUGH_TESTED = 5000

@@ -9,11 +9,12 @@ from typing import Any
 
 import numpy as np
 from safetensors.numpy import load_file, save_file
-from scipy.sparse import csr_array, issparse, vstack
+from scipy.sparse import csr_array, issparse
 
 from reprlab import cache
 from reprlab.data.passages import passages
 from reprlab.metrics.inverted_file import InvertedFile
+from reprlab.metrics.products import stacked
 from reprlab.metrics.retrieval import unit_rows
 from reprlab.models.base import Model
 from reprlab.models.capabilities import QueryScores, Searches
@@ -137,4 +138,4 @@ def _parts(matrix: csr_array) -> dict[str, np.ndarray]:
 def _vectors(view: Any, pieces: list[str]) -> Any:
     starts = progress(range(0, len(pieces), BLOCK_PASSAGES), "indexing", delay=2)
     blocks = [unit_rows(view.passage_vectors(pieces[start : start + BLOCK_PASSAGES])) for start in starts]
-    return vstack(blocks, "csr") if issparse(blocks[0]) else np.concatenate(blocks)
+    return stacked(blocks)

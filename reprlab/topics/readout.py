@@ -16,7 +16,7 @@ from reprlab.data.words import is_unspaced
 from reprlab.errors import InputError
 from reprlab.files import read_versioned, write_json
 from reprlab.metrics.hierarchy import best_by_owner, topics_at
-from reprlab.metrics.retrieval import unit_rows
+from reprlab.metrics.retrieval import centred
 from reprlab.topics import wording
 from reprlab.topics.terms import Terms
 
@@ -236,11 +236,6 @@ def restore_readout(model: Model, folder: Path) -> None:
 def quotations(rows: list[int], ids: Sequence[str], texts: Sequence[str]) -> list[list[str]]:
     """Return the id and the start of the text of each of these `rows`."""
     return [[ids[row], texts[row][:SHOWN_CHARACTERS]] for row in rows]
-
-
-def centred(vectors: Any, centre: np.ndarray) -> np.ndarray:
-    """Return dense `vectors` at unit length, less `centre`, and at unit length again."""
-    return np.asarray(unit_rows(unit_rows(vectors) - centre))
 
 
 def in_reading_order(candidates: Sequence[list[str]], ties: Iterable[np.ndarray]) -> list[list[str]]:

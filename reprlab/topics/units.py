@@ -11,9 +11,9 @@ from scipy.sparse import csr_array
 
 from reprlab.data.corpus import Split
 from reprlab.data.schema import Schema
-from reprlab.metrics.retrieval import unit_rows
+from reprlab.metrics.retrieval import centred, unit_rows
 from reprlab.topics import wording
-from reprlab.topics.readout import Group, Readout, centred, picked
+from reprlab.topics.readout import Group, Readout, picked
 from reprlab.topics.terms import Terms
 
 MAX_DOCUMENTS, MAX_TOPICS = 20_000, 50

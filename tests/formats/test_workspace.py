@@ -108,9 +108,8 @@ def test_it_reruns_before_and_after_an_upgrade_that_keeps_an_edit(released):
     assert (released.path / "dvc.yaml").read_text() == graph
     assert {"train@unigram", "train_derived@nade", "mine"} <= released.repro()
     now = read_json(released.path / "results/nade/metrics.json")
-    assert now["test"]["perplexity"] == pytest.approx(
-        then["test"]["perplexity"], rel=0.1
-    )  # the rows are drawn anew
+    # The rows are drawn anew.
+    assert now["test"]["perplexity"] == pytest.approx(then["test"]["perplexity"], rel=0.1)
     assert {run.info.run_id for run in old_runs} < {run.info.run_id for run in released.mlflow_runs()}
 
     assert "Will retrain, because training now writes to" in released.run("reprlab", "upgrade")
