@@ -12,6 +12,8 @@ import tempfile
 from pathlib import Path
 
 import pandas as pd
+from sklearn.metrics import accuracy_score, f1_score
+from sklearn.preprocessing import MultiLabelBinarizer
 
 from benchmarks import corpora
 from benchmarks.measuring import Cost, measure
@@ -84,8 +86,11 @@ def write_corpus(name: str, folder: Path) -> list[list[str]]:
     return corpus.test.labels()
 
 
-def accuracy(found: list[list[str]], gold: list[list[str]]) -> str:
-    return f"{sum(set(a) == set(b) for a, b in zip(found, gold, strict=True)) / len(gold):.3f}"
+def scored(found: list[list[str]], gold: list[list[str]]) -> str:
+    """The share of rows whose labels are all right, and the macro F1."""
+    names = MultiLabelBinarizer().fit(gold + found)
+    both = names.transform(gold), names.transform(found)
+    return f"{accuracy_score(*both):.3f} and {f1_score(*both, average='macro'):.3f}"
 
 
 def pipeline(folder: Path, name: str, command: list[str], **environment: str) -> tuple[Cost, Cost]:
@@ -122,7 +127,7 @@ def compare(name: str, folder: Path, parts: list[str], earlier: Path | None) -> 
         found = (
             pd.read_json(folder / "routed.jsonl", lines=True)["guess"].str.split(" | ", regex=False).tolist()
         )
-        scores = accuracy(json.loads((folder / "hers.json").read_text()), gold), accuracy(found, gold)
+        scores = scored(json.loads((folder / "hers.json").read_text()), gold), scored(found, gold)
         row(
             name,
             "A first router",

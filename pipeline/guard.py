@@ -60,7 +60,8 @@ class Commands:
 
     def __init__(self, folder: Path | None = None, **environment: str) -> None:
         self.folder = folder
-        self.environment = {"REPRLAB_OWNER": str(os.getpid()), **environment}
+        # Stages fork from one warm process, which lives as long as the outermost owner does.
+        self.environment = {"REPRLAB_OWNER": os.environ.get("REPRLAB_OWNER", str(os.getpid())), **environment}
         self._running: set[subprocess.Popen] = set()
         self._lock, self._closed = threading.Lock(), False
 

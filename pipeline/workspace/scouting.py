@@ -121,10 +121,10 @@ def expected_time(corpus: Corpus, encoder: str | None) -> str:
     rows, words = sum(map(len, splits)), sum(len(split.documents.tokens) for split in splits)
     classes = len({label for labels in corpus.train.labels() for label in labels})
     # Operations, fitted to timed runs: the networks, the word models, the probes and the encoder.
-    work = 6e12 + 6e8 * min(rows, 50_000) + 1.5e7 * words + 1.5e7 * min(rows, 100_000) * classes
+    work = 6e12 + 3e8 * min(rows, 50_000) + 8e6 * words + 7e6 * min(rows, 100_000) * classes
     if encoder:
         pieces = 100_000 + sum(min(8192, len(text) // 4 + 2) for split in splits for text in split.texts)
-        work += pieces * 3.5e7 * (1 if encoder == DEFAULT_ENCODER else 2)
+        work += pieces * 1.9e7 * (1 if encoder == DEFAULT_ENCODER else 2)
     seconds = work / rate / min(cores(), 4)
     return f"{10 * math.ceil(seconds / 10)} seconds" if seconds < 170 else f"{round(seconds / 60)} minutes"
 

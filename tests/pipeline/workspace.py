@@ -86,7 +86,9 @@ class Workspace:
         # With one owner and one environment, all tests' stages fork from one warm process.
         environment = os.environ | {"REPRLAB_OWNER": str(os.getpid()), "PYTEST_CURRENT_TEST": ""}
         environment |= self.environment
-        if self.forks:
+        if not self.forks:
+            del environment["REPRLAB_OWNER"]
+        else:
             environment["PATH"] = f"{forking.commands()}{os.pathsep}{environment['PATH']}"
         environment = {key: value for key, value in environment.items() if value is not None}
         return {"cwd": self.path, "env": environment, "text": True, "stderr": subprocess.STDOUT}
