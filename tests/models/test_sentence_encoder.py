@@ -119,7 +119,7 @@ def test_each_text_is_encoded_once_per_workspace_and_alike_in_any_company(tmp_pa
     model = reprlab.fit("sentence_encoder", corpus, encoder=view["encoder"])
     for each in (model, reprlab.fit("fusion", corpus, views=[view, "tfidf"])):
         reprlab.evaluate(each, corpus, skip=["search", "few_labels"])
-    assert sorted(seen) == sorted({text for split in corpus.splits.values() for text in split.texts})
+    assert sorted(seen) == sorted({"", *(text for split in corpus.splits.values() for text in split.texts)})
     np.testing.assert_array_equal(model.encode_split(corpus.test)[3:4], model.encode(corpus.test.texts[3]))
 
 

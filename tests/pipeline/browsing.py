@@ -37,7 +37,7 @@ def make_reported(path):
     runs = {
         "words": {"model": "tfidf", "corpus": "many", **once},
         "lsa": {"model": "lsa", "corpus": "many", "hidden": 20},
-        "untrained": {"model": "rsm", "corpus": "many", "hidden": 20, "epochs": 2, **once},
+        "untrained": {"model": "dbn", "corpus": "many", "hidden": [20, 1], "epochs": 2, **once},
         "taught": {
             "model": "classifier",
             "corpus": "many",

@@ -179,7 +179,7 @@ def test_notes_blanks_and_failures_are_explained(browser, reported, width):
     explained = {term.text for term in page.find("[data-part=notes] dt")}
     cells = (cell.get_attribute("innerText") for cell in page.find(".leaderboard td:last-child"))
     assert {note for cell in cells for note in cell.split(", ") if note} | {"–"} == explained
-    assert {"FAILED", "ais/bag/raw", "2 seeds", "saw labels"} <= explained
+    assert {"FAILED", "ais_bound/bag/raw", "2 seeds", "saw labels"} <= explained
     whole = page.script("document.body.innerText")
     assert "untrained has failed" in whole and "not ranked: wild" in whole and "↑" not in whole
 

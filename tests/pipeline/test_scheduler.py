@@ -45,6 +45,7 @@ def test_a_torn_lock_is_mended_and_an_idle_run_is_noticed(finished, workspace):
 def test_a_second_run_waits_and_an_ended_one_leaves_no_process(workspace, how):
     endless = CHAIN["derived_runs"]["nade"] | {"epochs": 10**7, "patience": None}
     workspace.change_params(derived_runs={"endless": endless})
+    workspace.keep_apart()
     with (
         FileLock(workspace.path / ".reprlab/flow.lock") as lock,
         workspace.running("reprlab", "repro") as run,

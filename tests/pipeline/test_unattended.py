@@ -19,10 +19,8 @@ def test_a_schedule_retrains_only_after_the_corpus_has_changed(workspace):
     workspace.change_params(cooccurrence_runs={}, derived_runs={}, promotion={})
     write_csv(workspace.path / "themes.csv", themed_rows(241))
     (port,) = free_ports(1)
-    workspace.environment = {
-        "PREFECT_RUNNER_POLL_FREQUENCY": "1",
-        "PREFECT_HOME": str(workspace.path.parent / "prefect"),
-    }
+    workspace.environment = {"PREFECT_RUNNER_POLL_FREQUENCY": "1"}
+    workspace.keep_apart()
     client = SyncPrefectClient(f"http://{HOST}:{port}/api")
 
     with workspace.running("reprlab", "serve", "--interval", "8", "--port", str(port)) as served:
@@ -37,6 +35,7 @@ def test_a_schedule_retrains_only_after_the_corpus_has_changed(workspace):
 def test_curves_arrive_during_training_and_ending_the_flow_leaves_nothing_running(workspace):
     endless = CHAIN["derived_runs"]["nade"] | {"epochs": 10**7, "batch_size": 1, "patience": None}
     workspace.change_params(derived_runs={"endless": endless})
+    workspace.keep_apart()
 
     def curve():
         runs = [run for run in workspace.mlflow_runs() if run.info.run_name == "endless"]

@@ -86,9 +86,7 @@ class Workspace:
         # With one owner and one environment, all tests' stages fork from one warm process.
         environment = os.environ | {"REPRLAB_OWNER": str(os.getpid()), "PYTEST_CURRENT_TEST": ""}
         environment |= self.environment
-        if not self.forks:
-            del environment["REPRLAB_OWNER"]
-        else:
+        if self.forks:
             environment["PATH"] = f"{forking.commands()}{os.pathsep}{environment['PATH']}"
         environment = {key: value for key, value in environment.items() if value is not None}
         return {"cwd": self.path, "env": environment, "text": True, "stderr": subprocess.STDOUT}
@@ -113,6 +111,10 @@ class Workspace:
                 process.terminate()
                 if not process.stdout.closed:
                     process.stdout.read()
+
+    def keep_apart(self):
+        """Give its commands a warm process of their own, which must end with them."""
+        self.environment["REPRLAB_OWNER"] = None
 
     def processes(self):
         """Those whose folder is this workspace."""
