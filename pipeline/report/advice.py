@@ -41,7 +41,7 @@ UNSCORED = (
 MADE_QUERIES = (
     "The corpus has no queries, so each was cut out of a held-out document. "
     "Those favour runs without a sentence encoder, which therefore need a clear lead. "
-    "Your own queries, given as `query`, would be a better test."
+    "A column of your own queries would be a better test."
 )
 
 

@@ -45,6 +45,8 @@ def promises(run: str, listed: dict[str, Any]) -> list[list[float]]:
         for precision in PRECISIONS:
             held: Any = [promised(tally, precision) for tally in tallies]
             if all(own is not None for own in held):
-                found.append([precision, round(held[0][ANSWERED] / tallies[0][-1, ANSWERED], 4)])
+                coverage = round(held[0][ANSWERED] / tallies[0][-1, ANSWERED], 4)
+                # A lower precision that answers no more rows is not worth showing.
+                found = [*(own for own in found if own[1] > coverage), [precision, coverage]]
     cache.remember(key, found, trained.identity)
     return found

@@ -101,11 +101,13 @@ def _entry(seeds: Seeds, ranking: list[str]) -> Entry:
 def _add_ties(metric: str, standings: Mapping[str, Standing], runs: Mapping[str, Seeds]) -> None:
     """The advice may name a cheaper one of these, so they come from validation and not from test."""
     best = next(iter(standings.values()))["best"]
-    name = runs[best].choosing_name(metric)
+    name, sign = runs[best].choosing_name(metric), find_metric(metric).sign
     alike = [run for run in standings if run != best and runs[run].choosing_name(metric) == name]
     for run in alike:
         gap = interval(runs[run].scores("validation", name), runs[best].scores("validation", name))
-        if gap and gap.p >= LEVEL:
+        # What is taken off a run before ranking is taken off here too.
+        handicap = max(0.0, standings[run].get("optimism", 0.0) - standings[best].get("optimism", 0.0))
+        if gap and gap.p >= LEVEL and handicap <= max(0.0, sign * gap.low, sign * gap.high):
             standings[best].setdefault("ties", {})[run] = (gap.value, gap.low, gap.high)
 
 

@@ -23,8 +23,10 @@ FORMAT_VERSION = 2
 GROUP = "group"
 # The column of texts as they were written. A corpus has it only if cleaning changed any.
 WRITTEN = "written"
-# The column that marks the rows which corrections have touched, and its two marks.
-CORRECTED, ADDED, RELABELLED = "corrected", "added", "relabelled"
+# The column that marks the rows which corrections have touched, and its marks. A refused row was added
+# from a file whose refusals were all labelled, whether the model's guess was right or not.
+CORRECTED, ADDED, REFUSED, RELABELLED = "corrected", "added", "refused", "relabelled"
+NEW_MARKS = (ADDED, REFUSED)
 SAVED_NAMES = (
     "corpus.json", "report.json", *(f"{split}.{kind}" for split in SPLITS for kind in ("*.npy", "parquet")),
 )  # fmt: skip

@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Any
 
 from reprlab.data.copies import digest
-from reprlab.data.corpus import ADDED, CORRECTED, GROUP, LABEL_PREFIX, RELABELLED
+from reprlab.data.corpus import ADDED, CORRECTED, GROUP, LABEL_PREFIX, REFUSED, RELABELLED
 from reprlab.data.corpus_options import CorpusOptions
 from reprlab.data.readers.corrections import Correction
 from reprlab.data.readers.extras import group_name
@@ -16,6 +16,9 @@ from reprlab.data.readers.spellings import Spellings
 from reprlab.data.report import listing
 from reprlab.data.tokenizers import check_size
 from reprlab.data.words import normalise
+
+# The share of a file's refused rows that must be labelled, for them to be a fair sample of such rows.
+NEARLY_ALL = 0.95
 
 
 def spaced(text: str) -> str:
@@ -48,11 +51,15 @@ class _Corrector:
             lambda: defaultdict(list)
         )
         self.unconfirmed, self.unmatched = 0, list[str]()
+        # For each file, whether each of its refused rows has a label. For each added row, its correction.
+        self.refusals, self.added = defaultdict[str, list[bool]](list), list[Correction]()
         # An added row answers no query, and is as late as the export's latest.
         self.blank = {"query": "", "grade": 0.0, "time": max(rows.columns.get("time") or [0])}
         self.latest_time = max(rows.times, default=0.0)
 
     def take(self, correction: Correction) -> None:
+        if correction.was_refused and correction.text:
+            self.refusals[correction.file].append(bool(correction.labels))
         if not correction.labels:
             self.unconfirmed += bool(correction.text or correction.id)
             return
@@ -80,13 +87,16 @@ class _Corrector:
             column.append([] if name.startswith(LABEL_PREFIX) else (self.blank | values)[name])
         rows.times += [self.latest_time] if rows.times else []
         rows.splits.append("train")
+        self.added.append(correction)
         self.by_text[text].append(row)
         self.by_id[correction.id or id_].append(row)
         return row
 
     def finish(self) -> dict[str, Any]:
         rows, conflicts, new_classes = self.rows, [], []
-        marks = [""] * self.size + [ADDED] * (len(rows.splits) - self.size)
+        whole = {file for file, own in self.refusals.items() if sum(own) >= NEARLY_ALL * len(own)}
+        marks = [""] * self.size
+        marks += [REFUSED if own.was_refused and own.file in whole else ADDED for own in self.added]
         for name in self.options.label or [LABEL] * bool(self.said):
             column = rows.columns.setdefault(LABEL_PREFIX + name, [[] for _ in marks])
             known = {*chain.from_iterable(column), *rows.classes}
@@ -103,12 +113,10 @@ class _Corrector:
                 if set(meant[-1]) != set(column[row]):
                     column[row], marks[row] = meant[-1], marks[row] or RELABELLED
         rows.columns[CORRECTED] = marks
-        ids = {
-            kind: [id_ for id_, own in zip(rows.columns["id"], marks, strict=True) if own == kind]
-            for kind in (RELABELLED, ADDED)
-        }
+        ids = rows.columns["id"]
         return {
-            **{kind: listing(own) for kind, own in ids.items()},
+            RELABELLED: listing([id_ for id_, own in zip(ids, marks, strict=True) if own == RELABELLED]),
+            ADDED: listing(ids[self.size :]),
             "agreeing": len({row for own in self.said.values() for row in own if not marks[row]}),
             "unconfirmed": self.unconfirmed,
             "unmatched": listing(self.unmatched),

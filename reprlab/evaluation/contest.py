@@ -6,15 +6,16 @@ from typing import Any
 import numpy as np
 
 from reprlab.data.copies import digest, wording
-from reprlab.data.corpus import GROUP, Corpus, Split
+from reprlab.data.corpus import GROUP, REFUSED, Corpus, Split
 from reprlab.errors import InputError
 from reprlab.evaluation import assess
 from reprlab.evaluation.catalogue import TASKS, find_metric
 from reprlab.evaluation.resampling import on_shared_rows
 from reprlab.evaluation.settings import EvaluationSettings
+from reprlab.metrics.calibration import decide
 from reprlab.metrics.uncertainty import Scores, interval
 from reprlab.models.base import Model
-from reprlab.models.capabilities import Prediction
+from reprlab.models.capabilities import Probabilities
 from reprlab.routing.probe import ProbeModel
 
 FORMAT_VERSION = 1
@@ -23,6 +24,8 @@ ROUTING_METRIC = "f1_macro"
 FEWEST_GROUPS = 30
 # The chance that a night promotes a model which is no better. It is low because nights come often.
 RISK = 0.01
+# Rows count as equally hard for the champion if its confidence falls into the same of this many bands.
+BANDS = 20
 
 
 @dataclass(frozen=True)
@@ -32,8 +35,8 @@ class Entrant:
     model: Model
     # For each of those rows, a hash of its labels.
     learned: dict[str, str]
-    # Of a router: what a fit without the row said of it.
-    guesses: dict[str, list[str]]
+    # Of a router: the labels and the confidence that a fit without the row gave it.
+    guesses: dict[str, tuple[list[str], float]]
 
     @classmethod
     def of(cls, model: Model, corpus: Corpus) -> "Entrant":
@@ -55,15 +58,16 @@ class Entrant:
         return np.isin(rows.groups, rows.groups[[key in self.learned for key in _keys(rows)]])
 
     def answers(self, rows: Split, wanted: np.ndarray) -> list[Any]:
-        """Return labels for the `wanted` ones of `rows` that owe nothing to their own, and otherwise None."""
+        """Return a guess that owes nothing to its label for each `wanted` one of `rows`, or else None."""
         found = [self.guesses.get(key) if own else None for key, own in zip(_keys(rows), wanted, strict=True)]
         if len(new := np.flatnonzero(wanted & ~self.knows(rows))):
-            router, split = self.model.require(Prediction), rows.take(new)
+            router, split = self.model.require(Probabilities), rows.take(new)
             if router.schema.kind == "text":
                 split = replace(split, items=router.schema.prepare(split.texts))
-            guesses = router.predictions(router.view_split(split))
-            for row, own in zip(new, guesses[router.label_tasks[0]["column"]], strict=True):
-                found[row] = own
+            task = router.metadata["tasks"][0]
+            chances = router.class_probabilities(router.view_split(split))[task["column"]]
+            for row, chosen, sureness in zip(new, *decide(chances, task["several"]), strict=True):
+                found[row] = [task["classes"][place] for place in np.flatnonzero(chosen)], float(sureness)
         return found
 
 
@@ -93,11 +97,31 @@ def compare_routers(challenger: Entrant, champion: Entrant, corpus: Corpus) -> l
             for key, own, mark in zip(_keys(rows), labels, rows.corrected, strict=True)
         ]
     )
-    ours = challenger.answers(rows, is_fair)
+    is_refused = ~is_fair & (np.array(rows.corrected) == REFUSED) & ~champion.knows(rows)
+    ours = challenger.answers(rows, is_fair | is_refused)
     theirs = champion.answers(rows, np.array([own is not None for own in ours]))
-    gold = [own if answer is not None else None for own, answer in zip(labels, theirs, strict=True)]
-    tables = ([{"labels": gold, "predicted": own, GROUP: rows.groups}] for own in (ours, theirs))
+    sureness = np.array([own[1] if own else np.nan for own in theirs])
+    is_used = _with_refused_rows(is_fair, is_refused, sureness)
+    gold = [own if used else None for own, used in zip(labels, is_used, strict=True)]
+    tables = (
+        [{"labels": gold, "predicted": [own and own[0] for own in answers], GROUP: rows.groups}]
+        for answers in (ours, theirs)
+    )
     return _enough(on_shared_rows(ROUTING_METRIC, *tables))
+
+
+def _with_refused_rows(is_fair: np.ndarray, is_refused: np.ndarray, sureness: np.ndarray) -> np.ndarray:
+    """Return which rows to test on. Each refused one takes the place of a fair one that is just as hard.
+
+    Corrections fill the champion's gaps, and it has none around its own rows, so those hide what was gained.
+    On refused rows alone, any rival would win.
+    """
+    bands, rng = np.minimum(sureness * BANDS, BANDS - 1) // 1, np.random.default_rng(0)
+    is_used = is_fair & ~np.isnan(sureness)
+    for band in range(BANDS):
+        old, new = (rng.permutation(np.flatnonzero(own & (bands == band))) for own in (is_fair, is_refused))
+        is_used[old[: len(new)]], is_used[new[: len(old)]] = False, True
+    return is_used
 
 
 def compare_on_validation(

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array, issparse, vstack
 
 from reprlab.data.corpus import Split, TrainingData
 from reprlab.data.folds import choosing_folds, fold_numbers
-from reprlab.metrics.calibration import chosen_classes
+from reprlab.metrics.calibration import decide
 from reprlab.metrics.familiarity import MOST_ROWS, fit_familiarity
 from reprlab.metrics.products import stacked
 from reprlab.models.base import Context
@@ -114,9 +114,11 @@ class ProbeModel(OnParent, Predicting):
             )
             self.calibrate_task(task, rows, tested, logits)
             if not place:
-                guessed = csr_array(chosen_classes(logits, task["several"]))
+                chosen, sureness = decide(self._chances(task, logits), task["several"])
+                guessed = csr_array(chosen)
                 self.arrays |= {
                     "tested.rows": tested,
+                    "tested.sureness": sureness,
                     "tested.classes": guessed.indices,
                     "tested.starts": guessed.indptr,
                 }
@@ -127,11 +129,16 @@ class ProbeModel(OnParent, Predicting):
             unseen.append((nearness[np.searchsorted(known, tested[is_known])], logits[is_known]))
         self.learn_refusals(clusters, unseen)
 
-    def tested_guesses(self) -> dict[int, list[str]]:
-        """Return what fits without them said of its labelled rows, by their numbers through all splits."""
+    def tested_guesses(self) -> dict[int, tuple[list[str], float]]:
+        """Return each tested row's labels and confidence from a fit without it, by its number in all splits."""
         classes, found = np.array(self.label_tasks[0]["classes"], object), under("tested", self.arrays)
-        guesses = np.split(classes[found["classes"]], found["starts"][1:-1]) if found else []
-        return {int(row): own.tolist() for row, own in zip(found.get("rows", []), guesses, strict=False)}
+        if not found:
+            return {}
+        guesses = np.split(classes[found["classes"]], found["starts"][1:-1])
+        return {
+            int(row): (own.tolist(), round(float(sureness), 3))
+            for row, own, sureness in zip(found["rows"], guesses, found["sureness"], strict=False)
+        }
 
     def _keep(self, place: int, classifier: Classifier, strength: float) -> None:
         known = slice(len(self.label_tasks[place]["classes"]))

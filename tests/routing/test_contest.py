@@ -9,6 +9,7 @@ from reprlab.evaluation import contest
 from reprlab.evaluation.contest import Entrant
 from reprlab.evaluation.resampling import on_shared_rows
 from reprlab.evaluation.settings import EvaluationSettings
+from reprlab.routing.predict import route
 from tests.samples import noisy_rows
 
 
@@ -49,6 +50,32 @@ def test_rows_that_were_corrected_for_the_champions_mistakes_do_not_test_it(tmp_
         verdict(entrant(first, corrections=tmp_path / "c.csv"), champion).rows
         == verdict(champion, champion).rows
     )
+
+
+def test_refused_rows_test_the_champion_only_if_all_of_a_files_were_labelled(tmp_path):
+    first, later = frame(600, 0), frame(600, 1)
+    champion = entrant(first)
+    routed = route(champion[0].model, list(later["text"]), 0.7, for_review=True).assign(text=later["text"])
+    is_refused, found = routed["reason"] != "", []
+    for typed in (is_refused, is_refused & (routed["guess"] != later["label"])):
+        routed.assign(label=routed["label"].mask(typed, later["label"])).to_csv(tmp_path / "c.csv")
+        found.append(verdict(entrant(first, corrections=tmp_path / "c.csv"), champion).champion)
+    assert found[0] != found[1] == verdict(champion, champion).champion
+
+
+def test_refused_rows_do_not_lift_an_equal_rival():
+    """Each router is right as often as its own confidence says, and the champion refuses below 0.6."""
+    rng, leads = np.random.default_rng(0), []
+    for _ in range(50):
+        sureness = rng.beta(3, 1, (2, 6000))
+        ours, theirs = rng.random(sureness.shape) < sureness
+        is_old = np.arange(6000) < 1000
+        is_refused = ~is_old & (sureness[1] < 0.6)
+        is_used = contest._with_refused_rows(is_old, is_refused, sureness[1])
+        assert is_used.sum() == 1000 and (is_used & is_refused).sum() > 150
+        leads.append([ours[own].mean() - theirs[own].mean() for own in (is_used, is_old | is_refused)])
+    matched, pooled = np.mean(leads, axis=0)
+    assert abs(matched) < 0.008 and pooled > 0.1
 
 
 def test_a_new_class_from_corrections_wins_and_scrambled_labels_lose(tmp_path):

@@ -70,7 +70,7 @@ function showCurves(view) {
   });
   plot(view.part("curves"), traces, first && {
     ...LEGEND, xaxis: axis("epoch"), yaxis: axis(title(first), isShared ? {} : { color: colour(first.shade) }),
-    ...(isShared ? {} : { yaxis2: axis(title(second), { color: colour("second"), overlaying: "y", side: "right", showgrid: false }) }),
+    ...(isShared ? {} : { yaxis2: axis(title(second), { color: colour("second"), overlaying: "y", side: "right", showgrid: false, tickmode: "auto" }) }),
   }, "Neither run is trained in epochs.");
 }
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from reprlab.data.cells import OWN, Wanted, cell_text, column_key, joined_fields
@@ -35,6 +35,12 @@ class Correction:
     is_picked: bool
     # Its value in the corpus's `group` column.
     group: str
+    # Whether `predict` left it to a person.
+    was_refused: bool = False
+
+    @property
+    def file(self) -> str:
+        return self.where.rpartition(",")[0]
 
 
 def read_corrections(options: CorpusOptions, inputs: Mapping[str, Input]) -> Iterator[Correction]:
@@ -106,7 +112,9 @@ class _Row:
             self._refuse_unlabelled()
         names = [column_key(name) for name in (*self.options.title, self.options.text)]
         fields = list(map(self._text, names if set(names) <= set(self.cells) else ["text"]))
-        return iter([self._made(self.options.id_column, joined_fields(fields), labels, is_suggested)])
+        made = self._made(self.options.id_column, joined_fields(fields), labels, is_suggested)
+        was_refused = is_predicted and bool(self._text(self.ours.get("reason", "")))
+        return iter([replace(made, was_refused=was_refused)])
 
     def _refuse_unlabelled(self) -> None:
         if not self.where.rpartition(",")[0].lower().endswith(("json", "jsonl")):  # JSON omits empty values
