@@ -15,6 +15,7 @@ import pandas as pd
 from sklearn.metrics import accuracy_score, f1_score
 from sklearn.preprocessing import MultiLabelBinarizer
 
+import reprlab
 from benchmarks import corpora
 from benchmarks.measuring import Cost, measure
 from reprlab.nn.hub import DEFAULT_ENCODER
@@ -62,7 +63,7 @@ print("encoded", time.perf_counter() - started)
 """
 
 
-PARTS = ("script", "field", "night", "earlier", "rbm")
+PARTS = ("script", "field", "night", "earlier", "int8", "rbm")
 
 
 def row(*cells: object) -> None:
@@ -98,6 +99,20 @@ def pipeline(folder: Path, name: str, command: list[str], **environment: str) ->
     return measure(folder, *command, *start, **environment), measure(
         folder / name, *command, "repro", **environment
     )
+
+
+def judge_int8(name: str) -> None:
+    """Each task's score in int8, beside its interval in float32."""
+    corpus = corpora.read(name)
+    models = {
+        runtime: reprlab.fit("sentence_encoder", corpus, encoder=DEFAULT_ENCODER, runtime=runtime)
+        for runtime in ("onnx", "onnx_int8")
+    }
+    table = reprlab.compare(models, corpus)
+    whole, rounded = (table.loc[runtime] for runtime in models)
+    for metric in (key.removesuffix("_low") for key in whole.index if key.endswith("_low")):
+        span = f"{whole[metric]:.3f} ({whole[f'{metric}_low']:.3f} to {whole[f'{metric}_high']:.3f})"
+        row(name, f"{metric} in float32 and in int8", span, f"{rounded[metric]:.3f}", "")
 
 
 def compare(name: str, folder: Path, parts: list[str], earlier: Path | None) -> None:
@@ -176,6 +191,8 @@ def main() -> None:
         for name in arguments.corpora:
             (folder := (arguments.folder or Path(scratch)).resolve() / name).mkdir(parents=True)
             compare(name, folder, arguments.parts, arguments.earlier and arguments.earlier.resolve())
+            if "int8" in arguments.parts:
+                judge_int8(name)
     if "rbm" in arguments.parts:
         subprocess.run([sys.executable, "-m", "benchmarks.rbm", "--precision", "float32"], check=True)
 

@@ -37,7 +37,7 @@ from stages.costs import processor
 EPOCHS = (1, 2, 3, 4, 6, 8, 11, 15, 20, 25, 30, 45, 70)
 FAST = {"learning_rate": 0.02, "dropout": 0.0, "l2": 1.0, "length_power": 0.5}
 # A converged perplexity takes more epochs than LDA's retrieval does, and so smaller steps.
-RATES = {"ir_precision": FAST["learning_rate"], "perplexity": 0.01}
+CHANGES: dict[str, Any] = {"ir_precision": {}, "perplexity": {"learning_rate": 0.01, "activation": "relu"}}
 RECIPE: dict[str, Any] = {
     "activation": "sigmoid", "objective": "next_word", "batch_size": plain_docnade.BATCH,
     "learning_rate": 0.001, "schedule": "constant", "weight_decay": 0, "l2": 0, "dropout": 0,
@@ -87,7 +87,7 @@ def fast(
     corpus: Corpus, metric: str, targets: list[float], exclude_seen: bool = True
 ) -> list[tuple[float, float, str]]:
     """For each target, the figure and seconds of the shortest training that reaches it."""
-    sign, tried, options = find_metric(metric).sign, [], FAST | {"learning_rate": RATES[metric]}
+    sign, tried, options = find_metric(metric).sign, [], FAST | CHANGES[metric]
     for epochs in EPOCHS:
         model, seconds = trained(corpus, epochs=epochs, exclude_seen=exclude_seen, **options)
         tried.append((score := validation(model, corpus, metric), seconds, f"{epochs} epochs"))

@@ -130,7 +130,7 @@ class ProbeModel(OnParent, Predicting):
         self.learn_refusals(clusters, unseen)
 
     def tested_guesses(self) -> dict[int, tuple[list[str], float]]:
-        """Return each tested row's labels and confidence from a fit without it, by its number in all splits."""
+        """Return each row's labels and confidence from a fit without it, by its number in all splits."""
         classes, found = np.array(self.label_tasks[0]["classes"], object), under("tested", self.arrays)
         if not found:
             return {}

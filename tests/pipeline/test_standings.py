@@ -78,5 +78,5 @@ def test_what_a_run_gained_by_choosing_on_validation_does_not_lift_its_rank():
 def test_the_ties_that_the_advice_chooses_from_come_from_validation():
     best, *_ = standings([record(0, 1, 5.0), record(1, 1.02, 9.0), record(2, 3, 5.0)], None)
     assert list(best["figures"]["nll"]["ties"]) == ["run1"]
-    flattered = record(1, 1.02, 9.0, selection={"optimism": {"likelihood": 2.0}})
-    assert "ties" not in standings([record(0, 1, 5.0), flattered], None)[0]["figures"]["nll"]
+    flattered = record(4, 1.02, 9.0, selection={"optimism": {"likelihood": 2.0}})
+    assert "ties" not in standings([record(3, 1, 5.0), flattered], None)[0]["figures"]["nll"]
