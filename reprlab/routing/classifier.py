@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array, issparse, vstack
 
 from reprlab.metrics.calibration import chosen_classes
-from reprlab.metrics.classification import f1_macro
+from reprlab.metrics.classification import accuracy_per_example, f1_macro
 from reprlab.routing.many_classes import ManyClasses
 from reprlab.routing.multinomial import Multinomial
 from reprlab.routing.one_vs_rest import OneVsRest
@@ -53,7 +53,7 @@ class Classifier:
 def fit_classifier(
     examples: Examples, strengths: Sequence[float], held_out: Examples | None = None
 ) -> tuple[Classifier, float]:
-    """Fit a classifier, with the strength that has the best macro F1 on held-out rows.
+    """Fit a classifier, with the strength that scores best on held-out rows.
 
     Args:
         examples: A dense or sparse vector per training row, and their classes as a 0/1 matrix.
@@ -81,7 +81,7 @@ def fit_folds(
         strength = grid.pop(0)
         fitted = [problem.solve(strength) for problem in problems]
         predicted = [predict(vectors) for predict, (vectors, _) in zip(fitted, held_out, strict=True)]
-        scores[strength] = float(f1_macro(gold, vstack(predicted, "csr")))
+        scores[strength] = _merit(gold, vstack(predicted, "csr"), problems[0].several)
         if strength == max(scores, key=lambda tried: (scores[tried], -abs(np.log(tried / USUAL)))):
             best = fitted, strength
         if grid or len(strengths) == 1:
@@ -91,6 +91,11 @@ def fit_folds(
         elif best[1] == min(scores) > WEAKEST and scores[best[1]] > min(scores.values()):
             grid.append(best[1] / 10)
     return best
+
+
+def _merit(gold: csr_array, predicted: csr_array, several: bool) -> float:
+    """With `several` labels, macro F1 alone would buy a few rare tags with many wrong ones on other rows."""
+    return float(f1_macro(gold, predicted) + several * accuracy_per_example(gold, predicted).mean())
 
 
 class _Problem:

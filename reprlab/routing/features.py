@@ -98,7 +98,7 @@ def tolerance_for(weights: int) -> float:
     return min(max(TOLERANCE_PER_WEIGHT * weights, TIGHTEST), LOOSEST)
 
 
-def curvature_scales(curvatures: np.ndarray, moments: np.ndarray, penalty: float) -> np.ndarray:
+def curvature_scales(curvatures: np.ndarray, moments: np.ndarray, penalty: float | np.ndarray) -> np.ndarray:
     """Return a scale for each class's weights and then its bias, from the classes' mean `curvatures`.
 
     Searching for each weight on the scale of its own curvature saves most of the steps.

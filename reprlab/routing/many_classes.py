@@ -12,6 +12,7 @@ from scipy.special import expit
 
 from reprlab.metrics.retrieval import unit_rows
 from reprlab.routing.lbfgs import minimise_each
+from reprlab.routing.one_vs_rest import penalty_shares
 
 BLOCK_CELLS = 1 << 22
 RIVALS = 128
@@ -27,6 +28,7 @@ class ManyClasses:
         self.pattern = csr_array(abs(rows).T @ targets)
         self.pattern.sort_indices()
         self.solution = np.zeros(self.pattern.nnz + classes, np.float32)
+        self.shares = penalty_shares(targets.sum(axis=0))[self.pattern.indices] if several else np.float32(1)
         self.moments = ((rows * rows).sum(axis=0) / self.count).repeat(np.diff(self.pattern.indptr))
         centres = csr_array(unit_rows(csr_array(targets.T @ rows)).T)
         step = max(1, BLOCK_CELLS // classes)
@@ -54,7 +56,7 @@ class ManyClasses:
 
     def solve(self, strength: float) -> tuple[csr_array, np.ndarray, bool]:
         """Return the weights, with a column per class, the biases, and whether the search converged."""
-        penalty, size = 1 / (strength * self.count), self.pattern.nnz
+        penalty, size = self.shares / np.float32(strength * self.count), self.pattern.nnz
         # Each weight is searched for on the scale of its own curvature, which saves most of the steps.
         curvature = 0.5 / self.pattern.shape[1]
         scale = np.full(len(self.solution), curvature**-0.5, np.float32)
@@ -63,8 +65,9 @@ class ManyClasses:
         def objective(points: np.ndarray, _: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             solution = points[0] * scale
             value, gradient = self._loss(solution)
-            gradient[:size] += np.float32(penalty) * solution[:size]
-            value += penalty / 2 * float(solution[:size] @ solution[:size])
+            pull = penalty * solution[:size]
+            gradient[:size] += pull
+            value += float(pull @ solution[:size]) / 2
             return np.array([value]), (gradient * scale)[None]
 
         found, converged = minimise_each(objective, (self.solution / scale)[None], TOLERANCE)

@@ -17,6 +17,14 @@ BLOCK_CELLS = 1 << 22
 MIN_GROUP = 16
 
 
+def penalty_shares(sizes: np.ndarray) -> np.ndarray:
+    """Return the share of the penalty for classes of these `sizes`.
+
+    Under the penalty that suits the largest class, a rare one would hardly ever be predicted.
+    """
+    return np.sqrt(sizes / sizes.max(initial=1), dtype=np.float32)
+
+
 class OneVsRest:
     """Float32 `rows` and their 0/1 `targets`, solved at one strength after another."""
 
@@ -27,7 +35,7 @@ class OneVsRest:
         self.solution = np.zeros((targets.shape[1], len(self.features.moments) + 1), np.float32)
         sizes = self.members.sum(axis=1)
         self.solution[:, -1] = np.log(sizes / (count - sizes))
-        self.path = SolutionPath()
+        self.path, self.shares = SolutionPath(), penalty_shares(sizes)[:, None]
 
     def solve(self, strength: float) -> tuple[np.ndarray, np.ndarray, bool]:
         """Return weights with a column per class, the biases, and whether every class converged."""
@@ -36,8 +44,9 @@ class OneVsRest:
         self.solution, step = np.empty_like(starts), max(MIN_GROUP, BLOCK_CELLS // self.members.shape[1])
         for first in range(0, len(starts), step):
             group = slice(first, first + step)
-            scales = self._scales(starts[group], penalty)
-            objectives = partial(self._objectives, self.members[group], scales, penalty)
+            penalties = np.float32(penalty) * self.shares[group]
+            scales = self._scales(starts[group], penalties)
+            objectives = partial(self._objectives, self.members[group], scales, penalties)
             found, is_done = minimise_each(
                 objectives, starts[group] / scales, max(TOLERANCE, tolerance_for(starts.size))
             )
@@ -50,13 +59,18 @@ class OneVsRest:
         logits += solutions[:, -1:]
         return logits
 
-    def _scales(self, starts: np.ndarray, penalty: float) -> np.ndarray:
+    def _scales(self, starts: np.ndarray, penalties: np.ndarray) -> np.ndarray:
         odds = _small_odds(self._logits(starts))
         curvatures = (odds / np.square(1 + odds)).mean(axis=1, keepdims=True)
-        return curvature_scales(curvatures, self.features.moments, penalty)
+        return curvature_scales(curvatures, self.features.moments, penalties)
 
     def _objectives(
-        self, members: csr_array, scales: np.ndarray, penalty: float, points: np.ndarray, which: np.ndarray
+        self,
+        members: csr_array,
+        scales: np.ndarray,
+        penalties: np.ndarray,
+        points: np.ndarray,
+        which: np.ndarray,
     ) -> tuple[np.ndarray, np.ndarray]:
         solutions, hits = points * scales[which], members[which].nonzero()
         weights, count = solutions[:, :-1], members.shape[1]
@@ -67,9 +81,9 @@ class OneVsRest:
         errors = np.where(wrong > 0, 1, odds) / ((1 + odds) * count)
         errors[hits] *= -1
         gradients = np.empty_like(solutions)
-        gradients[:, :-1] = self.features.gradients(errors) + np.float32(penalty) * weights
+        gradients[:, :-1] = self.features.gradients(errors) + penalties[which] * weights
         gradients[:, -1] = errors.sum(axis=1)
-        return values + penalty / 2 * np.vecdot(weights, weights), gradients * scales[which]
+        return values + penalties[which, 0] / 2 * np.vecdot(weights, weights), gradients * scales[which]
 
 
 def _small_odds(logits: np.ndarray) -> np.ndarray:

@@ -5,7 +5,6 @@ from scipy.sparse import csr_array
 from scipy.special import log_softmax, softmax
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import accuracy_score, f1_score
-from sklearn.multiclass import OneVsRestClassifier
 
 from reprlab.metrics.classification import accuracy_per_example, f1_macro
 from reprlab.routing import classifier, features, lbfgs, many_classes, one_vs_rest
@@ -67,14 +66,35 @@ def test_the_probe_equals_logistic_regression(classes, form):
     np.testing.assert_allclose(softmax(predict.logits(vectors[120:]), axis=1)[:, :-1], exact, atol=0.025)
 
 
+def each_against_the_rest(rows, gold, strength, asked):
+    sizes = gold.sum(axis=0)
+    fits = (
+        LogisticRegression(C=strength * (sizes.max() / size) ** 0.5, tol=1e-10, max_iter=1000).fit(rows, own)
+        for own, size in zip(gold.T, sizes, strict=True)
+    )
+    return np.column_stack([fit.decision_function(asked) for fit in fits])
+
+
 def test_the_probe_for_several_labels_is_one_against_the_rest():
     vectors, scores = noisy(3)
     gold, scaled = scores > 0, standardized(vectors)
-    theirs = OneVsRestClassifier(LogisticRegression(C=3)).fit(scaled[:120], gold[:120])
-    margins = theirs.decision_function(scaled[120:])
+    margins = each_against_the_rest(scaled[:120], gold[:120], 3, scaled[120:])
     expected = (margins > 0) | (margins == margins.max(axis=1, keepdims=True))
     predict, _ = fit_probe(vectors[:120], matrix(gold[:120]), [3], None)
     np.testing.assert_array_equal(predict(vectors[120:]).toarray(), expected)
+
+
+def test_with_several_labels_whole_rows_count_in_the_choice_of_strength():
+    rng, strengths = np.random.default_rng(3), [0.001, 1, 10, 100, 1000, 1e7]
+    vectors = rng.normal(size=(900, 20))
+    scores = vectors @ rng.normal(size=(20, 8)) + 3 * rng.normal(size=(900, 8))
+    gold = scores > np.quantile(scores, [0.2, 0.7, 0.9, 0.95, 0.97, 0.98, 0.98, 0.98], axis=0).diagonal()
+    train, asked = (vectors[:300], matrix(gold[:300])), (vectors[300:], matrix(gold[300:]))
+    found = [fit_probe(*train, [strength], None)[0](asked[0]).toarray() > 0 for strength in strengths]
+    macro = np.array([f1_score(gold[300:], own, average="macro") for own in found])
+    both = macro + [(gold[300:] == own).all(axis=1).mean() for own in found]
+    assert both.argmax() != macro.argmax()
+    assert fit_probe(*train, strengths, asked)[1] == strengths[both.argmax()]
 
 
 def test_a_search_ends_at_the_optimum_of_its_last_strength():
@@ -109,8 +129,7 @@ def test_each_class_reaches_its_own_optimum_at_every_strength_of_a_search(form, 
     assert len(classifiers.features.moments) == {"dense": 109, "sparse": 400, "factored": 120}[form]
     for strength in (1, 10, 100, 0.1):
         weight, bias, converged = classifiers.solve(strength)
-        theirs = OneVsRestClassifier(LogisticRegression(C=strength, tol=1e-10, max_iter=1000))
-        expected = theirs.fit(scaled[:120], gold[:120]).decision_function(scaled)
+        expected = each_against_the_rest(scaled[:120], gold[:120], strength, scaled)
         assert converged
         np.testing.assert_allclose(scaled @ weight + bias, expected, atol=0.02)
 
@@ -168,7 +187,8 @@ def test_a_huge_probe_is_the_optimum_over_the_words_that_each_class_has(several,
             if several
             else -gold[:, 1:] * log_softmax(scores, 1)
         )
-        return 5 * nats.sum() + np.square(point[6:]).sum() / 2
+        shares = (gold[:, 1:].sum(0) / gold.sum(0).max()) ** (several / 2)
+        return 5 * nats.sum() + (shares * np.square(point[6:].reshape(30, 6))).sum() / 2
 
     expected = logits(minimize(loss, np.zeros(186), method="L-BFGS-B").x)
     monkeypatch.setattr(classifier, "MAX_WEIGHTS", 100)
