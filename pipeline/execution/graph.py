@@ -39,7 +39,7 @@ class Graph:
     def __init__(self) -> None:
         from dvc.exceptions import DvcException
 
-        logging.getLogger("dvc").setLevel(logging.ERROR)
+        _quieten_dvc()
         self._exits, self._turn, self._recorded = ExitStack(), threading.Lock(), list[Any]()
         self._pushed: set[str] = set()
         self._lock_error: OSError | None = None
@@ -169,6 +169,13 @@ class Graph:
             raise InputError(f"DVC: {error}") from None
 
 
+def _quieten_dvc() -> None:
+    logging.getLogger("dvc").setLevel(logging.ERROR)
+    # In a terminal, its progress bars show unless these two are set above that.
+    for name in ("dvc.progress", "dvc_data.callbacks"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
+
+
 @contextmanager
 def unused_in_cache() -> Iterator[list[Path] | None]:
     """Yield the files in DVC's cache that neither the workspace nor any commit or experiment names.
@@ -178,7 +185,7 @@ def unused_in_cache() -> Iterator[list[Path] | None]:
     from dvc.exceptions import DvcException
     from dvc.repo import Repo
 
-    logging.getLogger("dvc").setLevel(logging.ERROR)
+    _quieten_dvc()
     try:
         with Repo(_wait_for_lock=True) as repo, repo.lock:
             if not Path(repo.cache.local.path).resolve().is_relative_to(Path(".dvc").resolve()):

@@ -142,11 +142,13 @@ def correction_notes(report: Mapping[str, Any]) -> Iterator[str]:
     """Yield the lines of a data `report` that are about its corrections."""
     if not (found := report.get("corrections")):
         return
-    yield (
-        f"Corrections relabel {found['relabelled']['count']:,} rows and add {found['added']['count']:,}. "
-        f"{found['agreeing']:,} agree with the corpus, and {found['unconfirmed']:,} are left out, because "
-        "nobody has typed or accepted their label."
-    )
+    relabelled, added = found["relabelled"]["count"], found["added"]["count"]
+    if relabelled or added or found["agreeing"] or found["unconfirmed"]:
+        yield (
+            f"Corrections relabel {relabelled:,} rows and add {added:,}. "
+            f"{found['agreeing']:,} agree with the corpus, and {found['unconfirmed']:,} are left out, "
+            "because nobody has typed or accepted their label."
+        )
     if conflicts := found["conflicts"]["count"]:
         named = "; ".join(found["conflicts"]["examples"][:5]) + "; ..." * (conflicts > 5)
         yield f"Warning: corrections disagree on {conflicts:,} rows, and the later wins: {named}"

@@ -3,9 +3,11 @@
 import csv
 import os
 import re
+import select
 import shutil
 import signal
 import subprocess
+import termios
 import time
 from contextlib import contextmanager
 from functools import partial
@@ -95,6 +97,18 @@ class Workspace:
         done = subprocess.run(command, stdout=subprocess.PIPE, timeout=600, **self.settings)
         assert (done.returncode == 0) == succeeds, done.stdout
         return done.stdout
+
+    def run_in_terminal(self, *command):
+        screen, terminal = os.openpty()
+        termios.tcsetwinsize(terminal, (40, 110))
+        shown = b""
+        with subprocess.Popen(command, stdout=terminal, **self.settings) as process:
+            while process.poll() is None or select.select([screen], [], [], 0)[0]:
+                if select.select([screen], [], [], 0.1)[0]:
+                    shown += os.read(screen, 1 << 16)
+        os.close(screen), os.close(terminal)
+        assert not process.returncode, shown
+        return shown.decode()
 
     @contextmanager
     def running(self, *command):
