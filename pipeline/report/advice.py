@@ -34,6 +34,7 @@ JOBS = {
         False,
     ),
 }
+SECONDS_WORTH_SAVING = 1
 UNSCORED = (
     "No held-out row has a label, so its accuracy is unknown. To find out, label the rows that "
     "`reprlab suggest {} FILE -o next.xlsx` lists, and add them to the corpus."
@@ -98,7 +99,7 @@ def advise(entries: list[Entry], records: Mapping[str, list[Record]]) -> list[Ad
     for name, (best, metric) in winners(entries).items():
         job, run = JOBS[name], best["run"]
         usable = records[run][0].summary["encodes_new_input"] or name == "topics"
-        sentences = _reasons(best, metric, records) if metric else [UNSCORED.format(run)]
+        sentences = _reasons(best, metric, entries, records) if metric else [UNSCORED.format(run)]
         sentences += [MADE_QUERIES] * (metric == "search_ndcg")
         gist = _gist(best, metric) if metric else sentences[0]
         cards.append(Advice(job.title, run, sentences, job.command.format(run) * usable, gist))
@@ -147,12 +148,16 @@ def _best(scored: list[Entry], metric: str) -> Entry:
     return max(scored, key=lambda entry: (*strength(entry), -entry["figures"][metric]["rank"]))
 
 
-def _reasons(best: Entry, metric: str, records: Mapping[str, list[Record]]) -> list[str]:
+def _reasons(
+    best: Entry, metric: str, entries: list[Entry], records: Mapping[str, list[Record]]
+) -> list[str]:
     own = best["figures"][metric]
     bounds = f" ({written(metric, own['low'])} to {written(metric, own['high'])})" if "low" in own else ""
+    field = sum(entry["figures"].get(metric, {}).get("best") == own["best"] for entry in entries)
+    is_alone = field == 1 and not own.get("margins")
+    place = "No other run has a comparable score" if is_alone else f"It is first {ranked_on(own)}"
     sentences = [
-        f"It is first {ranked_on(own)}. {find_metric(metric).title} on test: "
-        f"{written(metric, own['test'])}{bounds}.",
+        f"{place}. {find_metric(metric).title} on test: {written(metric, own['test'])}{bounds}.",
         *on_novel_rows(best, metric),
     ]
     for name, (run, gap, low, high) in own.get("margins", {}).items():
@@ -161,7 +166,8 @@ def _reasons(best: Entry, metric: str, records: Mapping[str, list[Record]]) -> l
         sentences.append(f"On test it is {outcome} {name} ({run}): {span}.")
     level = [best["run"], *own.get("ties", {})]
     costs = {run: seconds for run in level if (seconds := training_seconds(run, records)) is not None}
-    if best["run"] in costs and (cheapest := min(costs, key=lambda run: costs[run])) != best["run"]:
+    cheapest = min(costs, key=lambda run: costs[run], default="")
+    if best["run"] in costs and costs[best["run"]] - costs[cheapest] >= SECONDS_WORTH_SAVING:
         gap, low, high = own["ties"][cheapest]
         sentences.append(
             f"The cheapest run that ties with it {ranked_on(own)} is {cheapest} "

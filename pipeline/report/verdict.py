@@ -16,11 +16,6 @@ def verdict(entries: list[Entry]) -> list[str]:
     field = [entry for entry in entries if entry["figures"].get(metric, {}).get("best") == own["best"]]
     place = f"ranks first of {len(field)}" if len(field) > 1 else "has nothing to be ranked against"
     sentences = [f"{best['run']} {place} {ranked_on(own)} ({title})."]
-    if apart := len(entries) - len(field):
-        sentences[0] += (
-            f" {apart} more {'is' if apart == 1 else 'are'} ranked apart, for having seen "
-            "labels or lacking a comparable score."
-        )
     if "test" in own:
         bounds = f" (95% interval {_span(metric, own['low'], own['high'])})" if "low" in own else ""
         sentences[0] += f" On test it scores {written(metric, own['test'])}{bounds}."
@@ -40,6 +35,11 @@ def verdict(entries: list[Entry]) -> list[str]:
         others = f", and the other {len(behind) - 1} by at least as much" if len(behind) > 1 else ""
         sentences.append(
             f"On test it beats {nearest['run']} by {written(metric, sign * gap['gap'])} ({span}){others}."
+        )
+    if apart := len(entries) - len(field):
+        sentences.append(
+            f"{apart} more {'is' if apart == 1 else 'are'} ranked apart, for having seen "
+            "labels or lacking a comparable score."
         )
     if leaders := _other_leaders(entries, metric):
         sentences.append(f"First on validation by other metrics: {'; '.join(leaders)}.")

@@ -93,6 +93,7 @@ def test_without_labels_it_advises_on_topics_offline_and_shows_markup_as_text(br
     browser.get_log("performance")
     page = Page(browser, reported, "corpus=bare&run=themes")
     assert [card.text.splitlines()[0] for card in page.find(".cards article")] == ["For search", "For topics"]
+    assert "No other run has a comparable score" in page.find(".cards article")[1].text
     shown = set()
     for topic in page.find("[data-part=topics] option"):
         topic.click()
