@@ -10,7 +10,9 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 from sklearn.metrics import accuracy_score, f1_score
 from sklearn.preprocessing import MultiLabelBinarizer
@@ -18,6 +20,8 @@ from sklearn.preprocessing import MultiLabelBinarizer
 import reprlab
 from benchmarks import corpora
 from benchmarks.measuring import Cost, measure
+from reprlab.data.corpus import Corpus
+from reprlab.metrics.clustering import fit_clusters, nmi
 from reprlab.nn.hub import DEFAULT_ENCODER
 from stages.costs import cores, processor
 
@@ -113,6 +117,16 @@ def judge_int8(name: str) -> None:
     for metric in (key.removesuffix("_low") for key in whole.index if key.endswith("_low")):
         span = f"{whole[metric]:.3f} ({whole[f'{metric}_low']:.3f} to {whole[f'{metric}_high']:.3f})"
         row(name, f"{metric} in float32 and in int8", span, f"{rounded[metric]:.3f}", "")
+    if all(len(labels) == 1 for labels in corpus.test.labels()):
+        spreads = (nmi_spread(model, corpus) for model in models.values())
+        row(name, "nmi over 20 seeds of k-means, and its deviation", *spreads, "")
+
+
+def nmi_spread(model: Any, corpus: Corpus) -> str:
+    train, test = (model.encode(list(split.written)) for split in (corpus.train, corpus.test))
+    names, classes = np.unique(corpus.test.labels(), return_inverse=True)
+    scores = [nmi(fit_clusters(train, len(names), seed)(test), classes.ravel()) for seed in range(20)]
+    return f"{np.mean(scores):.3f} ±{np.std(scores):.3f}"
 
 
 def compare(name: str, folder: Path, parts: list[str], earlier: Path | None) -> None:
