@@ -4,12 +4,15 @@ import json
 import runpy
 import subprocess
 import sys
+from importlib import metadata
 
 import numpy as np
 import onnxruntime
 import pandas as pd
 import pytest
 import tokenizers
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 import reprlab
 from reprlab.data.build import corpus_from_texts
@@ -23,18 +26,32 @@ from tests.samples import themed_rows
 TEXTS = ["Apple, MANGO and apple apple apple!", "", "qqq", "ｚｅｂｒａ hammer " * 9]
 RUN = """
 import json, pathlib, runpy, sys
-sys.modules.update(torch=None, sklearn=None, transformers=None, huggingface_hub=None)
+sys.modules.update(dict.fromkeys([*sys.argv[4:], "huggingface_hub"]))
 sys.meta_path[:] = [finder for finder in sys.meta_path if "ditable" not in repr(finder)]
 found = {}
 for folder in pathlib.Path(sys.argv[1]).iterdir():
     model, texts = runpy.run_path(str(folder / "model.py"))["Model"](), json.loads(sys.argv[2])
     found[folder.name] = [model.encode(texts).tolist(), model.predict(texts), model.encode([]).shape[0]]
+    if folder.name == "router":
+        for file in pathlib.Path(sys.argv[3]).iterdir():
+            assert len(model.route(file)) == 2 and len(model.search("apple", file))
 assert "library" in sys.modules["reprlab"].__file__
 print(json.dumps(found))
 """
 
 
-def test_every_kind_of_model_and_a_probe_on_it_runs_alone(tmp_path):
+def not_installed_by(requirements):
+    """The modules here that an environment with only these would lack."""
+    names = [Requirement(line).name for line in requirements]
+    for name in names:
+        own = map(Requirement, metadata.requires(name) or [])
+        names += {r.name for r in own if not r.marker or r.marker.evaluate({"extra": ""})} - set(names)
+    installed = set(map(canonicalize_name, [*names, "reprlab"]))
+    found = metadata.packages_distributions().items()
+    return [module for module, owners in found if installed.isdisjoint(map(canonicalize_name, owners))]
+
+
+def test_every_kind_of_model_and_a_probe_on_it_runs_alone(tmp_path, tmp_path_factory):
     _, texts, labels = zip(*themed_rows(90), strict=True)
     corpus, logged = (corpus_from_texts(texts, labels, counts=counts) for counts in ("raw", "log"))
     names = [p.name for p in registry.presets() if issubclass(p.model, Portable) and p.name != "probe"]
@@ -60,7 +77,12 @@ def test_every_kind_of_model_and_a_probe_on_it_runs_alone(tmp_path):
     for name, model in models.items():
         export_model(model, tmp_path / name)
     assert f"tokenizers=={tokenizers.__version__}" in (tmp_path / "student/requirements.txt").read_text()
-    found = json.loads(subprocess.check_output([sys.executable, "-c", RUN, tmp_path, json.dumps(TEXTS)]))
+    files, table = tmp_path_factory.mktemp("files"), pd.DataFrame({"text": ["apple mango", "zebra"]})
+    table.to_csv(files / "new.csv"), table.to_excel(files / "new.xlsx")
+    absent = not_installed_by((tmp_path / "router/requirements.txt").read_text().split())
+    assert {"torch", "sklearn", "transformers"} < set(absent)
+    command = [sys.executable, "-c", RUN, tmp_path, json.dumps(TEXTS), files, *absent]
+    found = json.loads(subprocess.check_output(command))
     for name, model in models.items():
         np.testing.assert_allclose(found[name][0], model.encode(TEXTS), atol=1e-4, err_msg=name)
         assert found[name][1:] == [model.predict(TEXTS) if model.supervised else {}, 0]

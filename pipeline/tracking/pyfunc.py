@@ -17,7 +17,7 @@ from reprlab.metrics.promise import CONFIDENCE
 # What loading, encoding and searching import.
 REQUIREMENTS = (
     "diskcache", "filelock", "numpy", "openpyxl", "pandas", "pyarrow", "pydantic", "python-dateutil", "regex",
-    "safetensors", "scipy", "torch", "tqdm",
+    "safetensors", "scipy", "tenacity", "torch", "tqdm",
 )  # fmt: skip
 
 

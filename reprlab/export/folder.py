@@ -30,7 +30,7 @@ EXPORTED_NAMES = (
 )  # fmt: skip
 REQUIREMENTS = (
     "diskcache", "filelock", "numpy", "onnxruntime", "openpyxl", "pandas", "pyarrow", "pydantic",
-    "python-dateutil", "regex", "safetensors", "scipy", "tqdm",
+    "python-dateutil", "regex", "safetensors", "scipy", "tenacity", "tqdm",
 )  # fmt: skip
 
 
