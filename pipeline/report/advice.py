@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from pipeline.records import Record
 from pipeline.report.standings import Entry, by_corpus
-from pipeline.report.verdict import on_novel_rows, ranked_on
+from pipeline.report.verdict import field_of, on_novel_rows, ranked_on
 from reprlab.evaluation.assessment import NOVEL
 from reprlab.evaluation.catalogue import find_metric, written
 from reprlab.evaluation.ranking import merit
@@ -153,8 +153,7 @@ def _reasons(
 ) -> list[str]:
     own = best["figures"][metric]
     bounds = f" ({written(metric, own['low'])} to {written(metric, own['high'])})" if "low" in own else ""
-    field = sum(entry["figures"].get(metric, {}).get("best") == own["best"] for entry in entries)
-    is_alone = field == 1 and not own.get("margins")
+    is_alone = len(field_of(best, metric, entries)) == 1 and not own.get("margins")
     place = "No other run has a comparable score" if is_alone else f"It is first {ranked_on(own)}"
     sentences = [
         f"{place}. {find_metric(metric).title} on test: {written(metric, own['test'])}{bounds}.",

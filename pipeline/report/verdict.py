@@ -13,7 +13,7 @@ def verdict(entries: list[Entry]) -> list[str]:
     if not metric:
         return ["No run has a validation score to be ranked by."]
     own, title = best["figures"][metric], find_metric(metric).title
-    field = [entry for entry in entries if entry["figures"].get(metric, {}).get("best") == own["best"]]
+    field = field_of(best, metric, entries)
     place = f"ranks first of {len(field)}" if len(field) > 1 else "has nothing to be ranked against"
     sentences = [f"{best['run']} {place} {ranked_on(own)} ({title})."]
     if "test" in own:
@@ -48,6 +48,12 @@ def verdict(entries: list[Entry]) -> list[str]:
             "Each run has one seed, so the intervals leave out chance in training; see extra_seeds."
         )
     return sentences
+
+
+def field_of(entry: Entry, metric: str, entries: list[Entry]) -> list[Entry]:
+    """The `entries` that are ranked with this one by a `metric`, itself among them."""
+    leader = entry["figures"][metric]["best"]
+    return [other for other in entries if other["figures"].get(metric, {}).get("best") == leader]
 
 
 def ranked_on(standing: Standing) -> str:

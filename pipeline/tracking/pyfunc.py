@@ -11,14 +11,9 @@ import numpy as np
 
 import reprlab
 from pipeline.tracking import stores
+from reprlab.export.requirements import REQUIREMENTS
 from reprlab.files import read_json, replacing
 from reprlab.metrics.promise import CONFIDENCE
-
-# What loading, encoding and searching import.
-REQUIREMENTS = (
-    "diskcache", "filelock", "numpy", "openpyxl", "pandas", "pyarrow", "pydantic", "python-dateutil", "regex",
-    "safetensors", "scipy", "tenacity", "torch", "tqdm",
-)  # fmt: skip
 
 
 def log(client: Any, run_id: str, part: str, saved_model: Path, width: int | None) -> None:
@@ -38,7 +33,7 @@ def write(saved_model: Path, folder: Path, width: int | None) -> None:
 
     header = read_json(saved_model / "model.json")
     names, (signature, example) = (
-        [*REQUIREMENTS, *header["facts"].get("requirements", [])],
+        [*REQUIREMENTS, "torch", *header["facts"].get("requirements", [])],
         _interface(header, width),
     )
     # A model that only searches has no example, since MLflow would run it.

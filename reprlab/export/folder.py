@@ -12,6 +12,7 @@ from reprlab import user_code
 from reprlab.data import words
 from reprlab.errors import InputError
 from reprlab.export import runner
+from reprlab.export.requirements import REQUIREMENTS
 from reprlab.export.to_onnx import as_graph
 from reprlab.files import read_json, replacing_folder, write_json, write_text
 from reprlab.models.base import NOT_CARRIED, Model
@@ -28,10 +29,6 @@ EXPORTED_NAMES = (
     "export.json", "model.onnx", "model.py", "requirements.txt", "tokenizer.json", "words.py", "saved",
     "library",
 )  # fmt: skip
-REQUIREMENTS = (
-    "diskcache", "filelock", "numpy", "onnxruntime", "openpyxl", "pandas", "pyarrow", "pydantic",
-    "python-dateutil", "regex", "safetensors", "scipy", "tenacity", "tqdm",
-)  # fmt: skip
 
 
 def export_model(model: Model, path: str | Path) -> None:
@@ -44,7 +41,7 @@ def export_model(model: Model, path: str | Path) -> None:
     model = _as_probe(model) if hasattr(model, "body_and_heads") else model
     with replacing_folder(Path(path), EXPORTED_NAMES) as folder:
         model.save(folder / "saved")
-        needed = sorted({*REQUIREMENTS, *_without_torch(model, folder / "saved")})
+        needed = sorted({*REQUIREMENTS, "onnxruntime", *_without_torch(model, folder / "saved")})
         # The versions are those that it is checked with.
         write_text(folder / "requirements.txt", "".join(f"{name}=={version(name)}\n" for name in needed))
         write_json(
