@@ -5,7 +5,8 @@ from typing import Any
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
-_NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?([eE][+-]?\d+)?")
+# An amount in any locale's spelling, or a lone dash. It names no function and no cell.
+_NUMBER = re.compile(r"[+-][\d.,'’ \u00a0\u202f%$€£¥]*(?:(?<=\d)[eE][+-]?\d+)?")
 
 
 def plain(text: str) -> str:

@@ -14,7 +14,7 @@ from reprlab.data import report, stop_words, tokenizers
 from reprlab.data.cells import cell_text
 from reprlab.data.classes import read_classes
 from reprlab.data.cleaning import find_boilerplate, without_boilerplate, without_markup
-from reprlab.data.corpus import WRITTEN, Corpus, Split
+from reprlab.data.corpus import LABEL_PREFIX, WRITTEN, Corpus, Split
 from reprlab.data.corpus_options import CorpusOptions
 from reprlab.data.correcting import correct
 from reprlab.data.download import fetch
@@ -134,10 +134,11 @@ def _from_rows(rows: Rows, options: CorpusOptions, inputs: Mapping[str, Input]) 
     texts[:] = map(without_markup, texts) if cleans else texts
     marked_up = sum(map(str.__ne__, texts, written))
     members = split_texts(rows, options)
-    shown, boilerplate = (
-        list(texts),
-        find_boilerplate([texts[row] for row in members["train"]]) if cleans else [],
-    )
+    shown, boilerplate = list(texts), []
+    if cleans:
+        columns = [texts, *(rows.columns[LABEL_PREFIX + name] for name in rows.label_columns)]
+        training, *labels = ([column[row] for row in members["train"]] for column in columns)
+        boilerplate = find_boilerplate(training, labels)
     runs = frozenset(boilerplate)
     texts[:] = (without_boilerplate(text, runs) for text in shown)
     if marked_up or boilerplate:

@@ -63,6 +63,8 @@ class Wanted:
     everything: bool = False
     # What the reader finds out about the file: its `header` row, and its `separator` or `sheet`.
     layout: dict[str, Any] = field(default_factory=dict)
+    # Columns that may come several times, as Jira writes tags. Each further one has OWN and its place added.
+    repeatable: tuple[str, ...] = ()
 
     def all_in(self, header: Sequence[Any]) -> bool:
         return set(map(column_key, self.required)) <= set(map(column_key, header))
@@ -74,7 +76,9 @@ class Wanted:
             found = [place for place, cell in enumerate(header) if column_key(cell) == column_key(name)]
             if len(found) > 1:
                 found = [place for place in found if header[place] == name] or found
-            if len(found) > 1:
+            if name in self.repeatable:
+                places |= {f"{name}{OWN}{place + 1}": place for place in found[1:]}
+            elif len(found) > 1:
                 raise InputError(f"{where}: {len(found)} columns are called {name!r}. Rename all but one.")
             if found:
                 places[name] = found[0]

@@ -21,6 +21,8 @@ CONTAINED_SHARE = 0.75
 FEWEST_RUNS, LEAST_WEIGHT = 3, 0.1
 # What more texts than this hold is boilerplate. It links nothing, which also bounds the work for each run.
 MOST_HOLDERS = 50
+# A few words that end more other messages than this are a sign-off, such as "Thanks", and no quoted ticket.
+MOST_REPLIES = 3
 BLOCK_TEXTS = 20_000
 _QUOTED_LINE = re.compile(r"^>[> ]*+(.+)", re.MULTILINE)
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
@@ -80,14 +82,20 @@ def _components(links: np.ndarray, count: int) -> np.ndarray:
 def _quotations(texts: Sequence[str], owners: np.ndarray, places: dict[int, int]) -> np.ndarray:
     """Link a text to one that it ends with or quotes, as in `Fwd: Lost card`, however short that is."""
     endings: defaultdict[int, set[int]] = defaultdict(set)
+    # For each short ending, the texts that are mostly about something else.
+    signed: defaultdict[int, set[int]] = defaultdict(set)
     for text, owner in zip(texts, owners.tolist(), strict=True):
         start, quoted = max(map(text.rfind, ":：>\n")), _QUOTED_LINE.findall(text) if ">" in text else []
         for piece in quoted + [text[start + 1 :]] * (start >= 0):
             key = digest(words := wording(piece))
+            is_short = words.count(" ") <= FEWEST_RUNS
             # Two replies that quote one line belong together, also when the corpus lacks what they quote.
-            if key in places or (piece in quoted[:1] and words.count(" ") > FEWEST_RUNS):
+            if key in places or (piece in quoted[:1] and not is_short):
                 endings[key] |= {owner, places.get(key, owner)}
-    threads = (sorted(members) for members in endings.values() if len(members) <= MOST_HOLDERS)
+                signed[key] |= {owner} if is_short and 2 * len(piece) < len(text) else set()
+    for key, members in signed.items():
+        endings[key] -= members if len(members) > MOST_REPLIES else set()
+    threads = (sorted(members) for members in endings.values() if 1 < len(members) <= MOST_HOLDERS)
     return np.array([(first, other) for first, *rest in threads for other in rest], np.int64).reshape(-1, 2)
 
 

@@ -61,7 +61,9 @@ class NewRows:
             inputs = source_inputs(options, paths)
             for split, number, row in source_documents(options, inputs, Rows(), whole_rows=True):
                 check_size(text := cell_text(row.text, row.where), row.where)
-                labels = {key: ", ".join(v) if isinstance(v, list) else v for key, v in row.labels.items()}
+                labels = {
+                    key: ", ".join(map(str, v)) if isinstance(v, list) else v for key, v in row.labels.items()
+                }
                 cells.append(row.cells or {"id": row.id_in(split, number), "text": text, **labels})
                 texts.append(text)
                 origins.append(row.origin)
@@ -84,17 +86,18 @@ class NewRows:
         """
         if self.origin and _KIND_OF.get(path.suffix.lower()) == self.origin[1]:
             file, kind, layout = self.origin
-            if extend := extending.extender(kind, layout):
-                extend(
-                    file,
-                    layout,
-                    dict(zip(self.numbers, range(len(added)), strict=True)),
-                    self._renamed(added, prefix),
-                    path,
-                )
-                if kind == "xlsx":
-                    extending.add_sheets(path, more)
+            places = dict(zip(self.numbers, range(len(added)), strict=True))
+            renamed = self._renamed(added, prefix)
+            if kind == "xlsx":
+                from reprlab.data import workbooks
+
+                with suppress(workbooks.NoRoom):
+                    cells = extending.by_number(layout, places, renamed)
+                    workbooks.add_columns(file.path, layout["sheet"], cells, path)
+                    workbooks.add_sheets(path, more)
                     return [path]
+            elif extend := extending.extender(kind, layout):
+                extend(file, layout, places, renamed, path)
                 return write_tables({"": None, **more}, path)
         return write_tables({"rows": self.beside(added, prefix), **more}, path)
 

@@ -10,7 +10,8 @@ from scipy.stats import pearsonr, spearmanr
 import reprlab
 from reprlab import InputError
 from reprlab.data import trees
-from reprlab.data.readers.extras import parse_times, time_slice
+from reprlab.data.readers.dates import parse_times
+from reprlab.data.readers.extras import time_slice
 from tests.samples import themed_rows, write_csv
 
 PAIRS = {"paired_text": "other", "score": "score"}

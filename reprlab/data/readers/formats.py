@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -132,9 +132,10 @@ def _refuse_table(file: Input) -> None:
 def _read_table(file: Input, kind: Format, options: CorpusOptions, whole_rows: bool) -> Iterator[Document]:
     single = filter(None, (options.text, options.paired_text, options.score, options.time, options.grade))
     wanted = Wanted(*options.columns(*single, *options.query, *options.title), whole_rows)
+    wanted = replace(wanted, repeatable=tuple(options.label))
     id_column, split_column = options.id_column, options.split_column
     for number, row in table_records(file, kind, wanted, options):
-        labels = {name: row.get(name) for name in options.label}
+        labels = {name: _label_cells(row, name) for name in options.label}
         split = (row[split_column] or "") if split_column in row else None
         where, text = f"{file}, row {number}", row.get(options.text)
         extras = {key: row.get(name) for key in ("score", "time") if (name := getattr(options, key))}
@@ -162,6 +163,12 @@ def _read_table(file: Input, kind: Format, options: CorpusOptions, whole_rows: b
             group,
             (file, kind, wanted.layout, number),
         )
+
+
+def _label_cells(row: dict[str, Any], name: str) -> Any:
+    """Return the cell of a label column, or a list of the cells if its header comes several times."""
+    further = [cell for key, cell in row.items() if key.startswith(name + OWN)]
+    return [row.get(name), *further] if further else row.get(name)
 
 
 def table_records(file: Input, kind: Format, wanted: Wanted, options: CorpusOptions) -> Iterator[Record]:

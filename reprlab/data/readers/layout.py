@@ -10,7 +10,8 @@ from reprlab.data.corpus import GROUP
 from reprlab.data.corpus_options import WHOLE, CorpusOptions
 from reprlab.data.readers import archives
 from reprlab.data.readers.beir import read_beir
-from reprlab.data.readers.extras import group_name, parse_grade, parse_score, parse_times, time_slice
+from reprlab.data.readers.dates import parse_times
+from reprlab.data.readers.extras import group_name, parse_grade, parse_score, time_slice
 from reprlab.data.readers.formats import LABEL, Document, has_known_suffix, read_documents
 from reprlab.data.readers.rows import Rows
 from reprlab.data.readers.streams import Input, read_words

@@ -21,6 +21,9 @@ from reprlab.data.tokenizers import check_size
 from reprlab.errors import InputError
 
 _QUOTED = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'"""
+# Stands between the steps of a class in a taxonomy.
+PATH_SEPARATOR = " > "
+_NESTED_JSON = re.compile(r'\s*(\{|\[\s*[{[])\s*"')
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|NV|NAME\?|(REF|VALUE|DIV/0|NUM|NULL|SPILL|CALC)!)")
 _YES, _NO = ("1", "1.", "1.0", "true"), ("0", "0.", "0.0", "false")
 # As NumPy prints an array, with spaces alone between its numbers.
@@ -114,14 +117,15 @@ def parse_labels(value: Any, separator: str | None, where: str) -> tuple[str, ..
 
 
 def _typed_labels(value: Any, separator: str | None, where: str) -> tuple[str, ...]:
-    """In their order, and with their repeats."""
-    if isinstance(value, str) and value.lstrip().startswith('{"'):
+    """Return the labels in a cell, in their order and with their repeats."""
+    if isinstance(value, str) and _NESTED_JSON.match(value):
         with suppress(ValueError, RecursionError):
             value = json.loads(value)
-    if isinstance(value, dict):  # as labelling tools export a choice
-        if len(value) != 1 or isinstance(inner := next(iter(value.values())), dict):
-            raise InputError(f"{where}: the label is an object with several fields. Give a name, or a list.")
-        value = inner
+    if isinstance(value, dict) or (isinstance(value, list) and any(isinstance(v, dict) for v in value)):
+        items = value if isinstance(value, list) else [value]
+        return tuple(
+            label for item in items for label in _typed_labels(_choice(item, where), separator, where)
+        )
     if isinstance(value, np.ndarray | tuple | set):
         value = sorted(value, key=str) if isinstance(value, set) else list(value)
     if not isinstance(value, list):
@@ -131,8 +135,18 @@ def _typed_labels(value: Any, separator: str | None, where: str) -> tuple[str, .
             value = inside.split() if _FLAGS.fullmatch(inside) else _list_items(inside, (separator or ",")[0])
         else:
             value = text.split(separator) if separator else [text]
-    labels = (one_spelling(label, where) for label in value)
+    paths = (label if isinstance(label, list) else [label] for label in value)
+    labels = (PATH_SEPARATOR.join(one_spelling(step, where) for step in path) for path in paths)
     return tuple(label for label in labels if label and not _SPREADSHEET_ERROR.fullmatch(label))
+
+
+def _choice(item: Any, where: str) -> Any:
+    """Return what was chosen in an object such as `{"choices": [...]}`, as labelling tools export it."""
+    if not isinstance(item, dict):
+        return item
+    if len(item) != 1 or isinstance(chosen := next(iter(item.values())), dict):
+        raise InputError(f"{where}: the label is an object with several fields. Give a name, or a list.")
+    return chosen
 
 
 def one_spelling(label: Any, where: str) -> str:

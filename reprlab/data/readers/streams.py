@@ -28,18 +28,21 @@ class Input:
         return Input(path, f"{self.name.rstrip('/')}/{path.relative_to(self.path).as_posix()}", self.encoding)
 
     def lines(self) -> Iterator[str]:
-        """Each line with its end, which is always a line feed."""
+        """Yield each line with its end, which is always a line feed. A NUL is read as a space."""
         number = 0
         try:
             with self.path.open(encoding=self.encoding, errors="surrogateescape") as stream:
                 while line := stream.readline(MAX_LINE_CHARACTERS + 1):
                     number += 1
-                    if "\0" in line or not (line.isascii() or _UNDECODED.search(line) is None):
-                        raise self._not_text(number, " (one is a NUL)" if "\0" in line else "")
+                    # In UTF-16, every other byte of a header is a NUL. A pasted log has a stray one.
+                    if number == 1 and 4 * line.count("\0") > len(line):
+                        raise self._not_text(number, " (many are NUL)")
+                    if not line.isascii() and _UNDECODED.search(line):
+                        raise self._not_text(number)
                     if len(line) > MAX_LINE_CHARACTERS:
                         limit = f"{MAX_DOCUMENT_CHARACTERS:,} characters"
                         raise InputError(f"{self}, line {number}: the document is over the limit of {limit}.")
-                    yield line.lstrip("\ufeff")
+                    yield line.lstrip("\ufeff").replace("\0", " ")
         except UnicodeError:
             raise self._not_text(number + 1) from None
         except OSError as error:

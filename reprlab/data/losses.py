@@ -1,0 +1,89 @@
+"""Tell an export that has lost rows or classes from one that has moved on. docs/week-two.md has the rules."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain, pairwise
+
+import numpy as np
+
+from reprlab.data.corpus import LABEL_PREFIX
+from reprlab.data.readers.rows import Rows
+from reprlab.data.words import normalise
+
+# Any night may take away this share of the rows.
+ORDINARY_SHARE = 0.1
+# A class is missing if ordinary turnover would shrink it so much with less than this chance.
+RISK = 5e-5
+
+
+@dataclass(frozen=True)
+class Losses:
+    """What an export lacks, compared with the one before."""
+
+    rows_before: int
+    rows_now: int
+    lacks_rows: bool
+    # For each label column, the classes that are missing, with their numbers of rows before and now.
+    classes: dict[str, dict[str, tuple[int, int]]]
+
+    def __bool__(self) -> bool:
+        return self.lacks_rows or bool(self.classes)
+
+    @property
+    def fall(self) -> float:
+        """The share by which the number of rows fell."""
+        return max(0.0, 1 - self.rows_now / max(1, self.rows_before))
+
+
+def find_losses(before: Rows, now: Rows, usual_fall: float = 0.0) -> Losses:
+    """Compare two exports of a corpus, whose number of rows falls by `usual_fall` on some ordinary nights."""
+    old, new = Counter(before.columns["text"]), Counter(now.columns["text"])
+    size, gone, arrived = max(1, old.total()), (old - new).total(), (new - old).total()
+    # Where rows come and go at random, their balance varies as a difference of Poisson counts does.
+    allowed = max(max(ORDINARY_SHARE, 2 * usual_fall) * size, 3 * (gone + arrived) ** 0.5, 1)
+    is_gone = np.array([text not in new for text in before.columns["text"]], bool)
+    classes = {}
+    for column in before.label_columns if now.splits else ():
+        labels = before.columns[LABEL_PREFIX + column]
+        later = Counter(map(normalise, chain.from_iterable(now.columns.get(LABEL_PREFIX + column, ()))))
+        remaining = np.ones(len(labels), bool)
+        if arrived or before.times:
+            remaining = ~_aged_out(is_gone, labels, before.times)
+        recent = Counter(chain.from_iterable(labels[row] for row in np.flatnonzero(remaining)))
+        missing = {
+            name: (count, later[normalise(name)])
+            for name, count in Counter(chain.from_iterable(labels)).most_common()
+            if _is_missing(recent[name], later[normalise(name)], gone / size, arrived / size)
+        }
+        classes |= {column: missing} if missing else {}
+    return Losses(old.total(), new.total(), gone - arrived >= allowed, classes)
+
+
+def _aged_out(is_gone: np.ndarray, labels: Sequence[list[str]], times: Sequence[float]) -> np.ndarray:
+    """Return which rows fell out of a window that rolled forward.
+
+    They are the oldest. Without `times` they lie at one end of the file, unless that is sorted by class.
+    """
+    rows, aged = np.arange(len(labels)), np.zeros(len(labels), bool)
+    if times:
+        orders = [np.argsort(times, kind="stable")]
+    else:
+        changes = sum(first != second for first, second in pairwise(labels))
+        orders = [rows, rows[::-1]] if changes >= 2 * len(set(map(tuple, labels))) else []
+    for order in orders:
+        # A text may come again, so the edge is where rows stop being mostly gone.
+        edge = np.argmax(np.append(0, np.cumsum(np.where(is_gone[order], 1, -1))))
+        aged[order[:edge]] = True
+    return aged
+
+
+def _is_missing(before: int, now: int, gone_share: float, new_share: float) -> bool:
+    """Return whether a class has lost most of the rows that it should have kept, and not by chance."""
+    kept_share = 1 - max(gone_share, ORDINARY_SHARE)
+    if not before or (now and now >= kept_share * before / 2):
+        return False
+    from scipy.stats import binom, poisson
+
+    kept = np.arange(now + 1)
+    return binom.pmf(kept, before, kept_share) @ poisson.cdf(now - kept, new_share * before) < RISK
