@@ -3,7 +3,7 @@
 # `plan` checks params.yaml and writes one small file per stage, holding that stage's settings and a hash
 # of its code. Every other stage depends on its own file alone, so an edit reruns only what it touches.
 vars:
-  - workspace_format: 3 # `reprlab upgrade` reads this
+  - workspace_format: 4 # `reprlab upgrade` reads this
 
 params:
   - params.yaml

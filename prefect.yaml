@@ -13,7 +13,8 @@ pull:
       directory: "{{ workspace.path }}"
 
 deployments:
-  - name: nightly
+  # Prefect replaces a deployment of the same name, so each workspace has its own.
+  - name: "nightly-{{ workspace.name }}"
     entrypoint: pipeline.execution.flow.pipeline
     parameters:
       workspace: "{{ workspace.path }}"

@@ -20,10 +20,8 @@ from stages.workspace import HERE
 # These compute with torch and the like, and so are worth forking from a warm process.
 HEAVY_STAGES = ("train", "topics", "evaluate", "trial", "advise")
 STAGES = {
-    **{
-        name: f"stages.{name}"
-        for name in ("plan", "download", "tokenize", "cooccur", "train", "topics", "evaluate")
-    },
+    **{name: f"stages.{name}" for name in ("download", "tokenize", "cooccur", "train", "topics", "evaluate")},
+    "plan": "pipeline.planning",
     "trial": "pipeline.tuning.trial",
     "report": "pipeline.report.stage",
     "advise": "pipeline.report.first_advice",

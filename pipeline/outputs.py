@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
+from pipeline import sharing
 from reprlab import cache
 from reprlab.errors import InputError
 from reprlab.files import hash_json, hash_path, read_json, replacing, write_json
@@ -19,6 +20,8 @@ from stages.workspace import Workspace
 FORMAT_VERSION = 1
 # What a workspace is made of, apart from its corpora.
 WORKSPACE_PARTS = ("params.yaml", "dvc.yaml", "dvc.lock", "mlflow.db", "artifacts", "results", ".dvc", ".git")
+# The endings of the outputs that may quote documents.
+QUOTING = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl", ".html")
 # Columns that only one command writes. Its others change with the release and the corpus.
 OUR_COLUMNS = ({"runner_up"}, {"stands_for"}, {"cosine", "passage"}, {"label_probability", "other_text"})
 
@@ -67,6 +70,8 @@ class Output:
                 _refuse_another_table(place, file)
             for file, place in places.items():
                 withhold_below(withheld_bits([*self.sources, place], place), file)
+                if workspace := Workspace.around(place.parent):
+                    sharing.ignore(workspace, [place] if place.suffix.lower() in QUOTING else [])
                 _move_in(file, place)
 
     def _check(self, place: Path) -> None:

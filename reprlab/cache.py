@@ -1,7 +1,8 @@
 """The one cache of what can be computed again: encoded texts, search indexes, plans and the like.
 
 It is a diskcache with a limit on its size, from which the oldest entries go first. Until `use` names its
-folder, it is a temporary one that ends with the process.
+folder, it is a temporary one that ends with the process. A cache that cannot be used, as on a full disk, is
+skipped.
 """
 
 import hashlib
@@ -10,16 +11,17 @@ import os
 import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
-from diskcache import Cache, Disk
+from diskcache import Cache, Disk, Timeout
 from diskcache.core import DBNAME, MODE_PICKLE
 from filelock import FileLock
+from safetensors import SafetensorError
 
 from reprlab.errors import InputError
 from reprlab.files import hash_json, hash_path
@@ -34,6 +36,7 @@ BLOCK_TEXTS = 8192
 # The owner of what is kept only until the pipeline ends.
 PASSING = "passing"
 _SPARSE = ("data", "indices", "indptr")
+_UNUSABLE = (OSError, sqlite3.Error, Timeout)
 _folders: list[Path] = []
 _encoding, _is_bypassed = [0.0, 0.0], ContextVar("is_bypassed", default=False)
 
@@ -52,25 +55,29 @@ def shared_folder() -> Path:
 
 def recall(key: object) -> Any:
     """Return the JSON value that was remembered under `key`, or None."""
-    return json.loads(_store().get(_name(key), "null"))
+    with suppress(*_UNUSABLE):
+        return json.loads(_store().get(_name(key), "null"))
+    return None
 
 
 def remember(key: object, value: object, owner: str | None = None) -> None:
     """Keep a JSON `value` under `key`. An `owner` is the hash of what it is of, by which `free` finds it."""
-    _store().set(_name(key), json.dumps(value), tag=owner)
+    with suppress(*_UNUSABLE):
+        _store().set(_name(key), json.dumps(value), tag=owner)
 
 
 def file_of(key: object) -> Path | None:
     """Return the file that was kept under `key`, or None. It must not be changed."""
-    if (stream := _store().get(_name(key), read=True)) is None:
-        return None
-    with stream:
-        return Path(stream.name)
+    with suppress(*_UNUSABLE):
+        if (stream := _store().get(_name(key), read=True)) is not None:
+            with stream:
+                return Path(stream.name)
+    return None
 
 
 def keep_file(key: object, write: Callable[[Path], object], owner: str) -> None:
     """Keep under `key` the file that `write` makes at the path it is given. `owner` is as for `remember`."""
-    with TemporaryDirectory(dir=_store().directory) as folder:
+    with suppress(*_UNUSABLE, SafetensorError), TemporaryDirectory(dir=_store().directory) as folder:
         write(path := Path(folder, "file"))
         with path.open("rb") as stream:
             _store().set(_name(key), stream, read=True, tag=owner)
@@ -121,18 +128,21 @@ def vectors(
 
     if _is_bypassed.get():
         return encode(list(texts))
-    store, name = _store(os.environ.get("REPRLAB_VECTORS")), _name(identity)
+    name, known = _name(identity), dict[str, Any]()
     keys = {text: hashlib.blake2b(ascii((name, text)).encode(), digest_size=16).digest() for text in texts}
-    known = {text: store.get(key) for text, key in keys.items()}
-    if None in known.values():
-        with FileLock(Path(store.directory, f"{name}.lock")):  # a second run waits, and finds them encoded
-            known = {text: row or store.get(keys[text]) for text, row in known.items()}
-            missing = sorted((text for text, row in known.items() if row is None), key=len)
-            for block in (
-                missing[start : start + BLOCK_TEXTS] for start in range(0, len(missing), BLOCK_TEXTS)
-            ):
-                known |= zip(block, map(np.ndarray.tobytes, encode(block).astype("<f4")), strict=True)
-                with store.transact():
+    with ExitStack() as locked:
+        store = None
+        with suppress(*_UNUSABLE):
+            store = _store(os.environ.get("REPRLAB_VECTORS"))
+            known = {text: store.get(key) for text, key in keys.items()}
+            if None in known.values():  # a second run waits, and finds them encoded
+                locked.enter_context(FileLock(Path(store.directory, f"{name}.lock")))
+                known = {text: row or store.get(keys[text]) for text, row in known.items()}
+        missing = sorted((text for text in keys if not known.get(text)), key=len)
+        for block in (missing[start : start + BLOCK_TEXTS] for start in range(0, len(missing), BLOCK_TEXTS)):
+            known |= zip(block, map(np.ndarray.tobytes, encode(block).astype("<f4")), strict=True)
+            if store is not None:
+                with suppress(*_UNUSABLE), store.transact():
                     for text in block:
                         store.set(keys[text], known[text], tag=owner)
     return np.frombuffer(bytearray().join(known[text] for text in texts), "<f4").reshape(len(texts), -1)
@@ -185,8 +195,9 @@ def sizes() -> dict[str, int]:
 
 def free(owners: Iterable[str]) -> None:
     """Remove the entries of these `owners`."""
-    for owner in owners:
-        _store().evict(owner)
+    with suppress(*_UNUSABLE):
+        for owner in owners:
+            _store().evict(owner)
 
 
 class _WithoutPickles(Disk):

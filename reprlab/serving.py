@@ -1,19 +1,25 @@
 """The loader that an MLflow pyfunc model names. It needs nothing of MLflow's."""
 
 import os
-from functools import cached_property
+import sys
+from collections.abc import Collection, Iterable
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 
-from reprlab.errors import InputError
+from reprlab.errors import InputError, suggest
 from reprlab.loading import load
 from reprlab.metrics.promise import CONFIDENCE
 from reprlab.models.base import Model
 from reprlab.models.capabilities import Probabilities, Vectors
 
+PARAMETERS = ("precision", "confidence", "hits", "where")
+
 
 class Served:
+    """A model as MLflow calls it."""
+
     def __init__(self, model: Model) -> None:
         self.model = model
 
@@ -39,6 +45,13 @@ class Served:
         Returns:
             The hits; or the predictions, if the model makes any; or else its vectors.
         """
+        try:
+            return self._answer(model_input, params or {})
+        except InputError as error:
+            raise _as_bad_request(error) from None
+
+    def _answer(self, model_input: Any, params: dict[str, Any]) -> Any:
+        _refuse_unknown(params, PARAMETERS)
         if isinstance(model_input, dict) and len(model_input) == 1:
             (model_input,) = model_input.values()
         if getattr(model_input, "shape", None) == (1, 1) and np.ndim(
@@ -46,7 +59,6 @@ class Served:
         ):
             model_input = cell  # MLflow's signature makes one cell of a dict's list
         inputs = model_input.reshape(1) if getattr(model_input, "ndim", 1) == 0 else model_input
-        params = params or {}
         if params.get("hits") or not isinstance(self.model, Vectors):
             from reprlab.search.index import parse_conditions
 
@@ -65,6 +77,43 @@ class Served:
         return self.model
 
 
+def _refuse_unknown(params: Iterable[str], known: Collection[str]) -> None:
+    for name in params:
+        if name not in known:
+            raise InputError(f"params: this model takes no {name!r:.40}. {suggest(name, known)}")
+
+
+def _as_bad_request(error: InputError) -> Exception:
+    """Return an `error` in MLflow's own class too, since its server hides the message of any other."""
+    if not (exceptions := sys.modules.get("mlflow.exceptions")):
+        return error
+    kind: Any = type("InputError", (exceptions.MlflowException, InputError), {})
+    return kind.invalid_parameter_value(str(error))
+
+
+@cache
+def _check_params_before_mlflow(pyfunc: Any) -> None:
+    """Make MLflow refuse an unknown parameter for our models.
+
+    It would drop that before the model is called, so `precison` would route with no threshold. It has no
+    setting or hook for this.
+    """
+    enforce = pyfunc._enforce_params_schema
+
+    def checked(params: Any, schema: Any) -> Any:
+        names = [spec.name for spec in schema.params] if schema else []
+        if isinstance(params, dict) and {"hits", "where"} <= set(names) <= set(PARAMETERS):
+            try:
+                _refuse_unknown(params, names)
+            except InputError as error:
+                raise _as_bad_request(error) from None
+        return enforce(params, schema)
+
+    pyfunc._enforce_params_schema = checked
+
+
 def _load_pyfunc(path: str) -> Served:
+    if hasattr(pyfunc := sys.modules.get("mlflow.pyfunc"), "_enforce_params_schema"):
+        _check_params_before_mlflow(pyfunc)
     # Whoever loads an MLflow model already runs the code that it carries.
     return Served(load(path, trust_code=True))

@@ -41,6 +41,7 @@ def run(name: str) -> None:
         "plan": hash_json(plan),
         "uses_labels": model.saw_labels,
         "encodes_new_input": model.encodes == "anything" or isinstance(model, Searches),
+        "searches": isinstance(model, Searches) and model.schema.kind == "text",
         "chosen": model.chosen_options(),
         "skipped": assessment.skipped,
         "retrieval_curve": assessment.curve,
@@ -70,9 +71,9 @@ def run(name: str) -> None:
         arrays = {name: np.ascontiguousarray(array) for name, array in assessment.pictures.items()}
         (folder / "details/pictures.safetensors").write_bytes(save(arrays))
     for what, reason in assessment.skipped.items():
-        print(f"Left out {what}: {reason}.")
+        print(f"Left out {what} of {name}: {reason}.")
     for sentence in assessment.details.get("warnings", []):
-        print(plain(f"Warning: {sentence}"))
+        print(plain(f"Warning on {name}: {sentence}"))
 
 
 def _learning_curve(history: list[dict[str, Any]]) -> list[dict[str, Any]]:

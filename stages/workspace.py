@@ -11,7 +11,7 @@ from reprlab.files import hash_path
 from reprlab.privacy import withheld_bits, withhold
 
 # The version of the files that `reprlab init` copies into a workspace. dvc.yaml states it.
-WORKSPACE_FORMAT = 3
+WORKSPACE_FORMAT = 4
 NO_PARENT = "none"
 
 

@@ -46,6 +46,7 @@ def init(
 
     layout.check_free(folder)
     outside: dict[str, Path] = {}
+    entry: dict[str, Any] = {}
     others = o.given(validation=validation, test=test)
     if len(keys.get("label", [])) == 1:
         keys["label"] = keys["label"][0]
@@ -53,10 +54,10 @@ def init(
     if corpus and study:
         raise InputError("A study names its own corpora. Give --corpus or --study.")
     if corpus:
-        for place in (Path(own).expanduser() for own in keys.get("corrections", []) if "://" not in own):
+        for place in (Path(name).expanduser() for name in keys.get("corrections", []) if "://" not in name):
             # A folder for the weeks to come. git keeps no empty one.
             if not place.suffix and not place.exists():
-                write_text(place / ".gitkeep", "")
+                write_text(place / layout.PLACEHOLDER, "")
         entry = {"source": {"train": corpus, **others} if others else corpus, **keys}
         outside = layout.outside_files(folder, entry)
         params = _field(folder, corpus, entry, encoder, outside if copy else {})
@@ -72,6 +73,8 @@ def init(
             "The corpus lies outside the workspace, so a clone will not have it. To share the workspace, "
             "make it with --copy, which puts the files under DVC."
         )
+    if git:
+        layout.start_history(folder, entry and layout.seen_from(folder, entry, outside if copy else {}))
     print("The workspace is ready; its runs are in params.yaml. Next:")
     print(f"  cd {shlex.quote(str(folder))}\n  reprlab repro")
 
@@ -83,6 +86,8 @@ def _field(folder: Path, source: str, entry: dict[str, Any], encoder: str, copie
     from reprlab.data.build import read_corpus
 
     corpus, chosen = read_corpus(**entry), None
+    if sizes := starter.sizes_for_few_queries(corpus):
+        corpus = read_corpus(**(entry := entry | sizes))
     print(report.render(corpus.report), end="\n\n", flush=True)
     if corpus.schema.kind == "text":
         chosen, note = (None, "") if encoder == "none" else scouting.fetch_encoder(encoder, corpus)

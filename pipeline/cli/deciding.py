@@ -129,7 +129,7 @@ def drift(
     trust_code: o.TrustCode = False,
 ) -> None:
     """Say whether a file's text differs from a run's corpus, and how."""
-    from reprlab.routing.drift import ALARM, UNFAMILIAR_SHARE, DriftCheck
+    from reprlab.routing.drift import ALARM, DriftCheck
 
     run = o.open_run(model, "routing", trust_code)
     place = o.table_at(output, run, source)
@@ -141,12 +141,7 @@ def drift(
         print_json({key: value for key, value in asdict(found).items() if key != "rows"})
         return
     verdict = "The text has changed" if found.drifted else "No change was found"
-    lines = [
-        f"{verdict} (p = {found.p:.2g}; the alarm is at {ALARM}).",
-        f"{found.unfamiliar_share:.0%} of its rows are unlike any training text, where "
-        f"{UNFAMILIAR_SHARE:.0%} is usual (p = {found.unfamiliar_p:.2g}).",
-        f"Its mix of themes {'differs' if found.mix_p < ALARM else 'is as usual'} (p = {found.mix_p:.2g}).",
-    ]
+    lines = [f"{verdict} (p = {found.p:.2g}; the alarm is at {ALARM}).", *found.causes()]
     if (copies := found.rows["copies"]).max() >= max(SHOWN_ROWS, FLOOD_SHARE * len(texts)):
         flood = " ".join(texts[copies.idxmax()].split())[:120]
         lines.append(f"Copies count once, and one text has {copies.max():,.0f} of them: {flood}")

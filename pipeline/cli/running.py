@@ -11,27 +11,33 @@ from reprlab.errors import InputError
 
 commands = typer.Typer()
 Port = Annotated[int, typer.Option(min=1, max=65535)]
+Accept = Annotated[
+    bool,
+    typer.Option("--accept", help="Go on although rows or classes are missing, and retire those classes."),
+]
 
 
 @commands.command()
-def repro() -> None:
+def repro(accept: Accept = False) -> None:
     """Run the stages that are due, side by side. It first mends what a crash left."""
     from pipeline.execution import repro as reproducing
 
-    reproducing.repro()
+    reproducing.repro(accept=accept)
 
 
 @commands.command()
-def run(jobs: o.Jobs = None, dask: o.Dask = None) -> None:
+def run(jobs: o.Jobs = None, dask: o.Dask = None, accept: Accept = False) -> None:
     """Run the pipeline as a Prefect flow, one task per stage."""
     from pipeline import guard
     from pipeline.environment import tool
-    from stages.plan import current_plans
+    from pipeline.planning import checked_plans
 
-    current_plans()  # a mistake in params.yaml should not wait for Prefect to start
+    checked_plans()  # a mistake in params.yaml should not wait for Prefect to start
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Guarded, because Prefect's temporary server would outlive a flow that is killed.
-    with guard.running(tool("pipeline.main", "stage", "flow", str(jobs or 0), dask or "")) as flow:
+    with guard.running(
+        tool("pipeline.main", "stage", "flow", str(jobs or 0), dask or "", "accept" * accept)
+    ) as flow:
         raise typer.Exit(abs(flow.wait()))
 
 
@@ -46,11 +52,11 @@ def serve(
 ) -> None:
     """Run the flow on a schedule. A local Prefect server is started unless PREFECT_API_URL names one."""
     from pipeline.execution import schedule
-    from stages.plan import current_plans
+    from pipeline.planning import checked_plans
 
     if (cron is None) == (interval is None):
         raise InputError("Give one of --cron and --interval.")
-    current_plans()
+    checked_plans()
     raise typer.Exit(schedule.serve(cron, interval, timezone, port, jobs=jobs, dask=dask))
 
 
@@ -60,16 +66,18 @@ def gc(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would be removed.")] = False,
 ) -> None:
     """Free what no current result, git revision or registered model needs. It first says what that is."""
-    from pipeline.execution.freeing import garbage
+    from pipeline.execution import freeing
 
-    with garbage() as heaps:
-        print("This would remove:", *(f"{heap.size / 1e6:9,.1f} MB  {heap.what}" for heap in heaps), sep="\n")
-        if dry_run or not (yes or (sys.stdin.isatty() and typer.confirm("Remove these?"))):
-            print("Nothing was removed. `reprlab gc --yes` removes it.")
-            return
-        for heap in heaps:
-            heap.remove()
-        print(f"Freed {sum(heap.size for heap in heaps) / 1e6:,.1f} MB.")
+    for survey in [freeing.first_aid] * freeing.is_disk_full() + [freeing.garbage]:
+        with survey() as heaps:
+            lines = (f"{heap.size / 1e6:9,.1f} MB  {heap.what}" for heap in heaps)
+            print("This would remove:", *lines, sep="\n")
+            if dry_run or not (yes or (sys.stdin.isatty() and typer.confirm("Remove these?"))):
+                print("Nothing was removed. `reprlab gc --yes` removes it.")
+                return
+            for heap in heaps:
+                heap.remove()
+            print(f"Freed {sum(heap.size for heap in heaps) / 1e6:,.1f} MB.")
 
 
 @commands.command()

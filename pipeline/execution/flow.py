@@ -15,6 +15,7 @@ from pipeline.execution.cluster import executor_for
 from pipeline.execution.executor import Executor
 from pipeline.execution.graph import Graph, Stage
 from pipeline.execution.scheduler import run_everything, sole_use
+from pipeline.planning import accept_losses
 from pipeline.report.tables import markdown_text
 from pipeline.tracking import live
 from reprlab.errors import InputError
@@ -24,22 +25,31 @@ from stages.workspace import HERE
 
 @flow(name="reprlab")
 def pipeline(
-    workspace: str = ".", jobs: int | None = None, dask: str | None = None, skip_if_busy: bool = False
+    workspace: str = ".",
+    jobs: int | None = None,
+    dask: str | None = None,
+    skip_if_busy: bool = False,
+    accept: bool = False,
 ) -> Any:
-    """Run every stage that is due in a `workspace`, `jobs` at a time or on the cluster at `dask`."""
+    """Run every stage that is due in a `workspace`, `jobs` at a time or on the cluster at `dask`.
+
+    With `accept`, it goes on although rows or classes are missing.
+    """
     environment.prepare()
     os.chdir(workspace)
     try:
         with sole_use(wait=not skip_if_busy), live.following():
+            if accept:
+                accept_losses()
             _run_as_tasks(executor_for(jobs, dask))
     except Timeout:
         return Cancelled(message="Another run is under way in this workspace.")
     return None
 
 
-def run(jobs: str, dask: str) -> None:
+def run(jobs: str, dask: str, accept: str) -> None:
     """The process behind `reprlab run`."""
-    state = pipeline(jobs=int(jobs) or None, dask=dask or None, return_state=True)
+    state = pipeline(jobs=int(jobs) or None, dask=dask or None, accept=bool(accept), return_state=True)
     if state.is_failed() and isinstance(error := state.result(raise_on_failure=False), InputError):
         raise error
     sys.exit(0 if state.is_completed() else 1)

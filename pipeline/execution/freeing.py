@@ -1,6 +1,7 @@
 """`reprlab gc`: find what no current result, git revision or registered model needs, and remove it."""
 
 import shutil
+import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -13,7 +14,7 @@ from pipeline import ready
 from pipeline.execution.graph import unused_in_cache
 from pipeline.execution.scheduler import sole_use
 from pipeline.records import current_records, planned_jobs
-from pipeline.tracking import logging_runs, stores
+from pipeline.tracking import logged_models, logging_runs, stores
 from pipeline.tracking.describing import FREED
 from reprlab import cache
 from reprlab.files import hash_path, read_json
@@ -22,6 +23,7 @@ from stages.workspace import HERE
 
 # What earlier releases kept in the place of the one cache.
 FORMER_CACHES = ("vectors", "search", "probes")
+WORKING_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,24 @@ class Heap:
     what: str
     size: int
     remove: Callable[[], object] = tuple
+
+
+def is_disk_full() -> bool:
+    """Return whether there is too little room for the locks and databases that `garbage` opens."""
+    try:
+        with tempfile.TemporaryFile(dir=HERE.state()) as probe:
+            probe.write(bytes(WORKING_BYTES))
+    except OSError:
+        return HERE.state().is_dir()
+    return False
+
+
+@contextmanager
+def first_aid() -> Iterator[list[Heap]]:
+    """Like `garbage`, for what can be found and removed without writing a byte."""
+    with sole_use():
+        paths = [*ready.unused(ready.index()), *filter(Path.exists, [HERE.cache])]
+        yield [_files("the whole cache, since the disk is full; it is computed again when needed", paths)]
 
 
 @contextmanager
@@ -58,32 +78,24 @@ def _old_models(client: Any) -> Heap:
     from mlflow.entities import ViewType
 
     versions = list(stores.every(client.search_model_versions))
-    places = [stores.local_path(client.get_model_version_download_uri(v.name, v.version)) for v in versions]
-    # A version that names its files in any other way keeps all that its run has.
-    spared = {v.run_id for v, place in zip(versions, places, strict=True) if place is None}
+    is_registered = logged_models.registered_models(client)
     current = (
         {record.fingerprint for record in current_records()[0]} if HERE.plan("report").exists() else set()
     )
     experiments = [own.experiment_id for own in stores.every(client.search_experiments, ViewType.ALL)]
     logged = list(stores.every(client.search_logged_models, experiments))
-    named = {v.source.removeprefix("models:/") for v in versions}
     found: dict[str, list[Path]] = {}
     for run in stores.every(
         client.search_runs, experiments, f"tags.`{logging_runs.FINGERPRINT}` != ''", ViewType.ALL
     ):
         tags, run_id = run.data.tags, run.info.run_id
         is_live = run.info.lifecycle_stage == "active"
-        if run_id in spared or (
-            is_live and (tags[logging_runs.FINGERPRINT] in current or tags.get("current") == "true")
-        ):
+        if is_live and (tags[logging_runs.FINGERPRINT] in current or tags.get("current") == "true"):
             continue
-        uris = [f"{run.info.artifact_uri}/{part}" for part in ("model", "router")]
-        uris += [
-            own.artifact_location
-            for own in logged
-            if own.source_run_id == run_id and own.model_id not in named
-        ]
-        folders = [own for own in map(stores.local_path, uris) if own and own.is_dir() and own not in places]
+        uris = {f"{run.info.artifact_uri}/{part}": run_id for part in ("model", "router")}
+        uris |= {model.artifact_location: model.model_id for model in logged if model.source_run_id == run_id}
+        places = (stores.local_path(uri) for uri, owner in uris.items() if not is_registered(uri, owner))
+        folders = [place for place in places if place and place.is_dir()]
         found |= {run_id: folders} if folders else {}
 
     def remove() -> None:
@@ -145,7 +157,7 @@ def _files(what: str, paths: list[Path]) -> Heap:
 
 
 def _size(paths: Iterable[Path]) -> int:
-    """A file that keeps another name frees nothing."""
+    """Return the bytes freed, not counting files that have other hard links."""
     files = [
         file.stat()
         for path in paths

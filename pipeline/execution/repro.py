@@ -9,6 +9,7 @@ from pipeline.execution.display import Bar
 from pipeline.execution.executor import Executor
 from pipeline.execution.graph import LOCK_FILE
 from pipeline.execution.scheduler import run_everything, sole_use
+from pipeline.planning import accept_losses
 from pipeline.workspace.layout import shipped
 from reprlab import cache
 from reprlab.files import hash_json
@@ -16,9 +17,14 @@ from stages.plan import remembered_plans, stored_plans
 from stages.workspace import HERE
 
 
-def repro() -> None:
-    """Bring the workspace in the current folder up to date. Raise Failed if a stage does."""
+def repro(*, accept: bool = False) -> None:
+    """Bring the workspace in the current folder up to date. Raise Failed if a stage does.
+
+    With `accept`, it goes on although rows or classes are missing.
+    """
     with sole_use():
+        if accept:
+            accept_losses()
         # Stages of the user's own have inputs that only DVC knows.
         is_ours = HERE.graph.read_bytes() == shipped("dvc.yaml").read_bytes()
         if is_ours and cache.recall("reproduced") == _stamp(remembered_plans()):

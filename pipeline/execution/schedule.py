@@ -3,6 +3,8 @@
 import argparse
 import json
 import os
+import platform
+import re
 import signal
 import subprocess
 import sys
@@ -14,8 +16,8 @@ from typing import Any
 
 from pipeline import guard
 from pipeline.environment import tool
-from pipeline.workspace.layout import corpus_name
 from reprlab.errors import InputError
+from reprlab.files import hash_json
 from stages.workspace import HERE
 
 START_SECONDS = 180
@@ -74,7 +76,7 @@ def _serve_flow(settings: dict[str, Any]) -> None:
     from pipeline.execution.flow import pipeline
 
     pipeline.serve(
-        corpus_name(str(Path.cwd())),
+        deployment_name(Path.cwd()),
         schedules=[_schedule(settings)],
         # A run that falls due while another is under way ends at once, so that none pile up.
         parameters={"workspace": str(Path.cwd()), "skip_if_busy": True, **settings["parameters"]},
@@ -83,11 +85,18 @@ def _serve_flow(settings: dict[str, Any]) -> None:
     )
 
 
+def deployment_name(workspace: Path) -> str:
+    """Return a name that no other workspace has, since Prefect replaces a deployment of the same name."""
+    folder = re.sub(r"[^\w-]+", "-", workspace.name)[:60]
+    return f"{folder}-{hash_json([platform.node(), str(workspace)])[:8]}"
+
+
 def locate_workspace() -> dict[str, str]:
     """A step of prefect.yaml: return the folder of that file, wherever `prefect deploy` was typed."""
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     parser.add_argument("--prefect-file", type=Path, default=Path("prefect.yaml"))
-    return {"path": str(parser.parse_known_args()[0].prefect_file.resolve().parent)}
+    folder = parser.parse_known_args()[0].prefect_file.resolve().parent
+    return {"path": str(folder), "name": deployment_name(folder)}
 
 
 if __name__ == "__main__":

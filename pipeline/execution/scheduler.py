@@ -80,6 +80,8 @@ def run_stages(
                     try:
                         future.result()
                     except (Failed, InputError) as error:
+                        if name == "plan":  # nothing else runs, so its message is the run's
+                            raise
                         executor.display.tell(f"Stage '{name}' failed. {error}")
                         failed.append(name)
                         lost.add(name)

@@ -24,7 +24,7 @@ class Job:
 
 
 JOBS = {
-    "search": Job("For search", ("ndcg_at_10", "search_ndcg"), 'reprlab search {} "your query"', True),
+    "search": Job("For search", ("ndcg_at_10",), 'reprlab search {} "your query"', True),
     "routing": Job("For classifying", ("f1_macro",), "reprlab predict {} new.csv -o routed.csv", True),
     "topics": Job("For topics", ("topic_quality", "npmi"), "reprlab topics {}", False),
     "vectors": Job(
@@ -39,10 +39,15 @@ UNSCORED = (
     "No held-out row has a label, so its accuracy is unknown. To find out, label the rows that "
     "`reprlab suggest {} FILE -o next.xlsx` lists, and add them to the corpus."
 )
-MADE_QUERIES = (
-    "The corpus has no queries, so each was cut out of a held-out document. "
-    "Those favour runs without a sentence encoder, which therefore need a clear lead. "
-    "A column of your own queries would be a better test."
+# Where no query can test the runs, the first of these models that the field has is advised for search.
+SEARCH_RULE = ("hybrid", "sentence_encoder", "bm25", "ngrams", "tfidf")
+UNTESTED_SEARCH = {
+    True: "That rests on the search study, where hybrid was behind no rival, and not on your corpus.",
+    False: "That is a rule, and not a result on your corpus. The search study advises hybrid, so add that run.",
+}
+TESTING_SEARCH = (
+    "To test it, type twenty real queries into a new column, each beside the row that answers it, and run "
+    "`reprlab init DIR --corpus FILE --query COLUMN`."
 )
 
 
@@ -81,27 +86,40 @@ def training_seconds(run: str, records: Mapping[str, list[Record]]) -> float | N
 
 
 def winners(entries: list[Entry]) -> dict[str, tuple[Entry, str]]:
-    """Return, for each job that one leaderboard's `entries` were scored on, the best run and its metric."""
-    found = {}
+    """Return the advised run among one leaderboard's `entries` for each job, and the metric that chose it.
+
+    The metric is empty where nothing could score the job. A run that has failed is never advised.
+    """
+    found, sound = {}, [entry for entry in entries if "failure" not in entry]
     for name, job in JOBS.items():
         for metric in reversed(job.metrics):
-            scored = [entry for entry in entries if {"rank", "test"} <= set(entry["figures"].get(metric, {}))]
+            scored = [entry for entry in sound if {"rank", "test"} <= set(entry["figures"].get(metric, {}))]
             if scored := [entry for entry in scored if job.allows_labels or not entry["uses_labels"]]:
                 found[name] = _best(scored, metric), metric
-        if name == "routing" and name not in found and (able := [e for e in entries if e.get("predicts")]):
-            found[name] = able[0], ""  # nothing has labels to score it on
+        if name == "routing" and name not in found and (able := [e for e in sound if e.get("predicts")]):
+            found[name] = able[0], ""
+        if name == "search" and name not in found and (able := [e for e in sound if e.get("searches")]):
+            found[name] = min(able, key=lambda entry: place_in_search_rule(entry["model"])), ""
     return found
 
 
+def place_in_search_rule(model: str) -> int:
+    """Return how far down SEARCH_RULE a `model` comes."""
+    return SEARCH_RULE.index(model) if model in SEARCH_RULE else len(SEARCH_RULE)
+
+
 def advise(entries: list[Entry], records: Mapping[str, list[Record]]) -> list[Advice]:
-    """Return advice for each job that the `entries` of one leaderboard were scored on."""
+    """Return advice for each job that the `entries` of one leaderboard can do."""
     cards = []
     for name, (best, metric) in winners(entries).items():
         job, run = JOBS[name], best["run"]
         usable = records[run][0].summary["encodes_new_input"] or name == "topics"
-        sentences = _reasons(best, metric, entries, records) if metric else [UNSCORED.format(run)]
-        sentences += [MADE_QUERIES] * (metric == "search_ndcg")
-        gist = _gist(best, metric) if metric else sentences[0]
+        if metric:
+            sentences, gist = _reasons(best, metric, entries, records), _gist(best, metric)
+        else:
+            by_rule = [UNTESTED_SEARCH[best["model"] == SEARCH_RULE[0]], TESTING_SEARCH]
+            sentences = by_rule if name == "search" else [UNSCORED.format(run)]
+            gist = " ".join(sentences)
         cards.append(Advice(job.title, run, sentences, job.command.format(run) * usable, gist))
     return cards
 
@@ -129,11 +147,7 @@ def _gist(best: Entry, metric: str) -> str:
     )
     parts = [f"{find_metric(metric).title} on test: {written(metric, own['test'])}{bounds}"]
     parts += [novel and f"{novel} without repeats", gaps]
-    return (
-        "; ".join(filter(None, parts))
-        + "."
-        + " Its queries were made from the documents." * (metric == "search_ndcg")
-    )
+    return "; ".join(filter(None, parts)) + "."
 
 
 def _best(scored: list[Entry], metric: str) -> Entry:
@@ -148,13 +162,29 @@ def _best(scored: list[Entry], metric: str) -> Entry:
     return max(scored, key=lambda entry: (*strength(entry), -entry["figures"][metric]["rank"]))
 
 
+def _lead(best: Entry, metric: str, entries: list[Entry]) -> str:
+    """Return the words for how `best` came first. If a run scores higher there, they say why that is not it."""
+    standing, sign = best["figures"][metric], find_metric(metric).sign
+
+    def score(entry: Entry) -> float:
+        return sign * entry["figures"][metric].get("cross_validation", entry["figures"][metric]["validation"])
+
+    highest = max(field_of(best, metric, entries), key=score)
+    if score(highest) <= score(best):
+        return f"It is first {ranked_on(standing)}"
+    cause = "has failed" if "failure" in highest else "may owe its lead to the luck of those rows"
+    return (
+        f"It is ranked first, though {highest['run']} scores higher {ranked_on(standing)}: that run {cause}"
+    )
+
+
 def _reasons(
     best: Entry, metric: str, entries: list[Entry], records: Mapping[str, list[Record]]
 ) -> list[str]:
     own = best["figures"][metric]
     bounds = f" ({written(metric, own['low'])} to {written(metric, own['high'])})" if "low" in own else ""
     is_alone = len(field_of(best, metric, entries)) == 1 and not own.get("margins")
-    place = "No other run has a comparable score" if is_alone else f"It is first {ranked_on(own)}"
+    place = "No other run has a comparable score" if is_alone else _lead(best, metric, entries)
     sentences = [
         f"{place}. {find_metric(metric).title} on test: {written(metric, own['test'])}{bounds}.",
         *on_novel_rows(best, metric),

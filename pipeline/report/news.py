@@ -16,13 +16,11 @@ from stages.workspace import copies_in
 
 def data_news(records: list[Record]) -> list[str]:
     """Return sentences on each corpus of these `records`. Call this before they are made ready."""
-    before, sentences = ready.index(), []
+    before, settings, sentences = ready.index(), ready.corpora(), []
     for name, record in {record.plan["corpus"]: record for record in records}.items():
-        earlier = [run for run, own in before["runs"].items() if own["corpus"] == name]
-        if not before["is_finished"] or not earlier:
+        if not before["is_finished"] or name not in settings:
             continue
-        advised = [own.get(job) for job in ("routing", "vectors") for own in before["advised"].values()]
-        folder, then = ready.kept(next(run for run in (*advised, *earlier) if run in earlier), before)
+        folder, then = ready.kept(settings[name].run, before)
         if read_json(then.recipe)["sources"] != record.recipe["sources"]:
             sentences += [f"{name}: {line}" for line in _changes(folder, then, Setting.of(record.job))]
     return sentences
@@ -72,7 +70,7 @@ def _routed_texts(setting: Setting) -> list[str]:
 def _drift(folder: Path, corpus: Corpus, texts: list[str]) -> list[str]:
     from reprlab.loading import load
     from reprlab.models.capabilities import EncodesNewText
-    from reprlab.routing.drift import UNFAMILIAR_SHARE, DriftCheck
+    from reprlab.routing.drift import DriftCheck
 
     if not texts:
         return []
@@ -85,7 +83,5 @@ def _drift(folder: Path, corpus: Corpus, texts: list[str]) -> list[str]:
         found.drifted and found.more_frequent_words
     )
     return [
-        f"the {len(texts):,} new texts {verdict} (p = {found.p:.2g}). "
-        f"{found.unfamiliar_share:.0%} are unlike any "
-        f"earlier text, where {UNFAMILIAR_SHARE:.0%} is usual.{words}"
+        " ".join([f"the {len(texts):,} new texts {verdict} (p = {found.p:.2g}).", *found.causes()]) + words
     ]

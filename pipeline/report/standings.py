@@ -7,14 +7,12 @@ from typing import Any, NotRequired, TypedDict
 from pipeline.records import Record, by_run
 from pipeline.report.seeds import Seeds
 from reprlab.evaluation.catalogue import METRICS, RANKING, base_name, find_metric
-from reprlab.evaluation.ranking import Standing, judge
+from reprlab.evaluation.failure import retrieval_failure
+from reprlab.evaluation.ranking import Standing, judge, merit
 from reprlab.metrics.stability import topic_stability
 from reprlab.metrics.uncertainty import LEVEL, Scores, interval
 
 FORMAT_VERSION = 2
-# A run has failed if its retrieval gains less over chance than this share of the best run's gain, or than
-# this share of all that could be gained.
-FAILED_SHARE_OF_BEST, FAILED_SHARE = 0.2, 0.02
 
 
 class Entry(TypedDict):
@@ -26,6 +24,7 @@ class Entry(TypedDict):
     board: NotRequired[str]
     chose_on_validation: NotRequired[bool]
     predicts: NotRequired[bool]
+    searches: NotRequired[bool]
     # Why it has plainly failed, if it has.
     failure: NotRequired[str]
     model: str
@@ -51,19 +50,18 @@ def standings(records: list[Record], rank_by: str | None) -> list[Entry]:
         seeds = runs[entry["run"]]
         entry["board"] = boards[seeds.first.rows_hash]
         for metric, found in entry["figures"].items():
-            if base_name(metric) in METRICS and "validation" in found:
+            if base_name(metric) in METRICS and "validation" in found and not find_metric(metric).unranked:
                 contests[metric, entry["board"], entry["uses_labels"], seeds.kind(metric)].append(entry)
-    for (metric, *_), members in contests.items():
-        found_by_run = {entry["run"]: entry["figures"][metric] for entry in members}
-        judge(
-            metric, found_by_run, {run: scores[run][metric] for run in found_by_run if metric in scores[run]}
-        )
-
-        if find_metric(metric).headline:
-            _add_ties(metric, found_by_run, runs)
-    _add_margins(entries, runs, scores)
     for members in by_corpus(entries).values():
         _add_failures(members, runs)
+    failed = {entry["run"] for entry in entries if "failure" in entry}
+    for (metric, *_), members in contests.items():
+        found_by_run = {entry["run"]: entry["figures"][metric] for entry in members}
+        tested = {run: scores[run][metric] for run in found_by_run if metric in scores[run]}
+        judge(metric, found_by_run, tested, failed)
+        if find_metric(metric).headline and (sound := [run for run in found_by_run if run not in failed]):
+            _add_ties(metric, {run: found_by_run[run] for run in sound}, runs)
+    _add_margins(entries, runs, scores)
 
     def place(entry: Entry) -> tuple[Any, ...]:
         metric = entry["ranked_by"]
@@ -91,6 +89,7 @@ def _entry(seeds: Seeds, ranking: list[str]) -> Entry:
         "uses_labels": first.summary["uses_labels"],
         "chose_on_validation": "selection" in first.summary,
         "predicts": first.summary.get("predicts", False),
+        "searches": first.summary.get("searches", "search_ndcg" in figures),
         "likelihood_kind": first.summary.get("likelihood_kind", ""),
         "likelihood_mixture": first.summary.get("likelihood_mixture", ""),
         "ranked_by": next((metric for metric in ranking if metric in seeds.names("validation")), ""),
@@ -144,23 +143,30 @@ def _add_margins(
                     found.setdefault("margins", {})[name] = (run, gap.value, gap.low, gap.high)
 
 
+def best_retrieval(entries: list[Entry]) -> float:
+    """Return the best `ir_precision` on validation among the `entries` that saw no labels."""
+    found = (
+        e["figures"].get("ir_precision", {}).get("validation", 0) for e in entries if not e["uses_labels"]
+    )
+    return max(found, default=0)
+
+
 def _add_failures(entries: list[Entry], runs: Mapping[str, Seeds]) -> None:
-    """Chance is the precision at which the whole training set is retrieved."""
-    scores = {e["run"]: e["figures"].get("ir_precision", {}).get("validation") for e in entries}
-    best = max((scores[e["run"]] or 0 for e in entries if not e["uses_labels"]), default=0)
+    """Mark the runs of one leaderboard that have failed.
+
+    Where a class is no theme, as with sentiment, even the best router finds like texts no better than chance.
+    So a run that leads in routing or in search has not failed, unless it routes at chance.
+    """
+    leaders = set()
+    for metric in ("f1_macro", "ndcg_at_10"):
+        scored = {e["run"]: found for e in entries if "validation" in (found := e["figures"].get(metric, {}))}
+        leaders |= {max(scored, key=lambda run: merit(metric, scored[run]))} if scored else set()
     for entry in entries:
-        curve, score = runs[entry["run"]].first.summary.get("retrieval_curve", []), scores[entry["run"]]
-        ends = (point for point in curve if (point["split"], point["fraction"]) == ("validation", 1))
-        for chance in (point["precision"] for point in ends):
-            if score is not None and score - chance < max(
-                FAILED_SHARE_OF_BEST * (best - chance), FAILED_SHARE * (1 - chance)
-            ):
-                entry["failure"] = (
-                    f"It finds texts of the same kind at {score:.3f} on validation, where "
-                    f"chance gives {chance:.3f}"
-                    + f" and the best run {best:.3f}" * (best > score)
-                    + ". Train it for longer, or leave it out."
-                )
+        summary = runs[entry["run"]].first.summary
+        score = entry["figures"].get("ir_precision", {}).get("validation")
+        failure = retrieval_failure(score, summary.get("retrieval_curve", []), best_retrieval(entries))
+        if failure and (entry["run"] not in leaders or summary.get("at_chance")):
+            entry["failure"] = failure
 
 
 def by_corpus(entries: list[Entry]) -> dict[str, list[Entry]]:

@@ -61,7 +61,8 @@ def saved_model(uri: str, name: str) -> Path:
         from mlflow.artifacts import download_artifacts
 
         atexit.register(shutil.rmtree, scratch := tempfile.mkdtemp(prefix="reprlab-"), ignore_errors=True)
-        folder = Path(download_artifacts(uri, dst_path=scratch))
+        with stores.transferring():
+            folder = Path(download_artifacts(uri, dst_path=scratch))
     if not (found := list(folder.glob("data/*/model.json"))):
         raise InputError(f"{name} holds no model of reprlab's. If `reprlab gc` has freed it, train it again.")
     return found[0].parent

@@ -59,8 +59,7 @@ def describe_runs(client: Any, records: list[Record], entries: list[Entry], run_
             )
         _retag(client, run, tags | {FREED: ""})
     for run in known.values():
-        # On a shared server, a colleague's runs are hers to mark.
-        if not stores.is_server() or run.data.tags.get("reprlab.workspace") == stores.workspace_id():
+        if stores.is_ours(run):
             ours = f"`{run.data.params.get('model')}` on {run.data.params.get('corpus')}. {OUTDATED}"
             _retag(client, run, {"current": "false", "rank": "", "standing": "", OUR_NOTE: ours})
     logged_models.remove_orphans(client, experiments)

@@ -3,6 +3,7 @@
 import shutil
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +32,7 @@ def log(client: Any, run: Any, record: Record, description: str, data: Any) -> N
         shutil.rmtree(target, ignore_errors=True)
         shutil.copytree(source, target, copy_function=link_or_copy)
     else:
-        with tempfile.TemporaryDirectory() as scratch:
+        with tempfile.TemporaryDirectory() as scratch, stores.transferring():
             pyfunc.write(record.job.model, Path(scratch, "model"), record.summary.get("vector_width"))
             client.log_model_artifacts(model.model_id, str(Path(scratch, "model")))
     if not model.params:
@@ -59,14 +60,31 @@ def remove_orphans(client: Any, experiments: list[str]) -> None:
     from mlflow.entities import ViewType
 
     ours = f"tags.`{logging_runs.FINGERPRINT}` != ''"
-    if not (
-        deleted := {
-            run.info.run_id
-            for run in stores.every(client.search_runs, experiments, ours, ViewType.DELETED_ONLY)
-        }
-    ):
+    found = stores.every(client.search_runs, experiments, ours, ViewType.DELETED_ONLY)
+    if not (deleted := {run.info.run_id for run in found if stores.is_ours(run)}):
         return
-    deleted -= {version.run_id for version in stores.every(client.search_model_versions)}
+    is_registered = registered_models(client)
     for model in list(stores.every(client.search_logged_models, experiments)):
-        if model.source_run_id in deleted and model.model_type == MODEL_TYPE:
+        is_orphan = model.source_run_id in deleted and model.model_type == MODEL_TYPE
+        if is_orphan and not is_registered(model.artifact_location, model.model_id):
             client.delete_logged_model(model.model_id)
+
+
+def registered_models(client: Any) -> Callable[[str, str], bool]:
+    """Return a test of whether a registered version needs the files at a URI, of the run or model with an id.
+
+    A version's `run_id` is optional, so it is the source that counts.
+    """
+    versions = list(stores.every(client.search_model_versions))
+    sources = {version.source for version in versions}
+    sources |= {client.get_model_version_download_uri(version.name, version.version) for version in versions}
+    ids = {
+        part for source in sources if source.startswith(("runs:", "models:")) for part in source.split("/")
+    }
+    places = {stores.local_path(source) or Path(source) for source in sources}
+
+    def is_registered(uri: str, owner_id: str) -> bool:
+        folder = stores.local_path(uri) or Path(uri)
+        return owner_id in ids or any(p.is_relative_to(folder) or folder.is_relative_to(p) for p in places)
+
+    return is_registered

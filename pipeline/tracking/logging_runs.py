@@ -68,7 +68,7 @@ def complete(client: Any, run_id: str, record: Record, run_ids: Mapping[str, str
             if "loss" in key
         ]
     log(client, run_id, unlogged(client, run_id, points), parameters(record), tags)
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, stores.transferring():
         run_files.write(record, history, Path(folder))
         client.log_artifacts(run_id, folder)
     log_model(client, run_id, record)

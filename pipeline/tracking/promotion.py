@@ -2,19 +2,22 @@
 
 import json
 import tempfile
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import date
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from pipeline import holding
 from pipeline.ready import Setting
 from pipeline.records import Record, by_run
-from pipeline.report.advice import champion_name, winners
-from pipeline.report.standings import Entry, by_corpus
+from pipeline.report.advice import champion_name, place_in_search_rule, winners
+from pipeline.report.standings import Entry, best_retrieval, by_corpus
 from pipeline.tracking import addresses, pyfunc, stores
 from pipeline.trained import TrainedRun
 from reprlab import cache
+from reprlab.data.words import normalise
 from reprlab.errors import InputError
 from reprlab.evaluation import contest
 from reprlab.evaluation.catalogue import find_metric, written
@@ -43,7 +46,7 @@ def promote(
         rule: The `promotion` section.
     """
     sentences, firsts = [], {run: own[0] for run, own in by_run(records).items()}
-    usable = [e for e in entries if firsts[e["run"]].summary["encodes_new_input"]]
+    usable = [e for e in entries if "failure" not in e and firsts[e["run"]].summary["encodes_new_input"]]
     usable = [e for e in usable if not rule["runs"] or e["run"] in rule["runs"]]
     for corpus, job, found in _challengers(entries, usable, firsts, rule):
         name = champion_name(corpus, job)
@@ -51,8 +54,9 @@ def promote(
             if isinstance(found, str):
                 raise InputError(found)
             entry, metric = found
+            field = {run_ids[e["run"]]: e for e in entries if e.get("board") == entry.get("board")}
             outcome = _Contest(
-                client, name, job, firsts[entry["run"]], entry, metric, run_ids[entry["run"]]
+                client, name, job, firsts[entry["run"]], entry, metric, run_ids[entry["run"]], field
             ).hold(rule["margin"])
         except InputError as error:
             outcome = f"nothing is promoted. {error}"
@@ -134,6 +138,8 @@ class _Contest:
     entry: Entry
     metric: str
     run_id: str
+    # Today's runs on the same rows, by their ids in MLflow.
+    field: dict[str, Entry]
 
     def hold(self, margin: float) -> str:
         run, holder = self.record.job.name, _holder(self.client, self.name)
@@ -143,6 +149,8 @@ class _Contest:
             return self._crown(f"Version {holder.version} gives vectors, and no labels.")
         if holder.run_id == self.run_id:
             return f"{run} is the {ALIAS}, as version {holder.version}."
+        if fault := self._fault(holder):
+            return self._crown(f"Version {holder.version} {fault}")
         later = (own for own in _versions(self.client, self.name) if int(own.version) > int(holder.version))
         undone = [own for own in later if own.tags.get(PROMOTED) == "true"]
         stays = f"version {holder.version} stays the {ALIAS}"
@@ -150,6 +158,11 @@ class _Contest:
             return (
                 f"{stays}, because the alias was moved back from version {same[0]}, which is today's {run}."
             )
+        if self.job == "search" and not self.metric:
+            model = self.client.get_run(holder.run_id).data.params.get("model") if holder.run_id else None
+            if undone or place_in_search_rule(self.entry["model"]) >= place_in_search_rule(model or ""):
+                return f"{stays}, because the corpus has no queries to test it on."
+            return self._crown("Without queries to test on, the champion follows the advice.")
         try:
             verdict = self._against(holder, margin)
             if verdict.wins and undone and not self._against(undone[-1], margin).wins:
@@ -171,6 +184,43 @@ class _Contest:
             else "is not surely better"
         )
         return f"{stays}, because {run} {why}. {self._figures(verdict, holder)}"
+
+    def _fault(self, version: Any) -> str:
+        """Return why a champion must go without a contest, as the end of a sentence, or ""."""
+        if entry := self.field.get(version.run_id):
+            return f"has failed. {entry['failure']}" if "failure" in entry else ""
+        corpus_name = self.record.plan["corpus"]
+        accepted = holding.retired_classes(corpus_name)
+        key = ["fault", self.record.fingerprint, self.job, version.source, version.run_id, sorted(accepted)]
+        if (fault := cache.recall(key)) is None:
+            fault = ""
+            with suppress(InputError):  # the contest will say why it cannot be compared
+                fault = self._retired(version, accepted) if self.job == "routing" else self._failure(version)
+            cache.remember(key, fault)
+        return fault
+
+    def _retired(self, version: Any, accepted: set[str]) -> str:
+        """A class is retired if its loss was `accepted`, or if its rows were given another label or none."""
+        champion = self._entrant(version)
+        meant = {*accepted, *self.record.recipe["options"]["label_map"]}
+        meant = set(map(normalise, meant | champion.relabelled_classes(self._run.corpus())))
+        today = {task["column"]: task["classes"] for task in self._challenger.model.metadata["tasks"]}
+        retired = [
+            name
+            for task in champion.model.metadata["tasks"]
+            for name in task["classes"]
+            if normalise(name) in meant - set(map(normalise, today.get(task["column"], ())))
+        ]
+        return f"gives classes that are retired: {', '.join(retired)}." if retired else ""
+
+    def _failure(self, version: Any) -> str:
+        best = best_retrieval(list(self.field.values()))
+        failure = contest.failure_of(self._model(version), self._run.corpus(), self._protocol, best)
+        return failure and f"has failed. {failure}"
+
+    @cached_property
+    def _protocol(self) -> EvaluationSettings:
+        return EvaluationSettings(**self._run.within().plan["protocol"])
 
     def _figures(self, verdict: Verdict, holder: Any) -> str:
         digits = find_metric(self.metric).digits
@@ -203,8 +253,9 @@ class _Contest:
         if self.job == "routing":
             scores = contest.compare_routers(self._challenger, rival, corpus)
         else:
-            protocol = EvaluationSettings(**self._run.within().plan["protocol"])
-            scores = contest.compare_on_validation(self._challenger, rival, corpus, self.metric, protocol)
+            scores = contest.compare_on_validation(
+                self._challenger, rival, corpus, self.metric, self._protocol
+            )
         contenders = 1 + len(self.entry["figures"][self.metric].get("ties", {}))
         cache.remember(key, asdict(verdict := contest.judge(scores, self.metric, margin, contenders)))
         return verdict

@@ -1,26 +1,15 @@
 """Which code and libraries a result was published from."""
 
 import platform
-import subprocess
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
+from pipeline.sharing import git
 from stages.planning import code_hash
 from stages.workspace import HERE
 
 LIBRARIES = ("reprlab", "torch", "numpy", "scipy", "scikit-learn", "gensim")
-
-
-def git(folder: Path, *arguments: str) -> str | None:
-    """None where there is no git, no repository or no commit."""
-    try:
-        done = subprocess.run(
-            ["git", "-C", str(folder), *arguments], capture_output=True, text=True, check=True
-        )
-    except (OSError, subprocess.CalledProcessError):
-        return None
-    return done.stdout.strip()
 
 
 def _is_dirty(folder: Path) -> bool:

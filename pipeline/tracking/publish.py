@@ -104,7 +104,9 @@ def _group_seeds(
         groups = stores.Runs(client, corpus, "reprlab.seeds_of")
         for entry in members:
             first, children = seeds[entry["run"]][0], [run_ids[r.job.name] for r in seeds[entry["run"]]]
-            parent = groups.ensure(first.fingerprint, f"{entry['run']} (seeds)", {})
+            parent = groups.ensure(
+                first.fingerprint, f"{entry['run']} (seeds)", {"reprlab.workspace": stores.workspace_id()}
+            )
             current.add(parent.info.run_id)
             if parent.data.tags.get("reprlab.children") == ",".join(children):
                 continue
@@ -135,7 +137,7 @@ def _group_seeds(
         stores.every(client.search_runs, experiments, "tags.`reprlab.seeds_of` != ''") if experiments else ()
     ):
         is_current = group.info.run_id in current
-        if (is_current or not stores.is_server()) and group.data.tags.get("current") != str(
+        if (is_current or stores.is_ours(group)) and group.data.tags.get("current") != str(
             is_current
         ).lower():
             client.set_tag(group.info.run_id, "current", str(is_current).lower())

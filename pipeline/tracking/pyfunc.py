@@ -22,7 +22,7 @@ def log(client: Any, run_id: str, part: str, saved_model: Path, width: int | Non
         with replacing(place) as fresh:
             write(saved_model, fresh, width)
         return
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, stores.transferring():
         write(saved_model, Path(scratch, part), width)
         client.log_artifacts(run_id, str(Path(scratch, part)), part)
 

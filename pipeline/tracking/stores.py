@@ -13,12 +13,15 @@ from urllib.request import url2pathname
 
 from filelock import FileLock
 
+from pipeline import environment
 from reprlab.errors import InputError
 from reprlab.files import hash_json, replacing
 from stages.workspace import HERE
 
 # Of the tags, parameters and artifacts that we log; see docs/formats.md.
 FORMAT_VERSION = 3
+TRANSFER_SECONDS = 900
+_TIMEOUT = "MLFLOW_HTTP_REQUEST_TIMEOUT"
 _ARTIFACT_COLUMNS = (
     ("experiments", "artifact_location"), ("runs", "artifact_uri"), ("logged_models", "artifact_location"),
     ("model_versions", "source"), ("model_versions", "storage_location"),
@@ -37,13 +40,23 @@ def is_server() -> bool:
     return tracking_uri().startswith(("http://", "https://"))
 
 
+def is_shared() -> bool:
+    """Return whether the store is any but the workspace's own database, so that others may log to it."""
+    return tracking_uri() != _sqlite(HERE.home / "mlflow.db")
+
+
+def is_ours(run: Any) -> bool:
+    """Return whether this workspace may mark a `run`. In a shared store, a colleague's runs are hers."""
+    return not is_shared() or run.data.tags.get("reprlab.workspace") == workspace_id()
+
+
 def workspace_id() -> str:
     return hash_json([platform.node(), str(HERE.home)])[:16]
 
 
 def stamp() -> list[list[int]] | None:
     """Changes whenever the workspace's own database does. None for any other store."""
-    if tracking_uri() != _sqlite(HERE.home / "mlflow.db"):
+    if is_shared():
         return None
     return [[path.stat().st_size, path.stat().st_mtime_ns] for path in sorted(HERE.home.glob("mlflow.db*"))]
 
@@ -77,7 +90,7 @@ def store(*, only_reading: bool = False) -> Iterator[Any]:
     from sqlalchemy.exc import SQLAlchemyError
 
     database = HERE.home / "mlflow.db"
-    is_new = tracking_uri() == _sqlite(database) and not database.exists()
+    is_new = not is_shared() and not database.exists()
     if only_reading and is_new:
         raise InputError("There is no MLflow store here. Go to the workspace, or set MLFLOW_TRACKING_URI.")
     with nullcontext() if only_reading else FileLock(HERE.state("mlflow.lock")):
@@ -87,7 +100,7 @@ def store(*, only_reading: bool = False) -> Iterator[Any]:
         try:
             mlflow.set_tracking_uri(tracking_uri())
             client = mlflow.MlflowClient(tracking_uri(), tracking_uri())
-            if tracking_uri() == _sqlite(database):
+            if not is_shared():
                 _follow_move(database)
             yield client
         except (MlflowException, SQLAlchemyError, sqlite3.Error) as error:
@@ -116,18 +129,28 @@ def _follow_move(database: Path) -> None:
     """
     here = (database.parent / "mlartifacts").as_uri()
     with closing(sqlite3.connect(database, timeout=60)) as connection, connection:
-        for name, place in connection.execute("select name, artifact_location from experiments").fetchall():
-            if (
-                place.startswith("file:")
-                and place.endswith(f"/mlartifacts/{name}")
-                and place != f"{here}/{name}"
-            ):
+        # A renamed experiment keeps its folder, so the folder's name is read from the place.
+        for (place,) in connection.execute("select artifact_location from experiments").fetchall():
+            parent, _, folder = place.rpartition("/")
+            if place.startswith("file:") and parent.endswith("/mlartifacts") and parent != here:
                 for table, column in _ARTIFACT_COLUMNS:
                     connection.execute(
                         f"update {table} set {column} = :new || substr({column}, length(:old) + 1) "
                         f"where substr({column} || '/', 1, length(:old) + 1) = :old || '/'",
-                        {"old": place, "new": f"{here}/{name}"},
+                        {"old": place, "new": f"{here}/{folder}"},
                     )
+
+
+@contextmanager
+def transferring() -> Iterator[None]:
+    """Give uploads and downloads of models minutes, where other calls to a server get seconds."""
+    usual = os.environ.get(_TIMEOUT)
+    if usual == environment.DEFAULTS[_TIMEOUT]:  # any other is the user's
+        os.environ[_TIMEOUT] = str(TRANSFER_SECONDS)
+    try:
+        yield
+    finally:
+        os.environ.update({_TIMEOUT: usual} if usual else {})
 
 
 def experiment_id(client: Any, corpus: str) -> str:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from pipeline.guard import Commands
-from pipeline.tracking.provenance import git
+from pipeline.sharing import PLACEHOLDER, git, ignore
 from reprlab.data.splits import SPLIT_NAMES
 from reprlab.errors import InputError, suggest
 from reprlab.files import replacing, write_text
@@ -25,7 +25,7 @@ BUNDLED_NAMES = {"dvc.yaml": "graph.yaml", "params.yaml": "default.yaml"}
 IGNORED = {
     ".gitignore": [
         "/artifacts/", "/results/", "/reports/", "/dvc_plots/", "/mlflow.db*", "/mlartifacts/", "/.reprlab/",
-        "__pycache__/", ".venv/",
+        "__pycache__/", ".venv/", "*.csv", "*.tsv", "*.xlsx", "*.xlsm", "*.parquet", "*.jsonl", "*.ndjson",
     ],
     ".dvcignore": ["__pycache__/", ".venv/", ".partial-*/", "/.reprlab/", "/mlartifacts/"],
     ".dvc/.gitignore": ["/config.local", "/tmp", "/cache"],
@@ -72,6 +72,27 @@ def create(folder: Path, params: str, *, use_git: bool) -> None:
     if not (folder / "prefect.yaml").exists():
         write_text(folder / "prefect.yaml", shipped("prefect.yaml").read_text(encoding="utf-8"))
     write_text(folder / "params.yaml", params)
+
+
+def start_history(folder: Path, entry: Mapping[str, Any]) -> None:
+    """Keep the documents of a corpus `entry` out of git, and make a first commit, which `dvc exp` needs.
+
+    A repository that has commits is left to its owner. The paths of `entry` are as seen from `folder`.
+    """
+    source, corrections = entry.get("source", {}), [folder / name for name in entry.get("corrections", [])]
+    sources = [*(source.values() if isinstance(source, dict) else [source]), entry.get("label_file")]
+    ignore(Workspace(folder), [*(folder / name for name in sources if name), *corrections])
+    if git(folder, "rev-parse", "--show-prefix") != "" or git(folder, "rev-parse", "HEAD"):
+        return
+    ours = [folder / name for name in (*IGNORED, ".dvc/config", "dvc.yaml", "prefect.yaml", "params.yaml")]
+    ours += [*(place / PLACEHOLDER for place in corrections), *folder.glob("data/**/*.dvc")]
+    ours += folder.glob("data/**/.gitignore")
+    names = [str(path.relative_to(folder)) for path in ours if path.is_file()]
+    names = [name for name in names if git(folder, "add", "--", name) is not None]
+    identity = (
+        [] if git(folder, "var", "GIT_AUTHOR_IDENT") else ["-c", "user.name=reprlab", "-c", "user.email="]
+    )
+    git(folder, *identity, "commit", "--quiet", "--message", "Start a reprlab workspace", "--", *names)
 
 
 def _join_git(folder: Path) -> bool:

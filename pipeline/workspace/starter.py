@@ -30,6 +30,8 @@ COMMENTS = {
 # Models that seldom win are tried only where they cost seconds.
 SMALL_CORPUS_WORDS = 30_000
 WATCHED_WORDS = 15_000
+# Below this, the usual tenth for validation is under twenty queries.
+FEW_QUERIES = 250
 UNLABELLED_FOR_TUNING, TUNED_CHARACTERS = 500, 300
 NUMERIC_RUNS = {
     "binary": ("ae", "denoising_ae", "vae", "rbm", "made"),
@@ -115,6 +117,14 @@ def first_params(name: str, entry: dict[str, Any], corpus: Corpus, encoder: str 
     }
     blocks = (comments.get(key, "") + to_yaml({key: value}) for key, value in sections.items())
     return HEADER + "\n".join([*blocks, FOOTER])
+
+
+def sizes_for_few_queries(corpus: Corpus) -> dict[str, float]:
+    """Return the sizes of the splits for a corpus whose queries are too few to spare any for training."""
+    if "query" not in corpus.train.extras or corpus.report["drawn"] != ["validation", "test"]:
+        return {}
+    queries = {query for split in corpus.splits.values() for query in split.extra("query") if query}
+    return {"test_size": 0.5, "validation_size": 0.9} if 4 <= len(queries) < FEW_QUERIES else {}
 
 
 def _for_few_labels(corpus: Corpus, encoder: str | None, run: Callable[..., Any]) -> dict[str, Any]:

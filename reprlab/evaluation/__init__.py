@@ -28,7 +28,7 @@ def evaluate(model: Model, corpus: Corpus, **protocol: Any) -> dict[str, dict[st
     for what, reason in assessment.skipped.items():
         logging.getLogger("reprlab").warning("%s is left out: %s", what, reason)
     for sentence in assessment.details.get("warnings", []):
-        logging.getLogger("reprlab").warning("%s", sentence)
+        logging.getLogger("reprlab").warning("%s: %s", model.name, sentence)
     return assessment.metrics
 
 

@@ -44,8 +44,9 @@ def find_metric(metric: str) -> Metric:
 
 
 def checked_metric(metric: str) -> str:
-    """Return the name as it is, or raise InputError if no task declares it."""
-    find_metric(metric)
+    """Return the name as it is, or raise InputError unless it is that of a metric which may rank runs."""
+    if reason := find_metric(metric).unranked:
+        raise InputError(f"{metric} cannot choose among runs, because {reason}.")
     return metric
 
 

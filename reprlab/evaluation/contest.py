@@ -1,6 +1,7 @@
 """A challenger against a champion, on rows that neither has learned from. docs/week-two.md has the rules."""
 
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from reprlab.data.corpus import GROUP, REFUSED, Corpus, Split
 from reprlab.errors import InputError
 from reprlab.evaluation import assess
 from reprlab.evaluation.catalogue import TASKS, find_metric
+from reprlab.evaluation.failure import retrieval_failure
 from reprlab.evaluation.resampling import on_shared_rows
 from reprlab.evaluation.settings import EvaluationSettings
 from reprlab.metrics.calibration import decide
@@ -49,6 +51,17 @@ class Entrant:
         learned = {key: _hashed(own) for key, own in zip(keys, rows.labels(), strict=True) if own}
         return cls(model, learned, {keys[row]: own for row, own in router.tested_guesses().items()})
 
+    def relabelled_classes(self, corpus: Corpus) -> set[str]:
+        """Return the classes that it learned from a row which `corpus` now labels otherwise."""
+        classes = {_hashed([name]): name for name in self.model.metadata["tasks"][0]["classes"]}
+        rows = (
+            pair
+            for split in corpus.splits.values()
+            for pair in zip(_keys(split), split.labels(), strict=True)
+        )
+        changed = (self.learned.get(key) for key, labels in rows if self.learned.get(key) != _hashed(labels))
+        return {classes[labels] for labels in changed if labels in classes}
+
     def record(self) -> dict[str, Any]:
         """Return the JSON that makes this entrant again, given its model."""
         return {"format_version": FORMAT_VERSION, "learned": self.learned, "guesses": self.guesses}
@@ -58,14 +71,24 @@ class Entrant:
         return np.isin(rows.groups, rows.groups[[key in self.learned for key in _keys(rows)]])
 
     def answers(self, rows: Split, wanted: np.ndarray) -> list[Any]:
-        """Return a guess that owes nothing to its label for each `wanted` one of `rows`, or else None."""
-        found = [self.guesses.get(key) if own else None for key, own in zip(_keys(rows), wanted, strict=True)]
+        """Return a guess that owes nothing to its label for each `wanted` one of `rows`, or else None.
+
+        Knowing a class that `rows` lack costs it nothing. It chooses among the others, and a row for which it
+        has only a stored guess of such a class is left out.
+        """
+        present = set(chain.from_iterable(rows.labels()))
+        stored = (
+            self.guesses.get(key) if is_wanted else None
+            for key, is_wanted in zip(_keys(rows), wanted, strict=True)
+        )
+        found = [guess if guess and present.issuperset(guess[0]) else None for guess in stored]
         if len(new := np.flatnonzero(wanted & ~self.knows(rows))):
             router, split = self.model.require(Probabilities), rows.take(new)
             if router.schema.kind == "text":
                 split = replace(split, items=router.schema.prepare(split.texts))
             task = router.metadata["tasks"][0]
             chances = router.class_probabilities(router.view_split(split))[task["column"]]
+            chances = chances * np.isin(task["classes"], list(present))
             for row, chosen, sureness in zip(new, *decide(chances, task["several"]), strict=True):
                 found[row] = [task["classes"][place] for place in np.flatnonzero(chosen)], float(sureness)
         return found
@@ -149,14 +172,20 @@ def compare_on_validation(
         raise InputError(f"{metric} is not measured on single documents, so no test can tell it from noise.")
     scores = _enough(on_shared_rows(metric, *([own.per_example["validation"]] for own in found)))
     # As in the leaderboard, what flatters a model on these rows is taken off.
-    flattery = (
-        own.model.metadata.get("selection", {}).get("optimism", {}) | own.details.get("flattered", {})
-        for own in found
+    optimism = (
+        entrant.model.metadata.get("selection", {}).get("optimism", {}) for entrant in (challenger, champion)
     )
     return [
-        replace(own, values=own.values - declared.sign * off.get(declared.measure, 0.0))
-        for own, off in zip(scores, flattery, strict=True)
+        replace(score, values=score.values - declared.sign * by_task.get(declared.measure, 0.0))
+        for score, by_task in zip(scores, optimism, strict=True)
     ]
+
+
+def failure_of(model: Model, corpus: Corpus, protocol: EvaluationSettings, best: float) -> str:
+    """Return why a `model` fails on today's `corpus`, where the `best` run has that `ir_precision`, or ""."""
+    settings = protocol.model_copy(update={"skip": [name for name in TASKS if name != "retrieval"]})
+    found = assess(model, corpus.read_by(model.schema), settings, ("validation",))
+    return retrieval_failure(found.metrics["validation"].get("ir_precision"), found.curve, best)
 
 
 def judge(scores: list[Scores], metric: str, margin: float = 0.0, contenders: int = 1) -> Verdict:

@@ -80,7 +80,5 @@ class Outcome:
         if task in self.details[0].get("thin_validation", []):  # the others were cross-validated
             bounds = interval(self.scores("validation", metric))
             return bounds.value - bounds.low if bounds else self.mean("validation", metric)
-        by_task = (
-            own.get("selection", {}).get("optimism", {}) | own.get("flattered", {}) for own in self.details
-        )
-        return float(np.mean([own.get(task, 0.0) for own in by_task]))
+        by_task = (details.get("selection", {}).get("optimism", {}) for details in self.details)
+        return float(np.mean([optimism.get(task, 0.0) for optimism in by_task]))

@@ -1,6 +1,6 @@
 """Rank runs on validation, and test each against the best on the test split."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import TypedDict
 
 from reprlab.evaluation.catalogue import find_metric
@@ -38,17 +38,20 @@ def merit(metric: str, standing: Standing) -> float:
     return find_metric(metric).sign * chosen_on - standing.get("optimism", 0.0)
 
 
-def judge(metric: str, standings: Mapping[str, Standing], scores: Mapping[str, Scores]) -> None:
+def judge(
+    metric: str, standings: Mapping[str, Standing], scores: Mapping[str, Scores], failed: Collection[str] = ()
+) -> None:
     """Fill in each run's rank and standing. Validation names the best, so test has chosen nothing.
 
     Args:
         metric: The metric that they compete on.
         standings: Each run's standing on it, which has its `validation` value.
         scores: The test scores of the runs that have any.
+        failed: The runs that have failed, which come last whatever they score.
     """
     sign, gaps = find_metric(metric).sign, []
 
-    ranked = sorted(standings, key=lambda run: (-merit(metric, standings[run]), run))
+    ranked = sorted(standings, key=lambda run: (run in failed, -merit(metric, standings[run]), run))
     for rank, run in enumerate(ranked, 1):
         found, best = standings[run], ranked[0]
         found |= {"rank": rank, "best": best, "standing": "best" if rank == 1 < len(ranked) else ""}

@@ -46,6 +46,8 @@ class Metric:
     per_label_column: bool = False
     # A key of the results' summary. Runs compete only where it is equal.
     compares_within: str | None = None
+    # If it is only shown, and may rank, tune and promote nothing: the reason.
+    unranked: str = ""
 
 
 @dataclass(frozen=True)

@@ -41,6 +41,16 @@ class Drift:
     # `copies` it has among the new texts.
     rows: pd.DataFrame
 
+    def causes(self) -> list[str]:
+        """Return a sentence on each test that raised the alarm, and none if there was no alarm."""
+        sentences = [
+            f"{self.unfamiliar_share:.0%} of its rows are unlike any training text, where "
+            f"{UNFAMILIAR_SHARE:.0%} is usual.",
+            "Its mix of themes differs.",
+        ]
+        corrected = holm([self.unfamiliar_p, self.mix_p])
+        return [sentence for sentence, p in zip(sentences, corrected, strict=True) if p < ALARM]
+
 
 class DriftCheck:
     """Compares batches with a corpus's validation texts, which its model has not been trained on either.

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from reprlab.data.cells import Wanted, is_blank
-from reprlab.data.readers.extras import parse_times
+from reprlab.data.readers.dates import parse_times
 from reprlab.data.readers.rows import parse_labels
 from reprlab.data.readers.spellings import Spellings
 

@@ -87,10 +87,11 @@ class Summary(TypedDict, total=False):
     skipped: dict[str, str]
     retrieval_curve: list[dict[str, Any]]
     warnings: list[str]
+    searches: bool
+    # Whether its labels on validation are no better than shuffled ones.
+    at_chance: bool
     # What the model chose on validation, and by how much that flatters each task there.
     selection: dict[str, Any]
-    # For each task that favours its kind of model, by how much.
-    flattered: dict[str, float]
     # The share answered and its precision, on test, as the confidence falls.
     coverage_curve: list[list[float]]
     # What users would call it, if it is one of the usual choices.

@@ -118,7 +118,7 @@ def test_it_reruns_before_and_after_an_upgrade_that_keeps_an_edit(released):
     assert upgraded.replace("  mine:\n    cmd: echo hello\n\n", "") == (ROOT / "dvc.yaml").read_text()
     assert "echo hello" in upgraded and "topics@unigram" in released.repro()
     assert released.hashes("artifacts/models") == models
-    assert "already in format 3.\nNothing will retrain." in released.run("reprlab", "upgrade")
+    assert "already in format 4.\nNothing will retrain." in released.run("reprlab", "upgrade")
 
 
 @first_release

@@ -13,6 +13,9 @@ from reprlab.metrics import classification
 from reprlab.metrics.labels import indicator
 from reprlab.models.capabilities import Vectors
 
+# Chance is estimated from this many shuffles, and only on enough rows to tell a good router from it.
+SHUFFLES, FEWEST_ROWS = 50, 20
+
 
 def _f1_macro(gold: list[list[str]], predicted: list[list[str]], weights: np.ndarray) -> np.ndarray:
     classes = sorted(set(chain(*gold, *predicted)))
@@ -55,11 +58,11 @@ def measure(assessment: Assessment) -> None:
             rows, labels = labelled.rows[split], assessment.splits[split].labels(column)
             guesses = [predicted[split][column][row] for row in rows]
             _keep(assessment, split, labelled, rows, [labels[row] for row in rows], guesses)
-        _warn_at_chance(assessment, labelled)
         folds = folds_of(assessment, labelled)
         if folds and (guesses := _out_of_fold(assessment, column)):
             gold = [[labelled.classes[place] for place in row] for row in folds.gold.tolil().rows]
             _keep(assessment, FOLDS, labelled, folds.rows, gold, guesses)
+        _warn_at_chance(assessment, labelled)
 
 
 def _out_of_fold(assessment: Assessment, column: str) -> list[list[str]]:
@@ -85,13 +88,23 @@ def _keep(
 
 
 def _warn_at_chance(assessment: Assessment, labelled: LabelColumn) -> None:
-    accuracy = assessment.metrics.get("validation", {}).get(f"accuracy{labelled.suffix}")
-    if accuracy is None:
+    """Warn if the predictions fit their own rows no better than they fit other rows.
+
+    Accuracy would not do: where one class has most rows, a good router is hardly above always giving that.
+    """
+    names = [f"{name}{labelled.suffix}" for name in ("labels", "predicted")]
+    tables = (assessment.per_example.get(split, {}) for split in (FOLDS, "validation"))
+    if not (table := next((table for table in tables if names[0] in table), None)):
         return
-    count = len(labelled.rows["validation"])
-    commonest = labelled.gold["validation"].sum(axis=0).max() / count
-    if accuracy <= commonest + 0.5 * (commonest / count) ** 0.5 < 1:
+    rows = [row for row, labels in enumerate(table[names[0]]) if labels]
+    columns = [[table[name][row] for row in rows] for name in names]
+    classes, rng = sorted(set(chain(*columns[0], *columns[1]))), np.random.default_rng(0)
+    gold, predicted = (indicator(column, classes) for column in columns)
+    shuffled = [classification.f1_macro(gold, predicted[rng.permutation(len(rows))]) for _ in range(SHUFFLES)]
+    score, chance = classification.f1_macro(gold, predicted), np.mean(shuffled)
+    if score <= chance + 2 * np.std(shuffled) + 1e-9 < 1 and len(rows) >= FEWEST_ROWS:
+        assessment.details["at_chance"] = not labelled.suffix or assessment.details.get("at_chance", False)
         assessment.warn(
-            f"Its validation accuracy on {labelled.column}, {accuracy:.3f}, is at chance: always guessing "
-            f"the commonest class gives {commonest:.3f}."
+            f"It routes {labelled.column} at chance: its macro F1 on validation is {score:.3f}, and the same "
+            f"predictions in a random order get {chance:.3f}."
         )

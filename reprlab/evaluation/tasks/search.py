@@ -8,25 +8,20 @@ from reprlab.evaluation.assessment import Assessment
 from reprlab.evaluation.queries import made_trials, shown_hits
 from reprlab.evaluation.task import SHARE, Metric, task
 from reprlab.metrics.relevance import DEPTH, ranking_quality
-from reprlab.models.baselines.sentence_encoder import SentenceEncoder
 from reprlab.models.capabilities import Searches
 from reprlab.search.ranking import Ranker
-
-# A made query is in its document's own words, as a real one is not. This much is taken off a run without a
-# sentence encoder before it is ranked: the most that BM25 was flattered in the search study.
-WORD_MATCH_FLATTERY = 0.15
 
 
 @task(
     needs=Searches,
     order=13,
     search_ndcg=Metric(
-        "Search",
+        "Made queries",
+        headline=False,
         definition="How near the top a document comes for a query that was cut out of it (nDCG at 10).",
         scores=("search_ndcg",),
-        column=1,
-        priority=6,
         limits=SHARE,
+        unranked="its queries are cut out of the documents, and favour other runs than people's queries do",
     ),
 )
 def measure(assessment: Assessment) -> None:
@@ -42,9 +37,7 @@ def measure(assessment: Assessment) -> None:
             for row, hits, grades in zip(trial.rows, found, trial.grades, strict=True):
                 scores[row].append(ranking_quality([hit.place for hit in hits], grades)[0])
         if scores:
-            means = np.array([np.mean(own) for own in scores.values()])
+            means = np.array([np.mean(rounds) for rounds in scores.values()])
             assessment.keep_mean(name, "search_ndcg", means, np.array(list(scores)))
         else:
             assessment.skipped[f"{name} search"] = "no document is long enough to give a query"
-    if not any(isinstance(part, SentenceEncoder) for part in assessment.model.family()):
-        assessment.details["flattered"] = {"search": WORD_MATCH_FLATTERY}

@@ -1,0 +1,24 @@
+# For a Prefect server with work pools. In the workspace, on the machine that is to run it:
+#   prefect work-pool create reprlab --type process
+#   prefect deploy --all
+#   prefect worker start --pool reprlab
+name: reprlab
+
+build:
+  - pipeline.execution.schedule.locate_workspace:
+      id: workspace
+
+pull:
+  - prefect.deployments.steps.set_working_directory:
+      directory: "{{ workspace.path }}"
+
+deployments:
+  - name: nightly
+    entrypoint: pipeline.execution.flow.pipeline
+    parameters:
+      workspace: "{{ workspace.path }}"
+      skip_if_busy: true
+    schedules:
+      - cron: "0 2 * * *"
+    work_pool:
+      name: reprlab
