@@ -5,7 +5,6 @@ Hinton and Salakhutdinov 2006; the comparison with a control is that of Erhan et
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from itertools import chain
 from typing import Annotated, Any
 
 import numpy as np
@@ -28,12 +27,12 @@ from reprlab.models.neural import NeuralModel, to_numpy
 from reprlab.models.predicting import FAMILIAR, Predicting, label_tasks, targets_of
 from reprlab.models.registry import register
 from reprlab.nn.encoder import Activation, Encoder, Scaling
+from reprlab.nn.encoder_tuning import fine_tune
 from reprlab.nn.portable import Graph
 from reprlab.nn.standardizer import Standardizer
 from reprlab.options import Fraction, Widths
 from reprlab.training.options import TrainingOptions
-from reprlab.training.runtime import reproducible
-from reprlab.training.trainer import Phase, train
+from reprlab.training.trainer import Phase
 
 Share = Annotated[float, Field(gt=0, le=1)]
 MIN_STEPS = 1000
@@ -124,21 +123,14 @@ class Classifier(NeuralModel, Predicting):
             self.learn_refusals(arrays, [(nearness, logits) for logits in self.class_logits(items)])
 
     def _tune_encoder(self, parent: SentenceEncoder, data: TrainingData, context: Context) -> None:
-        """After the heads, whose first random gradients would undo what it knows (Kumar et al. 2022)."""
-        encoder, asked, prompt = parent.on_torch(), parent.options, parent.metadata.get("prompt", "")
-        centre = self.tensor(self.form["centre"])
+        """Train the parent's encoder together with the heads, which already fit its vectors."""
+        encoder, prompt = parent.on_torch(str(self.device)), parent.metadata.get("prompt", "")
 
-        def loss(batch: Labelled, rng: np.random.Generator) -> Tensor:
-            pieces = parent.windows(encoder, np.asarray(batch.items).tolist(), ENCODER_WINDOWS, prompt)[0]
-            features = encoder.features(list(chain(*pieces)), asked.max_tokens, prompt)
-            windows = (
-                encoder.embed(features, asked.pooling)[:, : len(centre)]
-                .to(self.device)
-                .split(list(map(len, pieces)))
-            )
-            code = VECTOR_GAIN * F.normalize(
-                F.normalize(torch.stack([own.sum(0) for own in windows])) - centre
-            )
+        def windows(batch: Labelled, rng: np.random.Generator) -> list[list[str]]:
+            return parent.windows(encoder, np.asarray(batch.items).tolist(), ENCODER_WINDOWS, prompt)[0]
+
+        def head_loss(vectors: Tensor, batch: Labelled) -> Tensor:
+            code = VECTOR_GAIN * vectors
             return self._mismatch([head(code) for head in self.heads], batch)
 
         texts = ((name, np.array(getattr(data, name).texts, object)) for name in ("train", "validation"))
@@ -147,12 +139,12 @@ class Classifier(NeuralModel, Predicting):
             epochs=self.options.encoder_epochs, min_steps=min(ENCODER_STEPS, self.options.min_steps),
             batch_size=ENCODER_BATCH, learning_rate=self.options.encoder_learning_rate, clip_norm=1.0,
         )  # fmt: skip
-        network = nn.ModuleList([encoder.network, self.heads])
-        own = replace(context, checkpoints=context.checkpoints and context.checkpoints / "encoder")
-        with reproducible(context.seed, encoder.device):
-            self.history += train(
-                network, [Phase("encoder", network.parameters(), loss, examples, held_out, options)], own
-            )
+        context = replace(context, checkpoints=context.checkpoints and context.checkpoints / "encoder")
+        self.history += fine_tune(
+            encoder, self.heads, (examples, held_out), options, context,
+            name="encoder", windows=windows, head_loss=head_loss, centre=self.form["centre"],
+            prompt=prompt, pooling=parent.options.pooling, max_tokens=parent.options.max_tokens,
+        )  # fmt: skip
         self.parts["parent"] = parent.with_weights(encoder)
 
     def view_split(self, split: Split) -> Any:
@@ -182,7 +174,9 @@ class Classifier(NeuralModel, Predicting):
     def restore(self, state: dict[str, np.ndarray]) -> None:
         self.form = under("form", state)
         self.arrays = {key: array for key, array in state.items() if key.startswith(FAMILIAR)}
-        super().restore({key: own for key, own in state.items() if not key.startswith(("form.", FAMILIAR))})
+        super().restore(
+            {key: array for key, array in state.items() if not key.startswith(("form.", FAMILIAR))}
+        )
 
     def build(self) -> None:
         self.body = Encoder(**self.metadata["encoder"])
@@ -275,8 +269,8 @@ class Classifier(NeuralModel, Predicting):
         body = Fusion("fusion", FusionOptions(views=[], weights=[1]), self.schema)
         body.parts["00"] = self.parts["parent"]
         body.arrays = {
-            f"00.{key}": own
-            for key, own in (self.form | {"scale": np.array([VECTOR_GAIN], np.float32)}).items()
+            f"00.{key}": array
+            for key, array in (self.form | {"scale": np.array([VECTOR_GAIN], np.float32)}).items()
         }
         return body, heads
 

@@ -21,8 +21,11 @@ from reprlab.nn.text_encoder import (
 )
 
 
-def own_pooling(folder: Path) -> Pooling | None:
-    """Return how the encoder in `folder` pools its tokens, or None if only torch can run it."""
+def own_pooling(folder: Path, prompted: bool = False) -> Pooling | None:
+    """Return how the encoder in `folder` pools its tokens, or None if only torch can run it.
+
+    Only torch leaves a prompt's tokens out of the mean. `prompted` says that the user gives a prompt.
+    """
     modules = declared(folder, "modules.json") or []
     kinds = [module["type"].rpartition(".")[2] for module in modules]
     if (
@@ -35,9 +38,8 @@ def own_pooling(folder: Path) -> Pooling | None:
     if not modules:
         return "mean"
     settings = declared(folder / modules[1]["path"], "config.json")
-    if not settings.get("include_prompt", True) and any(
-        declared(folder, "config_sentence_transformers.json").get("prompts", {}).values()
-    ):
+    prompts = declared(folder, "config_sentence_transformers.json").get("prompts", {})
+    if not settings.get("include_prompt", True) and (prompted or any(prompts.values())):
         return None
     modes = [
         key.removeprefix("pooling_mode_") for key, on in settings.items() if on is True and "mode" in key

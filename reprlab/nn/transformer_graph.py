@@ -32,7 +32,7 @@ def can_build(config: Mapping[str, Any]) -> bool:
     """Return whether `build` knows the network that a transformers `config` describes."""
     wanted = SUPPORTED.get(config.get("model_type", ""))
     rotations = (config.get("rope_parameters") or {}).values()
-    if any(own.get("rope_type", "default") != "default" for own in rotations if isinstance(own, dict)):
+    if any(rope.get("rope_type", "default") != "default" for rope in rotations if isinstance(rope, dict)):
         return False
     return wanted is not None and all(config.get(key, known[0]) in known for key, known in wanted.items())
 
@@ -52,7 +52,8 @@ def build(folder: Path, config: Mapping[str, Any], positions: int, int8: bool) -
     from safetensors.numpy import load_file
 
     prefix = {"bert": "bert.", "modernbert": "model."}[config["model_type"]]
-    weights = {key.removeprefix(prefix): w for key, w in load_file(folder / "model.safetensors").items()}
+    stored = load_file(folder / "model.safetensors")
+    weights = {_current_name(key.removeprefix(prefix)): array for key, array in stored.items()}
     network = _Network(weights, config, int8)
     try:
         states = network.bert() if config["model_type"] == "bert" else network.modern_bert(positions)
@@ -71,6 +72,11 @@ def build(folder: Path, config: Mapping[str, Any], positions: int, int8: bool) -
     )
     operators = [helper.make_opsetid("", 20), helper.make_opsetid(RUNTIME, 1)]
     return helper.make_model(graph, opset_imports=operators, ir_version=9).SerializeToString()
+
+
+def _current_name(key: str) -> str:
+    """Return a weight's name as transformers reads it. BERT's first checkpoints have TensorFlow's."""
+    return key.replace("LayerNorm.gamma", "LayerNorm.weight").replace("LayerNorm.beta", "LayerNorm.bias")
 
 
 class _Network(Graph):
@@ -165,8 +171,8 @@ class _Network(Graph):
             normed = self.norm(rows, f"{layer}.attn_norm", epsilon) if number else rows
             *placed, values = dense(normed, f"{layer}.attn.Wqkv", 3)
             queries, keys = (
-                self.apply(f"{RUNTIME}.RotaryEmbedding", own, np.array([0]), *turns[kind], num_heads=heads)
-                for own in placed
+                self.apply(f"{RUNTIME}.RotaryEmbedding", side, np.array([0]), *turns[kind], num_heads=heads)
+                for side in placed
             )
             mixed = self.attend(queries, keys, values, window if kind == "sliding_attention" else "")
             rows = self.apply("Add", *dense(mixed, f"{layer}.attn.Wo"), rows)

@@ -6,7 +6,6 @@ those with some of their words hidden (Xie et al. 2020).
 
 from abc import ABC
 from collections.abc import Mapping
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -66,7 +65,9 @@ class TunedEncoder(OnParent):
     def fit(self, data: TrainingData, context: Context) -> None:
         teacher = context.init_from
         assert teacher is not None
-        if not (encoder := next((own for own in teacher.family() if isinstance(own, SentenceEncoder)), None)):
+        if not (
+            encoder := next((part for part in teacher.family() if isinstance(part, SentenceEncoder)), None)
+        ):
             raise InputError(f"init_from: {teacher.name} holds no sentence_encoder to fine-tune.")
         texts, labels = self._examples(teacher, data.train, np.random.default_rng(context.seed))
         self.parts["parent"] = encoder.with_weights(self._tuned(encoder, texts, labels, context))
@@ -91,59 +92,50 @@ class TunedEncoder(OnParent):
             guessed, sureness = lessons.pool.guesses(known[0], known[1].indices, evening)
             examples, rows = examples * REPEATS, lessons.unlabelled[lessons.pool.kept]
             for place in np.unique(guessed):
-                own = guessed == place
-                sure = rows[own & (sureness >= np.quantile(sureness[own], UNSURE_SHARE))]
+                in_class = guessed == place
+                sure = rows[in_class & (sureness >= np.quantile(sureness[in_class], UNSURE_SHARE))]
                 examples += [
                     (texts[row], [classes[place]]) for row in rng.permutation(sure)[: self.options.guesses]
                 ]
         if not examples:
             raise InputError(f"{self.name} needs labelled rows, or classes whose names are words.")
-        targets = indicator([own for _, own in examples], classes).toarray()
+        targets = indicator([names for _, names in examples], classes).toarray()
         return [text for text, _ in examples], targets / targets.sum(axis=1, keepdims=True)
 
     def _tuned(self, encoder: SentenceEncoder, texts: list[str], labels: np.ndarray, context: Context) -> Any:
         import torch
         from torch.nn import functional as F
 
-        from reprlab.training.runtime import choose_precision, on_device, reproducible
-        from reprlab.training.trainer import Phase, train
+        from reprlab.nn.encoder_tuning import fine_tune
+        from reprlab.training.runtime import choose_device, on_device
 
-        copy, options, prompt = encoder.on_torch(), self.options, encoder.metadata.get("prompt", "")
-        vectors, device = encoder.encode_known(texts), copy.device
-        centre = on_device(vectors.mean(axis=0), device)
-        # The head starts at the classes' means, since a random one's gradients would undo what is known.
-        means = unit_rows(labels.T @ unit_rows(vectors - vectors.mean(axis=0)))
-        network = torch.nn.ModuleList(
-            [copy.network, torch.nn.ParameterList([on_device(np.asarray(means), device)])]
-        )
-        (head,) = network[1].parameters()
-        for module in network.modules():
+        options, device = self.options, choose_device(self.options.device)
+        copy, vectors = encoder.on_torch(str(device)), encoder.encode_known(texts)
+        centre = vectors.mean(axis=0)
+        class_means = unit_rows(labels.T @ unit_rows(vectors - centre))
+        head = torch.nn.ParameterList([on_device(np.asarray(class_means), device)])
+        for module in copy.network.modules():
             if isinstance(module, torch.nn.Embedding):  # most of the weights, and few rows meet each
                 module.requires_grad_(False)
-        # Texts of about one length share a batch, so that little is padded.
+        # Texts of about one length share a batch, so that little is padded. The trainer draws one at a time.
         order = np.argsort(copy.lengths(texts) + 3 * np.random.default_rng(context.seed).random(len(texts)))
         batches = np.array_split(order, -(-len(order) // options.batch_size))
-        is_halved = choose_precision("auto", device) == "bfloat16"
-
-        def loss(chosen: np.ndarray, rng: np.random.Generator) -> Any:
-            copy.network.eval()  # hiding words is noise enough
-            rows = list(chain(*(batches[place] for place in chosen)))
-            shown = [_with_gaps(texts[row], options.word_dropout, rng) for row in rows]
-            with torch.autocast(device.type, torch.bfloat16, enabled=is_halved):
-                found = copy.embed(copy.features(shown, MOST_TOKENS, prompt), encoder.options.pooling)
-            logits = SCALE * F.normalize(F.normalize(found[:, : len(centre)]) - centre) @ F.normalize(head).T
-            return F.cross_entropy(logits, on_device(labels[rows], device))
-
         steps, settings = np.arange(len(batches)), options.model_copy(update={"batch_size": 1})
-        learned = [weight for weight in network.parameters() if weight.requires_grad]
-        with reproducible(context.seed, device):
-            self.history = train(
-                network,
-                [Phase(self.name, learned, loss, steps, steps[:0], settings, warm_up=WARM_UP)],
-                context,
-            )
-        if copy.transformer is not None:
-            copy.network.max_seq_length = copy.token_limit
+
+        def windows(step: np.ndarray, rng: np.random.Generator) -> list[list[str]]:
+            return [[_with_gaps(texts[row], options.word_dropout, rng)] for row in batches[step.item()]]
+
+        def head_loss(found: torch.Tensor, step: np.ndarray) -> torch.Tensor:
+            logits = SCALE * found @ F.normalize(head[0]).T
+            return F.cross_entropy(logits, on_device(labels[batches[step.item()]], device))
+
+        self.history = fine_tune(
+            copy, head, (steps, steps[:0]), settings, context,
+            name=self.name, windows=windows, head_loss=head_loss, centre=centre,
+            prompt=encoder.metadata.get("prompt", ""), pooling=encoder.options.pooling,
+            dropout=False,  # hiding words is noise enough
+            max_tokens=MOST_TOKENS, precision="auto", warm_up=WARM_UP,
+        )  # fmt: skip
         return copy
 
     def document_vectors(self, items: Any) -> np.ndarray:

@@ -146,10 +146,10 @@ def network(request, tmp_path_factory):
 
     sizes = {"hidden_size": 32, "num_hidden_layers": 3, "num_attention_heads": 2, "intermediate_size": 48}
     marks = dict.fromkeys(("pad_token_id", "bos_token_id", "eos_token_id", "cls_token_id", "sep_token_id"), 0)
-    own = (
+    more = (
         marks | {"local_attention": 4, "max_position_embeddings": 64} if request.param == "modernbert" else {}
     )
-    config = transformers.AutoConfig.for_model(request.param, vocab_size=40, **sizes, **own)
+    config = transformers.AutoConfig.for_model(request.param, vocab_size=40, **sizes, **more)
     folder = tmp_path_factory.mktemp(request.param)
     randomized(transformers.AutoModel.from_config(config), 0.25).float().save_pretrained(folder)
     transformers.AutoTokenizer.from_pretrained(outside.encoder_folder()).save_pretrained(folder)
@@ -191,6 +191,62 @@ def test_each_side_of_a_search_gets_its_prompt_and_the_width_is_the_declared_one
         (model.passage_vectors, peer.encode_document),
     ):
         np.testing.assert_allclose(ours(TEXTS), theirs(TEXTS, normalize_embeddings=True), atol=1e-5)
+
+
+@pytest.mark.parametrize("runtime", ["onnx", "torch"])
+def test_she_can_give_each_side_of_a_search_its_prompt(runtime, tmp_path):
+    plain = fit(outside.encoder_folder(), runtime=runtime)
+    fit(
+        outside.encoder_folder(), runtime=runtime, prompt="old ", query_prompt="big ", document_prompt=""
+    ).save(tmp_path / "model")
+    model = reprlab.load(tmp_path / "model")
+    for vectors, prompt in (
+        (model.encode, "old "),
+        (model.query_vectors, "big "),
+        (model.passage_vectors, ""),
+    ):
+        np.testing.assert_allclose(vectors(TEXTS), plain.encode([prompt + text for text in TEXTS]), atol=1e-6)
+
+
+def test_her_prompt_is_left_out_of_the_mean_if_the_encoder_asks_for_that(tmp_path):
+    from sentence_transformers import SentenceTransformer
+    from sentence_transformers.sentence_transformer.modules import Pooling, Transformer
+
+    modules = [Transformer(outside.encoder_folder()), Pooling(8, "mean", include_prompt=False)]
+    peer = SentenceTransformer(modules=modules, device="cpu")
+    peer.save(str(tmp_path), create_model_card=False)
+    expected = peer.encode(TEXTS, prompt="big red ", normalize_embeddings=True)
+    model = fit(tmp_path, runtime="auto", prompt="big red ")
+    np.testing.assert_allclose(model.encode(TEXTS), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("runtime", ["onnx", "torch"])
+def test_layer_norms_may_have_the_names_of_the_first_bert(runtime, tmp_path):
+    file = shutil.copytree(outside.encoder_folder(), tmp_path / "copy") / "model.safetensors"
+    rng = np.random.default_rng(0)
+    weights = {key: rng.normal(size=w.shape).astype(np.float32) for key, w in load_file(file).items()}
+    save_file(weights, file)
+    expected = fit(file.parent, runtime=runtime).encode(TEXTS)
+    old = {key: key.replace("Norm.weight", "Norm.gamma").replace("Norm.bias", "Norm.beta") for key in weights}
+    file = shutil.copytree(file.parent, tmp_path / "old") / file.name
+    save_file({f"bert.{old[key]}": array for key, array in weights.items()}, file)
+    np.testing.assert_array_equal(fit(file.parent, runtime=runtime).encode(TEXTS), expected)
+
+
+@pytest.mark.parametrize("name", ["tuned_encoder", "classifier"])
+def test_an_encoder_is_fine_tuned_on_the_device_of_the_run_and_not_of_its_parent(name, monkeypatch):
+    corpus, asked = themed_corpus(), []
+    parent = reprlab.fit(
+        "sentence_encoder", corpus, encoder=outside.encoder_folder(), runtime="onnx", device="cuda:99"
+    )
+    monkeypatch.setattr(
+        "reprlab.nn.torch_encoder.available_device",
+        lambda device: asked.append(device) or torch.device("cpu"),
+    )
+    reprlab.fit(name, corpus, init_from=parent, device="cpu", epochs=1, min_steps=0)
+    assert asked == ["cpu"]
+    with pytest.raises(reprlab.InputError, match="cuda:98 is not available"):
+        reprlab.fit(name, corpus, init_from=parent, device="cuda:98")
 
 
 def test_static_vectors_load(tmp_path):

@@ -52,6 +52,9 @@ class SentenceOptions(Options):
     pooling: Pooling = "auto"
     # Put before every text. null is the model's own, which in a search may differ for queries and documents.
     prompt: str | None = None
+    # In a search, these take the place of `prompt` for a query and for a document.
+    query_prompt: str | None = None
+    document_prompt: str | None = None
     # How many tokens are read at once; null is the model's own limit.
     max_tokens: PositiveInt | None = None
     # `chunk` reads a longer text in windows, and takes their mean. `cut` reads only its start.
@@ -110,7 +113,7 @@ class SentenceEncoder(Model):
     def network(self) -> TextEncoder:
         """The encoder on its runtime. Loading takes a while, so that waits until a text has to be encoded."""
         if self.runtime == "torch":
-            return self.on_torch(self.options.precision)
+            return self.on_torch(precision=self.options.precision)
         return OnnxEncoder(self.folder, self.files_hash, self.runtime == "onnx_int8")
 
     @cached_property
@@ -131,8 +134,7 @@ class SentenceEncoder(Model):
         if self.options.encoder == "auto":
             self.metadata["encoder"] = choose_encoder(data.train.texts)
         self.folder, revision = hub.locate(self.source, self.options.revision)
-        prompts = hub.prompts(self.source, self.folder)
-        self.metadata |= prompts if self.options.prompt is None else {"prompt": self.options.prompt}
+        self.metadata |= self._prompts()
         if revision is None:
             self.folders["encoder"] = self.folder.resolve()
         self.metadata |= {
@@ -151,8 +153,20 @@ class SentenceEncoder(Model):
                 f"To read them whole, {cure}."
             )
 
+    def _prompts(self) -> dict[str, str]:
+        """Return the prompts of any text, a query and a document. The options outrank the model's own."""
+        prompts = hub.prompts(self.source, self.folder)
+        if self.options.prompt is not None:
+            prompts = dict.fromkeys(prompts, self.options.prompt)
+        return prompts | self.options.model_dump(include=set(prompts), exclude_none=True)
+
+    @property
+    def fits_onnx(self) -> bool:
+        """Whether ONNX Runtime gives this model's vectors."""
+        return own_pooling(self.folder, prompted=any(self._prompts().values())) is not None
+
     def _chosen_runtime(self) -> str:
-        options, fits_onnx = self.options, own_pooling(self.folder) is not None
+        options, fits_onnx = self.options, self.fits_onnx
         if options.runtime != "auto":
             if options.runtime != "torch" and not fits_onnx:
                 raise InputError(
@@ -179,11 +193,11 @@ class SentenceEncoder(Model):
             Tokenizer.from_file(str(file)) if file.exists() else self.on_torch().tokenizer.backend_tokenizer
         )
 
-    def on_torch(self, precision: str = "float32") -> "TorchEncoder":
-        """Return a new copy of the network, which can be trained."""
+    def on_torch(self, device: str | None = None, precision: str = "float32") -> "TorchEncoder":
+        """Return a new copy of the network, which can be trained. By default it is on this model's device."""
         from reprlab.nn.torch_encoder import TorchEncoder
 
-        return TorchEncoder(self.folder, self.options.device, precision)
+        return TorchEncoder(self.folder, device or self.options.device, precision)
 
     def with_weights(self, encoder: "TorchEncoder") -> "SentenceEncoder":
         """Return a model like this one that carries the weights of `encoder`, a trained copy."""
@@ -218,7 +232,7 @@ class SentenceEncoder(Model):
         if not texts:
             return self._read([""], encode)[0][:0], np.zeros(0, bool)
         whole = [passages(text) if self.metadata.get("passages") else [text] for text in texts]
-        pieces = [_spread(own, self.options.max_windows) for own in whole]
+        pieces = [_spread(parts, self.options.max_windows) for parts in whole]
         rows = encode(list(chain(*pieces)), self.metadata.get(side, self.metadata.get("prompt", "")))
         counts = np.array(list(map(len, pieces)))
         is_cut = np.add.reduceat(rows[:, -1], counts.cumsum() - counts).astype(bool)
@@ -240,7 +254,7 @@ class SentenceEncoder(Model):
         limit = encoder.limit(self.options.max_tokens)
         # Most texts need no counting, since a token takes at least one ASCII character.
         is_long = np.array(
-            [len(own) + MOST_MARKERS > limit or not own.isascii() for own in (prompt + t for t in texts)],
+            [len(full) + MOST_MARKERS > limit or not full.isascii() for full in (prompt + t for t in texts)],
             bool,
         )
         doubtful = np.flatnonzero(is_long)
@@ -250,8 +264,8 @@ class SentenceEncoder(Model):
             return pieces, is_long
         room, is_cut = limit - int(encoder.lengths([prompt])[0]), np.zeros(len(texts), bool)
         for row in np.flatnonzero(is_long):
-            pieces[row] = _spread(own := encoder.chunks(texts[row], room), most)
-            is_cut[row] = len(pieces[row]) < len(own)
+            pieces[row] = _spread(chunks := encoder.chunks(texts[row], room), most)
+            is_cut[row] = len(pieces[row]) < len(chunks)
         return pieces, is_cut
 
     def _only_cuts(self, texts: list[str], prompt: str) -> np.ndarray:
