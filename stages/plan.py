@@ -8,17 +8,20 @@ from contextlib import suppress
 from typing import Any
 
 from reprlab import cache
+from reprlab.data.download import hash_latest
 from reprlab.errors import InputError
 from reprlab.files import hash_json, hash_path, read_json, replacing, write_json
+from stages.planning import pins
 from stages.planning.code_hash import whole_code_hash
-from stages.planning.latest import latest
 from stages.planning.planned import local_files
 from stages.workspace import HERE, NO_PARENT, Job
 
 
 def run() -> None:
     HERE.check_format()
-    plans = current_plans()
+    planning = _current()
+    pins.record(planning["pins"])
+    plans = planning["plans"]
     names = [name.partition("/")[2] for name in plans if name.startswith(("train/", "tokenize/"))]
     if odd := [name for name in names if name[0].isdigit() and "." not in name]:
         print(
@@ -47,23 +50,49 @@ def _inputs_hash() -> str:
 
 def remembered_plans() -> dict[str, Any] | None:
     """Return the last plans if their inputs still stand. Making new ones imports every model in use."""
-    with suppress(InputError):
-        last = cache.recall(["plans", _inputs_hash()])
-        if last and all(latest(p) == h for p, h in last["files"].items()):
-            return last["plans"]
-    return None
+    return (_remembered() or {}).get("plans")
 
 
 def current_plans() -> dict[str, Any]:
     """Check params.yaml, and return each stage's plan by the name of its file."""
+    return _current()["plans"]
+
+
+def current_pins() -> pins.Pins:
+    """Return the commit, if it has one, of each encoder on the hub that params.yaml stands for."""
+    planning = _current()
+    return dict.fromkeys(planning["encoders"]) | planning["pins"]
+
+
+def _remembered() -> dict[str, Any] | None:
+    with suppress(InputError):
+        last = cache.recall(["plans", _inputs_hash()])
+        if (
+            last
+            and set(last["encoders"]) == set(last["pins"])  # one that could not be had is tried again
+            and pins.known(last["encoders"]) == last["pins"]
+            and all(hash_latest(path) == digest for path, digest in last["files"].items())
+        ):
+            return last
+    return None
+
+
+def _current() -> dict[str, Any]:
+    """Return the plans, with the files, the encoders and the pins that they were made from."""
     key = _inputs_hash()
-    if plans := remembered_plans():
-        return plans
+    if planning := _remembered():
+        return planning
     from stages.planning.params import parse_params, read_yaml
     from stages.planning.planner import Planner
 
     planner = Planner(parse_params(read_yaml(HERE.params)))
     plans = planner.plans()
+    planning = {
+        "plans": plans,
+        "files": planner.files,
+        "encoders": sorted(planner.encoders),
+        "pins": planner.pins,
+    }
     if key == _inputs_hash():
-        cache.remember(["plans", key], {"files": planner.files, "plans": plans})
-    return plans
+        cache.remember(["plans", key], planning)
+    return planning

@@ -16,6 +16,7 @@ from reprlab.models import registry
 from reprlab.models.base import Context
 from reprlab.models.building import fit_in_context
 from reprlab.models.saved import load_model
+from reprlab.nn.pinning import pinned
 from stages import costs
 from stages.planning import lineage
 from stages.planning.planned import check_unchanged, read_plan
@@ -63,7 +64,7 @@ def _train(job: Job, plan: TrainingPlan, origin: Lineage, unfinished: Path) -> N
 
     context = Context(plan["seed"], **inputs(job, plan), checkpoints=unfinished, on_epoch=note)
     registry.find(plan["model"])  # importing it is no part of the cost
-    with costs.measured(origin["fingerprint"], resumed=resumed):
+    with costs.measured(origin["fingerprint"], resumed=resumed), pinned(plan.get("commits", {})):
         model = fit_in_context(
             plan["model"], Corpus.load(HERE.corpora / plan["corpus"]), plan["options"], context
         )

@@ -19,6 +19,7 @@ from reprlab.data.corpus import Corpus
 from reprlab.errors import InputError
 from reprlab.models.base import Context, Model
 from reprlab.models.building import fit_in_context
+from reprlab.nn import hub
 
 TRIAL_ROWS = 5000
 AHEAD_CHARACTERS = 15_000
@@ -65,13 +66,12 @@ def _trial(corpus: Corpus) -> float:
 def fetch_encoder(name: str, corpus: Corpus) -> tuple[str | None, str]:
     """Return the encoder that `name` (or `auto`) stands for, or None if it cannot be had; and a sentence."""
     from reprlab.models.baselines.sentence_encoder import choose_encoder
-    from reprlab.nn.hub import locate
 
     try:
         chosen = choose_encoder(corpus.train.texts) if name == "auto" else name
         for_search = str(search_encoder(chosen))
         for each in () if Path(chosen).is_dir() else {chosen, for_search}:
-            locate(each, None)
+            hub.locate(each, None)
     except InputError as error:
         cause = str(error).removeprefix("encoder: ")
         return (
@@ -100,7 +100,9 @@ def encoding_ahead(encoder: str | None, corpus: Corpus) -> Iterator[None]:
             shortest = replace(
                 corpus, train=corpus.train.take(np.argmin([corpus.train.documents.lengths], axis=1))
             )
-            model = encoder and fit_in_context("sentence_encoder", shortest, {"encoder": encoder}, Context())
+            # It has just been fetched, so the hub need not be asked again.
+            options = {"encoder": encoder, "revision": encoder and hub.cached_commit(encoder, None)}
+            model = encoder and fit_in_context("sentence_encoder", shortest, options, Context())
             if model and model.metadata["runtime"] != "torch":  # torch's seeds are shared by all threads
                 pool.submit(encode, model)
         try:
@@ -111,7 +113,6 @@ def encoding_ahead(encoder: str | None, corpus: Corpus) -> Iterator[None]:
 
 def expected_time(corpus: Corpus, encoder: str | None) -> str:
     """Return a rough time for the first run of the field, from the corpus's size and this machine's speed."""
-    from reprlab.nn.hub import DEFAULT_ENCODER
     from stages.costs import cores
 
     matrix = np.ones((700, 700), np.float32)
@@ -124,7 +125,7 @@ def expected_time(corpus: Corpus, encoder: str | None) -> str:
     work = 6e12 + 3e8 * min(rows, 50_000) + 8e6 * words + 7e6 * min(rows, 100_000) * classes
     if encoder:
         pieces = 100_000 + sum(min(8192, len(text) // 4 + 2) for split in splits for text in split.texts)
-        work += pieces * 1.9e7 * (1 if encoder == DEFAULT_ENCODER else 2)
+        work += pieces * 1.9e7 * (1 if encoder == hub.DEFAULT_ENCODER else 2)
     seconds = work / rate / min(cores(), 4)
     return f"{10 * math.ceil(seconds / 10)} seconds" if seconds < 170 else f"{round(seconds / 60)} minutes"
 

@@ -3,14 +3,17 @@
 from typing import Any
 
 from reprlab import user_code
+from reprlab.data.download import hash_latest
 from reprlab.data.sources import File
 from reprlab.errors import InputError
 from reprlab.evaluation.settings import TASK_MODULES
 from reprlab.files import hash_json
 from reprlab.models import registry
+from reprlab.options import Options
 from reprlab.syntax import syntax_hash
+from stages.planning import pins
 from stages.planning.code_hash import code_hash
-from stages.planning.latest import hub_address, latest
+from stages.planning.encoders import hub_addresses
 from stages.planning.params import Params, Run
 from stages.planning.records import Code, PlannedFile, TrainingPlan
 
@@ -22,6 +25,9 @@ class Planner:
         self.params = params
         # The hash of every local file or changing URL that a plan depends on.
         self.files: dict[str, str] = {}
+        # The address of every encoder on the hub that a plan depends on, and the pins of those that have one.
+        self.encoders: set[str] = set()
+        self.pins: pins.Pins = {}
 
     def plans(self) -> dict[str, Any]:
         """Return each stage's plan, by the name of its file."""
@@ -41,8 +47,9 @@ class Planner:
             plans[f"tokenize/{name}"] = {
                 "options": corpus.model_dump(mode="json"),
                 "files": files,
-                **self._with_own(_code("stages.tokenize"), corpus.tokenizer),
+                **self._with_user_code(_code("stages.tokenize"), corpus.tokenizer),
             }
+        self._pin_encoders()
         for name, entry in self.params.runs.items():
             plans[f"train/{name}"] = training = self._training(entry)
             for seed in self.params.extra_seeds:
@@ -67,17 +74,23 @@ class Planner:
         }
         return plans
 
+    def _pin_encoders(self) -> None:
+        needed, possible = set[str](), set[str]()
+        for named, choices in map(_addresses, self.params.runs.values()):
+            needed, possible = needed | named, possible | choices
+        self.encoders, self.pins = needed | possible, pins.choose(needed, possible)
+
     def _training(self, entry: Run) -> TrainingPlan:
-        trained = [(entry.preset.name, entry.options), *entry.preset.model.inner_models(entry.options)]
+        trained = _trained(entry)
         code = _code(
             "stages.train", *(b.__module__ for name, _ in trained for b in registry.find(name).model.__mro__)
         )
         files: dict[str, PlannedFile] = {}
         for place, (name, options) in enumerate(trained):
-            code = self._with_own(code, name)
+            code = self._with_user_code(code, name)
             named = {f"{name}{place}.{key}" if place else key: v for key, v in options if isinstance(v, File)}
             files |= {key: self._file(file, f"{entry.key}.{key}") for key, file in named.items()}
-        commits = {own: self._hash(own) for _, options in trained if (own := hub_address(options))}
+        commits = {key: self.pins[key] for key in sorted(set.union(*_addresses(entry))) if self.pins.get(key)}
         return {
             **({"commits": commits} if commits else {}),  # type: ignore[typeddict-item]
             "corpus": entry.corpus,
@@ -100,10 +113,10 @@ class Planner:
 
     def _hash(self, path: str) -> Any:
         if path not in self.files:
-            self.files[path] = latest(path)
+            self.files[path] = hash_latest(path)
         return self.files[path]
 
-    def _with_own(self, code: Code, name: str) -> Code:
+    def _with_user_code(self, code: Code, name: str) -> Code:
         """If `name` is the user's own class or function, add the hash of its file and its local imports."""
         if not user_code.is_reference(name):
             return code
@@ -112,6 +125,15 @@ class Planner:
             self._hash(str(path))
         hashes = {key: syntax_hash(path) for key, path in files.items()}
         return code | {"user_code": hash_json([code.get("user_code"), hashes])}
+
+
+def _trained(entry: Run) -> list[tuple[str, Options]]:
+    """Return the name and options of a run's model, and of each model that it trains inside itself."""
+    return [(entry.preset.name, entry.options), *entry.preset.model.inner_models(entry.options)]
+
+
+def _addresses(entry: Run) -> tuple[set[str], set[str]]:
+    return hub_addresses([options for _, options in _trained(entry)])
 
 
 def _code(*modules: str) -> Code:

@@ -29,7 +29,7 @@ class TrainingPlan(Code):
     parents: dict[str, str]
     cooccurrence: bool
     files: dict[str, PlannedFile]
-    # The commit of each encoder that it names on the hub.
+    # The commit of each encoder on the hub that it names, or that `auto` may choose.
     commits: NotRequired[dict[str, str]]
 
 
