@@ -54,7 +54,7 @@ def draw_map(points: np.ndarray, labels: list[str], path: Path) -> None:
         *points[[label not in largest for label in labels]].T, ".", markersize=4, color="lightgrey"
     )
     handles = [
-        axes.plot(*points[[own == label for own in labels]].T, ".", markersize=4)[0] for label in largest
+        axes.plot(*points[[given == label for given in labels]].T, ".", markersize=4)[0] for label in largest
     ]
     others = len(set(filter(None, labels))) - len(largest)
     names = [label[:60] for label in largest] + [f"{others} more classes"] * bool(others)

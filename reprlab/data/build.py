@@ -14,7 +14,8 @@ from reprlab.data import report, stop_words, tokenizers
 from reprlab.data.cells import cell_text
 from reprlab.data.classes import read_classes
 from reprlab.data.cleaning import find_boilerplate, without_boilerplate, without_markup
-from reprlab.data.corpus import WRITTEN, Corpus, Split
+from reprlab.data.copies import copy_groups
+from reprlab.data.corpus import GROUP, WRITTEN, Corpus, Split
 from reprlab.data.corpus_options import CorpusOptions
 from reprlab.data.correcting import correct
 from reprlab.data.download import fetch
@@ -188,17 +189,27 @@ def _pack_texts(
         stops = stop_words.ENGLISH
     elif options.stop_words != "auto":
         stops = frozenset(word_list("stop_words"))
+    all_are_rare = False
     if not vocabulary:
         limits = (options.vocabulary_size, options.min_count, options.max_document_share)
-        known = tokenised["train"]
+        known, train = tokenised["train"], members["train"]
+        copies = np.array(rows.columns[GROUP])[train]
+        if options.group or "query" in options.extras:  # those groups also join texts that are no copies
+            copies = copy_groups([texts[row] for row in train])
+            copies = copies[::2].repeat(2) if options.score else copies  # a pair is one row
         if "query" in options.extras:  # people ask in words that no answer uses
-            asked = dict.fromkeys(rows.columns["query"][row] for row in members["train"])
-            known = Tokenised.from_texts([*(texts[row] for row in members["train"]), *asked], tokenize)
-        vocabulary = known.choose_vocabulary(stops, *limits)
+            asked = {rows.columns["query"][row]: copy for row, copy in zip(train, copies, strict=True)}
+            known = Tokenised.from_texts([*(texts[row] for row in train), *asked], tokenize)
+            copies = np.append(copies, list(asked.values()))  # a query is in one row with its answer
+        vocabulary = known.choose_vocabulary(stops, *limits, copies)
+        # A few rows may share no word. Models that read the text itself can still learn from them.
+        all_are_rare = not vocabulary and bool(
+            known.choose_vocabulary(stops, 1, 1, options.max_document_share)
+        )
     vocabulary = [word for word in vocabulary if word not in stops]
     schema = Schema("text", vocabulary, name, options.counts)
     packed = {split: text.restrict(vocabulary) for split, text in tokenised.items()}
-    if not len(packed["train"].tokens):
+    if not (len(packed["train"].tokens) or all_are_rare):
         raise InputError(
             "No word of the training text is in the vocabulary. "
             "Check min_count, max_document_share, stop_words, vocabulary and tokenizer."

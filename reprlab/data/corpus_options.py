@@ -119,8 +119,9 @@ class CorpusOptions(Options):
     vocabulary: list[str] | File | None = None
     # The most words to keep. `null` keeps all.
     vocabulary_size: PositiveInt | None = 5000
-    # The fewest occurrences that a word needs.
-    min_count: PositiveInt = 1
+    # The fewest training rows that must hold a word. Copies count as one row. With 1, saved models spell out
+    # names and numbers that a single row holds.
+    min_count: PositiveInt = 2
     # The largest share of documents that may hold a word.
     max_document_share: Annotated[float, Field(gt=0, le=1)] = 1.0
     # How a repeated word counts: `raw`, `log` or `sets`.

@@ -8,6 +8,7 @@ from itertools import count
 
 import numpy as np
 
+from reprlab.data.holders import count_holders
 from reprlab.data.packed import Packed
 
 
@@ -28,14 +29,29 @@ class Tokenised:
         return cls(Packed(np.frombuffer(tokens, np.int32), np.frombuffer(offsets, np.int64)), list(ids))
 
     def choose_vocabulary(
-        self, stop_words: Collection[str], size: int | None, min_count: int, max_document_share: float
+        self,
+        stop_words: Collection[str],
+        size: int | None,
+        min_count: int,
+        max_document_share: float,
+        copies: np.ndarray | None = None,
     ) -> list[str]:
-        """The most frequent words that pass the limits. Ties go by spelling, so never by the file's order."""
-        counts = self.documents.word_counts(len(self.words))
-        passes = counts >= min_count
-        if max_document_share < 1:
-            holders = self.documents.capped("sets").word_counts(len(self.words))
-            passes &= holders <= max_document_share * len(self.documents)
+        """Return the most frequent words that pass the limits. Ties go by spelling, not by the file's order.
+
+        `min_count` counts documents, of which those with one number in `copies` count as one.
+        """
+        width = len(self.words)
+        counts, holders = self.documents.word_counts(width), np.zeros(width, np.int64)
+        for chunk in self.documents.chunks():
+            holders += np.bincount(chunk.to_sparse(width).indices, minlength=width)
+        passes = holders <= max_document_share * len(self.documents)
+        if copies is not None:
+            copied = np.flatnonzero(np.bincount(copies)[copies] > 1)
+            repeated = self.documents[copied].to_sparse(width)
+            holders += count_holders(repeated, copies[copied]) - np.bincount(
+                repeated.indices, minlength=width
+            )
+        passes &= holders >= min_count
         ranked = sorted((-int(counts[i]), self.words[i]) for i in np.flatnonzero(passes))
         return [word for _, word in ranked if word not in stop_words][:size]
 

@@ -23,7 +23,7 @@ from reprlab.models.saved import load_model
 from reprlab.nn.onnx_encoder import own_pooling
 from reprlab.routing.heads import unfitted_probe
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 TOLERANCE = 1e-4
 EXPORTED_NAMES = (
     "export.json", "model.onnx", "model.py", "requirements.txt", "tokenizer.json", "words.py", "saved",

@@ -37,7 +37,7 @@ if TYPE_CHECKING:
 
     from reprlab.data.corpus import Corpus, Split, TrainingData
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 # Fewer rows are encoded sooner than they are looked up.
 SHARED_ROWS = 400
 SAVED_NAMES = (

@@ -50,16 +50,21 @@ class Group:
 
     @classmethod
     def describe(
-        cls, words: list[str], members: np.ndarray, ids: Sequence[str], texts: Sequence[str]
+        cls,
+        words: list[str],
+        members: np.ndarray,
+        ids: Sequence[str],
+        texts: Sequence[str],
+        groups: np.ndarray,
     ) -> Group:
-        """Return the group of these `members`, most typical first, which index `ids` and `texts`."""
+        """Return the group of these `members`, most typical first, which index the split's three columns."""
         spread = members[:: max(1, len(members) // READ_TEXTS)][:READ_TEXTS]
         distinct: dict[str, int] = {}
         for row in members[:20].tolist():
             distinct.setdefault(texts[row][:SHOWN_CHARACTERS], row)
         typical = list(distinct.values())[:TYPICAL_DOCUMENTS]
-        group = cls(len(members), words, *wording.usage(words, (texts[row] for row in spread)), typical)
-        return group.quoting(ids, texts)
+        usage = wording.usage(words, [texts[row] for row in spread], groups[spread])
+        return cls(len(members), words, *usage, typical).quoting(ids, texts)
 
     def quoting(self, ids: Sequence[str], texts: Sequence[str]) -> Group:
         """Return the group with its typical documents, out of the `ids` and `texts` of the training split."""
@@ -102,7 +107,7 @@ class Tree:
             raise InputError(f"This model has at most {most} topics. For more, train it with a higher count.")
         chosen, owners = topics_at(self.merges, np.array([node.size for node in self.nodes[:most]]), count)
         words = in_reading_order([self.nodes[n].words for n in chosen], self.ties[chosen].astype(np.float32))
-        return [replace(self.nodes[n], words=own) for n, own in zip(chosen, words, strict=True)], owners
+        return [replace(self.nodes[n], words=top) for n, top in zip(chosen, words, strict=True)], owners
 
 
 @dataclass

@@ -44,7 +44,7 @@ class TopicEvidence:
             [SLOTS * n + place for n, topic in enumerate(lists) for place in range(len(topic))], int
         )
         presence = presence_in(texts, words, schema).sorted_indices()
-        self.held = [own.tolist() for own in np.split(numbers[presence.indices], presence.indptr[1:-1])]
+        self.held = [row.tolist() for row in np.split(numbers[presence.indices], presence.indptr[1:-1])]
         self.pairs = len(lists) * length * (length - 1) / 2
         self.distinctness = len(set(words)) / (len(lists) * length)
 
@@ -106,8 +106,8 @@ def completion_gains(
     counts = np.zeros((max(train_topics.max(), topics.max()) + 1, width))
     np.add.at(counts, (train_topics[train.owners], train.tokens), 1)
     overall = (counts.sum(axis=0) + 1) / (counts.sum() + width)
-    own = (counts + overall) / (counts.sum(axis=1, keepdims=True) + 1)
-    gains = np.log((own / overall + 1) / 2)[topics[endings.owners], endings.tokens]
+    inside = (counts + overall) / (counts.sum(axis=1, keepdims=True) + 1)
+    gains = np.log((inside / overall + 1) / 2)[topics[endings.owners], endings.tokens]
     return np.bincount(endings.owners, gains, len(endings)) / np.where(
         endings.lengths, endings.lengths, np.nan
     )

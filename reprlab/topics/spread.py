@@ -24,7 +24,7 @@ def by_class(assigned: pd.DataFrame, labels: Sequence) -> pd.DataFrame:
     """Return a row for each class and `assigned` topic, with its `rows` and `share` of the class."""
     classes = [list(parse_labels(cell, None, f"Row {number}")) for number, cell in enumerate(labels, 1)]
     spelled = Spellings.of(Counter(chain.from_iterable(classes)), {}).classes
-    classes = [[str(spelled[name]) for name in own] for own in classes]
+    classes = [[str(spelled[name]) for name in names] for names in classes]
     return _shares(assigned.assign(label=classes).explode("label"), "label")
 
 

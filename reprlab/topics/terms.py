@@ -10,6 +10,7 @@ from scipy.sparse import csr_array, hstack
 
 from reprlab.data import stop_words
 from reprlab.data.corpus import Split
+from reprlab.data.holders import is_shared
 from reprlab.data.schema import Schema
 from reprlab.data.vocabulary import Tokenised
 from reprlab.data.words import is_unspaced, normalise
@@ -35,8 +36,11 @@ class Terms:
             # Its vocabulary holds every pair of characters, and most of those are no words.
             usable &= ~np.array(list(map(is_unspaced, words)))
             cut = Tokenised.from_texts(split.texts, _chinese_words)
-            words, usable = [*words, *cut.words], np.append(usable, np.ones(len(cut.words), bool))
-            presence = hstack([presence, cut.documents.capped("sets").to_sparse(len(cut.words))], "csr")
+            found = cut.documents.capped("sets").to_sparse(len(cut.words))
+            shared = np.flatnonzero(is_shared(found, split.texts, split.groups))
+            words = [*words, *(cut.words[place] for place in shared)]
+            usable = np.append(usable, np.ones(len(shared), bool))
+            presence = hstack([presence, found[:, shared]], "csr")
         kept = np.flatnonzero(usable if usable.sum() >= 2 else np.ones_like(usable))
         return cls([words[place] for place in kept], presence[:, kept])
 

@@ -26,12 +26,13 @@ def read_tree(model: Any, train: Split) -> Readout:
         counts.append(counts[first] + counts[second])
         below.append(np.concatenate([below[first], below[second]]))
     nodes, ties = [], np.zeros((len(counts), wording.CANDIDATES, wording.CANDIDATES), np.float16)
-    for node, own in enumerate(below):
-        members, words = np.flatnonzero(np.isin(leaves, own)), wording.distinctive_words(counts[node], terms)
-        central = cosines[np.ix_(members, own)] @ sizes[own]
+    groups = train.groups
+    for node, held in enumerate(below):
+        members, words = np.flatnonzero(np.isin(leaves, held)), wording.distinctive_words(counts[node], terms)
+        central = cosines[np.ix_(members, held)] @ sizes[held]
         ties[node, : len(words), : len(words)] = terms.ties(words)
         ranked = members[np.argsort(-central, kind="stable")]
-        nodes.append(Group.describe([terms.words[word] for word in words], ranked, ids, texts))
+        nodes.append(Group.describe([terms.words[word] for word in words], ranked, ids, texts, groups))
     tree, origin = Tree(nodes, merges, ties), np.zeros(centres.shape[1], np.float32)
     topics, owners = tree.cut(model.arrays["owners"].max() + 1)
     return Readout(topics, origin, centres, owners, model.metadata["threshold"], tree=tree)

@@ -71,7 +71,7 @@ def read_components(vectors: np.ndarray, split: Split, schema: Schema) -> Readou
         if len(members) < FEWEST_EXCITED:
             members = np.argsort(-shares, kind="stable")[:FEWEST_EXCITED]
         candidates.append(wording.distinctive_words(terms.presence[members].sum(axis=0), terms))
-    words = picked([[terms.words[word] for word in own] for own in candidates], terms)
+    words = picked([[terms.words[word] for word in ids] for ids in candidates], terms)
     return _readout(words, rows, centre, directions, split, by_size=False)
 
 
@@ -113,11 +113,11 @@ def _readout(
     *,
     by_size: bool,
 ) -> Readout:
-    cosines, ids, texts = rows @ directions.T, split.ids, split.texts
+    cosines, columns = rows @ directions.T, (split.ids, split.texts, split.groups)
     nearest, strength = cosines.argmax(axis=1), cosines.max(axis=1)
     by_strength = np.argsort(-strength, kind="stable")
     groups = [
-        Group.describe(own, by_strength[nearest[by_strength] == t], ids, texts) for t, own in enumerate(words)
+        Group.describe(top, by_strength[nearest[by_strength] == t], *columns) for t, top in enumerate(words)
     ]
     order = np.argsort([-group.size * by_size for group in groups], kind="stable")
     preferred = np.argsort(order).tolist() if by_size else None

@@ -2,11 +2,13 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from collections.abc import Sequence
+from itertools import chain, compress, pairwise
 
 import numpy as np
 
+from reprlab.data.holders import is_shared
+from reprlab.data.packed import Packed
 from reprlab.data.words import normalise, spelled_words
 from reprlab.topics.terms import Terms
 
@@ -45,18 +47,21 @@ def coherent_order(ties: np.ndarray, repeats: np.ndarray) -> np.ndarray:
     return np.array(kept + dropped[::-1], int)
 
 
-def usage(words: Sequence[str], texts: Iterable[str]) -> tuple[dict[str, str], list[list[str]]]:
+def usage(
+    words: Sequence[str], texts: list[str], groups: np.ndarray
+) -> tuple[dict[str, str], list[list[str]]]:
     """Find how some texts write these words.
 
     Args:
         words: Words of the vocabulary.
         texts: The group's documents.
+        groups: For each, a number that it shares with its copies.
 
     Returns:
         The commonest spelling of each word that is usually spelled otherwise, and the pairs of words that
-        mostly stand side by side, commonest first.
+        mostly stand side by side, and do so in several documents, commonest first.
     """
-    wanted, pairs = set(words), Counter[tuple[str, str]]()
+    wanted, adjacent = set(words), list[list[tuple[str, str]]]()
     spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for text in texts:
         text = text[:SPELLED_CHARACTERS]
@@ -66,14 +71,16 @@ def usage(words: Sequence[str], texts: Iterable[str]) -> tuple[dict[str, str], l
             if key in wanted:
                 word = spelled[place]  # a capital that only opens the text says nothing
                 spellings[key][word.lower() if not place and word.istitle() else word] += 1
-        pairs.update(pair for pair in pairwise(keys) if pair[0] in wanted and pair[1] in wanted)
+        adjacent.append([pair for pair in pairwise(keys) if pair[0] in wanted and pair[1] in wanted])
     usual = {key: found.most_common(1)[0][0] for key, found in spellings.items()}
     phrases = [
-        list(pair)
-        for pair, count in pairs.most_common()
+        pair
+        for pair, count in Counter(chain.from_iterable(adjacent)).most_common()
         if pair[0] != pair[1] and count >= max(3, 0.5 * min(spellings[word].total() for word in pair))
     ]
-    return {key: word for key, word in usual.items() if word != key}, phrases
+    held = Packed.from_lists([n for n, pair in enumerate(phrases) if pair in found] for found in adjacent)
+    shared = compress(phrases, is_shared(held.to_sparse(len(phrases)), texts, groups))
+    return {key: word for key, word in usual.items() if word != key}, list(map(list, shared))
 
 
 def as_phrases(words: Sequence[str], spellings: dict[str, str], pairs: list[list[str]]) -> list[str]:

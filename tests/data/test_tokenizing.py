@@ -2,11 +2,14 @@
 
 import unicodedata
 
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import reprlab
 from reprlab import InputError, user_code
+from reprlab.data.holders import COPIES_PER_ROW
 from reprlab.data.schema import Schema
 from reprlab.data.words import unicode_words
 from tests.data.tables import put, read, words_of
@@ -14,7 +17,7 @@ from tests.data.tables import put, read, words_of
 
 @pytest.fixture
 def read_texts(tmp_path):
-    return lambda *texts, **keys: read(put(tmp_path / "a.txt", "\n".join(texts)), **keys)
+    return lambda *texts, **keys: read(put(tmp_path / "a.txt", "\n".join(texts)), **{"min_count": 1} | keys)
 
 
 @pytest.mark.parametrize(
@@ -57,7 +60,7 @@ def test_scripts_mix():
         ({"stop_words": None}, ["pear", "apple", "kiwi", "plum", "the"]),
         ({"stop_words": ["PEAR", "plum"]}, ["apple", "kiwi", "the"]),
         ({"vocabulary_size": 3}, ["pear", "apple", "kiwi"]),
-        ({"min_count": 2}, ["pear", "apple"]),
+        ({"min_count": 2}, ["pear"]),
         ({"max_document_share": 0.5}, ["apple", "kiwi", "plum"]),
         ({"vocabulary": ["Zebra", "apple", "the"], "vocabulary_size": 1}, ["zebra", "apple", "the"]),
         ({"tokenizer": "whitespace"}, ["pear", "Apple,", "The", "apple", "kiwi", "plum"]),
@@ -70,6 +73,45 @@ def test_the_vocabulary_follows_its_settings(read_texts, keys, vocabulary):
     assert corpus.schema.prepare(texts).tokens.tolist() == corpus.train.documents.tokens.tolist()
 
 
+LETTER = "refund order quickly says Zorbek Quillfeather from Ulm"
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [LETTER],
+        [f"{LETTER} Zorbek Zorbek"],
+        [LETTER, LETTER, LETTER.upper()],
+        [LETTER, f"Fwd: {LETTER}", f"Thanks!\n> {LETTER}"],
+    ],
+)
+@pytest.mark.parametrize("keys", [{}, {"group": "shop"}])
+def test_a_word_of_one_row_and_its_copies_is_not_in_the_vocabulary(rows, keys):
+    texts = [*rows, "late refund", "lost order"]
+    shops = ["a"] * len(texts) if keys else range(len(texts))
+    assert set(read(pd.DataFrame({"text": texts, "shop": shops}), **keys).vocabulary) == {"refund", "order"}
+
+
+def test_an_alert_that_is_sent_many_times_keeps_its_words_and_a_given_vocabulary_stays():
+    texts = ["disk quota"] * (COPIES_PER_ROW + 1) + [LETTER]
+    assert read(texts).vocabulary == ["disk", "quota"]
+    assert read(texts, vocabulary=["zorbek", "disk"]).vocabulary == ["zorbek", "disk"]
+
+
+@pytest.mark.parametrize("keys", [{"query": "other"}, {"paired_text": "other", "score": "score"}])
+@pytest.mark.parametrize("group", [None, "score"])
+def test_two_cells_of_a_row_are_one_row(keys, group):
+    table = {"text": ["Zorbek's refund Ulm", "late refund"], "other": ["Ulm", "parcel"], "score": [1, 2]}
+    assert read(pd.DataFrame(table), group=group, **keys).vocabulary == ["refund"]
+
+
+def test_rows_that_share_no_word_still_serve_a_model_that_reads_text(tmp_path):
+    read(["ripe apple", "wild zebra"]).save(tmp_path / "corpus")
+    corpus = reprlab.Corpus.load(tmp_path / "corpus")
+    vectors = reprlab.fit("ngrams", corpus).encode(["apple", "ripe apple", "zebra"])
+    assert corpus.vocabulary == [] and vectors[0] @ vectors[1] > vectors[0] @ vectors[2]
+
+
 def test_word_lists_come_from_files(tmp_path, read_texts):
     words = put(tmp_path / "words", "\ufeffZebra\r\n\r\n cafe\u0301 \r\n")
     assert words_of(read_texts("café plum zebra", vocabulary=words)) == [["café", "zebra"]]
@@ -77,7 +119,8 @@ def test_word_lists_come_from_files(tmp_path, read_texts):
 
 
 def test_the_vocabulary_comes_from_training_text_only(tmp_path):
-    corpus = read(put(tmp_path / "a.csv", "text,split\napple,train\npear pear,dev\nplum apple,test\n"))
+    table = "text,split\napple,train\npear pear,dev\nplum apple,test\n"
+    corpus = read(put(tmp_path / "a.csv", table), min_count=1)
     assert (corpus.vocabulary, words_of(corpus, "test")) == (["apple"], [["apple"]])
 
 
@@ -125,7 +168,7 @@ def test_a_function_must_return_words(read_texts, result):
         read_texts("apple", tokenizer=lambda text: result)
 
 
-@pytest.mark.parametrize("keys", [{"min_count": 2}, {"vocabulary": ["pear"]}, {"vocabulary": []}])
+@pytest.mark.parametrize("keys", [{"stop_words": ["apple"]}, {"vocabulary": ["pear"]}, {"vocabulary": []}])
 def test_no_usable_word_is_an_error(read_texts, keys):
     with pytest.raises(InputError, match=next(iter(keys))):
         read_texts("apple", **keys)

@@ -1,7 +1,8 @@
 """TF-IDF over word and character n-grams of the raw text: the classic strong baseline."""
 
 import json
-from collections.abc import Callable
+import zlib
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from itertools import chain
 
@@ -9,7 +10,9 @@ import numpy as np
 from pydantic import NonNegativeInt, PositiveInt, model_validator
 from scipy.sparse import csr_array, hstack
 
+from reprlab.data import stop_words
 from reprlab.data.corpus import TrainingData
+from reprlab.data.holders import is_shared
 from reprlab.data.packed import Packed
 from reprlab.data.vocabulary import Tokenised
 from reprlab.data.words import normalise, unicode_words
@@ -42,7 +45,10 @@ class NgramOptions(Options):
 
 @register("ngrams")
 class Ngrams(Model):
-    """Sublinear TF-IDF of word and character n-grams, with no stop list. The two halves weigh the same."""
+    """Sublinear TF-IDF of word and character n-grams, with no stop list. The two halves weigh the same.
+
+    It keeps a hash of each n-gram and no spelling, so a rare word is a feature that the model cannot quote.
+    """
 
     options: NgramOptions
     baseline = "TF-IDF"
@@ -52,39 +58,57 @@ class Ngrams(Model):
     tier = 2
 
     def fit(self, data: TrainingData, context: Context) -> None:
-        texts, chosen = data.train.texts, {}
+        texts = data.train.texts
         self.metadata["emoji"] = True
         for kind, count in self._counters.items():
             counts, grams = count(texts)
             holders = np.bincount(counts.indices, minlength=len(grams))
-            kept = sorted(range(len(grams)), key=lambda i: (-holders[i], grams[i]))[: self.options.features]
-            chosen[kind] = [grams[i] for i in kept]
+            hashes = np.array(_hashes(grams), np.uint32)
+            kept = np.lexsort((hashes, -holders))
+            # All short runs of characters can be tried against their hashes, and then joined where they
+            # overlap, which would give back an account number.
+            if kind == "characters":
+                kept = kept[is_shared(counts, texts, data.train.groups)[kept]]
+            kept = kept[: self.options.features]
+            self.arrays[f"{kind}.hashes"] = hashes[kept]
             self.arrays[kind] = (np.log((1 + len(texts)) / (1 + holders[kept])) + 1).astype(np.float32)
-        self.attachments["ngrams.json"] = json.dumps(chosen)
 
     @cached_property
-    def _columns(self) -> dict[str, dict[str, int]]:
-        chosen = json.loads(self.attachments["ngrams.json"])
-        return {kind: {gram: place for place, gram in enumerate(grams)} for kind, grams in chosen.items()}
+    def _columns(self) -> dict[str, dict[str | int, int]]:
+        """For words and for characters, the column of each n-gram's key."""
+        if "ngrams.json" in self.attachments:
+            keys = json.loads(self.attachments["ngrams.json"])
+        else:
+            keys = {kind: self.arrays[f"{kind}.hashes"].tolist() for kind in self._counters}
+        return {kind: {key: place for place, key in enumerate(keys[kind])} for kind in self._counters}
+
+    def _keys(self, grams: list[str]) -> list[str] | list[int]:
+        """Return what each of `grams` is stored as: its hash, or in formats 1 and 2 its spelling."""
+        return grams if "ngrams.json" in self.attachments else _hashes(grams)
 
     def feature_names(self) -> list[str]:
-        return [
-            gram if kind == "words" else f"[{gram}]"
-            for kind, grams in self._columns.items()
-            for gram in grams
-        ]
+        """Name the n-grams that the vocabulary or a stop word spells out, and give the others' hashes."""
+        names = []
+        for kind, count in self._counters.items():
+            grams = count([*self.vocabulary, *sorted(stop_words.ENGLISH)])[1]
+            spellings = dict(zip(self._keys(grams), grams, strict=True))
+            half = [f"#{place}" for place in range(len(self.arrays[kind]))]
+            for key, place in self._columns[kind].items():
+                half[place] = key if isinstance(key, str) else spellings.get(key, f"#{key:08x}")
+            names += half if kind == "words" else [f"[{name}]" for name in half]
+        return names
 
     def knows_a_word_of(self, text: str) -> bool:
-        words = self._columns.get("words", ())
-        return any(word in words for word in unicode_words(text)) or bool(self.document_vectors([text]).nnz)
+        words, keys = self._columns.get("words", ()), self._keys(unicode_words(text))
+        return any(key in words for key in keys) or bool(self.document_vectors([text]).nnz)
 
     def document_vectors(self, items: list[str]) -> csr_array:
         halves = []
         for kind, count in self._counters.items():
             counts, grams = count(items)
             columns = self._columns[kind]
-            known = Packed.from_lists([columns[gram]] if gram in columns else [] for gram in grams)
-            weights = counts @ known.to_sparse(len(columns))
+            known = Packed.from_lists([columns[key]] if key in columns else [] for key in self._keys(grams))
+            weights = counts @ known.to_sparse(len(self.arrays[kind]))
             weights.sort_indices()
             weights.data = (1 + np.log(weights.data)) * self.arrays[kind][weights.indices]
             halves.append(unit_rows(weights))
@@ -116,6 +140,11 @@ class Ngrams(Model):
         by_word, words = _counts(texts, lambda text: normalise(text).split())
         by_gram, found = _counts(words, grams)
         return by_word @ by_gram, found
+
+
+def _hashes(grams: Iterable[str]) -> list[int]:
+    """Return 32 bits for each. They tell a corpus's n-grams apart, and are too few to hold a long number."""
+    return [zlib.crc32(gram.encode(errors="surrogatepass")) for gram in grams]
 
 
 def _counts(texts: list[str], split: Callable[[str], list[str]]) -> tuple[csr_array, list[str]]:

@@ -66,7 +66,7 @@ class Student(Model):
         teacher, options = context.init_from, self.options
         assert teacher is not None
         texts = [*data.train.texts, *data.validation.texts]
-        start = starting_pieces(teacher, data.train.texts, options.piece_width, context.seed)
+        start = starting_pieces(teacher, data.train, options.piece_width, context.seed)
         self.attachments["tokenizer.json"], self.arrays["rows"], table = start
         self.metadata["requirements"] = ["tokenizers"]
         documents, count = self.pieces(texts), len(data.train)
