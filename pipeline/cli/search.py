@@ -2,7 +2,6 @@
 
 import json
 import sys
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -16,6 +15,8 @@ from reprlab.terminal import plain
 if TYPE_CHECKING:
     from pipeline.trained import TrainedRun
     from reprlab.data.documents import Documents
+    from reprlab.search.index import Index
+    from reprlab.search.query_files import Queries
 
 commands = typer.Typer()
 SHOWN_CHARACTERS, SHOWN_COLUMNS, SHOWN_CELL, SHOWN_UNKNOWN = 120, 3, 24, 30
@@ -44,12 +45,13 @@ def search(
 ) -> None:
     """Find the documents that answer a query. Their index is kept, so the next search is quick."""
     from reprlab.search.index import Index, parse_conditions
+    from reprlab.search.query_files import Queries
     from reprlab.search.words import unknown_words
 
     run, conditions = o.open_run(model, "search", trust_code), parse_conditions(where or [])
     origin = source or run.within("name a file to search after the query").corpus
     place = o.table_at(output, run, origin, query if queries else None)
-    asked = _queries(run, query) if queries else [query]
+    asked = _queries(run, query, keys) if queries else Queries([query])
     if not queries and run.model.schema.kind == "text" and not query.strip():
         raise InputError("The query is blank.")
     index = Index(run.model, _documents(run, source, keys), identity=run.identity)
@@ -57,18 +59,32 @@ def search(
         show_tables({"hits": index.search(asked, count, conditions)}, place, as_json)
     elif as_json:
         print(json.dumps(index.hits(asked, count, conditions), indent=1, default=str))
+    elif hits := index.hits(asked, count, conditions):
+        _print_hits(hits, query)
     else:
-        _print_hits(index.hits(asked, count, conditions), query)
-    if unknown := list(dict.fromkeys(word for one in asked for word in unknown_words(run.model, one))):
+        print(plain(_why_no_hit(index, conditions)), file=sys.stderr)
+    if unknown := list(dict.fromkeys(word for one in asked.texts for word in unknown_words(run.model, one))):
         listed = ", ".join(unknown[:SHOWN_UNKNOWN]) + ", ..." * (len(unknown) > SHOWN_UNKNOWN)
         print(plain(f"The model does not know: {listed}"), file=sys.stderr)
 
 
-def _queries(run: "TrainedRun", source: str) -> list[str]:
-    """A file of queries has a column `query`, or else is read as the documents are."""
-    with suppress(InputError):
-        return o.read_rows(run, source, {"text": "query"}).texts
-    return o.read_rows(run, source, {}).texts
+def _queries(run: "TrainedRun", source: str, keys: o.Keys) -> "Queries":
+    """Read a file of queries. Its ids may also be in the column that `--id` or the corpus names."""
+    from reprlab.files import read_json
+    from reprlab.search.query_files import Queries
+
+    named = [keys.get("id"), run.setting and read_json(run.setting.recipe)["options"].get("id")]
+    with o.as_file(source, {}) as (file, file_keys):
+        return Queries.read(Path(file), run.columns(), list(filter(None, named)), **file_keys)
+
+
+def _why_no_hit(index: "Index", conditions: dict[str, list[str]]) -> str:
+    if not conditions:
+        return "No document fits the query."
+    wanted = " and ".join(f"{name}={' or '.join(values)}" for name, values in conditions.items())
+    if not (count := index.matching(conditions).sum()):
+        return f"No document has {wanted}."
+    return f"No document with {wanted} fits the query; {count} were searched."
 
 
 def _documents(run: "TrainedRun", source: str | None, keys: o.Keys) -> "Documents":
@@ -87,9 +103,6 @@ def _documents(run: "TrainedRun", source: str | None, keys: o.Keys) -> "Document
 def _print_hits(hits: list[dict[str, Any]], query: str) -> None:
     from reprlab.search.index import HIT_COLUMNS
 
-    if not hits:
-        print("No document has anything in common with the query.", file=sys.stderr)
-        return
     columns = [name for name in hits[0] if name not in HIT_COLUMNS][:SHOWN_COLUMNS]
     print_rows(
         (

@@ -1,8 +1,9 @@
 """Documents as their owner knows them: under her ids, and with all their columns."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,11 @@ class Documents:
     texts: list[str]
     # The columns other than the id and the text.
     cells: list[dict[str, Any]]
+    # Whether its id is only its row's number. Unless that is given, the ids are hers.
+    is_numbered: list[bool] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.is_numbered.extend([False] * (len(self.ids) - len(self.is_numbered)))
 
     @classmethod
     def read(cls, source: Any, **keys: Any) -> "Documents":
@@ -44,6 +50,7 @@ class Documents:
             if not (options.query and text in seen):
                 seen.add(text)
                 found.ids.append(row.id_in(split, number))
+                found.is_numbered.append(not cell_text(row.id, row.where))
                 found.texts.append(text)
                 cells = (row.cells or row.labels).items()
                 found.cells.append(
@@ -57,16 +64,17 @@ class Documents:
         found = cls([], [], [])
         for split in corpus.splits.values():
             found.ids.extend(split.ids)
+            found.is_numbered.extend([corpus.report.get("numbered", False)] * len(split))
             found.texts.extend(split.written)
             labels = {column: split.labels(column) for column in split.label_columns}
             found.cells.extend(
-                {column: own[row] for column, own in labels.items()} for row in range(len(split))
+                {column: rows[row] for column, rows in labels.items()} for row in range(len(split))
             )
         return found.distinct(by_text="query" in corpus.train.extras)
 
     def corrected_as(self, corpus: Corpus) -> "Documents":
         """Return these with the labels and the rows that corrections have given a `corpus` of them."""
-        found = Documents(self.ids[:], self.texts[:], self.cells[:])
+        found = Documents(self.ids[:], self.texts[:], self.cells[:], self.is_numbered[:])
         places = {key: place for place, key in enumerate(zip(self.ids, self.texts, strict=True))}
         for split in corpus.splits.values():
             spelled = {column_key(name): name for name in self.columns}
@@ -76,12 +84,13 @@ class Documents:
                     found.ids.append(key[0])
                     found.texts.append(key[1])
                     found.cells.append({})
+                    found.is_numbered.append(False)
                 if mark:
-                    own = {
+                    corrected = {
                         name: rows[row][0] if len(rows[row]) == 1 else rows[row]
                         for name, rows in labels.items()
                     }
-                    found.cells[place] = found.cells[place] | own
+                    found.cells[place] = found.cells[place] | corrected
         return found
 
     @cached_property
@@ -92,11 +101,32 @@ class Documents:
         """Return each document once. Two rows are one document if they share their id and their text."""
         keys: Iterable[Any] = self.texts if by_text else zip(self.ids, self.texts, strict=True)
         rows = sorted({key: row for row, key in reversed(list(enumerate(keys)))}.values())
-        return Documents(*([own[row] for row in rows] for own in (self.ids, self.texts, self.cells)))
+        return self._take(rows)
 
-    def followed_by(self, other: "Documents") -> "Documents":
-        """Return these and then the `other`. If that has only row numbers for ids, they go on from these."""
-        numbers = [str(row) for row in range(1, len(other.ids) + 1)]
-        is_numbered = other.ids == numbers and not set(numbers).isdisjoint(self.ids)
-        ids = [str(len(self.ids) + int(number)) for number in numbers] if is_numbered else other.ids
-        return Documents(self.ids + ids, self.texts + other.texts, self.cells + other.cells)
+    def updated_by(self, other: "Documents") -> "Documents":
+        """Return these and then the `other`, which replace the rows that have their ids.
+
+        A row's number is no id: it replaces nothing, and the `other`'s numbers go on from these.
+        """
+        given = {id_ for id_, is_number in zip(other.ids, other.is_numbered, strict=True) if not is_number}
+        kept = self._take(
+            [row for row, id_ in enumerate(self.ids) if self.is_numbered[row] or id_ not in given]
+        )
+        numbers = (id_ for id_, is_number in zip(self.ids, self.is_numbered, strict=True) if is_number)
+        last, taken = max([len(self.ids), *map(int, filter(str.isdecimal, numbers))]), {*self.ids, *given}
+        free = (number for number in map(str, count(last + 1)) if number not in taken)
+        ids = [next(free) if other.is_numbered[row] else id_ for row, id_ in enumerate(other.ids)]
+        return Documents(
+            kept.ids + ids,
+            kept.texts + other.texts,
+            kept.cells + other.cells,
+            kept.is_numbered + other.is_numbered,
+        )
+
+    def without(self, ids: Collection[str]) -> "Documents":
+        """Return these without the rows that have these `ids`."""
+        return self._take([row for row, id_ in enumerate(self.ids) if id_ not in ids])
+
+    def _take(self, rows: list[int]) -> "Documents":
+        columns: Any = (self.ids, self.texts, self.cells, self.is_numbered)
+        return Documents(*([column[row] for row in rows] for column in columns))

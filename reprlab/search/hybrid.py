@@ -1,7 +1,8 @@
-"""The model `hybrid`: BM25, a sentence encoder and a view learned from the corpus, joined for search."""
+"""The model `hybrid`: BM25 and a sentence encoder, joined for search, and if asked a view of the corpus."""
 
+from collections import Counter
 from dataclasses import dataclass
-from itertools import product
+from itertools import chain, product
 from typing import Annotated, Any, Literal, NoReturn, Self
 
 import numpy as np
@@ -21,7 +22,7 @@ from reprlab.models.derived.weighing import bagged_choice
 from reprlab.models.registry import register
 from reprlab.nn.hub import SEARCH_ENCODER, EncoderName
 from reprlab.options import Options
-from reprlab.search.judgements import answers_of
+from reprlab.search.judgements import answers_of, as_written
 from reprlab.search.passage_index import Recipe
 from reprlab.search.ranking import Ranker
 
@@ -34,9 +35,10 @@ VIEW_TERMS, VIEW_PASSAGES = 20_000, 50_000
 
 class HybridOptions(Options):
     # A name on the hub, a folder, or `none`. `auto` is a granite encoder that suits the corpus's language.
-    encoder: EncoderName = "auto"
-    # The model that learns from the stems of the corpus's passages, as a name or an entry, or null.
-    view: Annotated[View | None, Field(validate_default=True)] = {"model": "lsa", "sublinear": True}
+    # It may also be the options of sentence_encoder, such as {encoder: NAME, max_tokens: 128}.
+    encoder: Annotated[EncoderName | SentenceOptions, Field(union_mode="left_to_right")] = "auto"
+    # A model that learns from the stems of the corpus's passages, as a name or an entry.
+    view: View | None = None
     # As for bm25.
     language: Language = "auto"
     # Of the words, the encoder and the view. null is 1, 3 and 0.5, or what the validation queries choose.
@@ -50,8 +52,8 @@ class HybridOptions(Options):
     def _has_parts(self) -> Self:
         if isinstance(self.view, Model):
             raise ValueError("view is a model's name or entry, since it is trained on the stems")
-        if (self.encoder == "none" and not self.view) or not any(self.weights or FIXED_RULE):
-            raise ValueError("it needs an encoder or a view, and a weight above 0. For words alone, use bm25")
+        if not np.dot(self.weights or FIXED_RULE[:-1], [True, self.encoder != "none", bool(self.view)]):
+            raise ValueError("weights: one of the parts that it has needs a weight above 0")
         return self
 
 
@@ -70,7 +72,7 @@ class _OnStems:
 
 @register("hybrid")
 class Hybrid(Model):
-    """Finds documents by their words, by their meaning, and by what words go together in this corpus."""
+    """Finds documents by their words and by their meaning."""
 
     options: HybridOptions
     reads = "text"
@@ -80,9 +82,10 @@ class Hybrid(Model):
 
     @classmethod
     def inner_models(cls, options: HybridOptions) -> list[tuple[str, Options]]:
+        encoder = options.encoder
         return [
             ("bm25", Bm25Options()),
-            ("sentence_encoder", SentenceOptions()),
+            ("sentence_encoder", encoder if isinstance(encoder, SentenceOptions) else SentenceOptions()),
             *models_inside([options.view]),
         ]
 
@@ -90,53 +93,59 @@ class Hybrid(Model):
         options, texts = self.options, data.train.texts
         entries: dict[str, Any] = {"words": {"model": "bm25", "language": options.language}}
         if options.encoder != "none":
-            encoder = choose_encoder(texts, SEARCH_ENCODER) if options.encoder == "auto" else options.encoder
-            entries["encoder"] = {"model": "sentence_encoder", "encoder": encoder}
-        self.parts = {key: trained_view(own, key, self.schema, data, context) for key, own in entries.items()}
+            given = options.encoder
+            encoder = dict(given) if isinstance(given, SentenceOptions) else {"encoder": given}
+            if encoder["encoder"] == "auto":
+                encoder["encoder"] = choose_encoder(texts, SEARCH_ENCODER)
+            entries["encoder"] = {"model": "sentence_encoder", **encoder}
+        self.parts = {
+            key: trained_view(entry, key, self.schema, data, context) for key, entry in entries.items()
+        }
         if options.view:
             self._fit_view(data, context)
         rule = np.array([*(options.weights or FIXED_RULE[:-1]), options.smoothing])
         self.metadata["rule"] = rule.tolist()
-        if options.weights is None and "query" in data.validation.extras:
+        if options.weights is None and len(self.parts) > 1 and "query" in data.validation.extras:
             self._choose_rule(data, context)
 
     def _fit_view(self, data: TrainingData, context: Context) -> None:
         words: Any = self.parts["words"]
         train, validation = (
-            [" ".join(words.terms(piece)) for text in dict.fromkeys(split.texts) for piece in passages(text)]
+            [[words.terms(piece) for piece in passages(text)] for text in dict.fromkeys(split.texts)]
             for split in (
                 data.train.sample(VIEW_PASSAGES, context.seed),
                 data.validation.sample(1000, context.seed),
             )
         )
-        if vocabulary := Tokenised.from_texts(train, str.split).choose_vocabulary(
-            frozenset(), VIEW_TERMS, 1, 1.0
-        ):
+        # The view is saved, so it never meets a term that only one row holds.
+        holders = Counter(term for document in train for term in set(chain(*document)))
+        passage_texts = [
+            [" ".join(term for term in piece if holders[term] > 1) for piece in chain(*documents)]
+            for documents in (train, validation)
+        ]
+        tokenised = Tokenised.from_texts(passage_texts[0], str.split)
+        if vocabulary := tokenised.choose_vocabulary(frozenset(), VIEW_TERMS, 1, 1.0):
             schema = Schema("text", vocabulary, "whitespace")
-            splits = (Split(schema.prepare(own), {"id": own, "text": own}) for own in (train, validation))
+            splits = (Split(schema.prepare(texts), {"id": texts, "text": texts}) for texts in passage_texts)
             self.parts["view"] = trained_view(
                 self.options.view, "view", schema, TrainingData(*splits), context
             )
 
     def _choose_rule(self, data: TrainingData, context: Context) -> None:
-        documents, rng = (
-            list(dict.fromkeys(data.train.texts + data.validation.texts)),
-            np.random.default_rng(context.seed),
-        )
-        answers = answers_of(data.validation, documents)
+        documents = list(dict.fromkeys(data.train.written + data.validation.written))
+        answers, rng = answers_of(as_written(data.validation), documents), np.random.default_rng(context.seed)
         if len(answers) < FEWEST_QUERIES:
             return
         queries = rng.permutation(np.array(list(answers), object))[:MOST_QUERIES].tolist()
+        # Rules that differ only in the weight of a part that it lacks are one rule.
+        rules = CANDIDATES * np.isin(range(4), [*self._used, 3])
+        rules = rules[np.sort(np.unique(rules, axis=0, return_index=True)[1])]
         ranker, scores = Ranker(self, documents), []
         for query, pool in zip(queries, ranker.pools(queries, 10), strict=True):
-            orders = (pool.ranked(rule[self._used], rule[-1])[0][:10] for rule in CANDIDATES)
-            scores.append(
-                [
-                    ranking_quality(ranker.index.owners[own].tolist(), answers[query].grades)[0]
-                    for own in orders
-                ]
-            )
-        rule, selection = bagged_choice(CANDIDATES, {"relevance": np.array(scores).T}, rng)
+            orders = (pool.ranked(rule[self._used], rule[-1])[0][:10] for rule in rules)
+            found = (ranker.index.owners[order].tolist() for order in orders)
+            scores.append([ranking_quality(places, answers[query].grades)[0] for places in found])
+        rule, selection = bagged_choice(rules, {"relevance": np.array(scores).T}, rng)
         self.metadata["rule"] = rule.round(3).tolist()
         self.metadata["selection"] = selection
 

@@ -1,6 +1,6 @@
 """Queries with their answers: those that a corpus brings, or ones that are made from its documents."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -22,6 +22,13 @@ class Answers:
     row: int
     # The grade, above 0, of each document that answers it, by the document's place.
     grades: dict[int, float]
+
+
+def as_written(split: Split) -> Split:
+    """Return a `split` whose texts are not cleaned, as a search takes them."""
+    return replace(
+        split, table={name: split.column(name) for name in split.column_names} | {"text": split.written}
+    )
 
 
 def answers_of(split: Split, documents: list[str]) -> dict[str, Answers]:

@@ -3,7 +3,7 @@
 import json
 import zlib
 from dataclasses import dataclass, fields
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,9 @@ from safetensors.numpy import load_file, save_file
 from scipy.sparse import csr_array, issparse
 
 from reprlab import cache
+from reprlab.data.cleaning import without_markup
 from reprlab.data.passages import passages
+from reprlab.data.schema import Schema
 from reprlab.metrics.inverted_file import InvertedFile
 from reprlab.metrics.products import stacked
 from reprlab.metrics.retrieval import unit_rows
@@ -23,7 +25,7 @@ from reprlab.search.unrelated import UNRELATED
 
 BLOCK_PASSAGES = 8192
 # Part of the key of a cached index. Raise it when the arrays change.
-INDEX_VERSION = 2
+INDEX_VERSION = 3
 
 
 @dataclass(frozen=True)
@@ -55,11 +57,14 @@ class Recipe:
 class PassageIndex:
     """The passages of `texts` as the parts of a `recipe` see them.
 
+    A text is read as its owner sees it. If the `schema` cuts something from it, it is also read without that,
+    so that a footer neither blurs the message nor is lost.
+
     With an `identity`, which is a hash of the model, the arrays are cached for the next search.
     """
 
-    def __init__(self, recipe: Recipe, texts: list[str], identity: str | None = None) -> None:
-        self.recipe, self.texts = recipe, texts
+    def __init__(self, recipe: Recipe, schema: Schema, texts: list[str], identity: str | None = None) -> None:
+        self.recipe, self.schema, self.texts = recipe, schema, texts
         key = ["index", INDEX_VERSION, identity, texts]
         if identity and (kept := cache.file_of(key)):
             self.arrays = load_file(kept)
@@ -70,13 +75,33 @@ class PassageIndex:
         # Each passage's text, and for each text a number that settles ties whatever the order of the file.
         self.owners, self.lots = self.arrays["owners"], self.arrays["lots"]
 
+    def visible(self, number: int) -> str:
+        """Return all that can be seen of a text."""
+        return without_markup(self.texts[number]) if self.schema.reads_html else self.texts[number]
+
     def passage(self, place: int) -> str:
-        start, end = self.arrays["spans"][place]
-        return self.texts[self.owners[place]][start:end]
+        (start, end), owner = self.arrays["spans"][place], self.owners[place]
+        is_cleaned = self.arrays["is_cleaned"][place]
+        return (self.schema.cleaned(self.texts[owner]) if is_cleaned else self.visible(owner))[start:end]
 
     @cached_property
     def passages(self) -> list[str]:
-        return list(map(self.passage, range(len(self.owners))))
+        readings = lru_cache(maxsize=1)(self._readings)  # a text's passages follow each other
+        columns = (self.arrays[name].tolist() for name in ("owners", "is_cleaned", "spans"))
+        return [
+            readings(owner)[is_cleaned][start:end]
+            for owner, is_cleaned, (start, end) in zip(*columns, strict=True)
+        ]
+
+    @cached_property
+    def visible_passages(self) -> list[str]:
+        """Like `passages`, with a blank for each that is cleaned, which is quicker and lacks no word."""
+        visible = lru_cache(maxsize=1)(self.visible)
+        columns = (self.arrays[name].tolist() for name in ("owners", "is_cleaned", "spans"))
+        return [
+            "" if is_cleaned else visible(owner)[start:end]
+            for owner, is_cleaned, (start, end) in zip(*columns, strict=True)
+        ]
 
     @cached_property
     def dense(self) -> InvertedFile | None:
@@ -97,19 +122,25 @@ class PassageIndex:
             scores[holders[span]] += weight * values[span]
         return scores
 
+    def _readings(self, number: int) -> tuple[str, str]:
+        return self.visible(number), self.schema.cleaned(self.texts[number])
+
     def _built(self) -> dict[str, np.ndarray]:
-        pieces, owners, spans = [], [], []
-        for number, text in enumerate(self.texts):
-            end = 0
-            for piece in passages(text) if text.strip() else []:
-                end = text.index(piece, end) + len(piece)
-                pieces.append(piece)
-                owners.append(number)
-                spans.append((end - len(piece), end))
+        pieces, owners, spans, are_cleaned, lots = [], [], [], [], []
+        for number in range(len(self.texts)):
+            readings = self._readings(number)
+            lots.append(zlib.crc32(readings[-1].encode(errors="replace")))
+            for is_cleaned, text in enumerate(dict.fromkeys(readings)):
+                end = 0
+                for piece in passages(text) if text.strip() else []:
+                    end = text.index(piece, end) + len(piece)
+                    pieces.append(piece)
+                    owners.append(number)
+                    spans.append((end - len(piece), end))
+                    are_cleaned.append(is_cleaned)
         arrays = {"owners": np.array(owners, np.int64), "spans": np.array(spans, np.int64)}
-        arrays["lots"] = np.array(
-            [zlib.crc32(text.encode(errors="replace")) for text in self.texts], np.int64
-        )
+        arrays["is_cleaned"] = np.array(are_cleaned, bool)
+        arrays["lots"] = np.array(lots, np.int64)
         if pieces and hasattr(self.recipe.words, "weights"):
             terms, by_term = self.recipe.words.weights(pieces)
             arrays |= _parts(by_term) | {"terms": np.frombuffer(json.dumps(terms).encode(), np.uint8)}

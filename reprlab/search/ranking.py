@@ -1,6 +1,7 @@
 """Rank texts for a query. The commands, the served model and the leaderboard all rank through this."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -11,12 +12,15 @@ import numpy as np
 from scipy.sparse import issparse
 
 from reprlab.data import stop_words
+from reprlab.data.accents import without_accents
 from reprlab.data.words import normalise, unicode_words
 from reprlab.metrics.inverted_file import largest
 from reprlab.metrics.retrieval import unit_rows
 from reprlab.models.base import Model
+from reprlab.search.operators import Query, read_query
 from reprlab.search.passage_index import PassageIndex, Recipe
 from reprlab.search.unrelated import least_related
+from reprlab.search.wording import Wording
 
 # The best documents are smoothed among themselves, each by its nearest few (Diaz 2005).
 RIVALS, NEIGHBOURS = 100, 5
@@ -43,9 +47,10 @@ class Pool:
     passages: np.ndarray
     # A row per passage, and a column per weight of the recipe.
     parts: np.ndarray
-    # Whether it has anything in common with the query, and whether it holds a code that the query names.
+    # Whether it has anything in common with the query.
     is_related: np.ndarray
-    has_code: np.ndarray
+    # 2 if the query is its id, 1 if it holds a code that the query names, and otherwise 0.
+    precedence: np.ndarray
     # Among the first RIVALS: each one's nearest others, and their cosines with it.
     neighbours: tuple[np.ndarray, np.ndarray] | None
 
@@ -55,15 +60,16 @@ class Pool:
         if smoothing and self.neighbours:
             others, cosines = self.neighbours
             scores[: len(others)] += smoothing * (scores[others].clip(0) * cosines).mean(axis=1)
-        order = np.lexsort([-scores, ~self.has_code])
-        order = order[(self.is_related | self.has_code)[order]]
+        order = np.lexsort([-scores, -self.precedence])
+        order = order[(self.is_related | (self.precedence > 0))[order]]
         return self.passages[order], scores[order]
 
 
 class Ranker:
-    """Ranks `texts` by a `model`. `identity` is as for `PassageIndex`.
+    """Ranks `texts`, as they were written, by a `model`. `identity` is as for `PassageIndex`.
 
-    `marks` gives for each text what else may hold a code, such as its id.
+    `marks` gives for each text what else may hold a code, such as its columns. `ids` has the id that its
+    owner gave it, or a blank.
     """
 
     def __init__(
@@ -72,15 +78,16 @@ class Ranker:
         texts: list[str],
         identity: str | None = None,
         marks: Callable[[int], str] = lambda place: "",
+        ids: Sequence[str] = (),
     ) -> None:
-        self.model, self.recipe, self.marks = model, Recipe.of(model), marks
-        self.index = PassageIndex(self.recipe, texts, identity)
+        self.model, self.recipe, self.marks, self.ids = model, Recipe.of(model), marks, ids
+        self.index = PassageIndex(self.recipe, model.schema, texts, identity)
 
     def search(self, queries: Sequence[str], n: int, among: np.ndarray | None = None) -> Iterator[list[Hit]]:
         """Yield each query's first `n` hits, among the texts where `among` is true."""
         for pool in self.pools(queries, n, among):
             found, scores = (
-                own[:n].tolist() for own in pool.ranked(self.recipe.weights, self.recipe.smoothing)
+                array[:n].tolist() for array in pool.ranked(self.recipe.weights, self.recipe.smoothing)
             )
             yield [
                 Hit(int(self.index.owners[place]), score, self.index.passage(place))
@@ -89,13 +96,17 @@ class Ranker:
 
     def pools(self, queries: Sequence[str], n: int, among: np.ndarray | None = None) -> Iterator[Pool]:
         """Yield each query's best documents: at least `n`, if there are that many."""
-        allowed = None if among is None else among[self.index.owners]
+        owners = self.index.owners
+        views = self.recipe.views if len(owners) else []
         for start in range(0, len(queries), BLOCK_QUERIES):
-            block = list(queries[start : start + BLOCK_QUERIES])
-            views = self.recipe.views if len(self.index.owners) else []
-            vectors = [unit_rows(view.query_vectors(list(map(_unshouted, block)))) for view in views]
-            for row, (query, listed) in enumerate(zip(block, self._listed(block, vectors), strict=False)):
-                dense = [own[row] for own in vectors] if self.index.dense else []
+            typed = queries[start : start + BLOCK_QUERIES]
+            block = [read_query(query, self._wording, self._inflected) for query in typed]
+            texts = [query.text for query in block]
+            vectors = [unit_rows(view.query_vectors(list(map(_unshouted, texts)))) for view in views]
+            for row, (query, listed) in enumerate(zip(block, self._listed(texts, vectors), strict=False)):
+                dense = [rows[row] for rows in vectors] if self.index.dense else []
+                conditions = [chosen for chosen in (among, query.among) if chosen is not None]
+                allowed = np.logical_and.reduce(conditions)[owners] if conditions else None
                 yield self._pool(query, listed, dense, max(n, RIVALS), allowed)
 
     def _listed(self, queries: list[str], vectors: list[Any]) -> Iterator[np.ndarray | None]:
@@ -104,9 +115,7 @@ class Ranker:
         if not len(index.owners):
             yield from repeat(np.zeros(0, np.float32))
         elif "terms" in index.arrays:
-            for query in queries:
-                rows = [index.terms[term] for term in words.terms(query) if term in index.terms]
-                yield index.sparse_scores(rows, [1] * len(rows))
+            yield from map(self._term_scores, queries)
         elif words:
             yield from words.query_scores(queries, index.passages)
         elif issparse(rows := vectors[0]):
@@ -115,10 +124,46 @@ class Ranker:
         else:
             yield from repeat(None)
 
+    def _term_scores(self, query: str) -> np.ndarray:
+        rows = self.index.terms
+        known = [(rows[term], share) for term, share in self.recipe.words.query_terms(query) if term in rows]
+        return self.index.sparse_scores([row for row, _ in known], [share for _, share in known])
+
+    def _inflected(self, word: str) -> np.ndarray:
+        """Return whether each text holds the stem of `word`, if the model has stems."""
+        found, index = np.zeros(len(self.index.texts), bool), self.index
+        if (
+            "terms" in index.arrays
+            and len(terms := self.recipe.words.terms(word)) == 1
+            and terms[0] in index.terms
+        ):
+            found[index.owners[index.sparse_scores([index.terms[terms[0]]], [1]) > 0]] = True
+        return found
+
+    def _unknown_held(self, query: str) -> np.ndarray:
+        """Return how many words each passage holds of those in `query` that the model does not know."""
+        counts = np.zeros(len(self.index.owners), np.float32)
+        for word in set(unicode_words(query)) - stop_words.ENGLISH:
+            if not self.model.knows_a_word_of(word):
+                counts[self._passages_by_word.get(without_accents(word), [])] += 1
+        return counts
+
+    @cached_property
+    def _passages_by_word(self) -> dict[str, list[int]]:
+        places = defaultdict(list)
+        for place, passage in enumerate(self.index.visible_passages):
+            for word in _words(passage):
+                places[word].append(place)
+        return places
+
     def _pool(
-        self, query: str, listed: Any, dense: list[np.ndarray], count: int, allowed: np.ndarray | None
+        self, query: Query, listed: Any, dense: list[np.ndarray], count: int, allowed: np.ndarray | None
     ) -> Pool:
-        index, coded = self.index, self._holding_a_code(query)
+        index, named = self.index, self._named_by(query.text)
+        coded = np.union1d(named, self._holding_a_code(query.text))
+        unknown, is_known = self._unknown_held(query.text), self.model.knows_a_word_of(query.text)
+        if not is_known:  # the words are then all that there is to go by
+            listed, dense = unknown, []
         scales, offsets = self._standardising(listed, dense)
         is_exact = allowed is not None or self.recipe.by_rank
         found, totals = self._candidates(listed, dense, scales, coded, None if is_exact else count)
@@ -128,29 +173,28 @@ class Ranker:
             ranks = np.argsort(np.argsort(-self._scores(listed, dense, found)[0], axis=0), axis=0)
             reciprocals = 1 / (RANK_OFFSET + 1 + ranks)
             totals = reciprocals @ self.recipe.weights
-        totals = np.where(np.isin(found, coded), totals + 1e4, totals) if len(coded) else totals
+        if len(coded):
+            totals = totals + 1e4 * np.isin(found, coded) + 1e4 * np.isin(found, named)
         usable = np.arange(len(found)) if allowed is None else np.flatnonzero(allowed[found])
         chosen = usable[self._best_of_each(found[usable], totals[usable], count)]
         passages = found[chosen]
         scores, rows = self._scores(listed, dense, passages)
         parts = reciprocals[chosen] if self.recipe.by_rank else (scores - offsets) * scales
         neighbours = self._neighbours(rows[:RIVALS]) if dense and self.recipe.words else None
-        return Pool(
-            passages,
-            parts,
-            self._related(query, passages, scores, dense),
-            np.isin(passages, coded),
-            neighbours,
-        )
+        is_related = self._in_texts_of(unknown, passages) | query.has_phrase
+        if is_known:
+            is_related |= self._related(query.text, passages, scores, listed, dense)
+        precedence = np.isin(passages, coded).astype(int) + np.isin(passages, named)
+        return Pool(passages, parts, is_related, precedence, neighbours)
 
     def _standardising(self, listed: Any, dense: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
         """Return for each part one over the spread of its scores, and their mean. A lone part is left be."""
         if not (dense and self.recipe.words):
             return np.ones(len(self.recipe.weights)), np.zeros(len(self.recipe.weights))
         arrays = self.index.arrays
-        means = [listed.mean(), *(arrays[f"mean{n}"] @ own for n, own in enumerate(dense))]
+        means = [listed.mean(), *(arrays[f"mean{n}"] @ vector for n, vector in enumerate(dense))]
         variances = np.array(
-            [listed.var(), *(own @ arrays[f"covariance{n}"] @ own for n, own in enumerate(dense))]
+            [listed.var(), *(vector @ arrays[f"covariance{n}"] @ vector for n, vector in enumerate(dense))]
         )
         return (variances > 1e-12) / np.sqrt(variances.clip(1e-12)), np.array(means)
 
@@ -159,9 +203,9 @@ class Ranker:
     ) -> tuple[np.ndarray, np.ndarray]:
         """Return the passages that may be among the best `count`, or all, and their joined scores."""
         weights, vectors = (self.recipe.weights * scales).astype(np.float32), self.index.dense
-        if vectors is None:
+        if vectors is None or not dense:
             return np.arange(len(listed)), listed
-        joined = np.concatenate([weight * own for weight, own in zip(weights[1:], dense, strict=True)])
+        joined = np.concatenate([weight * vector for weight, vector in zip(weights[1:], dense, strict=True)])
         found, totals = vectors.near(joined, 4 * count if count else len(vectors.rows))
         if len(found) < len(vectors.rows):  # the lists that were read may miss what the words find
             more = coded if listed is None else np.union1d(coded, largest(listed, 2 * (count or 0)))
@@ -188,9 +232,9 @@ class Ranker:
         if listed is not None:
             scores[:, 0 if self.recipe.words else 1] = listed[passages]
         rows = self.index.dense.at(passages) if self.index.dense else None
-        for number, own in enumerate(dense):
+        for number, vector in enumerate(dense):
             start, end = self.index.arrays["view_edges"][number : number + 2]
-            scores[:, number + 1] = rows[:, start:end] @ own  # type: ignore[index]
+            scores[:, number + 1] = rows[:, start:end] @ vector  # type: ignore[index]
         return scores, rows
 
     def _neighbours(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
@@ -198,24 +242,48 @@ class Ranker:
             return None
         edges = pairwise(self.index.arrays["view_edges"])
         centred = [unit_rows(rows[:, a:b] - self.index.arrays[f"mean{n}"]) for n, (a, b) in enumerate(edges)]
-        cosines: Any = sum(own @ own.T for own in centred) / len(centred)
+        cosines: Any = sum(view @ view.T for view in centred) / len(centred)
         np.fill_diagonal(cosines, -np.inf)
         others = np.argpartition(-cosines, NEIGHBOURS, axis=1)[:, :NEIGHBOURS]
         return others, np.take_along_axis(cosines, others, 1).clip(0)
 
-    def _related(self, query: str, passages: np.ndarray, scores: np.ndarray, dense: list[np.ndarray]) -> Any:
-        """A passage must share a word with the query, or lie nearer to it than unrelated texts do."""
-        if not self.model.knows_a_word_of(query):
-            return np.zeros(len(passages), bool)
+    def _related(
+        self, query: str, passages: np.ndarray, scores: np.ndarray, listed: Any, dense: list[np.ndarray]
+    ) -> Any:
+        """A text must share a word with the query, or its passage lie nearer to it than unrelated texts."""
         if not dense:
             return scores.sum(axis=1) > (0 if "data" in self.index.arrays else -np.inf)
         is_related = scores[:, 1] > least_related(self.index.arrays["unrelated"] @ dense[0])
         if self.recipe.words:
-            return is_related | (scores[:, 0] > 0)
+            return is_related | self._in_texts_of(listed, passages)
         asked = _words(query)
         for place in np.flatnonzero(~is_related):
-            is_related[place] = not asked.isdisjoint(_words(self.index.passage(passages[place])))
+            text = self.index.visible(self.index.owners[passages[place]])
+            is_related[place] = not asked.isdisjoint(_words(text))
         return is_related
+
+    def _in_texts_of(self, scores: np.ndarray, passages: np.ndarray) -> np.ndarray:
+        """Return whether the text of each of `passages` has any passage whose score is above 0."""
+        owners, has_score = self.index.owners, np.zeros(len(self.index.texts), bool)
+        has_score[owners[scores > 0]] = True
+        return has_score[owners[passages]]
+
+    def _named_by(self, query: str) -> np.ndarray:
+        """Return the passages of the texts whose id is the whole `query`."""
+        rows = self._rows_by_id.get(_id_key(query))
+        return np.flatnonzero(np.isin(self.index.owners, rows)) if rows else np.zeros(0, np.int64)
+
+    @cached_property
+    def _rows_by_id(self) -> dict[str, list[int]]:
+        rows = defaultdict(list)
+        for row, id_ in enumerate(self.ids):
+            if key := _id_key(id_):
+                rows[key].append(row)
+        return rows
+
+    @cached_property
+    def _wording(self) -> Wording:
+        return Wording(len(self.index.texts), self.index.visible)
 
     def _holding_a_code(self, query: str) -> np.ndarray:
         """Return the passages that hold a code of the query, such as INV-20417, if few documents do."""
@@ -228,9 +296,14 @@ class Ranker:
 
     @cached_property
     def _folded(self) -> list[str]:
-        pairs = zip(self.index.passages, self.index.owners.tolist(), strict=True)
+        pairs = zip(self.index.visible_passages, self.index.owners.tolist(), strict=True)
         texts = (f"{passage} {self.marks(owner)}" for passage, owner in pairs)
         return [text.lower() if text.isascii() else normalise(text) for text in texts]
+
+
+def _id_key(text: str) -> str:
+    """Return an id without its case, and without the # or the quotes that are typed with it."""
+    return (text.lower() if text.isascii() else normalise(text)).strip().strip('"').removeprefix("#")
 
 
 def _unshouted(query: str) -> str:
@@ -241,4 +314,4 @@ def _unshouted(query: str) -> str:
 
 @lru_cache(maxsize=20_000)
 def _words(text: str) -> frozenset[str]:
-    return frozenset(unicode_words(text)) - stop_words.ENGLISH
+    return frozenset(map(without_accents, unicode_words(text))) - stop_words.ENGLISH

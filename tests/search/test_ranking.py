@@ -62,7 +62,7 @@ def test_the_joined_score_is_the_documented_sum(finder):
     views = [normalize(encoder.encode([query, *texts])), normalize(view.encode(stems))]
     parts = [next(words.query_scores([query], texts)), *(rows[1:] @ rows[0] for rows in views)]
     joined = sum(
-        weight * (own - own.mean()) / own.std() for weight, own in zip((1, 3, 0.5), parts, strict=True)
+        weight * (part - part.mean()) / part.std() for weight, part in zip((1, 3, 0.5), parts, strict=True)
     )
     centred = [normalize(rows[1:] - rows[1:].mean(axis=0)) for rows in views]
     alike = sum(rows @ rows.T for rows in centred) / 2
@@ -164,7 +164,7 @@ def test_her_queries_take_the_weight_off_a_part_that_misleads():
         for weights in (None, [1, 3, 0.5])
     )
     gain = np.subtract(
-        *(reprlab.evaluate(own, corpus, skip=others)["test"]["ndcg_at_10"] for own in (chosen, fixed))
+        *(reprlab.evaluate(model, corpus, skip=others)["test"]["ndcg_at_10"] for model in (chosen, fixed))
     )
     assert chosen.metadata["rule"][1] < 2 and gain > 0
 

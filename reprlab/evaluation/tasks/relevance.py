@@ -7,6 +7,7 @@ from reprlab.evaluation.queries import judged_trial, shown_hits
 from reprlab.evaluation.task import SHARE, Metric, task
 from reprlab.metrics.relevance import ranking_quality
 from reprlab.models.capabilities import Searches
+from reprlab.search.judgements import as_written
 from reprlab.search.ranking import RIVALS, Ranker
 
 NAMES = ("ndcg_at_10", "recall_at_10", "mrr")
@@ -42,9 +43,9 @@ def measure(assessment: Assessment) -> None:
     """Each query's scores are kept at its first row."""
     if "query" not in assessment.corpus.train.extras:
         return
-    ranker = None
+    ranker, splits = None, {name: as_written(split) for name, split in assessment.splits.items()}
     for name in assessment.held_out:
-        if not (trial := judged_trial(assessment.splits, name)).queries:
+        if not (trial := judged_trial(splits, name)).queries:
             assessment.skipped[f"{name} relevance"] = "no query has an answer"
             continue
         if ranker is None or len(ranker.index.texts) < len(trial.texts):

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import chain
 from typing import Annotated, Any, NoReturn
 
 import numpy as np
@@ -11,6 +12,7 @@ from scipy.sparse import csr_array
 from Stemmer import Stemmer, algorithms
 
 from reprlab.data import stop_words
+from reprlab.data.accents import without_accents
 from reprlab.data.corpus import TrainingData
 from reprlab.errors import InputError, suggest
 from reprlab.models.base import Context, Model
@@ -100,12 +102,30 @@ class Bm25(Model):
         stems, stops = self._language
         return stems([word for word in self.schema.tokenize(text) if word not in stops])
 
+    def query_terms(self, query: str) -> list[tuple[str, float]]:
+        """Return the terms of `query` and their weights.
+
+        An accented word shares its weight with its bare spelling, so both are found, and the exact one first.
+        """
+        spellings = self._spellings(query)
+        return [(term, 1 / len(terms)) for terms in spellings for term in terms]
+
+    def _spellings(self, text: str) -> list[tuple[str, ...]]:
+        """Return each word's stem, and if it is another, the stem that it has without its accents."""
+        stems, stops = self._language
+        words = [word for word in self.schema.tokenize(text) if word not in stops]
+        pairs = zip(stems(words), stems(list(map(without_accents, words))), strict=True)
+        return [(exact,) if exact == bare else (exact, bare) for exact, bare in pairs]
+
+    def _document_terms(self, text: str) -> Iterable[str]:
+        return self.terms(text) if text.isascii() else chain.from_iterable(self._spellings(text))
+
     def weights(self, documents: list[str]) -> tuple[list[str], csr_array]:
         """Return the terms of `documents`, and what each term (row) adds to each document's score."""
         import bm25s
 
         ids: dict[str, int] = {}
-        rows = [[ids.setdefault(term, len(ids)) for term in self.terms(text)] for text in documents]
+        rows = [[ids.setdefault(term, len(ids)) for term in self._document_terms(text)] for text in documents]
         if not ids:
             return [], csr_array((0, len(documents)), dtype=np.float32)
         index = bm25s.BM25(k1=self.options.k1, b=self.options.b)
@@ -117,4 +137,6 @@ class Bm25(Model):
         terms, weights = self.weights(documents)
         rows = {term: row for row, term in enumerate(terms)}
         for query in queries:
-            yield weights[[rows[term] for term in self.terms(query) if term in rows]].sum(axis=0)
+            known = [(rows[term], share) for term, share in self.query_terms(query) if term in rows]
+            shares = np.array([share for _, share in known], np.float32)
+            yield shares @ weights[[row for row, _ in known]]
