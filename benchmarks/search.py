@@ -53,15 +53,15 @@ def study(workspace: Path) -> None:
             run.removeprefix(f"{name}_") for run in figures if run.startswith(name) and "hidden" not in run
         ]
         for run in runs:
-            cells[name][run] = with_interval(own := scores(f"{name}_{run}", "test"))
+            cells[name][run] = with_interval(tested := scores(f"{name}_{run}", "test"))
             rule = "hybrid" if run in FIELD else "fixed"
-            gaps[name][run] = with_interval(scores(f"{name}_{rule}", "test") - own, "+")
+            gaps[name][run] = with_interval(scores(f"{name}_{rule}", "test") - tested, "+")
         real = {
             run: scores(f"{name}_{run.replace('hybrid', 'fixed')}", "validation", "test") for run in FIELD
         }
         made = [figures[f"{name}_hidden_{run}"]["search_ndcg"]["validation"] for run in FIELD]
         advised = standings["advised"][f"{name}_hidden"]["search"].rpartition("_")[2]
-        means = [own.mean() for own in real.values()]
+        means = [values.mean() for values in real.values()]
         print(
             f"{name}: the fixed rule on all {len(real['hybrid'])} queries: {with_interval(real['hybrid'])}. "
             f"Made queries advise {advised}, {max(means) - real[advised].mean():.3f} short of the best; "
@@ -88,10 +88,10 @@ def long_documents() -> None:
     joined = reprlab.read_corpus(list(map("\n\n".join, articles)), test_size=0, validation_size=0)
     finder, found = reprlab.fit("hybrid", joined), defaultdict(list)
     for turn in range(5):
-        turned = [own[turn:] + own[:turn] for own in articles]
+        turned = [parts[turn:] + parts[:turn] for parts in articles]
         ranker = Ranker(finder, list(map("\n\n".join, turned)))
         for end in (0, -1):
-            article = {own[end]: place for place, own in enumerate(turned)}
+            article = {parts[end]: place for place, parts in enumerate(turned)}
             asked = questions[questions["text"].map(lambda text: text.rpartition("\n\n")[2]).isin(article)]
             for (row, (_, text)), hits in zip(
                 asked.iterrows(), ranker.search(list(asked["query"]), 10), strict=True
@@ -154,10 +154,10 @@ def scale(passages: int) -> None:
             began = time.perf_counter()
             answer(query)
             seconds[name].append(time.perf_counter() - began)
-    print({name: f"{1e3 * np.median(own):.1f} ms" for name, own in seconds.items()})
+    print({name: f"{1e3 * np.median(times):.1f} ms" for name, times in seconds.items()})
     inverted_file.EXACT_CELLS = 1 << 62
     both = zip(
-        *(own.search(queries, 10) for own in (index.ranker, Ranker(finder, index.documents.texts))),
+        *(ranker.search(queries, 10) for ranker in (index.ranker, Ranker(finder, index.documents.texts))),
         strict=True,
     )
     shared = [len({hit.place for hit in a} & {hit.place for hit in b}) / max(1, len(b)) for a, b in both]
