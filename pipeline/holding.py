@@ -33,7 +33,7 @@ def check(plans: Mapping[str, Any], *, accept: bool = False) -> None:
     """
     if HERE.home.resolve() != HERE.root.resolve():  # an experiment in a temporary copy replaces no model
         return
-    known, sentences = _record(), []
+    known, sentences = _record(), list[str]()
     for corpus, setting in ready.corpora().items():
         if not (plan := plans.get(f"tokenize/{corpus}")):
             continue
@@ -54,8 +54,8 @@ def check(plans: Mapping[str, Any], *, accept: bool = False) -> None:
         write_json(HERE.state("exports.json"), {"format_version": FORMAT_VERSION, "corpora": known})
     if sentences:
         sentences.append(
-            "Nothing was trained, and `best` and the champions stay as they are. Run again once the data is "
-            "back. If the loss is meant, run `reprlab repro --accept`, which retires the classes that are gone."
+            "Nothing was trained, and `best` and the champions stay as they are. Run again once the data "
+            "is back. If the loss is meant, run `reprlab repro --accept`, which retires the lost classes."
         )
         write_json(HERE.news, {"format_version": 1, "data": [], "promotion": [], "failed": sentences})
         raise Held(" ".join(sentences))
@@ -72,7 +72,7 @@ def _record() -> dict[str, Any]:
 
 
 def _usual(falls: list[float]) -> float:
-    """Return the largest fall that has been seen twice, so that one accepted loss does not become the rule."""
+    """Return the largest fall that has been seen twice, so that one accepted loss sets no rule."""
     return sorted([0.0, 0.0, *falls])[-2]
 
 

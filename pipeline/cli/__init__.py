@@ -2,7 +2,7 @@
 
 import typer
 
-from pipeline.cli import catalogue, corpora, deciding, judging, models, running, search, topics
+from pipeline.cli import catalogue, corpora, deciding, encoders, judging, models, running, search, topics
 
 app = typer.Typer(
     help="Compare unsupervised representations of a corpus, reproducibly.",
@@ -10,5 +10,5 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for group in (corpora, running, judging, catalogue, models, search, topics, deciding):
+for group in (corpora, running, encoders, judging, catalogue, models, search, topics, deciding):
     app.add_typer(group.commands)

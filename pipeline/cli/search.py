@@ -73,7 +73,7 @@ def _queries(run: "TrainedRun", source: str, keys: o.Keys) -> "Queries":
     from reprlab.files import read_json
     from reprlab.search.query_files import Queries
 
-    named = [keys.get("id"), run.setting and read_json(run.setting.recipe)["options"].get("id")]
+    named = [keys.get("id"), read_json(run.setting.recipe)["options"].get("id") if run.setting else None]
     with o.as_file(source, {}) as (file, file_keys):
         return Queries.read(Path(file), run.columns(), list(filter(None, named)), **file_keys)
 

@@ -43,7 +43,7 @@ UNSCORED = (
 SEARCH_RULE = ("hybrid", "sentence_encoder", "bm25", "ngrams", "tfidf")
 UNTESTED_SEARCH = {
     True: "That rests on the search study, where hybrid was behind no rival, and not on your corpus.",
-    False: "That is a rule, and not a result on your corpus. The search study advises hybrid, so add that run.",
+    False: "That is a rule, and not a result on your corpus. The search study advises adding a hybrid run.",
 }
 TESTING_SEARCH = (
     "To test it, type twenty real queries into a new column, each beside the row that answers it, and run "
@@ -163,7 +163,7 @@ def _best(scored: list[Entry], metric: str) -> Entry:
 
 
 def _lead(best: Entry, metric: str, entries: list[Entry]) -> str:
-    """Return the words for how `best` came first. If a run scores higher there, they say why that is not it."""
+    """Return the words for how `best` came first, and for why any run that scores higher did not."""
     standing, sign = best["figures"][metric], find_metric(metric).sign
 
     def score(entry: Entry) -> float:

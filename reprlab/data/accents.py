@@ -8,7 +8,7 @@ import regex
 _OPTIONAL_MARKS = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Hebrew}\p{Arabic}еЕ])\p{Mn}+")
 # Unicode does not take these apart.
 _PLAIN_LETTERS = str.maketrans(
-    dict(zip("øłđħıØŁĐĦ", "oldhiOLDH", strict=True)) | {"æ": "ae", "œ": "oe", "Æ": "AE", "Œ": "OE"}  # type: ignore[arg-type]
+    dict(zip("øłđħıØŁĐĦ", "oldhiOLDH", strict=True)) | {"æ": "ae", "œ": "oe", "Æ": "AE", "Œ": "OE"}
 )
 
 

@@ -71,7 +71,7 @@ class Wanted:
 
     def locate(self, header: Sequence[Any], where: str) -> dict[str, int]:
         """Each wanted column's place. Case and surrounding spaces count only to break a tie."""
-        places = {}
+        places: dict[str, int] = {}
         for name in self.required + self.optional:
             found = [place for place, cell in enumerate(header) if column_key(cell) == column_key(name)]
             if len(found) > 1:

@@ -26,7 +26,8 @@ def read_classes(options: CorpusOptions, inputs: Mapping[str, Input]) -> dict[st
         pairs = given.items() if isinstance(given, dict) else ((name, "") for name in given)
     found, seen = {}, set()
     for typed, description in pairs:
-        if name := options.label_map.get(name := one_spelling(typed, "classes"), name):
+        spelled = one_spelling(typed, "classes")
+        if name := options.label_map.get(spelled, spelled):
             if normalise(name) in seen and len(name) > 1 and name not in options.label_map.values():
                 raise InputError(f"classes: {name!r} is listed twice.")
             seen.add(normalise(name))

@@ -43,7 +43,7 @@ def find_losses(before: Rows, now: Rows, usual_fall: float = 0.0) -> Losses:
     # Where rows come and go at random, their balance varies as a difference of Poisson counts does.
     allowed = max(max(ORDINARY_SHARE, 2 * usual_fall) * size, 3 * (gone + arrived) ** 0.5, 1)
     is_gone = np.array([text not in new for text in before.columns["text"]], bool)
-    classes = {}
+    classes: dict[str, dict[str, tuple[int, int]]] = {}
     for column in before.label_columns if now.splits else ():
         labels = before.columns[LABEL_PREFIX + column]
         later = Counter(map(normalise, chain.from_iterable(now.columns.get(LABEL_PREFIX + column, ()))))

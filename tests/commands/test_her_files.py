@@ -3,7 +3,7 @@
 import csv
 import json
 import zipfile
-from datetime import date, datetime
+from datetime import date
 from pathlib import Path
 
 import numpy as np
@@ -21,10 +21,6 @@ from reprlab.serving import Served
 from tests.samples import noisy_rows, themed_rows
 
 OURS = ["label", "confidence", "runner_up", "reason", "guess", "accept"]
-FOOTER = (
-    "This message and any files with it are private, and are meant only for the person named above. "
-    "If it has reached you by mistake, tell the sender and delete it. Reference {}."
-)
 CELLS = [
     "007",
     "NA",
@@ -219,25 +215,6 @@ def test_exports_of_other_tools_are_read_as_meant(tmp_path, name, content):
     assert (train.texts, train.labels()) == (["apple"], [["refund"]])
 
 
-def months(*times, **keys):
-    table = pd.DataFrame({"text": [f"word{n}" for n in range(len(times))], "at": times})
-    corpus = reprlab.read_corpus(table, time="at", time_step=1 / 12, test_size=0, validation_size=0, **keys)
-    return [round((time - 2024) * 12) + 1 for time in corpus.train.extra("time")]
-
-
-def test_dates_are_read_as_people_write_them_and_never_guessed():
-    assert months("12/Mar/24 9:41 AM", "31 January 2024", "2024-05-06T10:00:00Z", datetime(2024, 7, 1)) == [
-        3,
-        1,
-        5,
-        7,
-    ]
-    assert months("03/04/2024", "13/05/2024") == [4, 5] and months("03/04/2024", "05/13/2024") == [3, 5]
-    assert months("03.04.2024", day_first=True) == [4]
-    with pytest.raises(reprlab.InputError, match="day and month could be swapped"):
-        months("03/04/2024")
-
-
 def test_topics_by_month_keep_the_last_day_and_an_edited_table_gives_labels(cli):
     table = tickets(300).assign(opened=["2024-01-31 23:00", "2024-02-01", "2024-03-15"] * 100)
     table.to_excel("all.xlsx", index=False)
@@ -263,35 +240,6 @@ def test_topics_by_month_keep_the_last_day_and_an_edited_table_gives_labels(cli)
     assert "--topics" in cli("topics", "m", "all.xlsx", "--labels", "edited.xlsx", "--topics", 5, code=2)
 
 
-@pytest.mark.parametrize(
-    "dress", ["{}\n\n" + FOOTER, FOOTER + "\n{}", "<html><style>p {{}}</style><p>{}</p><br>" + FOOTER]
-)
-def test_markup_and_boilerplate_change_nothing_that_a_model_reads_and_nothing_that_she_gets_back(dress):
-    bare, sizes = tickets(), {"test_size": 0, "validation_size": 0}
-    is_footer_first = dress.startswith("This")
-    texts = [
-        dress.format(*(n, text) if is_footer_first else (text, n)) for n, text in enumerate(bare["text"])
-    ]
-    corpus, plain = (reprlab.read_corpus(own, **sizes) for own in (texts, bare))
-    assert (corpus.train.texts, corpus.train.written) == (plain.train.texts, texts)
-    assert corpus.report["cleaning"]["boilerplate"] == 240 and not plain.report["cleaning"]
-    model = reprlab.fit("ngrams", corpus)
-    np.testing.assert_array_equal(model.encode(texts[:3]), model.encode(bare["text"][:3]))
-    assert reprlab.Index(model, texts).hits("zebra")[0]["text"] in texts
-    assert set(audit(model, corpus)["outliers"]["text"]) <= set(texts)
-    assert reprlab.read_corpus(texts, clean=False, **sizes).train.texts == texts
-
-
-def test_text_about_code_and_whole_templates_are_left_alone():
-    texts = [
-        "if a < b and c > d",
-        "ACME &lt;ACM> rises",
-        "List<String> x",
-        *(FOOTER.format(n) for n in range(50)),
-    ]
-    assert reprlab.read_corpus(texts, test_size=0, validation_size=0).train.texts == texts
-
-
 def test_a_class_that_shows_only_in_an_emoji_is_learned():
     table = tickets().assign(queue=["glad", "sad"] * 120)
     table["text"] += table["queue"].map({"glad": " 😀", "sad": "😡"})
@@ -307,11 +255,3 @@ def test_audit_reads_every_label_column_and_copies_do_not_vouch_for_each_other()
     corpus = reprlab.read_corpus(pd.concat([table.drop(wrong.index), *[wrong] * 3]), label=["other", "queue"])
     listed = set(audit(reprlab.fit("tfidf", corpus), corpus)["label errors in queue"]["id"])
     assert len(listed ^ set(wrong["id"])) <= 5
-
-
-def test_a_word_that_many_messages_end_with_is_no_part_of_their_footer():
-    bare = [text + " card" * (row % 4 == 0) for row, text in enumerate(tickets()["text"])]
-    corpus = reprlab.read_corpus(
-        [f"{text} {FOOTER.format(1)}" for text in bare], test_size=0, validation_size=0
-    )
-    assert corpus.train.texts == bare

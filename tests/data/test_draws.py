@@ -117,3 +117,9 @@ def test_copies_of_a_query_or_a_pair_share_a_split():
     ) == {1}
     asked = table.assign(text=list(ROWS["text"][400:]), other="Fwd: " + table["other"])
     assert set(splits_of(pd.concat([table, asked]), "key", query="other").map(len)) == {1}
+
+
+@pytest.mark.parametrize("ending", ["\nThanks", "\n\nBest regards", "\nStatus: open"])
+def test_a_sign_off_that_is_also_a_row_links_no_mails(ending):
+    mails = [f"{text}{ending}" for text in ROWS["text"][:40]]
+    assert len(set(copy_groups([*mails, ending.split(":")[-1].strip()]))) == 41

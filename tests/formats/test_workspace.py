@@ -98,6 +98,33 @@ def test_the_second_releases_export_outputs_kept_files_and_note_still_serve(tmp_
     assert note.endswith(HER_NOTE) and note.count("with seed 0") == note.count("Rank ") == 1
 
 
+def test_the_third_releases_corrections_champions_and_export_open_whole(tmp_path):
+    released = unpack(3, tmp_path / "released")
+    (released.path / "texts.txt").write_text("apple pear plum\nzebra tiger otter")
+    exported = runpy.run_path(str(released.path / "routing/model.py"))["Model"]()
+    assert exported.predict(["apple pear plum"]) == {"label": [["fruit"]]}
+    for model in ("best", "ngrams", "models:/themes@champion"):
+        printed = released.run("reprlab", "predict", model, "texts.txt", "--precision", "0.8")
+        assert printed.index("fruit") < printed.index("animals")
+    assert "apple" in released.run("reprlab", "search", "models:/themes-search@champion", "apple")
+    assert "zebra" in released.run("reprlab", "topics", "models:/themes-topics@champion")
+
+    def labels():
+        corpus = reprlab.Corpus.load(released.path / "artifacts/corpora/themes")
+        return {
+            id_: names
+            for split in corpus.splits.values()
+            for id_, names in zip(split.ids, split.labels(), strict=True)
+        }
+
+    before, runs = labels(), {run.info.run_id for run in released.mlflow_runs()}
+    assert (before["d0"], before["n0"], before["n1"]) == (["animals"], ["tools"], ["animals"])
+    released.change_params(extra_seeds=[], cooccurrence_runs={}, derived_runs={}, sweep={})
+    released.run("reprlab", "upgrade")
+    assert "stays the champion" in released.run("reprlab", "repro")
+    assert labels() == before and runs < {run.info.run_id for run in released.mlflow_runs()}
+
+
 @first_release
 def test_it_reruns_before_and_after_an_upgrade_that_keeps_an_edit(released):
     then, old_runs = read_json(released.path / "results/nade/metrics.json"), released.mlflow_runs()

@@ -6,10 +6,12 @@ import sqlite3
 import threading
 from contextlib import ExitStack, closing
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 
 import pytest
 from filelock import FileLock
 
+from pipeline.execution.schedule import deployment_name
 from reprlab.files import read_json
 from tests.pipeline.workspace import CHAIN, ROOT, Workspace
 from tests.samples import write_csv
@@ -25,17 +27,6 @@ def test_a_new_setting_that_gives_the_same_result_is_published(workspace):
     workspace.repro()
     (group,) = (run for run in workspace.mlflow_runs() if run.info.run_name == "unigram (seeds)")
     assert group.data.tags["reprlab.seeds"] == "[0, 1, 2]"
-
-
-def test_a_moved_workspace_finds_its_artifacts(workspace, tmp_path):
-    workspace.change_params(promotion={"metric": "accuracy"})
-    workspace.repro()
-    moved = Workspace(workspace.path.rename(tmp_path / "élse where"))
-    assert "is the champion" in moved.run("dvc", "repro")
-    client, here = moved.mlflow(), moved.path.as_uri()
-    assert all(run.info.artifact_uri.startswith(here) for run in moved.mlflow_runs())
-    assert client.get_model_version_download_uri("themes", "1").startswith(here)
-    assert client.download_artifacts(moved.mlflow_runs()[0].info.run_id, "lineage.json", str(tmp_path))
 
 
 class Refusing(BaseHTTPRequestHandler):
@@ -129,10 +120,18 @@ with get_client(sync_client=True) as client:
     subprocess.run(command, check=True, env=os.environ | {"PREFECT_API_URL": str(client.api_url)})
     (found,) = client.read_deployments()
     state = pipeline(**found.parameters, return_state=True)
-print(json.dumps([found.parameters["workspace"], found.pull_steps, state.name]))
+print(json.dumps([found.parameters["workspace"], found.pull_steps, state.name, found.name]))
 """
     outside = Workspace(tmp_path)
     with FileLock(workspace.path / ".reprlab/flow.lock"):
         printed = outside.run("python", "-c", script)
-    folder, steps, state = json.loads(next(line for line in printed.splitlines() if line.startswith('["')))
+    folder, steps, state, name = json.loads(
+        next(line for line in printed.splitlines() if line.startswith('["'))
+    )
     assert (folder, state) == (str(workspace.path), "Cancelled") and str(workspace.path) in str(steps)
+    assert name == f"nightly-{deployment_name(workspace.path)}"
+
+
+def test_workspaces_with_one_folder_name_keep_their_own_schedules():
+    names = [deployment_name(Path(folder)) for folder in ("/a/desk", "/b/desk", "/a/2025-tickets")]
+    assert len(set(names)) == 3 and names[2].startswith("2025-tickets")

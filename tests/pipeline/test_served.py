@@ -45,9 +45,16 @@ def test_a_champion_on_a_server_is_served_with_an_empty_hub_cache(tmp_path):
         with servers.server(
             [*command, "--host", servers.HOST, "--port", port], tmp_path / "served", port, **empty
         ):
-            answer = requests.post(
-                f"http://{servers.HOST}:{port}/invocations", json={"inputs": TEXTS}, timeout=120
+            answer, misspelt, too_high = (
+                requests.post(
+                    f"http://{servers.HOST}:{port}/invocations",
+                    json={"inputs": TEXTS, "params": params},
+                    timeout=120,
+                )
+                for params in ({}, {"precison": 0.9}, {"precision": 0.9999})
             )
+    assert (misspelt.status_code, too_high.status_code) == (400, 400)
+    assert "'precision'" in misspelt.json()["message"] and "cannot promise" in too_high.json()["message"]
     labels = [row["label"] for row in answer.json()["predictions"]]
     assert labels == [*(line.split()[4] for line in expected.splitlines()[1:3]), ""]
     assert any((tmp_path / "empty").rglob("model.safetensors"))

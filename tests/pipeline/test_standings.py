@@ -3,7 +3,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from pipeline.records import Record
+from pipeline.records import Record, by_run
+from pipeline.report.advice import advise, advised_runs
 from pipeline.report.standings import standings
 from pipeline.report.verdict import verdict
 from stages.workspace import Job
@@ -80,3 +81,30 @@ def test_the_ties_that_the_advice_chooses_from_come_from_validation():
     assert list(best["figures"]["nll"]["ties"]) == ["run1"]
     flattered = record(4, 1.02, 9.0, selection={"optimism": {"likelihood": 2.0}})
     assert "ties" not in standings([record(3, 1, 5.0), flattered], None)[0]["figures"]["nll"]
+
+
+def scored(number, model="m", **validation):
+    """A run with these metrics and no per-row scores, where chance in retrieval is 0.1."""
+    curve = [{"split": "validation", "fraction": 1, "precision": 0.1}]
+    found = record(number, 1, 1, retrieval_curve=curve, encodes_new_input=True, searches=True)
+    found.lineage["plan"]["model"] = model
+    found.metrics.update(validation=validation, test=validation)
+    return found
+
+
+def test_a_run_that_has_failed_is_never_advised():
+    failed, sound = scored(0, ir_precision=0.11, npmi=0.3), scored(1, ir_precision=0.8, npmi=0.1)
+    entries = standings([failed, sound], None)
+    assert [entry["run"] for entry in entries if "failure" in entry] == ["run0"]
+    assert set(advised_runs(entries)["c"].values()) == {"run1"} and "topics" in advised_runs(entries)["c"]
+    assert advised_runs(standings([scored(2, ir_precision=0.1, npmi=0.3)], None)).get("c", {}) == {}
+
+
+def test_made_queries_rank_nothing_and_hybrid_is_advised_as_a_rule():
+    records = [scored(0, "bm25", search_ndcg=0.99), scored(1, "hybrid", search_ndcg=0.5)]
+    entries = standings(records, None)
+    (card,) = advise(entries, by_run(records))
+    assert card.run == "run1" and not any("rank" in entry["figures"]["search_ndcg"] for entry in entries)
+    assert (
+        "search study" in card.gist and "twenty" in card.gist and "is first" not in " ".join(card.sentences)
+    )

@@ -22,6 +22,7 @@ from tests.samples import write_csv
 
 ROOT = Path(__file__).parents[2]
 TINY = {"corpus": "themes", "hidden": 8, "epochs": 2}
+QUICK = {"skip": ["search", "few_labels", "clustering", "pictures"]}
 # One run of each section, in a chain.
 CHAIN = {
     "runs": {"unigram": {"model": "unigram", "corpus": "themes"}},

@@ -1,5 +1,7 @@
 """Audit, drift, suggestions and the search index, each against what was planted."""
 
+from dataclasses import replace
+
 import pytest
 
 import reprlab
@@ -75,3 +77,10 @@ def test_suggestions_are_of_the_class_that_has_no_label_yet():
     picks = suggest(reprlab.fit("probe", corpus, init_from=words), [text for text, _ in pool], 8)
     assert [pool[place][1] for place in picks.index] == [["tools"]] * 8
     assert len({pool[place][1][0] for place in suggest(words, [text for text, _ in pool], 3).index}) == 3
+
+
+def test_drift_names_a_cause_only_if_it_raises_the_alarm():
+    corpus = text_corpus(themed(600, 0), themed(300, 1))
+    found = DriftCheck(reprlab.fit("ngrams", corpus), corpus)([text for text, _ in themed(60, 2)])
+    borderline = replace(found, mix_p=0.04, unfamiliar_p=0.5, p=0.08, drifted=False)
+    assert not borderline.causes() and replace(found, mix_p=1e-4).causes() == ["Its mix of themes differs."]

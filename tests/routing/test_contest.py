@@ -109,3 +109,10 @@ def test_other_jobs_are_judged_on_the_validation_rows_that_are_new_to_the_champi
     assert scores[0].documents == len(set(now.validation.texts) - set(then.train.texts)) < len(now.validation)
     with pytest.raises(reprlab.InputError, match="a test needs 30"):
         verdict(*[entrant(table[:30])] * 2)
+
+
+def test_a_champion_is_not_marked_down_for_knowing_a_class_that_todays_rows_lack():
+    table = frame(1200, 0)
+    cut = pd.concat([table, frame(600, 1)]).query("label in ['class 0', 'class 1']")
+    found = verdict(entrant(cut.query("index < 600")), entrant(table))
+    assert not found.wins and found.champion > found.challenger - 0.05

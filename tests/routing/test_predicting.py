@@ -114,3 +114,13 @@ def test_accuracy_rises_with_the_labels():
     scores = reprlab.evaluate(reprlab.fit("tfidf", blurred()), blurred())["test"]
     assert scores["few_labels_1"] < scores["few_labels_5"] < scores["few_labels_20"] < scores["accuracy"]
     assert scores["few_labels_1_error"] > 0
+
+
+def test_a_good_router_on_one_large_class_is_not_said_to_be_at_chance(caplog):
+    rows = [(text, ["rare"] if n % 50 == 0 else ["usual"]) for n, (text, _) in enumerate(themed(1500, 0))]
+    rows = [(f"{text} urgent" if labels == ["rare"] else text, labels) for text, labels in rows]
+    rows[1010] = (f"{rows[1010][0]} urgent", ["usual"])
+    rows[1020] = (f"{rows[1020][0]} urgent", ["usual"])
+    corpus = text_corpus(rows[:1000], rows[1000:1200], rows[1200:])
+    assert reprlab.evaluate(reprlab.fit("tfidf", corpus), corpus)["test"]["f1_macro"] > 0.9
+    assert "at chance" not in caplog.text
