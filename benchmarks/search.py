@@ -32,7 +32,7 @@ def with_interval(values: np.ndarray, sign: str = "") -> str:
 
 
 def study(workspace: Path) -> None:
-    """Print nDCG at 10 on test, paired differences from `hybrid`, and what the made queries advise."""
+    """Print nDCG at 10 on test, paired differences from `hybrid`, and how made queries would rank."""
 
     pd.options.display.width = pd.options.display.max_columns = 200
 
@@ -60,11 +60,11 @@ def study(workspace: Path) -> None:
             run: scores(f"{name}_{run.replace('hybrid', 'fixed')}", "validation", "test") for run in FIELD
         }
         made = [figures[f"{name}_hidden_{run}"]["search_ndcg"]["validation"] for run in FIELD]
-        advised = standings["advised"][f"{name}_hidden"]["search"].rpartition("_")[2]
+        advised = FIELD[int(np.argmax(made))]
         means = [values.mean() for values in real.values()]
         print(
             f"{name}: the fixed rule on all {len(real['hybrid'])} queries: {with_interval(real['hybrid'])}. "
-            f"Made queries advise {advised}, {max(means) - real[advised].mean():.3f} short of the best; "
+            f"Made queries put {advised} first, {max(means) - real[advised].mean():.3f} short of the best; "
             f"Kendall's tau is {kendalltau(made, means).statistic:.2f}."
         )
     print(

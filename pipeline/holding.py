@@ -37,12 +37,13 @@ def check(plans: Mapping[str, Any], *, accept: bool = False) -> None:
     for corpus, setting in ready.corpora().items():
         if not (plan := plans.get(f"tokenize/{corpus}")):
             continue
-        recipe, entry = read_json(setting.recipe), known.setdefault(corpus, {"falls": [], "retired": []})
+        recipe = read_json(setting.recipe)
+        entry = known.setdefault(corpus, {"falls": [], "arrivals": [], "retired": []})
         export = hash_json([recipe["sources"], plan["files"], plan["options"]])
         is_trial = "DVC_EXP_NAME" in os.environ and recipe["options"]["source"] != plan["options"]["source"]
         if entry.get("passed") == export or is_trial:
             continue
-        if (losses := _losses(setting, recipe, plan, _usual(entry["falls"]))) is None:
+        if (losses := _losses(setting, recipe, plan, entry)) is None:
             continue
         if losses and not accept:
             sentences += _described(corpus, losses)
@@ -50,6 +51,7 @@ def check(plans: Mapping[str, Any], *, accept: bool = False) -> None:
         gone = (name for column in losses.classes.values() for name, (_, now) in column.items() if not now)
         entry["retired"] = sorted({*entry["retired"], *gone})
         entry["falls"] = [*entry["falls"], round(losses.fall, 4)][-REMEMBERED_NIGHTS:]
+        entry["arrivals"] = [*entry["arrivals"], losses.rows_new][-REMEMBERED_NIGHTS:]
         entry["passed"] = export
         write_json(HERE.state("exports.json"), {"format_version": FORMAT_VERSION, "corpora": known})
     if sentences:
@@ -71,13 +73,13 @@ def _record() -> dict[str, Any]:
     return read_versioned(path, "record of exports", FORMAT_VERSION)["corpora"] if path.exists() else {}
 
 
-def _usual(falls: list[float]) -> float:
-    """Return the largest fall that has been seen twice, so that one accepted loss sets no rule."""
-    return sorted([0.0, 0.0, *falls])[-2]
+def _usual(nights: list[float]) -> float:
+    """Return the largest value that two `nights` have reached, so that one odd night sets no rule."""
+    return sorted([0.0, 0.0, *nights])[-2]
 
 
 def _losses(
-    setting: ready.Setting, recipe: Mapping[str, Any], plan: Mapping[str, Any], usual_fall: float
+    setting: ready.Setting, recipe: Mapping[str, Any], plan: Mapping[str, Any], history: Mapping[str, Any]
 ) -> "Losses | None":
     """Return what today's export lacks, or None if it is unchanged or does not compare.
 
@@ -106,7 +108,8 @@ def _losses(
         return None
     with tempfile.TemporaryDirectory() as scratch:
         paths = {key: fetch(options.files[key], Path(scratch)) for key in files}
-        return find_losses(before, read_source(options, source_inputs(options, paths), {}), usual_fall)
+        now = read_source(options, source_inputs(options, paths), {})
+    return find_losses(before, now, _usual(history["falls"]), _usual(history["arrivals"]))
 
 
 def _described(corpus: str, losses: "Losses") -> Iterator[str]:

@@ -23,6 +23,7 @@ class Losses:
 
     rows_before: int
     rows_now: int
+    rows_new: int
     lacks_rows: bool
     # For each label column, the classes that are missing, with their numbers of rows before and now.
     classes: dict[str, dict[str, tuple[int, int]]]
@@ -36,13 +37,21 @@ class Losses:
         return max(0.0, 1 - self.rows_now / max(1, self.rows_before))
 
 
-def find_losses(before: Rows, now: Rows, usual_fall: float = 0.0) -> Losses:
-    """Compare two exports of a corpus, whose number of rows falls by `usual_fall` on some ordinary nights."""
+def find_losses(before: Rows, now: Rows, usual_fall: float = 0.0, busy_night: float = 0) -> Losses:
+    """Compare two exports of a corpus.
+
+    Args:
+        before: The rows of the models in use.
+        now: Today's rows.
+        usual_fall: The share by which the number of rows falls on some ordinary nights.
+        busy_night: How many rows a busy night brings. As many leave a rolling window some nights later.
+    """
     old, new = Counter(before.columns["text"]), Counter(now.columns["text"])
     size, gone, arrived = max(1, old.total()), (old - new).total(), (new - old).total()
+    is_gone = np.array([text not in new for text in before.columns["text"]], bool)
     # Where rows come and go at random, their balance varies as a difference of Poisson counts does.
     allowed = max(max(ORDINARY_SHARE, 2 * usual_fall) * size, 3 * (gone + arrived) ** 0.5, 1)
-    is_gone = np.array([text not in new for text in before.columns["text"]], bool)
+    replaced = max(arrived, min(busy_night, _aged_out(is_gone, (), before.times).sum()) if arrived else 0)
     classes: dict[str, dict[str, tuple[int, int]]] = {}
     for column in before.label_columns if now.splits else ():
         labels = before.columns[LABEL_PREFIX + column]
@@ -57,7 +66,7 @@ def find_losses(before: Rows, now: Rows, usual_fall: float = 0.0) -> Losses:
             if _is_missing(recent[name], later[normalise(name)], gone / size, arrived / size)
         }
         classes |= {column: missing} if missing else {}
-    return Losses(old.total(), new.total(), gone - arrived >= allowed, classes)
+    return Losses(old.total(), new.total(), arrived, bool(gone - replaced >= allowed), classes)
 
 
 def _aged_out(is_gone: np.ndarray, labels: Sequence[list[str]], times: Sequence[float]) -> np.ndarray:
@@ -65,7 +74,7 @@ def _aged_out(is_gone: np.ndarray, labels: Sequence[list[str]], times: Sequence[
 
     They are the oldest. Without `times` they lie at one end of the file, unless that is sorted by class.
     """
-    rows, aged = np.arange(len(labels)), np.zeros(len(labels), bool)
+    rows, aged = np.arange(len(is_gone)), np.zeros(len(is_gone), bool)
     if times:
         orders = [np.argsort(times, kind="stable")]
     else:

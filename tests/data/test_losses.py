@@ -58,3 +58,10 @@ def test_a_queue_that_vanishes_from_a_rolling_window_is_missing():
 def test_a_fall_that_is_usual_is_no_loss():
     whole = tickets(1500, classes=3)
     assert losses(whole, whole[:1200]) and not losses(whole, whole[:1200], usual_fall=0.2)
+
+
+def test_a_weekend_shrinks_a_short_window_by_no_more_than_a_weekday_brought():
+    stream = tickets(1000, classes=3)
+    assert not losses(stream[:900], stream[300:930], busy_night=300)
+    assert losses(stream[:900], stream[600:930], busy_night=300)
+    assert losses(stream[:900], stream[:600], busy_night=300)

@@ -1,18 +1,20 @@
-"""Search on judged collections whose documents are given form letters, pasted errors, a footer or HTML.
+"""Search and routing on documents that are given form letters, pasted errors, a footer or HTML.
 
-It prints nDCG at 10 for the collection's own queries, and for queries about the text that was added.
-It uses only the public interface, so it also runs against an earlier release.
+`search` prints nDCG at 10 for a collection's own queries, and for queries about the text that was added.
+`routing` prints accuracy on banking77. Both use only the public interface, so they run on any release.
 """
 
 import argparse
 import html
 from collections import defaultdict
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 import reprlab
+from benchmarks.corpora import labelled_rows
 from reprlab import cache
 from reprlab.metrics.relevance import ranking_quality
 
@@ -81,30 +83,55 @@ def ndcg(index: reprlab.Index, answers: Answers) -> float:
     return float(np.mean([ranking_quality(found[query], grades)[0] for query, grades in answers.items()]))
 
 
+def search(collections: list[Path], cleanings: list[bool], models: list[str]) -> None:
+    print("| Collection | Dressing | Model | clean | Its queries | About the added text |")
+    for folder in collections:
+        documents, judged = read_collection(folder)
+        for dressing, clean in product(DRESSINGS, cleanings):
+            table, added = dressed(documents, dressing)
+            corpus = reprlab.read_corpus(table, clean=clean, test_size=0, validation_size=0)
+            for name in models:
+                model = reprlab.fit(name, corpus, **({"encoder": MINILM} if name == "hybrid" else {}))
+                index = reprlab.Index(model, table)
+                scores = " | ".join(f"{ndcg(index, kind):.4f}" if kind else "" for kind in (judged, added))
+                print(f"| {folder.name} | {dressing} | {name} | {clean} | {scores} |", flush=True)
+
+
+def dressed_tickets(rows: pd.DataFrame, dressing: str) -> pd.DataFrame:
+    """Return labelled `rows` in that `dressing`. A letter or an error decides its row's class."""
+    table, added = dressed(rows.assign(id=range(len(rows)))[["id", "text"]], dressing)
+    labels = rows["label"].to_numpy().copy()
+    for queries in DRESSINGS[dressing][0].values() if dressing != "footer" else ():
+        labels[list(added[queries[0]])] = queries[0]
+    return pd.DataFrame({"text": table["text"], "label": labels})
+
+
+def routing(cleanings: list[bool], models: list[str]) -> None:
+    train, test = labelled_rows("banking77")
+    train, test = train.sample(1500, random_state=0), test.sample(1500, random_state=0)
+    print("| Dressing | Model | clean | Accuracy |")
+    for dressing, clean in product(DRESSINGS, cleanings):
+        corpus = reprlab.read_corpus(dressed_tickets(train, dressing), label="label", clean=clean)
+        new = dressed_tickets(test, dressing)
+        for name in models:
+            router = reprlab.fit("probe", corpus, init_from=reprlab.fit(name, corpus))
+            right = router.predict_proba(new["text"]).idxmax(axis=1).to_numpy() == new["label"].to_numpy()
+            print(f"| {dressing} | {name} | {clean} | {right.mean():.4f} |", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("collections", type=Path, nargs="+", help="Folders in BEIR's form.")
-    parser.add_argument("--clean", nargs="+", choices=["true", "false"], default=["true", "false"])
-    parser.add_argument("--dressings", nargs="+", choices=list(DRESSINGS), default=list(DRESSINGS))
-    parser.add_argument("--models", nargs="+", choices=["bm25", "hybrid"], default=["bm25", "hybrid"])
+    parser.add_argument("part", choices=["search", "routing"])
+    parser.add_argument("collections", type=Path, nargs="*", help="For search: folders in BEIR's form.")
+    parser.add_argument("--clean", nargs="+", choices=["true", "false"], default=["true"])
+    parser.add_argument("--models", nargs="+")
     asked = parser.parse_args()
     cache.use(cache.shared_folder() / "computed")
-    print(
-        "| Collection | Dressing | Model | clean | Its queries | About the added text |\n" + "|---" * 6 + "|"
-    )
-    for folder in asked.collections:
-        documents, judged = read_collection(folder)
-        for dressing in asked.dressings:
-            table, added = dressed(documents, dressing)
-            for clean in asked.clean:
-                corpus = reprlab.read_corpus(table, clean=clean == "true", test_size=0, validation_size=0)
-                for name in asked.models:
-                    model = reprlab.fit(name, corpus, **({"encoder": MINILM} if name == "hybrid" else {}))
-                    index = reprlab.Index(model, table)
-                    scores = " | ".join(
-                        f"{ndcg(index, kind):.4f}" if kind else "" for kind in (judged, added)
-                    )
-                    print(f"| {folder.name} | {dressing} | {name} | {clean} | {scores} |", flush=True)
+    cleanings = [word == "true" for word in asked.clean]
+    if asked.part == "search":
+        search(asked.collections, cleanings, asked.models or ["bm25", "hybrid"])
+    else:
+        routing(cleanings, asked.models or ["ngrams", "sentence_encoder"])
 
 
 if __name__ == "__main__":
