@@ -39,7 +39,7 @@ def check(plans: Mapping[str, Any], *, accept: bool = False) -> None:
             continue
         recipe = read_json(setting.recipe)
         entry = known.setdefault(corpus, {"falls": [], "arrivals": [], "retired": []})
-        export = hash_json([recipe["sources"], plan["files"], plan["options"]])
+        export = hash_json([recipe["sources"], _export_files(plan)])
         is_trial = "DVC_EXP_NAME" in os.environ and recipe["options"]["source"] != plan["options"]["source"]
         if entry.get("passed") == export or is_trial:
             continue
@@ -73,6 +73,10 @@ def _record() -> dict[str, Any]:
     return read_versioned(path, "record of exports", FORMAT_VERSION)["corpora"] if path.exists() else {}
 
 
+def _export_files(plan: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: file for key, file in plan["files"].items() if key.startswith(("source.", "label_file."))}
+
+
 def _usual(nights: list[float]) -> float:
     """Return the largest value that two `nights` have reached, so that one odd night sets no rule."""
     return sorted([0.0, 0.0, *nights])[-2]
@@ -85,7 +89,7 @@ def _losses(
 
     Both exports are read under today's keys, so that an edit of params.yaml, as of `label_map`, is no loss.
     """
-    files = {key: file for key, file in plan["files"].items() if key.startswith(("source.", "label_file."))}
+    files = _export_files(plan)
     if all(
         recipe["sources"].get(key) == file["content"]
         if "content" in file

@@ -98,7 +98,9 @@ def first_params(name: str, entry: dict[str, Any], corpus: Corpus, encoder: str 
         if tokens < SMALL_CORPUS_WORDS:
             runs |= {
                 "unigram": run("unigram"),
-                **{model: run(model, **shorter) for model in ("rsm", "denoising_ae")},
+                # Without `epochs` it takes the few thousand steps that it needs to learn more than length.
+                "rsm": run("rsm"),
+                "denoising_ae": run("denoising_ae", **shorter),
             }
             sections["cooccurrence_runs"]["ppmi_svd"] = run("ppmi_svd")
         sections["derived_runs"] = {

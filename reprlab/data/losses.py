@@ -1,7 +1,7 @@
 """Tell an export that has lost rows or classes from one that has moved on. docs/week-two.md has the rules."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
 
@@ -52,6 +52,7 @@ def find_losses(before: Rows, now: Rows, usual_fall: float = 0.0, busy_night: fl
     # Where rows come and go at random, their balance varies as a difference of Poisson counts does.
     allowed = max(max(ORDINARY_SHARE, 2 * usual_fall) * size, 3 * (gone + arrived) ** 0.5, 1)
     replaced = max(arrived, min(busy_night, _aged_out(is_gone, (), before.times).sum()) if arrived else 0)
+    turnover = min(gone / size, arrived / size + 2 * usual_fall)
     classes: dict[str, dict[str, tuple[int, int]]] = {}
     for column in before.label_columns if now.splits else ():
         labels = before.columns[LABEL_PREFIX + column]
@@ -60,13 +61,46 @@ def find_losses(before: Rows, now: Rows, usual_fall: float = 0.0, busy_night: fl
         if arrived or before.times:
             remaining = ~_aged_out(is_gone, labels, before.times)
         recent = Counter(chain.from_iterable(labels[row] for row in np.flatnonzero(remaining)))
+        today = dict(zip(now.columns["text"], now.columns.get(LABEL_PREFIX + column, ()), strict=False))
+        renamed = renamed_classes(
+            zip(labels, map(today.get, before.columns["text"]), strict=True), today.values()
+        )
         missing = {
             name: (count, later[normalise(name)])
             for name, count in Counter(chain.from_iterable(labels)).most_common()
-            if _is_missing(recent[name], later[normalise(name)], gone / size, arrived / size)
+            if _is_missing(recent[name], later[normalise(name)], turnover, arrived / size)
+            and name not in renamed
         }
         classes |= {column: missing} if missing else {}
     return Losses(old.total(), new.total(), arrived, bool(gone - replaced >= allowed), classes)
+
+
+def renamed_classes(
+    changes: Iterable[tuple[Sequence[str], Sequence[str] | None]],
+    today: Iterable[Sequence[str]],
+    merged: Collection[str] = (),
+) -> dict[str, str]:
+    """Return the new name of each class that has vanished, and whose remaining rows now mostly have one other.
+
+    Args:
+        changes: Each earlier row's labels, and those that it has today, or None if it is gone.
+        today: The labels of today's rows.
+        merged: Classes that may also have joined another. Any other needs a new name that it has alone.
+    """
+    present, earlier = set(chain.from_iterable(today)), set[str]()
+    sizes, successors = Counter[str](), defaultdict[str, Counter[str]](Counter)
+    for old, new in changes:
+        earlier.update(old)
+        for name in set(old) - present if new is not None else ():
+            sizes[name] += 1
+            successors[name].update(set(new or ()) - set(old))
+    names = {
+        old: new for old, found in successors.items() for new, n in found.most_common(1) if 2 * n > sizes[old]
+    }
+    takers = Counter(names.values())
+    return {
+        old: new for old, new in names.items() if old in merged or (new not in earlier and takers[new] == 1)
+    }
 
 
 def _aged_out(is_gone: np.ndarray, labels: Sequence[list[str]], times: Sequence[float]) -> np.ndarray:

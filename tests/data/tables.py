@@ -69,7 +69,7 @@ def write_workbook(path, sheets):
 
 def read(source, **keys):
     """With no split drawn, so rows stay in the file's order."""
-    return reprlab.read_corpus(source, **{"validation_size": 0, "test_size": 0, **keys})
+    return reprlab.read_corpus(source, **{"validation_size": 0, "test_size": 0, "min_count": 1, **keys})
 
 
 def rows_of(split):

@@ -65,3 +65,9 @@ def test_a_weekend_shrinks_a_short_window_by_no_more_than_a_weekday_brought():
     assert not losses(stream[:900], stream[300:930], busy_night=300)
     assert losses(stream[:900], stream[600:930], busy_night=300)
     assert losses(stream[:900], stream[:600], busy_night=300)
+
+
+def test_a_renamed_queue_is_no_loss_but_queues_that_all_become_one_are():
+    whole = tickets(1500, classes=5)
+    assert not losses(whole, whole.replace({"queue 2": "fax"}))
+    assert len(losses(whole, whole.assign(label="unassigned")).classes["label"]) == 5

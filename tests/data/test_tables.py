@@ -134,7 +134,7 @@ def test_other_encodings_need_the_setting(tmp_path, name, content, encoding):
         ("a.csv", 'text,label\n"apple,x\npear,y\n', "row 2: a quoted field is not closed"),
         ("a.csv", "text,label,text\na,b,c\n", "2 columns are called 'text'"),
         ("a.csv", "text,label\n", "no training rows"),
-        ("a.csv", "text,label\napple,x\n".encode("utf-16-le"), "UTF-16"),
+        ("a.csv", "text,label\napple,x\n".encode("utf-16-le"), "many are NUL"),
         ("a.jsonl", '{"text": "a", "label": "x"}\n{"text": \n', "line 2: expected one whole JSON"),
         ("a.json", '[\n{"text": "a"},\n{"text" "b"}]', "line 3: expected one whole JSON"),
         ("a.json", '["apple"]', "row 1: expected a JSON object"),
@@ -176,11 +176,11 @@ def test_a_nul_in_a_pasted_log_is_a_space(tmp_path):
     [
         (
             "a.jsonl",
-            '{"text": "a", "label": [{"taxonomy": [["support", "billing"]]}]}',
+            '{"text": "apple", "label": [{"taxonomy": [["support", "billing"]]}]}',
             ["support > billing"],
         ),
-        ("a.csv", 'text,label\na,"[{""taxonomy"": [[""a"", ""b""], [""c""]]}]"', ["a > b", "c"]),
-        ("a.csv", "text,label,label,label\na,urgent,,billing", ["billing", "urgent"]),
+        ("a.csv", 'text,label\napple,"[{""taxonomy"": [[""a"", ""b""], [""c""]]}]"', ["a > b", "c"]),
+        ("a.csv", "text,label,label,label\napple,urgent,,billing", ["billing", "urgent"]),
     ],
 )
 def test_paths_of_a_taxonomy_and_repeated_label_columns_are_read(tmp_path, name, content, labels):

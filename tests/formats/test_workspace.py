@@ -106,8 +106,8 @@ def test_the_third_releases_corrections_champions_and_export_open_whole(tmp_path
     for model in ("best", "ngrams", "models:/themes@champion"):
         printed = released.run("reprlab", "predict", model, "texts.txt", "--precision", "0.8")
         assert printed.index("fruit") < printed.index("animals")
-    assert "apple" in released.run("reprlab", "search", "models:/themes-search@champion", "apple")
-    assert "zebra" in released.run("reprlab", "topics", "models:/themes-topics@champion")
+    assert "apple" in released.run("reprlab", "search", "models:/themes.search@champion", "apple")
+    assert "zebra" in released.run("reprlab", "topics", "models:/themes.topics@champion")
 
     def labels():
         corpus = reprlab.Corpus.load(released.path / "artifacts/corpora/themes")

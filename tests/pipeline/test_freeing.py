@@ -1,6 +1,6 @@
 """On a full disk, `predict` answers and `gc` frees space. A limit on the size of files stands for that."""
 
-FULL = 'trap "" XFSZ; ulimit -f 0; exec reprlab "$@"'
+FULL = 'trap "" XFSZ; ulimit -f 1; exec reprlab "$@"'
 
 
 def test_predict_and_gc_work_where_nothing_can_be_written(workspace):

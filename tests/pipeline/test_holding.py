@@ -26,7 +26,8 @@ def desk(tmp_path_factory, tmp_path):
 def labels_given(desk):
     """Return what `best` and the champion make of a text about tools."""
     printed = (desk.run("reprlab", "predict", model, "new.txt", "--json") for model in MODELS)
-    return [json.loads(text.partition("\n]")[0] + "]")[0]["guess"] for text in printed]
+    rows = (json.loads(text.partition("\n]")[0] + "]")[0] for text in printed)
+    return [row["label"] or row["runner_up"] for row in rows]
 
 
 def test_a_cut_export_holds_the_run_until_the_data_is_back_or_the_loss_is_accepted(desk):

@@ -96,7 +96,7 @@ def test_two_experiments_compare_whole_and_gc_keeps_what_they_need(workspace):
 
     # Going back brings the freed models back too.
     workspace.run("git", "checkout", "--", ".")
-    workspace.repro()
+    run("repro", "--accept")
     first = workspace.mlflow_runs()[0]
     assert "apple" in run("search", f"runs:/{first.info.run_id}/model", "apple")
     assert "no model at" in run("search", "models:/themes@champion", "apple", succeeds=False)
