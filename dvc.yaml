@@ -163,10 +163,20 @@ stages:
     metrics:
       - reports/headline.json
 
+  # The routers that `predict`, exports and MLflow use: of the advised runs, and of those in `routers`.
+  route:
+    cmd: reprlab stage route
+    deps:
+      - artifacts/plans/route.json
+      - reports/standings.json
+    outs:
+      - artifacts/routers
+
   # Always runs, because results also come from DVC's cache. It logs only what MLflow lacks. It also writes
   # reports/index.html, which shows timings and so is not hashed.
   publish:
     cmd: reprlab stage publish
     always_changed: true
     deps:
+      - artifacts/routers
       - reports/leaderboard.csv

@@ -18,12 +18,13 @@ from reprlab.terminal import plain
 from stages.workspace import HERE
 
 # These compute with torch and the like, and so are worth forking from a warm process.
-HEAVY_STAGES = ("train", "topics", "evaluate", "trial", "advise")
+HEAVY_STAGES = ("train", "topics", "evaluate", "trial", "advise", "route")
 STAGES = {
     **{name: f"stages.{name}" for name in ("download", "tokenize", "cooccur", "train", "topics", "evaluate")},
     "plan": "pipeline.planning",
     "trial": "pipeline.tuning.trial",
     "report": "pipeline.report.stage",
+    "route": "pipeline.routers",
     "advise": "pipeline.report.first_advice",
     "publish": "pipeline.tracking.publish",
     "flow": "pipeline.execution.flow",
@@ -85,7 +86,7 @@ def _run_stage_warm() -> int:
         return _run_command()
     if not os.environ.get("OMP_NUM_THREADS"):  # a sentence encoder's bytes do not depend on its threads
         os.environ["REPRLAB_ENCODER_THREADS"] = str(costs.cores())
-    if threads := cores.threads_for(read_json(Path(job))["run"] if stage == "trial" else job):
+    if threads := cores.threads_for(read_json(Path(job))["run"] if stage == "trial" else job or stage):
         os.environ["OMP_NUM_THREADS"] = str(threads)
     code = warm.delegate("pipeline.main:run_here")
     return _run_command() if code is None else code

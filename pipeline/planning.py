@@ -1,8 +1,8 @@
-"""The plan stage, with what a workspace does around it: fetch a clone's sources, guard git, and hold."""
+"""The plan stage, with what a workspace does around it: guard git, hold, and record labels."""
 
 from typing import Any
 
-from pipeline import holding, sharing
+from pipeline import holding, label_history, sharing
 from stages import plan
 from stages.workspace import HERE
 
@@ -14,6 +14,8 @@ def run() -> None:
     plans = plan.stored_plans()
     sharing.ignore_sources(plans)
     holding.check(plans)
+    if label_history.update(plans):
+        plan.run()
 
 
 def checked_plans() -> dict[str, Any]:

@@ -5,14 +5,16 @@ DVC removes a stage's outputs before it runs that stage. So each finished result
 """
 
 import shutil
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock
+
 from reprlab.errors import InputError
-from reprlab.files import hash_json, link_or_copy, read_json, read_versioned, replacing, write_json
+from reprlab.files import hash_json, hash_path, link_or_copy, read_json, read_versioned, replacing, write_json
 from stages.workspace import HERE, Job, Workspace
 
 FORMAT_VERSION = 1
@@ -32,6 +34,8 @@ class Setting:
     # The plan of the evaluation, and the classifier that it scored, if that is at hand.
     plan: dict[str, Any]
     classifier: Path | None
+    # The router that the route stage fitted, if it did.
+    router: Path | None = None
 
     @classmethod
     def of(cls, job: Job) -> "Setting":
@@ -40,7 +44,9 @@ class Setting:
         name, plan = origin["plan"]["corpus"], home.plan("evaluate")
         classifier = job.classifier if identity(job) and job.classifier.exists() else None
         places = home.corpora / name, home.raw / name, home.recipe(name)
-        return cls(home, job.name, name, *places, read_json(plan), classifier)
+        routed = read_json(home.router_index)["made_from"] if home.router_index.exists() else {}
+        router = job.router if job.name in routed and routed[job.name] == identity(job) else None
+        return cls(home, job.name, name, *places, read_json(plan), classifier, router)
 
 
 def identity(job: Job) -> str | None:
@@ -67,12 +73,27 @@ def index() -> dict[str, Any]:
 def kept(run: str, listed: dict[str, Any]) -> tuple[Path, Setting]:
     """Return the folder and the setting of a `run` in the index `listed`."""
     entry = listed["runs"][run]
-    own, data = HERE.state("ready", entry["identity"]), HERE.state("ready", entry["data"])
-    classifier = own / "classifier.safetensors"
+    result, data = HERE.state("ready", entry["identity"]), HERE.state("ready", entry["data"])
+    classifier = result / "classifier.safetensors"
+    router = HERE.state("ready", entry["router"], "router.safetensors") if "router" in entry else None
     places = data / "corpus", data / "raw", data / "recipe.json"
-    return own / run, Setting(
-        HERE, run, entry["corpus"], *places, entry["plan"], classifier if classifier.exists() else None
-    )
+    scored = classifier if classifier.exists() else None
+    return result / run, Setting(HERE, run, entry["corpus"], *places, entry["plan"], scored, router)
+
+
+def current() -> dict[str, Any]:
+    """Like `index`, after taking in finished results that `dvc pull` or `dvc checkout` has brought."""
+    listed = index()
+    with suppress(InputError, KeyError, OSError):  # they are not whole, or a run is under way
+        standings = read_json(HERE.standings)
+        made_from = standings["made_from"]
+        is_kept = (
+            made_from.items() <= {run: entry["identity"] for run, entry in listed["runs"].items()}.items()
+        )
+        if not is_kept and all(identity(Job(run)) == wanted for run, wanted in made_from.items()):
+            with FileLock(HERE.state("flow.lock"), timeout=0):
+                keep(made_from, standings["advised"], [])
+    return index()
 
 
 def corpora() -> dict[str, Setting]:
@@ -87,7 +108,6 @@ def keep(
     runs: Iterable[str],
     advised: dict[str, dict[str, str]],
     missing: Iterable[str],
-    prepare: Callable[[dict[str, Any]], None],
     *,
     is_finished: bool = True,
 ) -> None:
@@ -98,7 +118,6 @@ def keep(
         advised: For each leaderboard and job, the run that `best` stands for.
         missing: The jobs that have failed or are still to come. They keep their earlier model, and its
             advice.
-        prepare: Is given the new index before any command can see it.
         is_finished: False for the first advice of a pipeline that goes on.
     """
     before = index()
@@ -109,7 +128,6 @@ def keep(
             advice[board] = advice.get(board, {}) | waiting
     entries |= {name: _linked(Job(name)) for name in runs}
     listed = {"runs": entries, "advised": advice, "is_finished": is_finished}
-    prepare(listed)
     if listed != {key: before[key] for key in listed}:
         write_json(HERE.state("ready", "index.json"), {"format_version": FORMAT_VERSION, **listed})
         for folder in unused(before, listed):  # a command may still be reading those of `before`
@@ -118,16 +136,21 @@ def keep(
 
 def unused(*indexes: dict[str, Any]) -> list[Path]:
     """Return the kept folders that none of these `indexes` lists."""
-    used = {own[key] for listed in indexes for own in listed["runs"].values() for key in ("identity", "data")}
+    entries = (entry for listed in indexes for entry in listed["runs"].values())
+    used = {entry.get(key) for entry in entries for key in ("identity", "data", "router")}
     return [path for path in HERE.state("ready").glob("*") if path.is_dir() and path.name not in used]
 
 
 def _linked(job: Job) -> dict[str, Any]:
+    """Link a job's files into the ready folder, and return its entry in the index."""
     setting = Setting.of(job)
-    own, data = str(identity(job)), hash_json(read_json(setting.recipe))[:32]
-    _link(own, {job.name: job.model, "classifier.safetensors": job.classifier})
-    _link(data, {"corpus": setting.corpus, "raw": setting.raw, "recipe.json": setting.recipe})
-    return {"identity": own, "data": data, "corpus": setting.corpus_name, "plan": setting.plan}
+    names = {"identity": str(identity(job)), "data": hash_json(read_json(setting.recipe))[:32]}
+    _link(names["identity"], {job.name: job.model, "classifier.safetensors": job.classifier})
+    _link(names["data"], {"corpus": setting.corpus, "raw": setting.raw, "recipe.json": setting.recipe})
+    if setting.router:
+        names["router"] = hash_path(setting.router)[:32]
+        _link(names["router"], {"router.safetensors": setting.router})
+    return names | {"corpus": setting.corpus_name, "plan": setting.plan}
 
 
 def _link(name: str, sources: dict[str, Path]) -> None:

@@ -71,6 +71,10 @@ def restore_sources() -> None:
     from stages.planning.params import parse_corpora, read_yaml
 
     for corpus, options in parse_corpora(read_yaml(HERE.params)).items():
+        history = HERE.label_history(corpus)
+        if not options.history and (pulled := HERE.raw / corpus / "history" / history.name).exists():
+            with replacing(history) as fresh:
+                shutil.copyfile(pulled, fresh)
         for key, file in options.files.items():
             place = Path(file.path or "")
             if not file.path or file.member or HERE.root.resolve() not in place.resolve().parents:

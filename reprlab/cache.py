@@ -200,6 +200,14 @@ def free(owners: Iterable[str]) -> None:
             _store().evict(owner)
 
 
+def clear() -> None:
+    """Remove every entry, and leave nothing of them in the database's free pages."""
+    _store().clear()
+    with closing(sqlite3.connect(Path(_store().directory, DBNAME), isolation_level=None)) as database:
+        database.execute("VACUUM")
+        database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
 class _WithoutPickles(Disk):
     def fetch(self, mode: int, *where: Any) -> Any:
         if mode == MODE_PICKLE:

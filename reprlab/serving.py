@@ -12,7 +12,8 @@ from reprlab.errors import InputError, suggest
 from reprlab.loading import load
 from reprlab.metrics.promise import CONFIDENCE
 from reprlab.models.base import Model
-from reprlab.models.capabilities import Probabilities, Vectors
+from reprlab.models.capabilities import Vectors
+from reprlab.routing.probe import RoutingModel
 
 PARAMETERS = ("precision", "confidence", "hits", "where")
 
@@ -65,7 +66,7 @@ class Served:
             return self.index.search(
                 inputs, params.get("hits") or 10, parse_conditions(params.get("where", []))
             )
-        if not isinstance(self.model, Probabilities):
+        if not isinstance(self.model, RoutingModel):
             return self.model.encode(inputs)
         from reprlab.routing.predict import route
 

@@ -17,6 +17,7 @@ from reprlab.loading import load
 from reprlab.models import registry
 from reprlab.models.base import Model
 from reprlab.models.building import PARENT_KEYS
+from reprlab.models.capabilities import NamedFeatures
 
 
 class Vectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -60,17 +61,17 @@ class Vectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
     def transform(self, X: Any) -> Any:
         """Return a row for each text in `X`: a float32 array, or for `ngrams` a sparse matrix."""
         check_is_fitted(self)
-        return self.model_.encode_inputs(X) if self.model_.sparse else self.model_.encode(X)
+        return self.model_.encode_inputs(X) if self.model_.traits.sparse else self.model_.encode(X)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Return the columns' names: the words or n-grams that they stand for, or else numbered ones."""
         check_is_fitted(self)
-        names = self.model_.feature_names()
+        names = self.model_.feature_names() if isinstance(self.model_, NamedFeatures) else None
         return super().get_feature_names_out() if names is None else np.array(names, object)
 
     def _train(self, name: str, texts: list[str], y: Any) -> Model:
         kind = registry.find(name).model
-        labels = list(y) if y is not None and (kind.supervised or kind.selects_on_labels) else None
+        labels = list(y) if y is not None and (kind.supervised or kind.traits.selects_on_labels) else None
         if labels is not None and len(labels) != len(texts):
             raise InputError(f"There are {len(texts)} texts, but {len(labels)} labels.")
         reading = {key: value for key, value in self._options.items() if key in CorpusOptions.model_fields}

@@ -13,8 +13,9 @@ from reprlab.evaluation.assessment import Assessment
 from reprlab.evaluation.settings import EvaluationSettings
 from reprlab.files import hash_json, read_json, replacing, write_json
 from reprlab.loading import load
-from reprlab.models.capabilities import EncodesNewText, Probabilities, Searches, Vectors
-from reprlab.routing.heads import save_head
+from reprlab.models.capabilities import ChoosesOptions, EncodesNewText, Searches, Vectors
+from reprlab.routing.probe import RoutingModel
+from reprlab.routing.storage import save_router
 from reprlab.search.ranking import Ranker
 from reprlab.terminal import plain
 from stages import costs
@@ -42,7 +43,7 @@ def run(name: str) -> None:
         "uses_labels": model.saw_labels,
         "encodes_new_input": model.encodes == "anything" or isinstance(model, Searches),
         "searches": isinstance(model, Searches) and model.schema.kind == "text",
-        "chosen": model.chosen_options(),
+        "chosen": model.chosen_options() if isinstance(model, ChoosesOptions) else {},
         "skipped": assessment.skipped,
         "retrieval_curve": assessment.curve,
         **({"selection": model.metadata["selection"]} if "selection" in model.metadata else {}),
@@ -50,10 +51,10 @@ def run(name: str) -> None:
     }
     if isinstance(model, Vectors):
         summary["vector_width"] = assessment.vectors(next(iter(assessment.held_out), "train")).shape[1]
-    if isinstance(model, Probabilities):
+    if isinstance(model, RoutingModel):
         summary["predicts"] = True
-    if model.baseline:
-        summary["baseline"] = model.baseline
+    if model.traits.baseline:
+        summary["baseline"] = model.traits.baseline
     is_timed = name == job.run and "pictures" not in assessment.protocol.skip
     if is_timed and isinstance(model, Searches) and model.schema.kind == "text":
         encode: Any = model.encode_known if isinstance(model, EncodesNewText) else partial(Ranker, model)
@@ -66,8 +67,8 @@ def run(name: str) -> None:
         write_json(folder / "learning.json", _learning_curve(model.history))
         write_json(folder / "details/summary.json", summary)
         _write_examples(assessment, folder / "details")
-        if "probe" in assessment.shared and not isinstance(model, Probabilities):
-            save_head(assessment.shared["probe"], folder / job.classifier.relative_to(job.results))
+        if "router" in assessment.shared and not isinstance(model, RoutingModel):
+            save_router(assessment.shared["router"], folder / job.classifier.relative_to(job.results))
         arrays = {name: np.ascontiguousarray(array) for name, array in assessment.pictures.items()}
         (folder / "details/pictures.safetensors").write_bytes(save(arrays))
     for what, reason in assessment.skipped.items():

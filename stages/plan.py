@@ -45,7 +45,8 @@ def stored_plans() -> dict[str, Any]:
 
 
 def _inputs_hash() -> str:
-    return hash_json([HERE.params.is_file() and hash_path(HERE.params), whole_code_hash()])
+    histories = sorted(path.name for path in HERE.home.glob(str(HERE.label_history("*"))))
+    return hash_json([HERE.params.is_file() and hash_path(HERE.params), histories, whole_code_hash()])
 
 
 def remembered_plans() -> dict[str, Any] | None:

@@ -24,6 +24,8 @@ class Workspace:
         self.artifacts, self.results, self.reports = root / "artifacts", root / "results", root / "reports"
         self.plans, self.raw = self.artifacts / "plans", self.artifacts / "raw"
         self.corpora, self.models = self.artifacts / "corpora", self.artifacts / "models"
+        self.routers = self.artifacts / "routers"
+        self.router_index = self.routers / "index.json"
         self.leaderboard, self.standings = self.reports / "leaderboard.csv", self.reports / "standings.json"
         self.headline = self.reports / "headline.json"
         self.tables, self.page = self.reports / "tables", self.reports / "index.html"
@@ -79,6 +81,14 @@ class Workspace:
     def recipe(self, corpus: str) -> Path:
         """Return the file that records how a packed `corpus` was made."""
         return self.artifacts / f"recipes/{corpus}.json"
+
+    def label_history(self, corpus: str) -> Path:
+        """Return the file that holds the history of a corpus's labels."""
+        return self.root / f"label_history/{corpus}.jsonl"
+
+    def given_labels(self, corpus: str) -> Path:
+        """Return the folder in which the labels that `predict` gave wait to join that history."""
+        return self.home / f"label_history/{corpus}.given"
 
     def audit(self, corpus: Path) -> Path:
         """Return the file that holds the last audit of the packed corpus in the folder `corpus`."""
@@ -147,3 +157,8 @@ class Job:
     def classifier(self) -> Path:
         """The file of the classifier that the evaluation fitted on its vectors, and scored."""
         return self.results / "details/classifier.safetensors"
+
+    @property
+    def router(self) -> Path:
+        """The file of its router, if the route stage fits one."""
+        return self.workspace.routers / f"{self.name}.safetensors"

@@ -38,13 +38,25 @@ def predict(
     trust_code: o.TrustCode = False,
 ) -> None:
     """Give each row of a file a label, a confidence and a runner-up, or a reason why it gets none."""
-    from reprlab.routing.predict import route
+    from pipeline import label_history
+    from reprlab.data.labels.stamps import ACCEPT, GUESS
+    from reprlab.routing.offering import with_stamps
+    from reprlab.routing.predict import promise_sentences, route
 
     run = o.open_run(model, "routing", trust_code)
     place = o.table_at(output, run, source)
-    texts = (rows := o.read_rows(run, source, keys)).texts
-    routed = route(run.predictor(), texts, precision, confidence, _tell, for_review=bool(place))
-    give_back(rows, routed, "predicted", place, as_json)
+    rows, routing = o.read_rows(run, source, keys), run.routing_model()
+    for sentence in list(promise_sentences(routing.router, precision, confidence)):
+        _tell(sentence)
+    routed = route(routing, rows.texts, precision, confidence, with_guess=True)
+    if routing.schema.kind == "text":
+        offering = run.offering(rows, [task.column for task in routing.router.tasks])
+        stamps = offering.predicted(routed)
+        if run.setting and not label_history.note_given(run.setting, offering.entries(stamps)):
+            _tell("Warning: these labels could not be written to the workspace's history.")
+        routed = with_stamps(routed.assign(**{ACCEPT: ""}), stamps) if place else routed
+    guesses = [name for name in routed if name.startswith(GUESS) and not place]
+    give_back(rows, routed.drop(columns=guesses), "predicted", place, as_json)
     if reasons := Counter(filter(None, routed["reason"])):
         counts = ", ".join(f"{count:,} {reason}" for reason, count in reasons.most_common())
         _tell(f"{reasons.total():,} of {len(routed):,} rows have no label: {counts}.")
@@ -63,9 +75,10 @@ def suggest(
 ) -> None:
     """List the rows of a file that are most worth labelling next."""
     from reprlab.data.cells import column_key
-    from reprlab.data.readers.corrections import ACCEPT
-    from reprlab.models.capabilities import Probabilities
+    from reprlab.data.labels.stamps import ACCEPT, GUESS
     from reprlab.routing import suggest as suggesting
+    from reprlab.routing.offering import with_stamps
+    from reprlab.routing.probe import RoutingModel
 
     run = o.open_run(model, "routing", trust_code)
     place = o.table_at(output, run, source)
@@ -74,14 +87,15 @@ def suggest(
     done = {
         text for split in splits for text, labels in zip(split.written, split.labels(), strict=True) if labels
     }
-    can_guess = bool(done) or any(split.classes for split in splits) or isinstance(run.model, Probabilities)
+    can_guess = bool(done) or any(split.classes for split in splits) or isinstance(run.model, RoutingModel)
     picks = suggesting.suggest(
-        run.predictor() if can_guess else run.model, ["" if t in done else t for t in texts], count
+        run.routing_model() if can_guess else run.model, ["" if t in done else t for t in texts], count
     )
     if place:  # the cells that she fills
         columns = (splits[0].label_columns if splits else ()) or ("label",)
         lacking = [name for name in columns if column_key(name) not in map(column_key, rows.table.columns)]
-        picks = picks.assign(**dict.fromkeys([ACCEPT] * ("guess" in picks) + lacking, ""))
+        stamps = run.offering(rows, columns).suggested(picks)
+        picks = with_stamps(picks.assign(**dict.fromkeys([ACCEPT] * (GUESS in picks) + lacking, "")), stamps)
     show_tables({"to label": rows.beside(picks, "suggested", picks.index)}, place, as_json)
 
 
@@ -89,6 +103,7 @@ def suggest(
 def audit(model: o.SavedModel, output: o.Table = None, trust_code: o.TrustCode = False) -> None:
     """List likely label errors, near-duplicates and outliers in a run's corpus."""
     from reprlab.routing import audit as auditing
+    from reprlab.routing.offering import stamped_audit
 
     run = o.open_run(model, "routing", trust_code)
     setting = run.within()
@@ -115,7 +130,7 @@ def audit(model: o.SavedModel, output: o.Table = None, trust_code: o.TrustCode =
             )
         print()
     run.remember_audit(tables)
-    show_tables(auditing.for_review(tables), place)
+    show_tables({name: stamped_audit(name, table) for name, table in tables.items()}, place)
 
 
 @commands.command()
@@ -129,12 +144,12 @@ def drift(
     trust_code: o.TrustCode = False,
 ) -> None:
     """Say whether a file's text differs from a run's corpus, and how."""
-    from reprlab.routing.drift import ALARM, DriftCheck
+    from reprlab.routing.drift import ALARM
 
     run = o.open_run(model, "routing", trust_code)
     place = o.table_at(output, run, source)
     texts = (rows := o.read_rows(run, source, keys)).texts
-    found = DriftCheck(run.model, run.corpus())(texts)
+    found = run.drift_check()(texts)
     if output:
         give_back(rows, found.rows, "drift", place)
     if as_json:

@@ -65,7 +65,7 @@ def export(
     run = o.open_run(model, "routing" if labels else "vectors", trust_code)
     place = o.output_at(folder.resolve(), run)
     with place.writing() as fresh:
-        export_model(run.predictor() if labels else run.model, fresh)
+        export_model(run.routing_model() if labels else run.model, fresh)
     print(plain(f"Wrote {folder}. Its model.py says how to run it."), file=sys.stderr)
 
 

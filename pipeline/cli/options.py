@@ -5,6 +5,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import wraps
 from inspect import Parameter, Signature, signature
 from pathlib import Path
@@ -134,7 +135,7 @@ def read_rows(run: "TrainedRun", source: str, keys: Keys) -> "NewRows":
     with as_file(source, keys) as (file, keys):
         if run.model.schema.kind == "text":
             rows = as_in_training(NewRows.read, file, run.columns(), keys)
-            return NewRows(rows.table, rows.texts) if source == "-" else rows
+            return replace(rows, origin=None) if source == "-" else rows
         ids, numbers = read_inputs(
             file, **keys | {"format": keys.get("format", "idx" if "idx" in source else "matrix")}
         )

@@ -8,6 +8,7 @@ import typer
 
 from pipeline.cli import options as o
 from reprlab.errors import InputError
+from reprlab.terminal import plain
 
 commands = typer.Typer()
 Port = Annotated[int, typer.Option(min=1, max=65535)]
@@ -58,6 +59,18 @@ def serve(
         raise InputError("Give one of --cron and --interval.")
     checked_plans()
     raise typer.Exit(schedule.serve(cron, interval, timezone, port, jobs=jobs, dask=dask))
+
+
+@commands.command()
+def forget(
+    ids: Annotated[list[str], typer.Argument(metavar="ID...", help="The rows' ids, as the corpus has them.")],
+    corpus: Annotated[str | None, typer.Option(help="Their corpus, if there are several.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Also take an id that no row has any more.")] = False,
+) -> None:
+    """Take rows out of all that the workspace owns, for good. Earlier models of their corpus are removed."""
+    from pipeline.execution import forgetting
+
+    print(plain("\n".join(forgetting.forget(ids, corpus, force=force))))
 
 
 @commands.command()

@@ -37,21 +37,25 @@ def topics(
     """Show the topics with their names and sizes. Given a file, give each of its rows a topic."""
     import pandas as pd
 
+    from reprlab.models.base import require_readout
+
     if (label or time) and not source:
         raise InputError("--label and --time name columns of a file. Give the file after the model.")
     run = o.open_run(model, "topics", trust_code)
     opened, corpus = run.model, run.corpus() if run.setting and output else None
-    corpus = corpus if corpus and opened.readout and opened.readout.is_of(corpus) else None
+    corpus = corpus if corpus and opened.readout and require_readout(opened).is_of(corpus) else None
     place = o.table_at(output, run, source, labels, *(corpus.sources if corpus else []))
     if labels:
         _label_rows(run, labels, source, keys, level, place, as_json)
     elif source:
-        opened.readable().at(level)
+        require_readout(opened).at(level)
         rows = o.read_rows(run, source, keys)
         _assign(opened, rows, level, label, time, keys.get("day_first"), place, as_json, corpus)
     elif as_json:
         print_json(
-            opened.readable().at(level).words(count) if level and not raw else opened.topics(count, raw=raw)
+            require_readout(opened).at(level).words(count)
+            if level and not raw
+            else opened.topics(count, raw=raw)
         )
     elif raw or not (opened.readout or level):
         table = pd.DataFrame(

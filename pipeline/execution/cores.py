@@ -19,8 +19,10 @@ def threads_for(job: str | None) -> int | None:
     if asked := number_in("OMP_NUM_THREADS"):
         return asked
     with suppress(InputError, KeyError, OSError):  # it is no training, or a seed that its run does not take
-        corpus = HERE.corpora / read_json(HERE.plan("train", job))["corpus"]
-        if sum(file.stat().st_size for file in corpus.glob("train.*.npy")) >= SMALL_CORPUS_BYTES:
+        is_routing = job in ("advise", "route")  # those stages fit routers, for every corpus
+        corpora = HERE.corpora.glob("*" if is_routing else read_json(HERE.plan("train", job))["corpus"])
+        sizes = (sum(f.stat().st_size for f in corpus.glob("train.*.npy")) for corpus in corpora)
+        if max(sizes, default=0) >= SMALL_CORPUS_BYTES:
             return number_in("REPRLAB_THREADS")  # its share, under --jobs
     return 1
 

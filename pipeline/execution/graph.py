@@ -7,9 +7,10 @@ steps are apart, so that the scheduler can run many commands between them.
 import logging
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -177,10 +178,11 @@ def _quieten_dvc() -> None:
 
 
 @contextmanager
-def unused_in_cache() -> Iterator[list[Path] | None]:
+def unused_in_cache(is_worth_keeping: Callable[[str], bool] = bool) -> Iterator[list[Path] | None]:
     """Yield the files in DVC's cache that neither the workspace nor any commit or experiment names.
 
-    DVC stays locked meanwhile. The result is None for a cache elsewhere, which other projects may share.
+    A commit or experiment keeps a file only if its path `is_worth_keeping`. DVC stays locked meanwhile. The
+    result is None for a cache elsewhere, which other projects may share.
     """
     from dvc.exceptions import DvcException
     from dvc.repo import Repo
@@ -195,7 +197,9 @@ def unused_in_cache() -> Iterator[list[Path] | None]:
             revisions = dict.fromkeys(
                 ("all_branches", "all_tags", "all_commits", "all_experiments"), has_commits
             )
-            used = {own.value for found in repo.used_objs(force=True, **revisions).values() for own in found}
+            used = {file.value for file in chain(*repo.used_objs(force=True).values())}
+            earlier = chain(*repo.used_objs(force=True, **revisions).values())
+            used |= {file.value for file in earlier if is_worth_keeping(file.obj_name or "?")}
             store = repo.cache.local
             yield [Path(store.oid_to_path(name)) for name in store.all() if name not in used]
     except DvcException as error:

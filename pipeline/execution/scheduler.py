@@ -16,7 +16,7 @@ from reprlab.errors import InputError
 from stages.workspace import HERE
 
 # These run even after a failure, for the runs that did finish.
-CLOSING_STAGES = ("report", "publish")
+CLOSING_STAGES = ("report", "route", "publish")
 
 
 @contextmanager

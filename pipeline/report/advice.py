@@ -12,7 +12,7 @@ from reprlab.evaluation.ranking import merit
 
 
 @dataclass(frozen=True)
-class Job:
+class UseCase:
     """One thing that a run is wanted for."""
 
     title: str
@@ -23,11 +23,11 @@ class Job:
     allows_labels: bool
 
 
-JOBS = {
-    "search": Job("For search", ("ndcg_at_10",), 'reprlab search {} "your query"', True),
-    "routing": Job("For classifying", ("f1_macro",), "reprlab predict {} new.csv -o routed.csv", True),
-    "topics": Job("For topics", ("topic_quality", "npmi"), "reprlab topics {}", False),
-    "vectors": Job(
+USE_CASES = {
+    "search": UseCase("For search", ("ndcg_at_10",), 'reprlab search {} "your query"', True),
+    "routing": UseCase("For classifying", ("f1_macro",), "reprlab predict {} new.csv -o routed.csv", True),
+    "topics": UseCase("For topics", ("topic_quality", "npmi"), "reprlab topics {}", False),
+    "vectors": UseCase(
         "For vectors that put texts of one kind together",
         ("ir_precision",),
         "reprlab encode {} new.csv -o vectors.parquet",
@@ -91,7 +91,7 @@ def winners(entries: list[Entry]) -> dict[str, tuple[Entry, str]]:
     The metric is empty where nothing could score the job. A run that has failed is never advised.
     """
     found, sound = {}, [entry for entry in entries if "failure" not in entry]
-    for name, job in JOBS.items():
+    for name, job in USE_CASES.items():
         for metric in reversed(job.metrics):
             scored = [entry for entry in sound if {"rank", "test"} <= set(entry["figures"].get(metric, {}))]
             if scored := [entry for entry in scored if job.allows_labels or not entry["uses_labels"]]:
@@ -112,7 +112,7 @@ def advise(entries: list[Entry], records: Mapping[str, list[Record]]) -> list[Ad
     """Return advice for each job that the `entries` of one leaderboard can do."""
     cards = []
     for name, (best, metric) in winners(entries).items():
-        job, run = JOBS[name], best["run"]
+        job, run = USE_CASES[name], best["run"]
         usable = records[run][0].summary["encodes_new_input"] or name == "topics"
         if metric:
             sentences, gist = _reasons(best, metric, entries, records), _gist(best, metric)

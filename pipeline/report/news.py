@@ -34,48 +34,52 @@ def _changes(model: Path, then: Setting, now: Setting) -> list[str]:
             f"{sum(map(len, old.splits.values())):,}."
         ]
     rows = [_rows(corpus) for corpus in (old, new)]
-    before, after = (Counter(text for text, _, _ in own) for own in rows)
-    labelled = [Counter((text, labels) for text, labels, _ in own) for own in rows]
+    before, after = (Counter(text for text, _ in own) for own in rows)
+    labelled = list(map(Counter, rows))
     added, removed = (after - before).total(), (before - after).total()
     relabelled = (labelled[1] - labelled[0]).total() - added
     lines = [f"{added:,} rows are new, {removed:,} are gone, and {relabelled:,} have other labels."]
-    # A row that a correction added was picked for being hard. Its whole file is the week's text.
-    texts = [text for text, _, mark in rows[1] if not mark] + _routed_texts(now)
-    known = {*before, *_routed_texts(then)}
-    return [
-        *lines,
-        *report.correction_notes(new.report),
-        *_drift(model, old, [t for t in texts if t not in known]),
-    ]
+    known = {*before, *_incoming_texts(then)}
+    texts = [text for text in _incoming_texts(now) if text not in known]
+    return [*lines, *report.correction_notes(new.report), *_drift(model, then, texts)]
 
 
-def _rows(corpus: Corpus) -> list[tuple[str, Any, str]]:
-    found: list[tuple[str, Any, str]] = []
+def _rows(corpus: Corpus) -> list[tuple[str, Any]]:
+    found: list[tuple[str, Any]] = []
     for split in corpus.splits.values():
         columns = [list(map(frozenset, split.labels(name))) for name in split.label_columns or [None]]
-        found += zip(split.written, zip(*columns, strict=True), split.corrected, strict=True)
+        found += zip(split.written, zip(*columns, strict=True), strict=True)
     return found
 
 
-def _routed_texts(setting: Setting) -> list[str]:
+def _incoming_texts(setting: Setting) -> list[str]:
+    """Return the texts of the export and of whole files of corrections, but none that a model has picked."""
     from reprlab.data.build import source_inputs
     from reprlab.data.corpus_options import CorpusOptions
-    from reprlab.data.readers.corrections import read_corrections
+    from reprlab.data.labels.corrections import CorrectionReader
+    from reprlab.data.readers.layout import read_source
 
     options = CorpusOptions.parse(read_json(setting.recipe)["options"], setting.corpus_name)
-    inputs = source_inputs(options, copies_in(setting.raw, options.files)) if options.corrections else {}
-    return [row.text for row in read_corrections(options, inputs) if not row.is_picked]
+    inputs = source_inputs(options, copies_in(setting.raw, options.files))
+    exported = read_source(options, inputs, {}).columns["text"]
+    rows = {
+        c.where: c.text
+        for c in CorrectionReader(options, inputs)
+        if not c.stamp or c.stamp.command == "predict"
+    }
+    return [*exported, *sorted(set(rows.values()) - {*exported, ""})]
 
 
-def _drift(folder: Path, corpus: Corpus, texts: list[str]) -> list[str]:
+def _drift(folder: Path, setting: Setting, texts: list[str]) -> list[str]:
+    from pipeline.trained import TrainedRun
     from reprlab.loading import load
     from reprlab.models.capabilities import EncodesNewText
-    from reprlab.routing.drift import DriftCheck
 
     if not texts:
         return []
     try:
-        found = DriftCheck(load(folder, trust_code=True).require(EncodesNewText), corpus)(texts)
+        model = load(folder, trust_code=True).require(EncodesNewText)
+        found = TrainedRun(model, folder, setting).drift_check()(texts)
     except InputError as error:
         return [f"the new text was not tested for drift. {error}"]
     verdict = "have drifted" if found.drifted else "show no drift"

@@ -1,4 +1,4 @@
-"""Hand finished runs over to the commands, with the routers that the advice names already fitted."""
+"""Hand finished runs over to the commands, and say what their routers can promise."""
 
 from contextlib import suppress
 from typing import Any
@@ -20,13 +20,7 @@ def make_ready(
     """Make `best` and the runs' names stand for these `records`. The rest is as for `ready.keep`."""
     if HERE.home.resolve() == HERE.root.resolve():  # an experiment in a temporary copy changes nothing here
         names = [record.job.name for record in records]
-        ready.keep(names, advised_runs(entries), missing, _fit_routers, is_finished=is_finished)
-
-
-def _fit_routers(listed: dict[str, Any]) -> None:
-    """So that her first `predict` is quick."""
-    for run in {own["routing"] for own in listed["advised"].values() if "routing" in own}:
-        promises(run, listed)
+        ready.keep(names, advised_runs(entries), missing, is_finished=is_finished)
 
 
 def promises(run: str, listed: dict[str, Any]) -> list[list[float]]:
@@ -35,18 +29,16 @@ def promises(run: str, listed: dict[str, Any]) -> list[list[float]]:
         return found
     from pipeline.trained import TrainedRun
     from reprlab.loading import load
-    from reprlab.metrics.promise import ANSWERED, promised
-    from reprlab.models.predicting import tally_of
 
     (folder, setting), found = ready.kept(run, listed), []
     trained = TrainedRun(load(folder, trust_code=True), folder, setting)
     with suppress(InputError):  # `predict` will say why it has no router
-        tallies = list(map(tally_of, trained.predictor().metadata["tasks"]))
+        columns = trained.routing_model().router.columns
         for precision in PRECISIONS:
-            held: Any = [promised(tally, precision) for tally in tallies]
-            if all(own is not None for own in held):
-                coverage = round(held[0][ANSWERED] / tallies[0][-1, ANSWERED], 4)
+            with suppress(InputError):
+                first, *_ = (column.threshold(precision)[1] for column in columns)
+                coverage = round(first, 4)
                 # A lower precision that answers no more rows is not worth showing.
-                found = [*(own for own in found if own[1] > coverage), [precision, coverage]]
+                found = [*(level for level in found if level[1] > coverage), [precision, coverage]]
     cache.remember(key, found, trained.identity)
     return found

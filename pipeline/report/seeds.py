@@ -1,8 +1,8 @@
 """A run's stored results under each of its seeds."""
 
 from pipeline.records import Record
-from reprlab.evaluation.catalogue import find_metric
 from reprlab.evaluation.outcome import Outcome
+from reprlab.evaluation.ranking import kind_of
 
 
 class Seeds(Outcome):
@@ -12,8 +12,11 @@ class Seeds(Outcome):
         )
         self.records, self.first = records, records[0]
 
+    @property
+    def vocabulary(self) -> str:
+        """A name that two runs share only if they have the same vocabulary."""
+        return self.first.lineage["data_hash"][:6]
+
     def kind(self, metric: str) -> str:
-        """Return what runs must share to compare on `metric`: for a likelihood, its kind and vocabulary."""
-        key = find_metric(metric).compares_within
-        vocabulary = f" over the words {self.first.lineage['data_hash'][:6]}" * (key == "likelihood_kind")
-        return f"{self.first.summary.get(key, '')}{vocabulary}" if key else ""
+        """Return what runs must share to compare on `metric`."""
+        return kind_of(metric, self.first.summary, self.vocabulary)

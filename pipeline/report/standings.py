@@ -1,14 +1,14 @@
 """Rank runs on validation, and test each against the best on the test split."""
 
-from collections import defaultdict
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, NotRequired, TypedDict
 
 from pipeline.records import Record, by_run
 from pipeline.report.seeds import Seeds
-from reprlab.evaluation.catalogue import METRICS, RANKING, base_name, find_metric
+from reprlab.evaluation.catalogue import METRICS, RANKING, find_metric
 from reprlab.evaluation.failure import retrieval_failure
-from reprlab.evaluation.ranking import Standing, judge, merit
+from reprlab.evaluation.ranking import Contender, Standing, merit, rank_all
 from reprlab.metrics.stability import topic_stability
 from reprlab.metrics.uncertainty import LEVEL, Scores, interval
 
@@ -45,22 +45,19 @@ def standings(records: list[Record], rank_by: str | None) -> list[Entry]:
     boards: dict[str, str] = {}
     for record in sorted(records, key=lambda record: record.plan["corpus"]):
         boards.setdefault(record.rows_hash, record.plan["corpus"])
-    contests: defaultdict[tuple[Any, ...], list[Entry]] = defaultdict(list)
     for entry in entries:
-        seeds = runs[entry["run"]]
-        entry["board"] = boards[seeds.first.rows_hash]
-        for metric, found in entry["figures"].items():
-            if base_name(metric) in METRICS and "validation" in found and not find_metric(metric).unranked:
-                contests[metric, entry["board"], entry["uses_labels"], seeds.kind(metric)].append(entry)
+        entry["board"] = boards[runs[entry["run"]].first.rows_hash]
     for members in by_corpus(entries).values():
         _add_failures(members, runs)
-    failed = {entry["run"] for entry in entries if "failure" in entry}
-    for (metric, *_), members in contests.items():
-        found_by_run = {entry["run"]: entry["figures"][metric] for entry in members}
-        tested = {run: scores[run][metric] for run in found_by_run if metric in scores[run]}
-        judge(metric, found_by_run, tested, failed)
-        if find_metric(metric).headline and (sound := [run for run in found_by_run if run not in failed]):
-            _add_ties(metric, {run: found_by_run[run] for run in sound}, runs)
+    contenders = {entry["run"]: _contender(entry, runs[entry["run"]]) for entry in entries}
+    field_sizes: dict[tuple[str, str], int] = {}
+    for metric, names in rank_all(contenders):
+        field_sizes |= {(metric, name): len(names) for name in names}
+        sound = {
+            name: contenders[name].standings[metric] for name in names if not contenders[name].has_failed
+        }
+        if find_metric(metric).headline and sound:
+            _add_ties(metric, sound, runs)
     _add_margins(entries, runs, scores)
 
     def place(entry: Entry) -> tuple[Any, ...]:
@@ -69,10 +66,23 @@ def standings(records: list[Record], rank_by: str | None) -> list[Entry]:
         if not metric:
             return *group, len(ranking), entry["run"]
         kind = runs[entry["run"]].kind(metric)
-        field = len(contests[metric, *group, kind])
+        field = field_sizes[metric, entry["run"]]
         return *group, ranking.index(metric), -field, kind, entry["figures"][metric]["rank"]
 
     return sorted(entries, key=place)
+
+
+def _contender(entry: Entry, seeds: Seeds) -> Contender:
+    scores, summary = partial(seeds.scores, "test"), seeds.first.summary
+    return Contender(
+        entry["figures"],
+        scores,
+        entry["board"],
+        entry["uses_labels"],
+        summary,
+        seeds.vocabulary,
+        "failure" in entry,
+    )
 
 
 def _entry(seeds: Seeds, ranking: list[str]) -> Entry:

@@ -7,6 +7,7 @@ import os
 import re
 from typing import Any
 
+from pipeline.ready import Setting
 from pipeline.records import Record
 from pipeline.report.standings import Entry
 from pipeline.report.verdict import ranked_on
@@ -47,12 +48,8 @@ def describe_runs(client: Any, records: list[Record], entries: list[Entry], run_
             _add_once(client, run, record, entry)
         if FREED in run.data.tags:
             logging_runs.log_model(client, run.info.run_id, record)
-        if record.summary["encodes_new_input"] and (
-            FREED in run.data.tags
-            or run.data.tags.get(VERSION_TAG) != tags[VERSION_TAG]
-            or "current" not in run.data.tags
-        ):
-            logged_models.log(client, run, record, tags[OUR_NOTE].partition("\n")[0], _dataset(record))
+        if record.summary["encodes_new_input"]:
+            tags[logged_models.PART] = _log_model_entry(client, run, record, tags)
         if experiment := os.environ.get("DVC_EXP_NAME"):  # experiments share the runs that they leave alone
             tags[EXPERIMENTS] = " ".join(
                 dict.fromkeys([*run.data.tags.get(EXPERIMENTS, "").split(), experiment])
@@ -63,6 +60,23 @@ def describe_runs(client: Any, records: list[Record], entries: list[Entry], run_
             ours = f"`{run.data.params.get('model')}` on {run.data.params.get('corpus')}. {OUTDATED}"
             _retag(client, run, {"current": "false", "rank": "", "standing": "", OUR_NOTE: ours})
     logged_models.remove_orphans(client, experiments)
+
+
+def _log_model_entry(client: Any, run: Any, record: Record, tags: dict[str, str]) -> str:
+    """Bring a run's entry under the Models tab up to date, and return which of its artifacts that is."""
+    before = run.data.tags
+    logged = before.get(logged_models.PART, "model")
+    # A run that is no longer advised keeps its router.
+    part = "router" if Setting.of(record.job).router else "model" if FREED in before else logged
+    if (
+        FREED in before
+        or "current" not in before
+        or (before.get(VERSION_TAG), logged) != (tags[VERSION_TAG], part)
+    ):
+        if part == "router":
+            logging_runs.log_router(client, run.info.run_id, record)
+        logged_models.log(client, run, record, part, tags[OUR_NOTE].partition("\n")[0], _dataset(record))
+    return part
 
 
 def _retag(client: Any, run: Any, tags: dict[str, str]) -> None:

@@ -1,4 +1,4 @@
-"""A run's entry under MLflow's Models tab, from which people register it. `runs:/<id>/model` stays too."""
+"""A run's entry under MLflow's Models tab, from which people register it. It is its router, if it has one."""
 
 import shutil
 import tempfile
@@ -12,28 +12,36 @@ from pipeline.tracking import logging_runs, pyfunc, stores
 from reprlab.files import link_or_copy
 
 MODEL_TYPE = "reprlab"
+# The tag, of a run and of its logged model, that names the artifact behind that: `model` or `router`.
+PART = "reprlab.logged"
 
 
-def log(client: Any, run: Any, record: Record, description: str, data: Any) -> None:
-    """Log the model of a `record` under its `run`, with its settings and its scores on the dataset `data`.
+def log(client: Any, run: Any, record: Record, part: str, description: str, data: Any) -> None:
+    """Log a run's artifact `part` as its one model, with its settings and its scores on the dataset `data`.
 
-    Each step may be repeated, in case a publish is cut off.
+    Each step may be repeated, in case a publish is cut off. A model that was registered is never changed.
     """
     from mlflow.entities import LoggedModelOutput, Metric
 
     run_id, experiment = run.info.run_id, run.info.experiment_id
-    earlier = client.search_logged_models([experiment], f"source_run_id = '{run_id}'")
+    model = None
+    for earlier in client.search_logged_models([experiment], f"source_run_id = '{run_id}'"):
+        if earlier.tags.get(PART, "model") == part:
+            model = earlier
+        elif not registered_models(client)(earlier.artifact_location, earlier.model_id):
+            client.delete_logged_model(earlier.model_id)
+            if folder := stores.local_path(earlier.artifact_location):
+                shutil.rmtree(folder, ignore_errors=True)
     name = record.job.name.replace(".", "_")
-    model = (
-        earlier[0] if earlier else client.create_logged_model(experiment, name, run_id, model_type=MODEL_TYPE)
-    )
-    source, target = map(stores.local_path, (f"{run.info.artifact_uri}/model", model.artifact_location))
+    model = model or client.create_logged_model(experiment, name, run_id, {PART: part}, model_type=MODEL_TYPE)
+    source, target = map(stores.local_path, (f"{run.info.artifact_uri}/{part}", model.artifact_location))
     if source and target and run.data.tags["reprlab.format_version"] != "1" and source.is_dir():
         shutil.rmtree(target, ignore_errors=True)
         shutil.copytree(source, target, copy_function=link_or_copy)
     else:
         with tempfile.TemporaryDirectory() as scratch, stores.transferring():
-            pyfunc.write(record.job.model, Path(scratch, "model"), record.summary.get("vector_width"))
+            saved = logging_runs.saved_router(record, Path(scratch)) if part == "router" else record.job.model
+            pyfunc.write(saved, Path(scratch, "model"), record.summary.get("vector_width"))
             client.log_model_artifacts(model.model_id, str(Path(scratch, "model")))
     if not model.params:
         client.log_model_params(model.model_id, logging_runs.flattened(logging_runs.parameters(record)))

@@ -80,6 +80,24 @@ def log_model(client: Any, run_id: str, record: Record) -> None:
         pyfunc.log(client, run_id, "model", record.job.model, record.summary.get("vector_width"))
 
 
+def log_router(client: Any, run_id: str, record: Record) -> None:
+    """Log a record's model with its router as the artifact `router`, unless the run has that already."""
+    if client.list_artifacts(run_id, "router"):
+        return
+    with tempfile.TemporaryDirectory() as scratch:
+        pyfunc.log(
+            client, run_id, "router", saved_router(record, Path(scratch)), record.summary.get("vector_width")
+        )
+
+
+def saved_router(record: Record, scratch: Path) -> Path:
+    """Save a record's model with its router in the folder `scratch`, and return where."""
+    from pipeline.trained import TrainedRun
+
+    TrainedRun.of(record.job).routing_model().save(scratch / "router")
+    return scratch / "router"
+
+
 def main_scores(record: Record) -> dict[str, float]:
     """Return the scores that the leaderboard has columns for, under their names in MLflow."""
     return {

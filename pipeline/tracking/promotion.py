@@ -9,12 +9,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from pipeline import holding
-from pipeline.ready import Setting
+from pipeline import holding, label_history
 from pipeline.records import Record, by_run
 from pipeline.report.advice import champion_name, place_in_search_rule, winners
 from pipeline.report.standings import Entry, best_retrieval, by_corpus
-from pipeline.tracking import addresses, pyfunc, stores
+from pipeline.tracking import addresses, logging_runs, stores
 from pipeline.trained import TrainedRun
 from reprlab import cache
 from reprlab.data.words import normalise
@@ -24,9 +23,10 @@ from reprlab.evaluation.catalogue import find_metric, written
 from reprlab.evaluation.contest import Entrant, Verdict
 from reprlab.evaluation.ranking import merit
 from reprlab.evaluation.settings import EvaluationSettings
-from reprlab.files import hash_path, read_versioned
+from reprlab.files import hash_path, read_json, read_versioned
 from reprlab.loading import load
-from reprlab.models.capabilities import Probabilities
+from reprlab.routing.probe import RoutingModel
+from stages.workspace import HERE
 
 ALIAS = "champion"
 # A version's tags: the artifact that lists what it has learned from, and whether we gave it the alias.
@@ -190,6 +190,9 @@ class _Contest:
         if entry := self.field.get(version.run_id):
             return f"has failed. {entry['failure']}" if "failure" in entry else ""
         corpus_name = self.record.plan["corpus"]
+        plan = read_json(HERE.plan("tokenize", corpus_name))
+        if version.creation_timestamp / 1000 < label_history.last_forgetting(plan):
+            return "may have learned from a row that is forgotten."
         accepted = holding.retired_classes(corpus_name)
         key = ["fault", self.record.fingerprint, self.job, version.source, version.run_id, sorted(accepted)]
         if (fault := cache.recall(key)) is None:
@@ -204,12 +207,12 @@ class _Contest:
         champion = self._entrant(version)
         meant = {*accepted, *self.record.recipe["options"]["label_map"]}
         meant = set(map(normalise, meant | champion.relabelled_classes(self._run.corpus())))
-        today = {task["column"]: task["classes"] for task in self._challenger.model.metadata["tasks"]}
+        today = {task.column: task.classes for task in self._challenger.tasks}
         retired = [
             name
-            for task in champion.model.metadata["tasks"]
-            for name in task["classes"]
-            if normalise(name) in meant - set(map(normalise, today.get(task["column"], ())))
+            for task in champion.tasks
+            for name in task.classes
+            if normalise(name) in meant - set(map(normalise, today.get(task.column, ())))
         ]
         return f"gives classes that are retired: {', '.join(retired)}." if retired else ""
 
@@ -234,13 +237,12 @@ class _Contest:
 
     @cached_property
     def _run(self) -> TrainedRun:
-        job = self.record.job
-        return TrainedRun(load(job.model, trust_code=True), job.model, Setting.of(job))
+        return TrainedRun.of(self.record.job)
 
     @cached_property
     def _challenger(self) -> Entrant:
         return Entrant.of(
-            self._run.predictor() if self.job == "routing" else self._run.model, self._run.corpus()
+            self._run.routing_model() if self.job == "routing" else self._run.model, self._run.corpus()
         )
 
     def _against(self, version: Any, margin: float) -> Verdict:
@@ -270,7 +272,7 @@ class _Contest:
         return load(folder, trust_code=code[0] is not None and code[0] == code[1])
 
     def _routes(self, version: Any) -> bool:
-        return isinstance(self._model(version), Probabilities)
+        return isinstance(self._model(version), RoutingModel)
 
     def _entrant(self, version: Any) -> Entrant:
         """A version without a record may have learned from today's validation, which only favours it."""
@@ -304,9 +306,7 @@ class _Contest:
         part, learned = "router" if self.job == "routing" else "model", f"learned/{self.job or 'model'}.json"
         self.client.log_text(self.run_id, json.dumps(self._challenger.record()), learned)
         if part == "router":
-            with tempfile.TemporaryDirectory() as scratch:
-                self._challenger.model.save(saved := Path(scratch, part))
-                pyfunc.log(self.client, self.run_id, part, saved, self.record.summary.get("vector_width"))
+            logging_runs.log_router(self.client, self.run_id, self.record)
         found: Any = self.entry["figures"].get(self.metric, {})
         names = {
             "validation": "validation_{}",

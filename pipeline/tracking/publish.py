@@ -56,7 +56,8 @@ def _update_store(records: list[Record], entries: list[standings.Entry]) -> Stor
     experiment = os.environ.get("DVC_EXP_NAME")
     rule = None if experiment else read_json(HERE.plan("publish"))["promotion"]  # a trial deploys nothing
     fingerprints = [record.fingerprint for record in records]
-    content = hash_json([str(HERE.home), stores.FORMAT_VERSION, fingerprints, entries, experiment])
+    routers = HERE.router_index.exists() and read_json(HERE.router_index)
+    content = hash_json([str(HERE.home), stores.FORMAT_VERSION, fingerprints, entries, routers, experiment])
     if not rule and stores.stamp() and (kept := cache.recall(["published", content, stores.stamp()])):
         return Stored(kept, "MLflow already has every run; `reprlab ui` shows them.", [], {})
     with stores.store() as client:

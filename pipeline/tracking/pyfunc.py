@@ -34,7 +34,7 @@ def write(saved_model: Path, folder: Path, width: int | None) -> None:
     header = read_json(saved_model / "model.json")
     names, (signature, example) = (
         [*REQUIREMENTS, "torch", *header["facts"].get("requirements", [])],
-        _interface(header, width),
+        _interface(header, width, (saved_model / "router.safetensors").exists()),
     )
     # A model that only searches has no example, since MLflow would run it.
     warnings.filterwarnings("ignore", ".*An input example was not provided")
@@ -50,7 +50,7 @@ def write(saved_model: Path, folder: Path, width: int | None) -> None:
     )
 
 
-def _interface(header: dict[str, Any], width: int | None) -> tuple[Any, Any]:
+def _interface(header: dict[str, Any], width: int | None, has_router: bool) -> tuple[Any, Any]:
     """The signature, and an example that quotes nothing from the corpus."""
     import pandas as pd
     from mlflow.models import ModelSignature
@@ -64,7 +64,7 @@ def _interface(header: dict[str, Any], width: int | None) -> tuple[Any, Any]:
     if header["schema"]["kind"] != "text":
         example = np.zeros((1, math.prod(header["schema"]["shape"])), np.float32)
         inputs = None  # MLflow would refuse every other type of number, and rows in the shape of images
-    tasks = [task for task in header["facts"].get("tasks", []) if "temperature" in task]
+    tasks = [task for task in header["facts"].get("tasks", []) if has_router or "temperature" in task]
     searching = [ParamSpec("hits", "long", 0 if width else 10), ParamSpec("where", "string", [], (-1,))]
     if not width:  # an example would be run, and there are no documents to search yet
         kinds = {"query": "string", "rank": "long", "id": "string", "score": "double", "passage": "string"}

@@ -19,7 +19,7 @@ from reprlab.files import hash_json, replacing
 from stages.workspace import HERE
 
 # Of the tags, parameters and artifacts that we log; see docs/formats.md.
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 TRANSFER_SECONDS = 900
 _TIMEOUT = "MLFLOW_HTTP_REQUEST_TIMEOUT"
 _ARTIFACT_COLUMNS = (

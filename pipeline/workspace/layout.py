@@ -26,6 +26,7 @@ IGNORED = {
     ".gitignore": [
         "/artifacts/", "/results/", "/reports/", "/dvc_plots/", "/mlflow.db*", "/mlartifacts/", "/.reprlab/",
         "__pycache__/", ".venv/", "*.csv", "*.tsv", "*.xlsx", "*.xlsm", "*.parquet", "*.jsonl", "*.ndjson",
+        "!/label_history/**/*.jsonl",
     ],
     ".dvcignore": ["__pycache__/", ".venv/", ".partial-*/", "/.reprlab/", "/mlartifacts/"],
     ".dvc/.gitignore": ["/config.local", "/tmp", "/cache"],

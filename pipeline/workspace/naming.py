@@ -1,6 +1,5 @@
 """What a command's MODEL stands for: a folder, a run of this workspace, `best`, or an MLflow address."""
 
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,7 +7,6 @@ from typing import Any
 from pipeline import ready
 from pipeline.ready import Setting
 from reprlab.errors import InputError, suggest
-from reprlab.files import read_json
 from stages.workspace import HERE, Job, Workspace
 
 BEST = "best"
@@ -31,7 +29,7 @@ def find_model(name: str, job: str = "vectors") -> Found:
         return _in_folder(Path(name).resolve())
     if name.startswith(("models:/", "runs:/")):
         return _in_mlflow(name)
-    listed = ready.index()
+    listed = ready.current()
     if found := _run(name, listed):
         return found
     if name.partition(":")[0] == BEST and (found := _advised(name.partition(":")[2], job, listed)):
@@ -59,7 +57,7 @@ def _in_folder(folder: Path) -> Found:
 
 
 def _run(name: str, listed: dict[str, Any]) -> Found | None:
-    """DVC's outputs count if they are whole and newer than what is kept, as after `dvc checkout`."""
+    """Return the run `name`. DVC's outputs count if they are whole and newer, as in mid-run."""
     if name in listed["runs"] and ready.identity(Job(name)) in (None, listed["runs"][name]["identity"]):
         return ready.kept(name, listed)
     return _in_folder(Job(name).model.resolve()) if (Job(name).model / "model.json").is_file() else None
@@ -67,22 +65,15 @@ def _run(name: str, listed: dict[str, Any]) -> Found | None:
 
 def _advised(corpus: str, job: str, listed: dict[str, Any]) -> Found | None:
     HERE.require()
-    standings: dict[str, Any] = {}
-    with suppress(InputError):
-        standings = read_json(HERE.standings)
-    made_from = standings.get("made_from", {})
-    is_current = made_from and all(ready.identity(Job(run)) == own for run, own in made_from.items())
-    is_kept = made_from.items() <= {run: own["identity"] for run, own in listed["runs"].items()}.items()
-    uses_kept = listed["advised"] and (is_kept or not is_current)
-    if not (boards := listed["advised"] if uses_kept else standings.get("advised")):
+    if not (boards := listed["advised"]):
         raise InputError("No run is advised yet. Run `reprlab repro`, or wait for its first advice.")
     if corpus not in boards and (corpus or len(boards) > 1):
         raise InputError(f"Say which corpus is meant: {', '.join(f'{BEST}:{name}' for name in boards)}.")
     advised = boards[corpus or next(iter(boards))]
     if not (runs := [advised[own] for own in ADVICE[job] if own in advised]):
-        later = " yet" * bool(uses_kept and not listed["is_finished"])
+        later = " yet" * (not listed["is_finished"])
         raise InputError(f"No run was scored on {job}{later}, so none is the best. Name one instead.")
-    return ready.kept(runs[0], listed) if uses_kept else _run(runs[0], listed)
+    return ready.kept(runs[0], listed)
 
 
 def _in_mlflow(address: str) -> Found:
@@ -90,6 +81,8 @@ def _in_mlflow(address: str) -> Found:
     from pipeline.tracking import addresses
 
     folder, corpus = addresses.fetch(address)
-    listed = ready.index()
+    listed = ready.current()
     runs = [run for run, own in listed["runs"].items() if own["corpus"] == corpus]
-    return folder, replace(ready.kept(runs[0], listed)[1], run=address, classifier=None) if runs else None
+    return folder, replace(
+        ready.kept(runs[0], listed)[1], run=address, classifier=None, router=None
+    ) if runs else None

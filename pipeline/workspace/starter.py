@@ -66,7 +66,7 @@ def first_params(name: str, entry: dict[str, Any], corpus: Corpus, encoder: str 
         **{key: {} for key in COMMENTS},
     }
     if corpus.schema.kind == "text":
-        tokens = len(corpus.train.documents.tokens)
+        tokens = max(1, len(corpus.train.documents.tokens))
         sections["corpora"][name]["vocabulary_size"] = _vocabulary_size(tokens)
         # A DocNADE's learning curve takes a softmax per word, where its training takes one per document.
         if (watched := _within(100, WATCHED_WORDS * rows / tokens, 5000)) < len(corpus.validation):

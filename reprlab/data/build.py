@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +18,13 @@ from reprlab.data.cleaning import find_boilerplate, without_boilerplate, without
 from reprlab.data.copies import copy_groups
 from reprlab.data.corpus import GROUP, LABEL_PREFIX, WRITTEN, Corpus, Split
 from reprlab.data.corpus_options import CorpusOptions
-from reprlab.data.correcting import correct
 from reprlab.data.download import fetch
 from reprlab.data.in_memory import as_files
+from reprlab.data.labels.applying import apply_history
+from reprlab.data.labels.history import History
+from reprlab.data.labels.observing import observe
+from reprlab.data.labels.scrubbing import is_forgotten
 from reprlab.data.numeric import build_numeric, read_examples
-from reprlab.data.readers.corrections import read_corrections
 from reprlab.data.readers.layout import read_source, source_documents
 from reprlab.data.readers.rows import Rows
 from reprlab.data.readers.streams import Input, read_words
@@ -80,7 +83,7 @@ def read_inputs(source: Any, **options: Any) -> tuple[list[str], Any]:
 def corpus_from_texts(texts: Sequence[str], labels: Sequence[Any] | None = None, **options: Any) -> Corpus:
     """Like `read_corpus`, for texts that are in memory. Their ids are their places, from 0."""
     parsed = _parse("the input", options)
-    if parsed.extras or parsed.group or parsed.corrections:
+    if parsed.extras or parsed.group or parsed.corrections or parsed.history:
         raise InputError(
             "group, score, time, query and corrections need columns, and a list of texts has none."
         )
@@ -100,11 +103,21 @@ def build_corpus(options: CorpusOptions, paths: Mapping[str, Path]) -> Corpus:
     if options.is_numeric:
         corpus = build_numeric(options, inputs)
     else:
-        rows = read_source(options, inputs, read_classes(options, inputs))
-        if options.corrections:
-            rows.corrections = correct(rows, read_corrections(options, inputs), options)
+        history = History.read(inputs["history"].path) if options.history else History()
+        rows = read_export(options, inputs, history)
+        if options.corrections or options.history:
+            # The copies in a workspace have no times of their own, and its history has settled their order.
+            today = observe(history, rows, options, inputs, now="today", by_time=not options.history)
+            rows.corrections = apply_history(rows, history, today, options)
         corpus = _from_rows(rows, options, inputs)
     return replace(corpus, sources=tuple(path.absolute() for path in paths.values()))
+
+
+def read_export(options: CorpusOptions, inputs: Mapping[str, Input], history: History) -> Rows:
+    """Return the rows of a corpus's source as it has them, without those that its `history` has forgotten."""
+    forgotten = history.forgotten
+    leaves_out = partial(is_forgotten, forgotten=forgotten) if forgotten else None
+    return read_source(options, inputs, read_classes(options, inputs), leaves_out)
 
 
 def _parse(source: Any, options: dict[str, Any]) -> CorpusOptions:

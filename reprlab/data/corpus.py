@@ -18,15 +18,17 @@ from reprlab.errors import InputError
 from reprlab.files import hash_json, read_versioned, replacing_folder, write_json
 from reprlab.privacy import withheld_bits, withhold_below
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 # The column of group numbers. Format 1 lacks it.
 GROUP = "group"
 # The column of texts as they were written. A corpus has it only if cleaning changed any.
 WRITTEN = "written"
-# The column that marks the rows which corrections have touched, and its marks. A refused row was added
-# from a file whose refusals were all labelled, whether the model's guess was right or not.
-CORRECTED, ADDED, REFUSED, RELABELLED = "corrected", "added", "refused", "relabelled"
-NEW_MARKS = (ADDED, REFUSED)
+# The column that marks the rows whose labels are not simply the export's, and its marks. docs/formats.md
+# explains them.
+CORRECTED = "corrected"
+ADDED, REFUSED, PICKED, RELABELLED, UNCONFIRMED = "added", "refused", "picked", "relabelled", "unconfirmed"
+# Such rows are no fair sample of new text, so they are not held out.
+TRAINING_MARKS = (ADDED, REFUSED, PICKED, UNCONFIRMED)
 SAVED_NAMES = (
     "corpus.json", "report.json", *(f"{split}.{kind}" for split in SPLITS for kind in ("*.npy", "parquet")),
 )  # fmt: skip
@@ -90,7 +92,7 @@ class Split:
 
     @property
     def corrected(self) -> list[str]:
-        """For each row, `added` or `relabelled` if a correction did that, and otherwise nothing."""
+        """Each row's mark, such as `added` or `relabelled`, or nothing if it is as the export has it."""
         return self.column(CORRECTED) if CORRECTED in self.column_names else [""] * len(self)
 
     @property

@@ -76,6 +76,8 @@ class CorpusOptions(Options):
     )
     # Tables, or folders of them, whose confirmed labels relabel the corpus's rows or add to them.
     corrections: list[File] = Field(default_factory=list)
+    # The history of its labels. A workspace keeps one in `label_history/`, and sets this itself.
+    history: File | None = None
     # The column of a second text. A row is then a pair.
     paired_text: str | None = None
     # The column that says how alike a pair's texts are.
@@ -214,8 +216,8 @@ class CorpusOptions(Options):
             raise ValueError(f"group is a column, and format: {self.format} has none")
         if self.classes and self.is_numeric:
             raise ValueError("classes are read as text, so they need a corpus of text")
-        if self.corrections and (self.is_numeric or self.score or self.format in ("trees", "docnade_ids")):
-            raise ValueError("corrections need a corpus of single, plain texts")
+        if (self.corrections or self.history) and not self.has_plain_texts:
+            raise ValueError("corrections and a history need a corpus of single, plain texts")
         if self.grade and not self.query:
             raise ValueError("grade needs query")
         if self.query and self.score:
@@ -275,6 +277,11 @@ class CorpusOptions(Options):
         return self.format in NUMERIC_FORMATS
 
     @property
+    def has_plain_texts(self) -> bool:
+        """Whether each row is one text, and no pair, tree, list of word ids or row of numbers."""
+        return not (self.is_numeric or self.score or self.format in ("trees", "docnade_ids"))
+
+    @property
     def kinds(self) -> tuple[Kind, ...]:
         """What the data may turn out to be."""
         if not self.is_numeric:
@@ -298,4 +305,5 @@ class CorpusOptions(Options):
         files |= {f"label_file.{split}": file for split, file in self.label_file.items()}
         files |= {f"corrections.{place}": file for place, file in enumerate(self.corrections)}
         lists = {"stop_words": self.stop_words, "vocabulary": self.vocabulary, "classes": self.classes}
+        lists["history"] = self.history
         return files | {key: file for key, file in lists.items() if isinstance(file, File)}

@@ -9,7 +9,7 @@ from typing import Any
 
 from reprlab.data.build import opened_source, source_inputs
 from reprlab.data.cells import OWN, cell_text, column_key
-from reprlab.data.corpus import Corpus
+from reprlab.data.corpus import UNCONFIRMED, Corpus
 from reprlab.data.corpus_options import CorpusOptions
 from reprlab.data.readers.layout import source_documents
 from reprlab.data.readers.rows import Rows
@@ -85,7 +85,7 @@ class Documents:
                     found.texts.append(key[1])
                     found.cells.append({})
                     found.is_numbered.append(False)
-                if mark:
+                if mark and mark != UNCONFIRMED:
                     corrected = {
                         name: rows[row][0] if len(rows[row]) == 1 else rows[row]
                         for name, rows in labels.items()

@@ -80,7 +80,7 @@ def renamed_classes(
     today: Iterable[Sequence[str]],
     merged: Collection[str] = (),
 ) -> dict[str, str]:
-    """Return the new name of each class that has vanished, and whose remaining rows now mostly have one other.
+    """Return the new name of each class that has vanished, and whose rows now mostly have one other.
 
     Args:
         changes: Each earlier row's labels, and those that it has today, or None if it is gone.

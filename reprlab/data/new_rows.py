@@ -1,6 +1,6 @@
 """A file of new text, read as the corpus was, and given back with more columns."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -52,11 +52,13 @@ class NewRows:
     # If they come from one table: its file, format and layout, and each row's number there.
     origin: tuple[Input, str, dict[str, Any]] | None = None
     numbers: tuple[int, ...] = ()
+    # Whether its column `id` only numbers the lines of a file without columns.
+    is_numbered: bool = False
 
     @classmethod
     def read(cls, source: Any, **keys: Any) -> "NewRows":
         """Read a `source` in any corpus format, under these corpus `keys`."""
-        cells, texts, origins = [], [], []
+        cells, texts, origins, is_numbered = [], [], [], False
         with opened_source(source, {"split": None, **keys}) as (options, paths):
             inputs = source_inputs(options, paths)
             for split, number, row in source_documents(options, inputs, Rows(), whole_rows=True):
@@ -66,10 +68,11 @@ class NewRows:
                 }
                 cells.append(row.cells or {"id": row.id_in(split, number), "text": text, **labels})
                 texts.append(text)
+                is_numbered = not (row.cells or row.id)
                 origins.append(row.origin)
         table, first = pd.DataFrame(cells, dtype=object), origins[0] if origins else None
         if not first or not first[0].path.exists() or any(not own or own[0] != first[0] for own in origins):
-            return cls(table, texts)
+            return cls(table, texts, is_numbered=is_numbered)
         layout = first[2] | {"quote": options.quote}
         return cls(table, texts, (first[0], first[1], layout), tuple(own[3] for own in origins if own))
 
@@ -101,10 +104,14 @@ class NewRows:
                 return write_tables({"": None, **more}, path)
         return write_tables({"rows": self.beside(added, prefix), **more}, path)
 
+    def free_names(self, names: Iterable[str], prefix: str) -> dict[str, str]:
+        """Return the header that each of our `names` gets. One that her table has already gets `prefix`."""
+        taken, free = set(map(column_key, self.table.columns)), {}
+        for name in names:
+            free[name] = name
+            while column_key(free[name]) in taken:
+                free[name] = f"{prefix}_{free[name]}"
+        return free
+
     def _renamed(self, added: pd.DataFrame, prefix: str) -> pd.DataFrame:
-        taken, names = set(map(column_key, self.table.columns)), {}
-        for name in added.columns:
-            names[name] = name
-            while column_key(names[name]) in taken:
-                names[name] = f"{prefix}_{names[name]}"
-        return added.rename(columns=names).reset_index(drop=True)
+        return added.rename(columns=self.free_names(added.columns, prefix)).reset_index(drop=True)

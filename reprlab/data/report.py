@@ -66,6 +66,7 @@ def described(
             "by": "query" if "query" in options.extras else options.group,
         },
         "drawn": [name for name in splits if len(splits[name]) and name not in rows.splits],
+        "numbered": len(rows.numbered) == len(rows.splits),
         "cleaning": rows.cleaning,
         **({"corrections": rows.corrections} if rows.corrections else {}),
         "latest_held_out": options.holds_out_latest,
@@ -149,9 +150,18 @@ def correction_notes(report: Mapping[str, Any]) -> Iterator[str]:
             f"{found['agreeing']:,} agree with the corpus, and {found['unconfirmed']:,} are left out, "
             "because nobody has typed or accepted their label."
         )
+    if returned := found.get("returned"):
+        yield (
+            f"{returned:,} rows of the export have the very label that a model of ours gave them, and "
+            "nobody has confirmed it. They count as unlabelled."
+        )
+    if gone := found.get("gone"):
+        yield f"{gone:,} corrected rows have left the export, and so have left the corpus."
+    if left_out := found.get("left_out", {}).get("examples"):
+        yield f"These files among the corrections are no tables, and are left out: {_some(left_out)}"
     if conflicts := found["conflicts"]["count"]:
         named = "; ".join(found["conflicts"]["examples"][:5]) + "; ..." * (conflicts > 5)
-        yield f"Warning: corrections disagree on {conflicts:,} rows, and the later wins: {named}"
+        yield f"Warning: corrections disagree on {conflicts:,} rows, and the newer wins: {named}"
     if unmatched := found["unmatched"]["count"]:
         places = "; ".join(found["unmatched"]["examples"][:5])
         yield f"Warning: {unmatched:,} corrections have no text, and an id that the corpus lacks: {places}"

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from reprlab.data.copies import copy_groups, digest, joined, numbered, wording
-from reprlab.data.corpus import CORRECTED, GROUP, LABEL_PREFIX, NEW_MARKS
+from reprlab.data.corpus import CORRECTED, GROUP, LABEL_PREFIX, TRAINING_MARKS
 from reprlab.data.corpus_options import CorpusOptions
 from reprlab.data.readers.rows import Rows
 from reprlab.data.splits import Draw, group_keys, members
@@ -28,7 +28,7 @@ def split_texts(rows: Rows, options: CorpusOptions) -> dict[str, np.ndarray]:
         draw = _draw(rows, options, numbered(contents), contents, np.ones(len(texts)))
     else:
         # People correct what a model found hard, so held-out rows that they added would be no fair sample.
-        counts = ~np.isin(rows.columns.get(CORRECTED, [""] * len(texts)), NEW_MARKS)
+        counts = ~np.isin(rows.columns.get(CORRECTED, [""] * len(texts)), TRAINING_MARKS)
         draw = _draw(rows, options, copy_groups(texts), map(wording, texts), counts.astype(float))
     return members(draw.assign(rows.splits, options.split_sizes, options.split_seed))
 
@@ -98,7 +98,7 @@ def _draw(
     # A name comes before any text, since a group keeps it whatever rows are added. An added row comes last.
     marks = rows.columns.get(CORRECTED) or [""] * len(copies)
     keyed = (
-        (digest(name or content), (0 if name else len(content)) + ((mark in NEW_MARKS) << 40))
+        (digest(name or content), (0 if name else len(content)) + ((mark in TRAINING_MARKS) << 40))
         for name, content, mark in zip(named, contents, marks, strict=True)
     )
     hashes, lengths = np.fromiter(keyed, np.dtype((np.uint64, 2)), len(copies)).T

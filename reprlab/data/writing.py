@@ -54,7 +54,7 @@ def write_tables(tables: Mapping[str, Any], path: Path) -> list[Path]:
     check_table_path(path)
     if path.suffix.lower() == ".xlsx":
         with replacing(path) as fresh:
-            _write_workbook(tables, fresh)
+            write_workbook(tables, fresh)
         return [path]
     places = [
         path,
@@ -135,7 +135,8 @@ def _for_a_sheet(cell: Any) -> Any:
     return str(cell) if isinstance(cell, int) and abs(cell) >= 10**15 else flat(cell)
 
 
-def _write_workbook(tables: Mapping[str, pd.DataFrame], path: Path) -> None:
+def write_workbook(tables: Mapping[str, pd.DataFrame], path: Path) -> None:
+    """Write each of `tables` as a sheet of a new workbook."""
     from xlsxwriter import Workbook
 
     # Her text stays text, whatever it looks like.

@@ -17,8 +17,8 @@ from reprlab.evaluation.settings import EvaluationSettings
 from reprlab.metrics.calibration import decide
 from reprlab.metrics.uncertainty import Scores, interval
 from reprlab.models.base import Model
-from reprlab.models.capabilities import Probabilities
-from reprlab.routing.probe import ProbeModel
+from reprlab.routing.probe import RoutingModel, require_router
+from reprlab.routing.tasks import LabelTask
 
 FORMAT_VERSION = 1
 ROUTING_METRIC = "f1_macro"
@@ -44,16 +44,27 @@ class Entrant:
     def of(cls, model: Model, corpus: Corpus) -> "Entrant":
         """Return the entrant for a `model` that was trained on `corpus`."""
         rows = corpus.train
-        if not model.metadata.get("every_label"):
+        if not isinstance(model, RoutingModel) or not (tested := model.router.out_of_fold):
             return cls(model, dict(zip(_keys(rows), map(_hashed, rows.labels()), strict=True)), {})
         rows = rows.followed_by(corpus.validation).followed_by(corpus.spare_labels)
-        keys, router = _keys(rows), model.require(ProbeModel)
-        learned = {key: _hashed(own) for key, own in zip(keys, rows.labels(), strict=True) if own}
-        return cls(model, learned, {keys[row]: own for row, own in router.tested_guesses().items()})
+        keys, classes = _keys(rows), model.router.tasks[0].classes
+        learned = {key: _hashed(labels) for key, labels in zip(keys, rows.labels(), strict=True) if labels}
+        guesses = {
+            keys[row]: ([classes[place] for place in places], round(float(confidence), 3))
+            for row, places, confidence in zip(
+                tested.rows, tested.chosen.tolil().rows, tested.confidence, strict=True
+            )
+        }
+        return cls(model, learned, guesses)
+
+    @property
+    def tasks(self) -> list[LabelTask]:
+        """The label columns of its router."""
+        return require_router(self.model).router.tasks
 
     def relabelled_classes(self, corpus: Corpus) -> set[str]:
         """Return the classes that it learned from a row which `corpus` now labels otherwise."""
-        classes = {_hashed([name]): name for name in self.model.metadata["tasks"][0]["classes"]}
+        classes = {_hashed([name]): name for name in self.tasks[0].classes}
         rows = (
             pair
             for split in corpus.splits.values()
@@ -83,14 +94,13 @@ class Entrant:
         )
         found = [guess if guess and present.issuperset(guess[0]) else None for guess in stored]
         if len(new := np.flatnonzero(wanted & ~self.knows(rows))):
-            router, split = self.model.require(Probabilities), rows.take(new)
-            if router.schema.kind == "text":
-                split = replace(split, items=router.schema.prepare(split.texts))
-            task = router.metadata["tasks"][0]
-            chances = router.class_probabilities(router.view_split(split))[task["column"]]
-            chances = chances * np.isin(task["classes"], list(present))
-            for row, chosen, sureness in zip(new, *decide(chances, task["several"]), strict=True):
-                found[row] = [task["classes"][place] for place in np.flatnonzero(chosen)], float(sureness)
+            model, split, task = require_router(self.model), rows.take(new), self.tasks[0]
+            if model.schema.kind == "text":
+                split = replace(split, items=model.schema.prepare(split.texts))
+            probabilities = model.router.probabilities(model.encode_split(split))[task.column]
+            chosen, confidence = decide(probabilities * np.isin(task.classes, list(present)), task.several)
+            for row, labels, sureness in zip(new, task.names(chosen), confidence, strict=True):
+                found[row] = labels, float(sureness)
         return found
 
 
@@ -111,7 +121,7 @@ class Verdict:
 def compare_routers(challenger: Entrant, champion: Entrant, corpus: Corpus) -> list[Scores]:
     """Score two routers on today's training and validation rows, each row by a fit that lacks it."""
     rows = corpus.train.followed_by(corpus.validation)
-    labels, classes = rows.labels(), set(champion.model.metadata["tasks"][0]["classes"])
+    labels, classes = rows.labels(), set(champion.tasks[0].classes)
     # A row that was corrected since the champion was picked for its mistake, which any rival would seem to
     # mend. That does not hold of a class that the champion lacks, where it gets every row wrong.
     is_fair = np.array(

@@ -1,8 +1,7 @@
 """The leaderboard for models in a notebook."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -13,9 +12,9 @@ from reprlab.evaluation import assess
 from reprlab.evaluation.assessment import NOVEL
 from reprlab.evaluation.catalogue import METRICS, RANKING, find_metric
 from reprlab.evaluation.outcome import Outcome
-from reprlab.evaluation.ranking import Standing, judge
+from reprlab.evaluation.ranking import Contender, Standing, rank_all
 from reprlab.evaluation.settings import EvaluationSettings
-from reprlab.metrics.uncertainty import Scores
+from reprlab.files import hash_json
 from reprlab.models.base import Model
 
 
@@ -53,43 +52,24 @@ def compare(
         for name in dict.fromkeys([*ranking[: bool(rank_by)], *METRICS])
         if name == rank_by or find_metric(name).headline
     ]
-    standings: dict[str, dict[str, Standing]] = {}
-    contests: defaultdict[tuple[Any, ...], dict[str, Scores | None]] = defaultdict(dict)
+    contenders = {}
     for name, model in listed:
-        found = assess(model, _as_read_by(model, corpus), settings)
-        outcome = Outcome([found.metrics], [model.metadata | found.details], [found.per_example.__getitem__])
-        standings[name] = outcome.standings()
-        for metric in filter(found.metrics["validation"].__contains__, dict.fromkeys(shown + ranking)):
-            declared = find_metric(metric)
-            scores = outcome.scores("test", metric) if metric in found.metrics["test"] else None
-            vocabulary = tuple(model.vocabulary) if declared.measure == "likelihood" else ()
-            contests[metric, model.saw_labels, found.details.get(declared.compares_within or ""), vocabulary][
-                name
-            ] = scores
-    for (metric, *_), members in contests.items():
-        judge(
-            metric,
-            {name: standings[name][metric] for name in members},
-            {n: s for n, s in members.items() if s},
+        found = assess(
+            model, corpus if model.vocabulary == corpus.vocabulary else corpus.read_by(model.schema), settings
         )
-    table = pd.DataFrame(
-        [_row(name, model, standings[name], ranking, shown) for name, model in listed]
-    ).set_index("run")
+        details = model.metadata | found.details
+        outcome = Outcome([found.metrics], [details], [found.per_example.__getitem__])
+        scores, words = partial(outcome.scores, "test"), hash_json(model.vocabulary)
+        contenders[name] = Contender(outcome.standings(), scores, "", model.saw_labels, details, words)
+    rank_all(contenders)
+    rows = [_row(name, model, contenders[name].standings, ranking, shown) for name, model in listed]
+    table = pd.DataFrame(rows).set_index("run")
     order = table["ranked_by"].map(lambda metric: [*ranking, ""].index(metric))
     return table.assign(order=order).sort_values(["saw_labels", "order", "rank"]).drop(columns="order")
 
 
-def _as_read_by(model: Model, corpus: Corpus) -> Corpus:
-    if model.schema.kind != "text" or model.vocabulary == corpus.vocabulary:
-        return corpus
-    splits: Any = (
-        replace(split, items=model.schema.prepare(split.texts)) for split in corpus.splits.values()
-    )
-    return Corpus(model.schema, *splits)
-
-
 def _row(
-    name: str, model: Model, own: dict[str, Standing], ranking: list[str], shown: list[str]
+    name: str, model: Model, own: Mapping[str, Standing], ranking: list[str], shown: list[str]
 ) -> dict[str, Any]:
     ranked_by = next((metric for metric in ranking if "validation" in own.get(metric, {})), "")
     first = own.get(ranked_by, {})

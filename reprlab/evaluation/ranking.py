@@ -1,9 +1,10 @@
 """Rank runs on validation, and test each against the best on the test split."""
 
-from collections.abc import Collection, Mapping
-from typing import TypedDict
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping
+from typing import Any, NamedTuple, TypedDict
 
-from reprlab.evaluation.catalogue import find_metric
+from reprlab.evaluation.catalogue import METRICS, base_name, find_metric
 from reprlab.metrics.uncertainty import LEVEL, Scores, holm, interval
 
 
@@ -38,19 +39,54 @@ def merit(metric: str, standing: Standing) -> float:
     return find_metric(metric).sign * chosen_on - standing.get("optimism", 0.0)
 
 
-def judge(
-    metric: str, standings: Mapping[str, Standing], scores: Mapping[str, Scores], failed: Collection[str] = ()
-) -> None:
-    """Fill in each run's rank and standing. Validation names the best, so test has chosen nothing.
+class Contender(NamedTuple):
+    """A run as the leaderboard ranks it."""
 
-    Args:
-        metric: The metric that they compete on.
-        standings: Each run's standing on it, which has its `validation` value.
-        scores: The test scores of the runs that have any.
-        failed: The runs that have failed, which come last whatever they score.
+    standings: Mapping[str, Standing]
+    # Gives its scores on a metric of the test split.
+    test_scores: Callable[[str], Scores]
+    # Runs compete only if they were scored on the same rows, and either all saw labels or none did.
+    rows: str
+    saw_labels: bool
+    # What the evaluation noted beside the metrics, such as a likelihood's kind; and its vocabulary's hash.
+    details: Mapping[str, Any]
+    vocabulary: str
+    has_failed: bool = False
+
+
+def kind_of(metric: str, details: Mapping[str, Any], vocabulary: str) -> str:
+    """Return what runs must share to compare on `metric`: for a likelihood, its kind and vocabulary."""
+    key = find_metric(metric).compares_within
+    return (
+        f"{details.get(key, '')}{f' over the words {vocabulary}' * (key == 'likelihood_kind')}" if key else ""
+    )
+
+
+def rank_all(contenders: Mapping[str, Contender]) -> list[tuple[str, list[str]]]:
+    """Rank the runs on every metric, each among those that it compares with, and fill in their standings.
+
+    Returns:
+        Each contest: its metric, and the runs that took part.
     """
-    sign, gaps = find_metric(metric).sign, []
+    contests: defaultdict[tuple[str, str, bool, str], list[str]] = defaultdict(list)
+    for name, run in contenders.items():
+        for metric, standing in run.standings.items():
+            if base_name(metric) in METRICS and "validation" in standing and not find_metric(metric).unranked:
+                contests[
+                    metric, run.rows, run.saw_labels, kind_of(metric, run.details, run.vocabulary)
+                ].append(name)
+    for (metric, *_), names in contests.items():
+        standings = {name: contenders[name].standings[metric] for name in names}
+        scores = {name: contenders[name].test_scores(metric) for name in names if "test" in standings[name]}
+        _rank(metric, standings, scores, [name for name in names if contenders[name].has_failed])
+    return [(metric, names) for (metric, *_), names in contests.items()]
 
+
+def _rank(
+    metric: str, standings: Mapping[str, Standing], scores: Mapping[str, Scores], failed: Collection[str]
+) -> None:
+    """Rank one contest on validation, with the `failed` runs last, and test each against the best."""
+    sign, gaps = find_metric(metric).sign, []
     ranked = sorted(standings, key=lambda run: (run in failed, -merit(metric, standings[run]), run))
     for rank, run in enumerate(ranked, 1):
         found, best = standings[run], ranked[0]

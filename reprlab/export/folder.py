@@ -17,11 +17,10 @@ from reprlab.export.to_onnx import as_graph
 from reprlab.files import read_json, replacing_folder, write_json, write_text
 from reprlab.models.base import NOT_CARRIED, Model
 from reprlab.models.baselines.sentence_encoder import LIBRARIES, SentenceEncoder
-from reprlab.models.capabilities import Portable, Searches, Vectors
+from reprlab.models.capabilities import Portable, Searches
 from reprlab.models.graph_model import GRAPH_FILE
 from reprlab.models.saved import load_model
 from reprlab.nn.onnx_encoder import own_pooling
-from reprlab.routing.heads import unfitted_probe
 
 FORMAT_VERSION = 3
 TOLERANCE = 1e-4
@@ -31,14 +30,14 @@ EXPORTED_NAMES = (
 )  # fmt: skip
 
 
-def export_model(model: Model, path: str | Path) -> None:
+def export_model(model: Any, path: str | Path) -> None:
     """Write `model` to the folder `path`, once its vectors have been checked, or raise InputError."""
     if model.require(Searches).schema.kind != "text":
         raise InputError("Only models of text can be exported.")
     for part in model.family():
         if user_code.is_reference(part.name) or part.schema.tokenizer not in words.BUILT_IN:
             raise InputError(f"{part.name} needs your own code, which an export cannot carry.")
-    model = _as_probe(model) if hasattr(model, "body_and_heads") else model
+    model = model.as_probe() if hasattr(model, "as_probe") else model
     with replacing_folder(Path(path), EXPORTED_NAMES) as folder:
         model.save(folder / "saved")
         needed = sorted({*REQUIREMENTS, "onnxruntime", *_without_torch(model, folder / "saved")})
@@ -56,21 +55,10 @@ def export_model(model: Model, path: str | Path) -> None:
         )
         texts = ["", " ".join(model.vocabulary[:40] + model.vocabulary[:3] * 4)]
         copy = load_model(folder / "saved")
-        if isinstance(model, Vectors) and not np.allclose(
+        if model.encodes != "nothing" and not np.allclose(
             copy.encode(texts), model.encode(texts), TOLERANCE, TOLERANCE
         ):
             raise InputError(f"{model.name} cannot be exported: without torch it would give other vectors.")
-
-
-def _as_probe(network: Any) -> Model:
-    """Return a probe that decides as a `network` with linear heads does, and needs no torch for them."""
-    body, heads = network.body_and_heads()
-    probe = unfitted_probe(body, [1.0])
-    probe.metadata, probe.arrays = dict(network.metadata), dict(network.arrays)
-    probe.metadata.pop("requirements", None)
-    for place, (weight, bias) in enumerate(heads):
-        probe.arrays |= {f"weight{place}": weight, f"bias{place}": bias}
-    return probe
 
 
 def _without_torch(model: Model, saved: Path) -> set[str]:

@@ -4,14 +4,14 @@ from typing import Any
 
 from reprlab.models.base import Model
 from reprlab.models.capabilities import FineTunable, Portable
-from reprlab.nn.portable import Graph
+from reprlab.nn.portable import OnnxGraph
 
 OPSET, IR_VERSION = 17, 8
 
 
-def as_graph(model: Model) -> tuple[Graph, bytes]:
+def as_graph(model: Model) -> tuple[OnnxGraph, bytes]:
     """Return a model's operators, and their ONNX file. Raise InputError if it has none."""
-    graph = Graph()
+    graph = OnnxGraph()
     if isinstance(model, FineTunable) and not isinstance(model, Portable):
         vectors = graph.feed_forward(model.encoder())
     else:
@@ -20,7 +20,7 @@ def as_graph(model: Model) -> tuple[Graph, bytes]:
     return graph, _to_proto(graph, {"vectors": vectors, **chances}).SerializeToString()
 
 
-def _to_proto(graph: Graph, outputs: dict[str, str]) -> Any:
+def _to_proto(graph: OnnxGraph, outputs: dict[str, str]) -> Any:
     from onnx import TensorProto, checker, helper, numpy_helper
 
     nodes = [helper.make_node(kind, inputs, [result], **more) for kind, inputs, result, more in graph.nodes]

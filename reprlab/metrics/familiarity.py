@@ -3,7 +3,7 @@
 A model keeps the clusters' centres and no row's own vector, from which its text could be guessed.
 """
 
-from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -18,40 +18,46 @@ SPARSE_FEATURES = 300
 REFUSED_SHARE, MOST_OF_MEDIAN = 0.04, 0.6
 
 
-def fit_familiarity(vectors: Any) -> tuple[dict[str, np.ndarray], np.ndarray]:
-    """Return the arrays for `familiarity`, and each row's own familiarity as if it were new."""
-    rows: Any = unit_rows(vectors)
-    arrays = {} if issparse(rows) else {"centre": rows.mean(axis=0)}
-    rows, count = _centred(vectors, arrays), rows.shape[0]
-    seeds = np.random.default_rng(0).permutation(count)[: min(MOST_CLUSTERS, -(-count // ROWS_PER_CLUSTER))]
-    owners = np.concatenate([block.argmax(axis=1) for _, block in cosine_blocks(rows, rows[seeds])])
-    sizes = np.bincount(owners, minlength=len(seeds))
-    sums = csr_array((np.ones(count, np.float32), (owners, np.arange(count))), (len(seeds), count)) @ rows
-    sums = _heaviest(sums) if issparse(sums) else sums
-    lengths, is_kept, own = np.sqrt((sums * sums).sum(axis=1)), sizes >= min(2, sizes.max()), []
-    for span, cosines in cosine_blocks(rows, sums):
-        # A row's cosine with its own cluster is taken without the row.
-        places, mine = np.arange(len(cosines)), owners[span]
-        inside = cosines[places, mine] * lengths[mine]
-        cosines[places, mine] = (inside - 1) / np.sqrt((lengths[mine] ** 2 - 2 * inside + 1).clip(1e-6))
-        own.append(cosines[:, is_kept].max(axis=1).clip(0, 1))
-    centres: Any = unit_rows(sums[np.flatnonzero(is_kept)])
-    if issparse(centres):
-        arrays |= {name: getattr(centres, name) for name in ("data", "indices", "indptr")}
-    else:
-        arrays["clusters"] = centres.astype(np.float16)
-    return arrays, np.concatenate(own)
+@dataclass(frozen=True)
+class Familiarity:
+    """The centres of small clusters of known rows, at unit length."""
 
+    clusters: np.ndarray | csr_array
+    # Of dense rows: their mean direction, which is taken off before cosines are.
+    centre: np.ndarray | None = None
 
-def familiarity(vectors: Any, arrays: Mapping[str, np.ndarray]) -> np.ndarray:
-    """Return each row's cosine with the nearest cluster, from 0 to 1."""
-    if "clusters" in arrays:
-        centres: Any = arrays["clusters"].astype(np.float32)
-    else:
-        parts = tuple(arrays[name] for name in ("data", "indices", "indptr"))
-        centres = csr_array(parts, (len(arrays["indptr"]) - 1, vectors.shape[1]))
-    blocks = [block.max(axis=1) for _, block in cosine_blocks(_centred(vectors, arrays), centres)]
-    return np.concatenate([np.zeros(0), *blocks]).clip(0, 1)
+    @classmethod
+    def fit(cls, vectors: Any) -> tuple["Familiarity", np.ndarray]:
+        """Return the clusters of these `vectors`, and the familiarity that each would have if it were new."""
+        centre = None if issparse(vectors) else unit_rows(vectors).mean(axis=0)
+        rows, count = _centred(vectors, centre), vectors.shape[0]
+        seeds = np.random.default_rng(0).permutation(count)[
+            : min(MOST_CLUSTERS, -(-count // ROWS_PER_CLUSTER))
+        ]
+        nearest = np.concatenate([block.argmax(axis=1) for _, block in cosine_blocks(rows, rows[seeds])])
+        sizes = np.bincount(nearest, minlength=len(seeds))
+        sums = (
+            csr_array((np.ones(count, np.float32), (nearest, np.arange(count))), (len(seeds), count)) @ rows
+        )
+        sums = _heaviest(sums) if issparse(sums) else sums
+        lengths, is_kept, as_if_new = np.sqrt((sums * sums).sum(axis=1)), sizes >= min(2, sizes.max()), []
+        for span, cosines in cosine_blocks(rows, sums):
+            # A row's cosine with its own cluster is taken without the row.
+            places, cluster = np.arange(len(cosines)), nearest[span]
+            inside = cosines[places, cluster] * lengths[cluster]
+            cosines[places, cluster] = (inside - 1) / np.sqrt(
+                (lengths[cluster] ** 2 - 2 * inside + 1).clip(1e-6)
+            )
+            as_if_new.append(cosines[:, is_kept].max(axis=1).clip(0, 1))
+        clusters: Any = unit_rows(sums[np.flatnonzero(is_kept)])
+        return cls(clusters if issparse(clusters) else clusters.astype(np.float16), centre), np.concatenate(
+            as_if_new
+        )
+
+    def of(self, vectors: Any) -> np.ndarray:
+        """Return the cosine of each of `vectors` with the nearest cluster, from 0 to 1."""
+        blocks = cosine_blocks(_centred(vectors, self.centre), self.clusters.astype(np.float32))
+        return np.concatenate([np.zeros(0), *(block.max(axis=1) for _, block in blocks)]).clip(0, 1)
 
 
 def least_familiar(scores: np.ndarray) -> float:
@@ -61,8 +67,8 @@ def least_familiar(scores: np.ndarray) -> float:
     return float(min(np.quantile(scores, REFUSED_SHARE, method="lower"), MOST_OF_MEDIAN * np.median(scores)))
 
 
-def _centred(vectors: Any, arrays: Mapping[str, np.ndarray]) -> Any:
-    return centred(vectors, arrays["centre"]) if "centre" in arrays else unit_rows(vectors)
+def _centred(vectors: Any, centre: np.ndarray | None) -> Any:
+    return unit_rows(vectors) if centre is None else centred(vectors, centre)
 
 
 def _heaviest(rows: csr_array) -> csr_array:

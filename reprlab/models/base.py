@@ -13,22 +13,23 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
-from safetensors.numpy import save
+from safetensors.numpy import load_file, save
 
 from reprlab import cache, user_code
 from reprlab.data.packed import Packed
 from reprlab.data.schema import Extra, Items, Kind, Schema
-from reprlab.errors import InputError, suggest
-from reprlab.files import hash_json, replacing_folder, write_json, write_text
+from reprlab.errors import InputError
+from reprlab.files import hash_json, read_json, replacing_folder, write_json, write_text
 from reprlab.models.capabilities import (
     ExactLikelihood,
     Prediction,
-    Probabilities,
     Sampling,
     Similarity,
+    TopicReadout,
     Topics,
     ability,
 )
+from reprlab.models.traits import Traits
 from reprlab.options import Options
 
 if TYPE_CHECKING:
@@ -42,7 +43,7 @@ FORMAT_VERSION = 3
 SHARED_ROWS = 400
 SAVED_NAMES = (
     "model.json", "vocabulary.json", "history.json", "weights.safetensors", "topics.json",
-    "topics.safetensors", "files", "folders", "parts", "code",
+    "topics.safetensors", "router.safetensors", "files", "folders", "parts", "code",
 )  # fmt: skip
 # A downloaded encoder may hold its weights several times, and as pickles.
 NOT_CARRIED = (".*", "*.bin", "*.pt", "*.pkl", "*.h5", "*.ot", "*.msgpack", "onnx", "openvino")
@@ -90,23 +91,7 @@ class Model(ABC):
     reads: ClassVar[Literal["words", "text"]] = "words"
     # Only a supervised model is shown labels.
     supervised: ClassVar[bool] = False
-    # Whether it may use labels to choose among a few settings, as a sweep does, while it learns without them.
-    selects_on_labels: ClassVar[bool] = False
-    # Whether it ends by learning from held-out labels too. It is then scored by a fit that has not.
-    learns_every_label: ClassVar[bool] = False
-    # Whether its vectors are so wide that `Vectorizer` keeps them sparse.
-    sparse: ClassVar[bool] = False
-    # What its topics are: the `components` of its vectors, both ends of its hidden `units`, or `clusters`.
-    topics_from: ClassVar[Literal["components", "units", "clusters"] | None] = None
-    # Options that it lowers by itself to what the data allows, so that no value of theirs is too large.
-    limited_by_data: ClassVar[tuple[str, ...]] = ()
-    # What users would call it, if it is one of their usual choices. The report gives the winner's
-    # margin over it.
-    baseline: ClassVar[str | None] = None
-    # The pipeline starts with the runs of tier 1, which win often and cost little, and then those of tier 2.
-    tier: ClassVar[int | None] = None
-    # Whether a split's vectors take long enough to be cached for the other stages and runs that read them.
-    shares_vectors: ClassVar[bool] = False
+    traits: ClassVar[Traits] = Traits()
     # What it has document vectors for.
     encodes: ClassVar[Literal["anything", "its corpus", "nothing"]] = "anything"
     # What the corpus must have beside text and labels.
@@ -124,7 +109,7 @@ class Model(ABC):
         # The trained models that it needs in order to encode, which are saved inside it.
         self.parts: dict[str, Model] = {}
         # Its topics, once `reprlab.topics` has read them off it. A model imports nothing of that package.
-        self.readout: Any = None
+        self.readout: TopicReadout | None = None
         # Folders of safetensors and JSON that another library reads, by their names. They are copied in.
         self.folders: dict[str, Path] = {}
 
@@ -212,7 +197,11 @@ class Model(ABC):
         """Return a vector for each of a split's documents. A model of words may give a sparse matrix."""
         names = (name for part in self.family() for name in (part.name, part.schema.tokenizer))
         # A user's own code may change, and no hash here would tell.
-        if not self.shares_vectors or len(split) < SHARED_ROWS or any(map(user_code.is_reference, names)):
+        if (
+            not self.traits.shares_vectors
+            or len(split) < SHARED_ROWS
+            or any(map(user_code.is_reference, names))
+        ):
             return self.document_vectors(self.view_split(split))
         return cache.matrix(
             [self.weights_hash, split.texts], lambda: self.document_vectors(self.view_split(split))
@@ -226,27 +215,11 @@ class Model(ABC):
         settings = [self.name, self.options.model_dump(mode="json"), asdict(self.schema), self.metadata]
         return hash_json([settings, self.attachments, arrays, parts])
 
-    def chosen_options(self) -> dict[str, Any]:
-        """Return the values that training gave to options which were left open."""
-        return {}
-
-    def as_view(self) -> Model:
-        """Return the lightest model that gives its vectors, for another model to carry."""
-        return self
-
     def encode_known(self, texts: list[str]) -> np.ndarray | csr_array:
         """Like `encode_inputs`, for texts of a corpus: a sentence encoder looks up those that it has seen."""
         from reprlab.data.corpus import Split
 
         return self.encode_split(Split(self.schema.prepare(texts), {"id": [""] * len(texts), "text": texts}))
-
-    def passage_vectors(self, texts: list[str]) -> np.ndarray | csr_array:
-        """Return a vector for each passage that is to be searched."""
-        return self.encode_known(texts)
-
-    def query_vectors(self, texts: list[str]) -> np.ndarray | csr_array:
-        """Return a vector for each query, to be compared with `passage_vectors`."""
-        return self.encode_known(texts) if len(texts) > 1 else self.encode_inputs(texts)
 
     @property
     def vocabulary(self) -> list[str]:
@@ -269,10 +242,6 @@ class Model(ABC):
     def encode_inputs(self, inputs: Any) -> np.ndarray | csr_array:
         """Like `encode`, but a model of words may give a sparse matrix."""
         return self.document_vectors(self.view_inputs(inputs))
-
-    def feature_names(self) -> list[str] | None:
-        """Return what each column of its vectors stands for, or None if they have no names."""
-        return None
 
     def knows_a_word_of(self, text: str) -> bool:
         """Return whether anything in `text` can move its vector."""
@@ -301,15 +270,7 @@ class Model(ABC):
         Returns:
             A row per text and a column per class.
         """
-        import pandas as pd
-
-        model: Probabilities = self.require(Probabilities)
-        classes = {task["column"]: task["classes"] for task in self.metadata["tasks"]}
-        if (column := label or next(iter(classes))) not in classes:
-            raise InputError(f"label: the model predicts no column {column!r}. {suggest(column, classes)}")
-        return pd.DataFrame(
-            model.class_probabilities(self.view_inputs(texts))[column], columns=classes[column]
-        )
+        raise InputError(f"The model {self.name} does not give probabilities of labels.")
 
     def similarity(self, first: Any, second: Any) -> np.ndarray:
         """Return a score for each text of `first` with its partner in `second`, on the training scale."""
@@ -358,7 +319,7 @@ class Model(ABC):
         Returns:
             A row per topic: `topic`, `name`, `size`, `share`, `words` and typical `documents`.
         """
-        return self.readable().at(count).table(n, corpus)
+        return require_readout(self).at(count).table(n, corpus)
 
     def assign(self, texts: Any, *, count: int | None = None) -> pd.DataFrame:
         """Give each text its topic.
@@ -370,21 +331,7 @@ class Model(ABC):
         Returns:
             A row per text: `topic`, `name` and `strength`, which is a cosine. Topic -1 means that none fits.
         """
-        return self.readable().at(count).assign(self, self.schema.texts(texts))
-
-    def readable(self) -> Any:
-        """Return its `readout`, or raise InputError if it has none."""
-        self.require(Topics)
-        if self.readout is None:
-            raise InputError(
-                f"This {self.name} has only its topics' words. Names and sizes need a model that this "
-                "release has trained on at least 100 texts, or clustered_topics on top of it."
-            )
-        return self.readout
-
-    def topic_vectors(self, items: Any) -> Any:
-        """Return the vectors of `items` among which its topics are directions."""
-        return self.document_vectors(items)
+        return require_readout(self).at(count).assign(self, self.schema.texts(texts))
 
     def require(self, capability: type) -> Any:
         """Return the model itself if it has this capability, and raise InputError if not."""
@@ -394,25 +341,46 @@ class Model(ABC):
 
     def save(self, path: str | Path) -> None:
         """Write the model to the folder `path`, as safetensors and JSON; see docs/formats.md."""
-        schema = asdict(self.schema)
         with replacing_folder(Path(path), SAVED_NAMES) as folder:
-            write_json(folder / "vocabulary.json", schema.pop("vocabulary"))
-            write_json(folder / "history.json", self.history)
-            schema["tokenizer"] = user_code.bundle(self.schema.tokenizer, folder)
-            name = user_code.bundle(self.name, folder)
-            header = {"model": name, "options": self.options.model_dump(mode="json"), "schema": schema}
-            write_json(
-                folder / "model.json", {"format_version": FORMAT_VERSION, **header, "facts": self.metadata}
-            )
-            arrays = {name: np.asarray(array, order="C") for name, array in self.state().items()}
-            (folder / "weights.safetensors").write_bytes(save(arrays))
-            for name, text in self.attachments.items():
-                write_text(folder / "files" / name, text)
-            for name, source in self.folders.items():
-                shutil.copytree(
-                    source, folder / "folders" / name, ignore=shutil.ignore_patterns(*NOT_CARRIED)
-                )
-            if self.readout:
-                self.readout.save(folder)
-            for name, part in self.parts.items():
-                part.save(folder / "parts" / name)
+            self._save_files(folder)
+
+    def _save_files(self, folder: Path) -> None:
+        """Write the model's files into an empty `folder`."""
+        schema = asdict(self.schema)
+        write_json(folder / "vocabulary.json", schema.pop("vocabulary"))
+        write_json(folder / "history.json", self.history)
+        schema["tokenizer"] = user_code.bundle(self.schema.tokenizer, folder)
+        name = user_code.bundle(self.name, folder)
+        header = {"model": name, "options": self.options.model_dump(mode="json"), "schema": schema}
+        write_json(
+            folder / "model.json", {"format_version": FORMAT_VERSION, **header, "facts": self.metadata}
+        )
+        arrays = {name: np.asarray(array, order="C") for name, array in self.state().items()}
+        (folder / "weights.safetensors").write_bytes(save(arrays))
+        for name, text in self.attachments.items():
+            write_text(folder / "files" / name, text)
+        for name, source in self.folders.items():
+            shutil.copytree(source, folder / "folders" / name, ignore=shutil.ignore_patterns(*NOT_CARRIED))
+        if self.readout:
+            self.readout.save(folder)
+        for name, part in self.parts.items():
+            part.save(folder / "parts" / name)
+
+    def _load_files(self, folder: Path) -> None:
+        """Take back what `_save_files` wrote to `folder`. `metadata` and `parts` are already in place."""
+        self.history = read_json(folder / "history.json")
+        self.attachments = {
+            file.name: file.read_text(encoding="utf-8") for file in folder.glob("files/[!.]*")
+        }
+        self.folders = {inner.name: inner.resolve() for inner in folder.glob("folders/[!.]*")}
+        self.restore(load_file(folder / "weights.safetensors"))
+
+
+def require_readout(model: Model) -> Any:
+    """Return the topics that were read off a `model`, or raise InputError if it has none."""
+    if model.require(Topics).readout is None:
+        raise InputError(
+            f"This {model.name} has only its topics' words. Names and sizes need a model that this "
+            "release has trained on at least 100 texts, or clustered_topics on top of it."
+        )
+    return model.readout

@@ -25,7 +25,7 @@ def train_model(
 ) -> Model:
     """Return a model of this `preset`, trained on `data`. It sees labels only if it declares their use."""
     model = preset.model(preset.name, options, replace(schema))
-    model.fit(data if model.supervised or model.selects_on_labels else data.without_labels(), context)
+    model.fit(data if model.supervised or model.traits.selects_on_labels else data.without_labels(), context)
     if not all(np.isfinite(array).all() for array in model.state().values()):
         raise TrainingError(f"{preset.name} ended with weights that are not finite. Lower learning_rate.")
     sources = [*model.parts.values(), *filter(None, (context.prior, context.init_from))]
@@ -61,7 +61,7 @@ def fit_in_context(name: str, corpus: Corpus, given: Mapping[str, Any], context:
         and (source.vocabulary, source.schema.shape) != (corpus.vocabulary, corpus.schema.shape)
     ):
         raise InputError(f"{name}.init_from: that model was trained on another vocabulary or shape.")
-    if preset.model.learns_every_label:
+    if preset.model.traits.learns_every_label:
         context = replace(context, spare_labels=corpus.spare_labels)
     return train_model(preset, options, corpus.schema, corpus.for_training(labels=True), context)
 

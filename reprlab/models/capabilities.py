@@ -12,11 +12,13 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, Protocol, runtime_checkable
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     import numpy as np
 
     from reprlab.data.schema import Items
     from reprlab.nn.encoder import Encoder
-    from reprlab.nn.portable import Graph
+    from reprlab.nn.portable import OnnxGraph
     from reprlab.nn.recurrent import Reader
 
 
@@ -50,6 +52,59 @@ class Topics(Protocol):
 
     def topic_weights(self) -> np.ndarray:
         """One row per topic, one column per vocabulary word or feature."""
+
+
+class TopicReadout(Protocol):
+    """What a model needs of the topics that were read off it. `reprlab.topics.readout` has the class."""
+
+    def words(self, count: int) -> list[list[str]]:
+        """Each topic's first words."""
+
+    def save(self, folder: Path) -> None:
+        """Write the topics into a saved model's folder."""
+
+
+@runtime_checkable
+class TopicSpace(Protocol):
+    """Has topics that lie among other vectors than those that it gives."""
+
+    def topic_vectors(self, items: Any) -> np.ndarray:
+        """The vectors among which its topics are directions."""
+
+
+@runtime_checkable
+class SearchVectors(Protocol):
+    """Encodes a query and a passage each in its own way."""
+
+    def passage_vectors(self, texts: list[str]) -> np.ndarray:
+        """A vector for each passage that is to be searched."""
+
+    def query_vectors(self, texts: list[str]) -> np.ndarray:
+        """A vector for each query, to be compared with those."""
+
+
+@runtime_checkable
+class NamedFeatures(Protocol):
+    """Can say what the columns of its vectors stand for."""
+
+    def feature_names(self) -> list[str] | None:
+        """A name for each column, or None if they have none under its options."""
+
+
+@runtime_checkable
+class ChoosesOptions(Protocol):
+    """Chooses some of its options while it trains."""
+
+    def chosen_options(self) -> dict[str, Any]:
+        """The values that it gave to options which were left open."""
+
+
+@runtime_checkable
+class Freezable(Protocol):
+    """Has a lighter form that only gives its vectors, for another model to carry."""
+
+    def as_view(self) -> Any:
+        """That form, which is a model too."""
 
 
 @runtime_checkable
@@ -107,25 +162,17 @@ class Reconstruction(Protocol):
 
 @runtime_checkable
 class Prediction(Protocol):
-    """Predicts labels with a head of its own."""
+    """Predicts labels itself, and so needs no probe to be scored."""
 
     def predictions(self, items: Items) -> dict[str, list[list[str]]]:
         """For each label column, each example's labels."""
 
 
 @runtime_checkable
-class Probabilities(Protocol):
-    """Gives each class a probability."""
-
-    def class_probabilities(self, items: Any) -> dict[str, np.ndarray]:
-        """For each label column, a row per example and a column per class of `metadata["tasks"]`."""
-
-
-@runtime_checkable
 class Portable(Protocol):
     """Can be exported to ONNX."""
 
-    def add_to_graph(self, graph: Graph) -> str:
+    def add_to_graph(self, graph: OnnxGraph) -> str:
         """Add the operators that turn word counts into its vectors, and return the name of those."""
 
 
@@ -217,7 +264,6 @@ _ABILITIES: dict[type, str] = {
     Sampling: "draw samples",
     Reconstruction: "rebuild its input",
     Prediction: "predict labels",
-    Probabilities: "give probabilities of labels",
     Portable: "export, since only torch runs it",
     Similarity: "score pairs of texts",
     QueryScores: "score documents for a query",

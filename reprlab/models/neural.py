@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
-from typing import Any, ClassVar, Literal
+from typing import Any
 
 import numpy as np
 import torch
@@ -12,6 +12,7 @@ from reprlab.data.corpus import TrainingData
 from reprlab.data.packed import Packed
 from reprlab.data.schema import Items
 from reprlab.models.base import Context, Model
+from reprlab.models.traits import Traits
 from reprlab.training.options import TrainingOptions
 from reprlab.training.runtime import (
     CPU,
@@ -31,7 +32,7 @@ class NeuralModel(Model, nn.Module):
     """A model that is a torch network. A subclass implements `build`, `phases` and `embed`."""
 
     options: TrainingOptions
-    topics_from: ClassVar[Literal["components", "units", "clusters"] | None] = "units"
+    traits = Traits(topics_from="units")
 
     def measure_data(self, data: TrainingData, context: Context) -> dict[str, Any]:
         """Return what `build` must know of `data` or the parents in `context`, as JSON for `metadata`."""

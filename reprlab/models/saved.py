@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from safetensors import SafetensorError
-from safetensors.numpy import load_file
 
 from reprlab import user_code
 from reprlab.data.schema import Schema
@@ -40,16 +39,12 @@ def load_model(
             preset = registry.find(header["model"], trusted=trust_code)
             options = preset.options(preset.model.upgraded_options(header["options"]), str(folder))
             model = preset.model(preset.name, options, schema)
-        model.metadata, model.history = header["facts"], read_json(folder / "history.json")
-        model.attachments = {
-            file.name: file.read_text(encoding="utf-8") for file in folder.glob("files/[!.]*")
-        }
+        model.metadata = header["facts"]
         model.parts = {
             part.name: load_model(part, trust_code, tokenizer, finish)
             for part in sorted(folder.glob("parts/[!.]*"))
         }
-        model.folders = {inner.name: inner.resolve() for inner in folder.glob("folders/[!.]*")}
-        model.restore(load_file(folder / "weights.safetensors"))
+        model._load_files(folder)
         finish(model, folder)
     except (KeyError, TypeError, RuntimeError, OSError, SafetensorError) as error:
         raise InputError(f"{folder} is damaged: {error!r}") from None

@@ -20,7 +20,7 @@ _LARGEST = 1_000_000
 def check_size(preset: registry.Preset, options: Options, inputs: int, where: str) -> None:
     """Raise InputError, under the key `where`, if a model with these `options` and `inputs` cannot fit."""
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") if hasattr(os, "sysconf") else 1 << 40
-    for key in set(WIDTH_KEYS) - set(preset.model.limited_by_data):
+    for key in set(WIDTH_KEYS) - set(preset.model.traits.limited_by_data):
         value = getattr(options, key, None)
         widths = [width for width in (value if isinstance(value, list) else [value]) if type(width) is int]
         needed = _BYTES_EACH * sum(

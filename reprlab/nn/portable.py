@@ -7,7 +7,7 @@ import numpy as np
 _ACTIVATIONS = {"sigmoid": "Sigmoid", "tanh": "Tanh", "relu": "Relu", "linear": "Identity"}
 
 
-class Graph:
+class OnnxGraph:
     """Its inputs are `ids` and `counts`: each text's distinct words and their counts, padded with zeros."""
 
     def __init__(self) -> None:

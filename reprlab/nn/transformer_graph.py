@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from reprlab.errors import InputError
-from reprlab.nn.portable import Graph
+from reprlab.nn.portable import OnnxGraph
 
 # Each kind of network that can be built, with the settings that it must have if it states them.
 SUPPORTED: dict[str, dict[str, tuple[Any, ...]]] = {
@@ -79,7 +79,7 @@ def _current_name(key: str) -> str:
     return key.replace("LayerNorm.gamma", "LayerNorm.weight").replace("LayerNorm.beta", "LayerNorm.bias")
 
 
-class _Network(Graph):
+class _Network(OnnxGraph):
     def __init__(self, weights: dict[str, np.ndarray], config: Mapping[str, Any], int8: bool) -> None:
         super().__init__()
         self.weights, self.config, self.int8 = weights, config, int8

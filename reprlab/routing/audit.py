@@ -1,7 +1,6 @@
 """What may be wrong with a corpus: its labels, its near-duplicates and its outliers."""
 
 from itertools import chain
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,22 +8,19 @@ import pandas as pd
 from reprlab.data.copies import copy_groups
 from reprlab.data.corpus import Corpus
 from reprlab.data.folds import fold_numbers
-from reprlab.data.readers.corrections import ACCEPT, LABEL_COLUMN, WAS
 from reprlab.data.splits import looks_like_ids
-from reprlab.data.words import normalise
 from reprlab.metrics import calibration, label_noise
 from reprlab.metrics.inverted_file import InvertedFile
 from reprlab.metrics.labels import indicator
 from reprlab.metrics.products import stacked
 from reprlab.models.base import Model
 from reprlab.models.derived.base import fit_standard_form, standard_form, vectors_of
-from reprlab.routing.classifier import fit_classifier
+from reprlab.routing.linear import fit_classifier
 
 STRENGTH = 10.0
 # A row is listed if its label is likelier wrong than right.
 LISTED_CHANCE = 0.5
 NEIGHBOURS = 5
-DUPLICATE_OVERLAP = 0.8
 OUTLIER_SHARE = 0.01
 # Each row is a query here, so the search turns approximate sooner than for a person's few queries.
 EXACT_ROWS = 30_000
@@ -50,9 +46,7 @@ def audit(model: Model, corpus: Corpus, seed: int = 0) -> dict[str, pd.DataFrame
     rows = pd.concat(map(pd.DataFrame, columns), ignore_index=True)
     rows["label"] = list(map(" | ".join, by_column[names[0]]))
     texts = [text for split in splits.values() for text in split.texts]
-    places, cosines = InvertedFile.build(vectors, EXACT_ROWS * vectors.shape[1]).search(
-        vectors, NEIGHBOURS + 1
-    )
+    _, cosines = InvertedFile.build(vectors, EXACT_ROWS * vectors.shape[1]).search(vectors, NEIGHBOURS + 1)
     typical = cosines[:, 1:].clip(-1).mean(axis=1) if len(rows) > 1 else np.ones(1)
     outliers = rows.assign(nearness=typical.astype(float).round(4)).nsmallest(
         1 + int(OUTLIER_SHARE * len(rows)), "nearness"
@@ -62,18 +56,7 @@ def audit(model: Model, corpus: Corpus, seed: int = 0) -> dict[str, pd.DataFrame
         for name, labels in by_column.items()
         if len(set(chain(*labels))) > 1 and not looks_like_ids(labels)
     }
-    return errors | {"near-duplicates": _duplicates(rows, texts, places), "outliers": outliers}
-
-
-def for_review(tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
-    """Return an audit's `tables` with the columns by which `corrections` knows what a person has changed."""
-    reviewed = {}
-    for name, table in tables.items():
-        more: dict[str, Any] = {ACCEPT: ""} if "suggested" in table else {}
-        more |= {side + WAS: table[f"{side}label"] for side in ("", "other_") if f"{side}label" in table}
-        column = name.partition("label errors in ")[2]
-        reviewed[name] = table.assign(**more, **({LABEL_COLUMN: column} if column else {}))
-    return reviewed
+    return errors | {"near-duplicates": _duplicates(rows, copy_groups(texts)), "outliers": outliers}
 
 
 def _label_errors(
@@ -106,26 +89,12 @@ def _label_errors(
     return listed.sort_values("chance_wrong", ascending=False, kind="stable").round(6)
 
 
-def _duplicates(rows: pd.DataFrame, texts: list[str], neighbours: np.ndarray) -> pd.DataFrame:
-    """Vectors only name the candidates, since they also put mere paraphrases close together."""
-    texts = [" ".join(normalise(text).split()) for text in texts]
-    firsts = {text: place for place, text in reversed(list(enumerate(texts)))}
-    pairs = {(firsts[text], place): 1.0 for place, text in enumerate(texts) if firsts[text] != place}
-    candidates = {
-        tuple(sorted((firsts[texts[a]], firsts[texts[b]]))) for a, row in enumerate(neighbours) for b in row
-    }
-    for first, second in sorted(candidates):
-        lengths = sorted((len(texts[first]), len(texts[second])))
-        if first != second and lengths[0] >= 0.5 * lengths[1]:
-            ours, theirs = (
-                {t[i : i + 3] for i in range(max(1, len(t) - 2))} for t in (texts[first], texts[second])
-            )
-            if (overlap := len(ours & theirs) / len(ours | theirs)) >= DUPLICATE_OVERLAP:
-                pairs[first, second] = round(overlap, 3)
-    left, right = (rows.iloc[[pair[side] for pair in pairs]].reset_index(drop=True) for side in (0, 1))
+def _duplicates(rows: pd.DataFrame, groups: np.ndarray) -> pd.DataFrame:
+    """Return each row that is a copy of an earlier one, beside the first of its group of copies."""
+    _, firsts, members = np.unique(groups, return_index=True, return_inverse=True)
+    later = np.flatnonzero(firsts[members] != np.arange(len(groups)))
+    left, right = (rows.iloc[side].reset_index(drop=True) for side in (firsts[members][later], later))
     table = left.join(right.add_prefix("other_")).assign(
-        overlap=list(pairs.values()),
-        across_splits=left["split"] != right["split"],
-        labels_differ=left["label"] != right["label"],
+        across_splits=left["split"] != right["split"], labels_differ=left["label"] != right["label"]
     )
-    return table.sort_values(["labels_differ", "across_splits", "overlap"], ascending=False, kind="stable")
+    return table.sort_values(["labels_differ", "across_splits"], ascending=False, kind="stable")

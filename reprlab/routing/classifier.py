@@ -1,130 +1,323 @@
-"""The one classifier of frozen vectors: L2 logistic regression, with its strength chosen on held-out rows."""
+"""Fine-tuning: a pre-trained encoder and a head per label column, or the same network from scratch.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+Hinton and Salakhutdinov 2006; the comparison with a control is that of Erhan et al. 2010.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, replace
+from typing import Annotated, Any
 
 import numpy as np
-from scipy.sparse import csr_array, issparse, vstack
+import torch
+from pydantic import Field, PositiveFloat, PositiveInt
+from torch import Tensor, nn
+from torch.nn import functional as F
 
+from reprlab.data.corpus import Split, TrainingData
+from reprlab.data.schema import Items
+from reprlab.errors import InputError
 from reprlab.metrics.calibration import chosen_classes
-from reprlab.metrics.classification import accuracy_per_example, f1_macro
-from reprlab.routing.many_classes import ManyClasses
-from reprlab.routing.multinomial import Multinomial
-from reprlab.routing.one_vs_rest import OneVsRest
+from reprlab.metrics.familiarity import MOST_ROWS, Familiarity
+from reprlab.models.base import Context, Parent
+from reprlab.models.baselines.sentence_encoder import SentenceEncoder
+from reprlab.models.capabilities import FineTunable, Vectors
+from reprlab.models.derived.base import fit_standard_form, standard_form, under, vectors_of
+from reprlab.models.derived.fusion import Fusion, FusionOptions
+from reprlab.models.neural import NeuralModel, to_numpy
+from reprlab.models.registry import register
+from reprlab.nn.encoder import Activation, Encoder, Scaling
+from reprlab.nn.encoder_tuning import fine_tune
+from reprlab.nn.portable import OnnxGraph
+from reprlab.nn.standardizer import Standardizer
+from reprlab.options import Fraction, Widths
+from reprlab.routing.fitting import calibrated, with_refusals
+from reprlab.routing.linear import LinearClassifier
+from reprlab.routing.probe import Probe, RoutingModel
+from reprlab.routing.router import ColumnRouter, Router
+from reprlab.routing.tasks import LabelTask, label_tasks
+from reprlab.training.options import TrainingOptions
+from reprlab.training.trainer import Phase
 
-# Vectors, and their labels as a 0/1 matrix.
-Examples = tuple[Any, csr_array]
-BLOCK_CELLS = 1 << 22
-# A search that ends at an edge of its grid goes on in steps of ten, within these.
-WEAKEST, STRONGEST = 1e-3, 1e7
-# With thousands of classes, a higher one takes many times the steps.
-STRONGEST_OF_MANY = 1e5
-# Of strengths that tie, the nearest to this wins. A weaker one may leave out a class of very few rows.
-USUAL = 100
-# A solver holds many copies of the weights. With more than this, sparse vectors get sparse weights.
-MAX_WEIGHTS = 1 << 24
+Share = Annotated[float, Field(gt=0, le=1)]
+MIN_STEPS = 1000
+# A head on unit vectors needs large weights, which it would take long to reach.
+VECTOR_GAIN = 10.0
+ENCODER_BATCH, ENCODER_STEPS = 32, 60
+# Of a long text, while the encoder learns. Each window costs as much memory as one more text.
+ENCODER_WINDOWS = 3
+
+
+class ClassifierOptions(TrainingOptions):
+    default_steps = MIN_STEPS
+
+    # The control's network. With init_from, the encoder is that model's and these three are unused.
+    hidden: Widths = [200, 100]
+    activation: Activation = "sigmoid"
+    scaling: Scaling = "none"
+    # Train only the heads.
+    frozen: bool = False
+    # For a sentence encoder's own weights, which are trained after the heads.
+    encoder_epochs: PositiveInt = 3
+    encoder_learning_rate: PositiveFloat = 5e-5
+    # The share of each class's training examples whose labels are used.
+    label_fraction: Share = 1.0
+    # The same for the validation examples that early stopping sees; null is `label_fraction`.
+    validation_label_fraction: Share | None = None
+    # After each layer.
+    dropout: Fraction = 0.2
+    # Before the first layer.
+    input_dropout: Fraction = 0.0
+    # The share of each target that is spread evenly over the classes.
+    label_smoothing: Fraction = 0.0
 
 
 @dataclass(frozen=True)
-class Classifier:
-    """A fitted classifier. Called with vectors, it returns their predicted labels as a 0/1 matrix."""
+class Labelled:
+    items: Items
+    # Per label column, a 0/1 matrix of examples by classes.
+    targets: list[np.ndarray]
 
-    # A row per feature and a column per class. It is sparse if it would have more than MAX_WEIGHTS cells.
-    weight: np.ndarray | csr_array
-    # Minus infinity for a class that training lacks.
-    bias: np.ndarray
-    # Whether a row may have several labels. Each class is then told from the rest on its own.
-    several: bool
-    converged: bool = True
+    def __len__(self) -> int:
+        return len(self.items)
 
-    def logits(self, vectors: Any) -> np.ndarray:
-        """Return a score for each row of `vectors` and each class."""
-        scores = vectors @ self.weight
-        return (scores.toarray() if issparse(scores) else scores) + self.bias
+    def __getitem__(self, rows: np.ndarray) -> "Labelled":
+        return Labelled(self.items[rows], [target[rows] for target in self.targets])
 
-    def __call__(self, vectors: Any) -> csr_array:
-        step = max(1, BLOCK_CELLS // len(self.bias))
-        blocks = (vectors[start : start + step] for start in range(0, max(1, vectors.shape[0]), step))
-        chosen = (chosen_classes(self.logits(block), self.several) for block in blocks)
-        return vstack([csr_array(block, dtype=np.float32) for block in chosen], "csr")
+    def thinned(self, fraction: float, seed: int) -> "Labelled":
+        return self[choose_rows(self.targets, fraction, seed)]
 
 
-def fit_classifier(
-    examples: Examples, strengths: Sequence[float], held_out: Examples | None = None
-) -> tuple[Classifier, float]:
-    """Fit a classifier, with the strength that scores best on held-out rows.
+@register("classifier")
+class Classifier(NeuralModel, RoutingModel):
+    """Learns to predict labels: from `init_from`'s weights or vectors, or from random weights."""
 
-    Args:
-        examples: A dense or sparse vector per training row, and their classes as a 0/1 matrix.
-        strengths: Values of scikit-learn's C. If the best of several is at an edge, the grid grows.
-        held_out: Examples to choose on. Without them, the middle strength is taken.
+    options: ClassifierOptions
+    accepts = ("text", "binary", "unit", "real")
 
-    Returns:
-        The classifier, and its strength.
+    @classmethod
+    def parents(cls, options: ClassifierOptions) -> Mapping[str, Parent]:
+        return {"init_from": Parent(Vectors)}
+
+    def measure_data(self, data: TrainingData, context: Context) -> dict[str, Any]:
+        tasks, parent = list(map(asdict, label_tasks(data.train, self.name))), context.init_from
+        if isinstance(parent, FineTunable):
+            return {"tasks": tasks, "encoder": parent.encoder().blueprint}
+        if parent is not None:  # it has no weights to go on from, so the heads read its vectors
+            self.parts["parent"] = parent
+            self.form = fit_standard_form(vectors_of(parent, data.train, self.schema), context.seed)
+        widths = [len(self.form["centre"])] if parent else [self.schema.width, *self.options.hidden]
+        scaling = "none" if parent else self.options.scaling
+        return {
+            "tasks": tasks,
+            "encoder": {"widths": widths, "activation": self.options.activation, "scaling": scaling},
+        }
+
+    def fit(self, data: TrainingData, context: Context) -> None:
+        super().fit(data, context)
+        if isinstance(parent := self.parts.get("parent"), SentenceEncoder) and not self.options.frozen:
+            self._tune_encoder(parent, data, context)
+        seen = self._examples(np.arange(len(data.validation)), data, "validation", context)
+        self.router = self._fit_router(data, np.asarray(seen.items))
+
+    @property
+    def tasks(self) -> list[LabelTask]:
+        """The label columns, of which each has an output layer."""
+        return [
+            LabelTask(task["column"], task["classes"], task["several"]) for task in self.metadata["tasks"]
+        ]
+
+    def _classifiers(self) -> list[ColumnRouter]:
+        """Return the output layers as they stand, with no calibration."""
+        layers = self._last_layers()
+        return [
+            ColumnRouter(task, LinearClassifier(layers[f"weight{n}"], layers[f"bias{n}"], task.several))
+            for n, task in enumerate(self.tasks)
+        ]
+
+    def _fit_router(self, data: TrainingData, rows: np.ndarray) -> Router:
+        """Return the output layers as a router, which these `rows` of validation calibrate."""
+        if not len(rows):
+            return Router(self._classifiers())
+        # Its training rows lie closer together than new text would, so validation sets the refusals too.
+        known = self.document_vectors(self.view_split(data.train.sample(MOST_ROWS, 0)))
+        familiarity, columns = Familiarity.fit(known)[0], []
+        vectors = self.document_vectors(self.view_split(data.validation))[rows]
+        for column in self._classifiers():
+            logits = column.classifier.logits(vectors)
+            column = calibrated(column, data.validation, rows, logits)
+            columns.append(with_refusals(column, familiarity.of(vectors), logits))
+        return Router(columns, familiarity)
+
+    def _last_layers(self) -> dict[str, np.ndarray]:
+        layers: Any = list(enumerate(self.heads))
+        weights = {
+            f"weight{place}": np.ascontiguousarray(to_numpy(layer.weight.T)) for place, layer in layers
+        }
+        return weights | {f"bias{place}": to_numpy(layer.bias) for place, layer in layers}
+
+    def predictions(self, items: Items) -> dict[str, list[list[str]]]:
+        router = getattr(self, "router", None) or Router(
+            self._classifiers()
+        )  # a sweep scores it as it trains
+        return router.guesses(self.document_vectors(items))
+
+    def _tune_encoder(self, parent: SentenceEncoder, data: TrainingData, context: Context) -> None:
+        """Train the parent's encoder together with the heads, which already fit its vectors."""
+        encoder, prompt = parent.on_torch(str(self.device)), parent.metadata.get("prompt", "")
+
+        def windows(batch: Labelled, rng: np.random.Generator) -> list[list[str]]:
+            return parent.windows(encoder, np.asarray(batch.items).tolist(), ENCODER_WINDOWS, prompt)[0]
+
+        def head_loss(vectors: Tensor, batch: Labelled) -> Tensor:
+            code = VECTOR_GAIN * vectors
+            return self._mismatch([head(code) for head in self.heads], batch)
+
+        texts = ((name, np.array(getattr(data, name).texts, object)) for name in ("train", "validation"))
+        examples, held_out = (self._examples(items, data, name, context) for name, items in texts)
+        options = TrainingOptions(
+            epochs=self.options.encoder_epochs, min_steps=min(ENCODER_STEPS, self.options.min_steps),
+            batch_size=ENCODER_BATCH, learning_rate=self.options.encoder_learning_rate, clip_norm=1.0,
+        )  # fmt: skip
+        context = replace(context, checkpoints=context.checkpoints and context.checkpoints / "encoder")
+        self.history += fine_tune(
+            encoder, self.heads, (examples, held_out), options, context,
+            name="encoder", windows=windows, head_loss=head_loss, centre=self.form["centre"],
+            prompt=prompt, pooling=parent.options.pooling, max_tokens=parent.options.max_tokens,
+        )  # fmt: skip
+        self.parts["parent"] = parent.with_weights(encoder)
+
+    def view_split(self, split: Split) -> Any:
+        parent = self.parts.get("parent")
+        return self._code(vectors_of(parent, split, self.schema)) if parent else super().view_split(split)
+
+    def view_inputs(self, inputs: Any) -> Any:
+        parent = self.parts.get("parent")
+        return self._code(parent.encode_inputs(inputs)) if parent else super().view_inputs(inputs)
+
+    def _code(self, vectors: Any) -> np.ndarray:
+        return VECTOR_GAIN * standard_form(vectors, self.form)
+
+    def _example(self) -> Items:
+        return np.zeros((1, len(self.form["centre"])), np.float32) if self.parts else super()._example()
+
+    def knows_a_word_of(self, text: str) -> bool:
+        return self.parts["parent"].knows_a_word_of(text) if self.parts else super().knows_a_word_of(text)
+
+    def state(self) -> dict[str, np.ndarray]:
+        return super().state() | {
+            f"form.{key}": array for key, array in (self.form if self.parts else {}).items()
+        }
+
+    def restore(self, state: dict[str, np.ndarray]) -> None:
+        self.form = under("form", state)
+        self.arrays = {key: array for key, array in state.items() if key.startswith("familiar.")}  # format 2
+        super().restore({key: a for key, a in state.items() if not key.startswith(("form.", "familiar."))})
+
+    def build(self) -> None:
+        self.body = Encoder(**self.metadata["encoder"])
+        raw = self.schema.kind == "real" and not self.parts and self.metadata["encoder"]["scaling"] == "none"
+        self.standardizer = Standardizer(self.schema.width) if raw else None
+        width = self.metadata["encoder"]["widths"][-1]
+        self.heads = nn.ModuleList(nn.Linear(width, len(task.classes)) for task in self.tasks)
+
+    def usable(self, items: Items) -> Items:
+        return items  # rows must stay in step with their labels
+
+    def phases(
+        self, train: Items, validation: Items, data: TrainingData, context: Context
+    ) -> Iterator[Phase]:
+        if self.standardizer is not None:
+            self.standardizer.fit(np.asarray(train))
+        if isinstance(context.init_from, FineTunable):
+            self.body.load_state_dict(context.init_from.encoder().state_dict())
+            if self.standardizer is not None:
+                self.standardizer.fold_out_of(self.body.bottom)
+        examples, held_out = (
+            self._examples(train, data, "train", context),
+            self._examples(validation, data, "validation", context),
+        )
+        self.metadata |= {"labelled_examples": len(examples), "labelled_validation_examples": len(held_out)}
+        parameters = (self.heads if self.options.frozen else self).parameters()
+        yield Phase(
+            "finetune",
+            parameters,
+            self.loss,
+            examples,
+            held_out,
+            self.options,
+            self.error,
+            grace_steps=MIN_STEPS // 2,
+        )
+
+    def _examples(self, items: Any, data: TrainingData, split: str, context: Context) -> Labelled:
+        """Stopping on every validation label would use more labels than a small fraction claims."""
+        targets, options = [task.targets(getattr(data, split)) for task in self.tasks], self.options
+        share = (split == "validation" and options.validation_label_fraction) or options.label_fraction
+        rows = np.flatnonzero(np.any([target.any(1) for target in targets], axis=0))
+        return Labelled(items, targets)[rows].thinned(share, context.seed)
+
+    def _logits(self, batch: Items) -> list[Tensor]:
+        with torch.set_grad_enabled(torch.is_grad_enabled() and not self.options.frozen):
+            code = self.embed(batch)
+        return [head(code) for head in self.heads]
+
+    def loss(self, batch: Labelled, rng: np.random.Generator) -> Tensor:
+        """The sum over label columns. An example without a label in one adds nothing to it."""
+        return self._mismatch(self._logits(batch.items), batch)
+
+    def _mismatch(self, scores: list[Tensor], batch: Labelled) -> Tensor:
+        losses, smoothing = [], self.options.label_smoothing
+        for task, logits, array in zip(self.tasks, scores, batch.targets, strict=True):
+            target = self.tensor(array, logits.dtype)
+            if task.several:
+                smooth = target * (1 - smoothing) + smoothing / 2
+                each = F.binary_cross_entropy_with_logits(logits, smooth, reduction="none").sum(1)
+            else:
+                each = F.cross_entropy(logits, target, reduction="none", label_smoothing=smoothing)
+            losses.append((each * target.any(1)).mean())
+        return torch.stack(losses).sum()
+
+    def error(self, batch: Labelled, rng: np.random.Generator) -> Tensor:
+        """The error rate, which still falls after the cross-entropy has turned. The latter breaks ties."""
+        wrong = []
+        for task, logits, target in zip(self.tasks, self._logits(batch.items), batch.targets, strict=True):
+            chosen = chosen_classes(logits.detach().float().cpu().numpy(), task.several)
+            wrong.append(((chosen != target).any(1) & target.any(1)).mean())
+        return float(np.mean(wrong)) + 1e-4 * self.loss(batch, rng)
+
+    def add_to_graph(self, graph: OnnxGraph) -> str:
+        if self.parts:
+            raise InputError("A classifier on another run's vectors is no single graph.")
+        return graph.feed_forward(self.body)
+
+    def as_probe(self) -> Probe:
+        """Return a probe that decides alike, and needs no torch for its output layers."""
+        if not self.parts:
+            return Probe.on(self, self.router)
+        body = Fusion("fusion", FusionOptions(views=[], weights=[1]), self.schema)
+        body.parts["00"] = self.parts["parent"]
+        body.arrays = {
+            f"00.{key}": array
+            for key, array in (self.form | {"scale": np.array([VECTOR_GAIN], np.float32)}).items()
+        }
+        return Probe.on(body, self.router)
+
+    def embed(self, batch: Items) -> Tensor:
+        values = self.dense(batch)
+        if self.standardizer is not None:
+            values = self.standardizer(values)
+        return self.body(values, self.options.dropout, self.options.input_dropout)
+
+
+def choose_rows(targets: list[np.ndarray], fraction: float, seed: int) -> np.ndarray:
+    """That share of each class of the first column, and at least one row of every class of every column.
+
+    A run and its control get the same rows from one seed, and a larger share includes a smaller one.
     """
-    if held_out is None:
-        strength = sorted(strengths)[len(strengths) // 2]
-        return _Problem(*examples).solve(strength), strength
-    (classifier,), strength = fit_folds([examples], strengths, [held_out])
-    return classifier, strength
-
-
-def fit_folds(
-    folds: Sequence[Examples], strengths: Sequence[float], held_out: Sequence[Examples]
-) -> tuple[list[Classifier], float]:
-    """Like `fit_classifier` for each of several `folds`, at the strength that is best on all `held_out`."""
-    grid, problems = sorted(strengths), [_Problem(*fold) for fold in folds]
-    gold, scores = vstack([labels for _, labels in held_out], "csr"), dict[float, float]()
-    strongest = STRONGEST_OF_MANY if isinstance(problems[0].solver, ManyClasses) else STRONGEST
-    while grid:
-        strength = grid.pop(0)
-        fitted = [problem.solve(strength) for problem in problems]
-        predicted = [predict(vectors) for predict, (vectors, _) in zip(fitted, held_out, strict=True)]
-        scores[strength] = _merit(gold, vstack(predicted, "csr"), problems[0].several)
-        if strength == max(scores, key=lambda tried: (scores[tried], -abs(np.log(tried / USUAL)))):
-            best = fitted, strength
-        if grid or len(strengths) == 1:
-            continue
-        if best[1] == max(scores) < strongest:
-            grid.append(10 * best[1])
-        elif best[1] == min(scores) > WEAKEST and scores[best[1]] > min(scores.values()):
-            grid.append(best[1] / 10)
-    return best
-
-
-def _merit(gold: csr_array, predicted: csr_array, several: bool) -> float:
-    """With `several` labels, macro F1 alone would buy a few rare tags with many wrong ones on other rows."""
-    return float(f1_macro(gold, predicted) + several * accuracy_per_example(gold, predicted).mean())
-
-
-class _Problem:
-    """One training set, solved at one strength after another. Each solution starts the next.
-
-    The vectors are centred, unless sparse, and scaled to a mean square norm of 1, so that one grid of
-    strengths suits every model.
-    """
-
-    def __init__(self, vectors: Any, labels: csr_array) -> None:
-        count, width = vectors.shape
-        self.centre = np.zeros(width, np.float32) if issparse(vectors) else vectors.mean(axis=0)
-        rows = (vectors if issparse(vectors) else vectors - self.centre).astype(np.float32, copy=False)
-        self.spread = np.float32(np.sqrt((rows * rows).sum() / count) or 1)
-        rows, sizes = rows / self.spread, labels.sum(axis=0)
-        self.several = bool(labels.sum(axis=1).max() > 1)
-        # A class that no row has, or that every row has, needs no fitting.
-        self.classes = np.flatnonzero((sizes > 0) & (sizes < count))
-        self.fixed_bias = np.where(sizes > 0, np.inf if self.several else 0, -np.inf).astype(np.float32)
-        targets = labels[:, self.classes].astype(np.float32)
-        if issparse(rows) and width * len(self.classes) > MAX_WEIGHTS:
-            self.solver: Any = ManyClasses(csr_array(rows), targets, self.several)
-        else:
-            self.solver = (OneVsRest if self.several or not len(self.classes) else Multinomial)(rows, targets)
-
-    def solve(self, strength: float) -> Classifier:
-        fitted, offsets, converged = self.solver.solve(strength)
-        shape = len(self.classes), len(self.fixed_bias)
-        to_all_classes = csr_array((np.ones(shape[0], np.float32), (range(shape[0]), self.classes)), shape)
-        weight, bias = fitted / self.spread, self.fixed_bias.copy()
-        bias[self.classes] = offsets - self.centre @ weight
-        return Classifier(weight @ to_all_classes, bias, self.several, converged)
+    order = np.random.default_rng(seed).permutation(len(targets[0]))
+    first = targets[0][order]
+    classes = np.where(first.any(1), first.argmax(1), -1)
+    groups = [order[classes == label] for label in np.unique(classes)]
+    chosen = [rows[: max(1, round(fraction * len(rows)))] for rows in groups]
+    chosen += [order[members][:1] for target in targets for members in target[order].T]
+    return np.unique(np.concatenate(chosen))

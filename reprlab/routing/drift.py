@@ -11,14 +11,16 @@ from reprlab.data.corpus import Corpus
 from reprlab.data.stop_words import FOR_TOPICS
 from reprlab.data.vocabulary import Tokenised
 from reprlab.errors import InputError
-from reprlab.metrics.neighbours import nearest
+from reprlab.metrics.familiarity import REFUSED_SHARE, Familiarity, least_familiar
 from reprlab.metrics.uncertainty import holm
 from reprlab.models.base import Model
 from reprlab.models.derived.base import fit_standard_form, standard_form, vectors_of
+from reprlab.routing.router import Router
 
 ALARM = 0.01
 FEWEST_ROWS, MOST_ROWS, INDEX_ROWS = 20, 2000, 20_000
-UNFAMILIAR_SHARE = 0.1
+# The first test counts the texts that are less familiar than all but this share of held-out ones.
+TAIL = 0.1
 PERMUTATIONS, SHARPNESS = 999, 5
 SHOWN_WORDS = 10
 
@@ -30,22 +32,23 @@ class Drift:
     drifted: bool
     # The chance of so large a difference if nothing had changed, corrected for the two tests.
     p: float
-    # The share of new texts that lie further from the training text than nine in ten held-out ones do.
+    # The share of new texts that are unfamiliar, which is why `predict` would refuse them.
     unfamiliar_share: float
+    # Of a test of whether the new texts are less familiar than held-out ones.
     unfamiliar_p: float
     # Of a test of whether the new texts fall in other places, or in other shares, than held-out ones.
     mix_p: float
     more_frequent_words: list[str]
     less_frequent_words: list[str]
-    # For each new text, its cosine with the nearest training text, whether that is `unfamiliar`, and how many
-    # `copies` it has among the new texts.
+    # For each new text, its `familiarity`, whether it is `unfamiliar`, and how many `copies`
+    # it has among the new texts.
     rows: pd.DataFrame
 
     def causes(self) -> list[str]:
         """Return a sentence on each test that raised the alarm, and none if there was no alarm."""
         sentences = [
-            f"{self.unfamiliar_share:.0%} of its rows are unlike any training text, where "
-            f"{UNFAMILIAR_SHARE:.0%} is usual.",
+            f"Its rows are less like the training text than usual. {self.unfamiliar_share:.0%} are "
+            f"unfamiliar, where up to {REFUSED_SHARE:.0%} is usual.",
             "Its mix of themes differs.",
         ]
         corrected = holm([self.unfamiliar_p, self.mix_p])
@@ -58,9 +61,10 @@ class DriftCheck:
     Args:
         model: A model of text.
         corpus: The corpus that it was trained on.
+        router: The router on its vectors, which then says which texts are unfamiliar.
     """
 
-    def __init__(self, model: Model, corpus: Corpus) -> None:
+    def __init__(self, model: Model, corpus: Corpus, router: Router | None = None) -> None:
         if corpus.trains_on_every_document:
             raise InputError(
                 "Drift needs held-out documents, and a corpus with `query` holds out only queries."
@@ -78,9 +82,10 @@ class DriftCheck:
         )
         vectors = vectors_of(model, train, corpus.schema)
         self.model, self.form, self.texts = model, fit_standard_form(vectors, 0), held_out.texts
-        self.index = standard_form(vectors, self.form)
-        self.reference = standard_form(vectors_of(model, held_out, corpus.schema), self.form)
-        self.usual = self._familiarity(self.reference)
+        self.router, self.familiarity = router, Familiarity.fit(vectors)[0]
+        held_out_vectors = vectors_of(model, held_out, corpus.schema)
+        self.reference = standard_form(held_out_vectors, self.form)
+        self.usual = self.familiarity.of(held_out_vectors)
 
     def __call__(self, texts: list[str]) -> Drift:
         """Test a batch of `texts`. Blank ones take no part, and copies count once."""
@@ -91,19 +96,20 @@ class DriftCheck:
             raise InputError(
                 f"There are {len(counted)} different texts, and a test of drift needs at least {FEWEST_ROWS}."
             )
-        rows = standard_form(self.model.encode_known(texts), self.form)
-        familiarity, edge = self._familiarity(rows), np.quantile(self.usual, UNFAMILIAR_SHARE)
-        counts = [[(own < edge).sum(), (own >= edge).sum()] for own in (familiarity[counted], self.usual)]
+        vectors = self.model.encode_known(texts)
+        rows, familiarity = standard_form(vectors, self.form), self.familiarity.of(vectors)
+        edge = np.quantile(self.usual, TAIL)
+        counts = [[(side < edge).sum(), (side >= edge).sum()] for side in (familiarity[counted], self.usual)]
         unfamiliar_p = float(fisher_exact(counts, "greater").pvalue)
         mix_p = _mix_p(rows[counted], self.reference)
-        p, share = min(holm([unfamiliar_p, mix_p])), float(np.mean(familiarity[counted] < edge))
-        columns = {"familiarity": familiarity.astype(float).round(4), "unfamiliar": familiarity < edge}
+        is_unfamiliar = familiarity < least_familiar(self.usual)
+        if self.router:
+            is_unfamiliar = self.router.decide(vectors, np.ones(len(texts), bool))[0].is_unfamiliar
+        p, share = min(holm([unfamiliar_p, mix_p])), float(is_unfamiliar[counted].mean())
+        columns = {"familiarity": familiarity.astype(float).round(4), "unfamiliar": is_unfamiliar}
         table = pd.DataFrame(columns | {"copies": np.bincount(groups)[groups] - 1}, filled)
         words = self._changed_words([texts[row] for row in counted])
         return Drift(p < ALARM, p, share, unfamiliar_p, mix_p, *words, table.reindex(range(total)))
-
-    def _familiarity(self, rows: np.ndarray) -> np.ndarray:
-        return np.einsum("ij,ij->i", rows, self.index[nearest(rows, self.index, 1)[:, 0]])
 
     def _changed_words(self, texts: list[str]) -> tuple[list[str], list[str]]:
         """Those whose share of texts has risen or fallen most surely."""

@@ -17,14 +17,14 @@ from reprlab.metrics.neighbours import nearest
 from reprlab.metrics.products import stacked
 from reprlab.metrics.reduction import principal_axes
 from reprlab.metrics.retrieval import unit_rows
-from reprlab.routing.classifier import Classifier, Examples, fit_classifier
+from reprlab.routing.linear import Examples, LinearClassifier, fit_classifier
 
 # Labels are few while the middle class has fewer rows than this. The strength is then fixed, since
 # choosing it would take more labels.
 FEW_ROWS, STRENGTH = 25, 20.0
 MOST_POOL, POOL_PER_CLASS, WIDTH, NEIGHBOURS, ROUNDS = 15_000, 60, 256, 10, 4
 # How far the classes' estimated sizes are drawn towards equal. Names alone make a few classes take too much.
-EVENING, EVENING_WITHOUT_LABELS = 0.15, 0.35
+CLASS_BALANCING, CLASS_BALANCING_WITHOUT_LABELS = 0.15, 0.35
 
 
 def are_few(labels: csr_array) -> bool:
@@ -43,7 +43,7 @@ def name_examples(classes: Sequence[str], described: Mapping[str, str]) -> list[
     return examples
 
 
-class Pool:
+class UnlabelledPool:
     """Unlabelled dense `vectors`, with each one's neighbours."""
 
     def __init__(self, vectors: np.ndarray) -> None:
@@ -64,32 +64,34 @@ class Pool:
         self.smooth = np.asarray(unit_rows(unit + self.graph @ unit_rows(unit + self.graph @ unit)))
 
     def guesses(
-        self, vectors: np.ndarray, labels: np.ndarray, evening: float
+        self, vectors: np.ndarray, labels: np.ndarray, balancing: float
     ) -> tuple[np.ndarray, np.ndarray]:
         """Return a class for each of its rows and how sure that is, from `vectors` with `labels`."""
         unit = np.asarray(unit_rows((vectors - self.centre) @ self.axes))
         known = unit_rows(
             unit + self.smooth[nearest(unit, np.asarray(unit_rows(self.rows)), NEIGHBOURS)].mean(axis=1)
         )
-        regression, lessons = _regression(), (known, labels, np.ones(len(labels)))
+        regression, examples = _regression(), (known, labels, np.ones(len(labels)))
         for _ in range(ROUNDS):
-            chances = own = softmax(2 * _logits(_fitted(regression, *lessons), self.smooth), axis=1)
+            chances = own = softmax(2 * _logits(_fitted(regression, *examples), self.smooth), axis=1)
             for _ in range(2):
                 chances = (own + self.graph @ chances) / 2
-            sizes = chances.mean(axis=0) ** (1 - evening)
+            sizes = chances.mean(axis=0) ** (1 - balancing)
             for _ in range(10):
                 chances *= sizes / chances.mean(axis=0).clip(1e-12)
                 chances /= chances.sum(axis=1, keepdims=True)
             found = regression.classes_[chances.argmax(axis=1)], chances.max(axis=1)
-            lessons = _with_guesses(known, labels, self.smooth, *found)
+            examples = _with_guesses(known, labels, self.smooth, *found)
         return found
 
-    def teach(self, vectors: np.ndarray, labels: np.ndarray, classes: int, evening: float) -> Classifier:
+    def teach(
+        self, vectors: np.ndarray, labels: np.ndarray, classes: int, balancing: float
+    ) -> LinearClassifier:
         """Return a classifier of that many `classes`, fitted to the examples and to its `guesses`."""
-        lessons = _with_guesses(
-            (vectors - self.centre) @ self.axes, labels, self.rows, *self.guesses(vectors, labels, evening)
+        examples = _with_guesses(
+            (vectors - self.centre) @ self.axes, labels, self.rows, *self.guesses(vectors, labels, balancing)
         )
-        fitted = _fitted(_regression(), *lessons)
+        fitted = _fitted(_regression(), *examples)
         offsets = _logits(fitted, np.zeros((1, self.axes.shape[1]), np.float32))[0]
         weight, bias = (
             np.zeros((len(self.centre), classes), np.float32),
@@ -97,16 +99,16 @@ class Pool:
         )
         weight[:, fitted.classes_] = _logits(fitted, self.axes) - offsets
         bias[fitted.classes_] = offsets - self.centre @ weight[:, fitted.classes_]
-        return Classifier(weight, bias, several=False)
+        return LinearClassifier(weight, bias, several=False)
 
 
-def fit_few(examples: Examples, names: Examples | None, pool: Pool | None) -> Classifier:
+def fit_few(examples: Examples, names: Examples | None, pool: UnlabelledPool | None) -> LinearClassifier:
     """Fit a classifier to labelled `examples` and the classes' `names`, and then to a `pool` as well."""
     vectors, labels = together(examples, names)
     if pool is None or labels.sum(axis=1).max() > 1 or len(np.unique(labels.indices)) < 2:
         return fit_classifier((vectors, labels), [STRENGTH])[0]
-    evening = EVENING if examples[1].nnz else EVENING_WITHOUT_LABELS
-    return pool.teach(vectors, labels.indices, labels.shape[1], evening)
+    balancing = CLASS_BALANCING if examples[1].nnz else CLASS_BALANCING_WITHOUT_LABELS
+    return pool.teach(vectors, labels.indices, labels.shape[1], balancing)
 
 
 def together(examples: Examples, more: Examples | None) -> Examples:

@@ -1,17 +1,16 @@
-"""A model's decisions on new texts as a table: labels, confidences, and why a text is left to a person."""
+"""A router's decisions on new texts as a table: labels, confidences, and why a text is left to a person."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from reprlab.data.readers.corrections import ACCEPT, GUESS
-from reprlab.metrics import calibration, promise
+from reprlab.metrics.promise import CONFIDENCE
 from reprlab.models.base import Model
-from reprlab.models.capabilities import Probabilities
-from reprlab.models.predicting import NO_WORD, Decisions, Predicting, promised_threshold, tally_of
 from reprlab.progress import progress
+from reprlab.routing.probe import require_router
+from reprlab.routing.router import NO_WORD, Decisions, Router
 
 BLOCK_ROWS = 4096
 
@@ -20,55 +19,59 @@ def route(
     model: Model,
     inputs: Any,
     precision: float | None = None,
-    confidence: float = promise.CONFIDENCE,
-    tell: Callable[[str], Any] = str,
+    confidence: float = CONFIDENCE,
     *,
-    for_review: bool = False,
+    with_guess: bool = False,
 ) -> pd.DataFrame:
     """Predict each text's label.
 
     Args:
-        model: A model that gives probabilities, such as a `probe`.
+        model: A model that carries a router, such as a `probe`.
         inputs: Texts, or rows of numbers.
         precision: As for `predict`.
         confidence: The same.
-        tell: Is given a sentence on what each column's labels are worth.
-        for_review: Add `guess` and a blank `accept`, by which `corrections` knows what a person has said.
+        with_guess: Add `guess`, the likeliest label, which a refused text has too.
 
     Returns:
         A row per text: `label`, `confidence`, `runner_up`, and the `reason` for an empty label. Several
         labels are joined by ` | `. A label column after the first adds its name, as in `label_topic`.
     """
-    predictor: Predicting = model.require(Probabilities)
-    for task in predictor.label_tasks:
-        if precision is not None:
-            threshold, answered, *_ = promised_threshold(task, precision, confidence)
-            tested = tally_of(task)[-1, promise.ANSWERED]
-            tell(
-                f"With {confidence:.0%} confidence, {task['column']} is right at least "
-                f"{100 * precision:g}% of the time from a confidence of {threshold:.3f}, on text like the "
-                f"corpus's. That covers {answered / tested:.1%} of the {tested:,.0f} rows that tested it."
-            )
-        elif task.get("labelled_rows") == 0:
-            tell(
-                f"No row has a {task['column']} yet, so the accuracy is unknown and the confidences are "
-                "guesses. `reprlab suggest` lists the rows to label first."
-            )
+    routing = require_router(model)
     rows, blocks = model.schema.texts(inputs) if model.schema.kind == "text" else np.asarray(inputs), []
     for start in progress(range(0, max(1, len(rows)), BLOCK_ROWS), "predicting", delay=2):
         columns = dict[str, Any]()
-        for place, own in enumerate(
-            predictor.decisions(rows[start : start + BLOCK_ROWS], precision, confidence)
+        for place, found in enumerate(
+            routing.decisions(rows[start : start + BLOCK_ROWS], precision, confidence)
         ):
-            named = _columns(own) | ({GUESS: _guesses(own)} if for_review else {})
-            columns |= {name + f"_{own.task['column']}" * bool(place): v for name, v in named.items()}
-        blocks.append(pd.DataFrame(columns | ({ACCEPT: ""} if for_review else {})))
+            cells = _cells(found)
+            if with_guess:
+                cells["guess"] = list(map(" | ".join, found.task.names(found.guessed)))
+            columns |= {name + f"_{found.task.column}" * bool(place): v for name, v in cells.items()}
+        blocks.append(pd.DataFrame(columns))
     return pd.concat(blocks, ignore_index=True)
 
 
-def _columns(found: Decisions) -> dict[str, Any]:
-    """Where the label is left empty, the runner-up is the best guess."""
-    others, classes = np.where(found.chosen, -1, found.chances), np.array(found.task["classes"], object)
+def promise_sentences(router: Router, precision: float | None, confidence: float) -> Iterator[str]:
+    """Yield a sentence on what each column's labels are worth, or raise InputError for `precision`."""
+    for column in router.columns:
+        name = column.task.column
+        if precision is not None:
+            threshold, coverage = column.threshold(precision, confidence)
+            yield (
+                f"With {confidence:.0%} confidence, {name} is right at least {100 * precision:g}% of the "
+                f"time from a confidence of {threshold:.3f}, on text like the corpus's. That covers "
+                f"{coverage:.1%} of the {column.tested_rows:,} rows that tested it."
+            )
+        elif column.labelled_rows == 0:
+            yield (
+                f"No row has a {name} yet, so the accuracy is unknown and the confidences are guesses. "
+                "`reprlab suggest` lists the rows to label first."
+            )
+
+
+def _cells(found: Decisions) -> dict[str, Any]:
+    """Return the columns for one label column. Where the label is empty, the runner-up is the best guess."""
+    others, classes = np.where(found.chosen, -1, found.probabilities), np.array(found.task.classes, object)
     has_another = (found.reasons != NO_WORD) & (others.max(axis=1) >= 0)
     return {
         "label": list(map(" | ".join, found.labels)),
@@ -76,15 +79,3 @@ def _columns(found: Decisions) -> dict[str, Any]:
         "runner_up": np.where(has_another, classes[others.argmax(axis=1)], ""),
         "reason": found.reasons.astype(object),
     }
-
-
-def _guesses(found: Decisions) -> list[str]:
-    """The best guess for each text, also for one that is refused."""
-    classes, chosen = (
-        np.array(found.task["classes"], object),
-        calibration.decide(found.chances, found.task["several"])[0],
-    )
-    return [
-        " | ".join(classes[row]) * (reason != NO_WORD)
-        for row, reason in zip(chosen, found.reasons, strict=True)
-    ]

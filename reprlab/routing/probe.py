@@ -1,33 +1,101 @@
-"""The model `probe`: any run's vectors with the classifier on top. Evaluation and `predict` use this one."""
+"""Models that carry a router, and the plainest of them, `probe`: any run's vectors with a router on top."""
 
-from collections.abc import Mapping
-from functools import reduce
-from typing import Annotated, Any
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 from pydantic import Field, PositiveFloat
-from scipy.sparse import csr_array, issparse, vstack
+from scipy.sparse import issparse
 
 from reprlab.data.corpus import Split, TrainingData
-from reprlab.data.folds import choosing_folds, fold_numbers
-from reprlab.metrics.calibration import decide
-from reprlab.metrics.familiarity import MOST_ROWS, fit_familiarity
-from reprlab.metrics.products import stacked
-from reprlab.models.base import Context
+from reprlab.errors import InputError, suggest
+from reprlab.metrics.promise import CONFIDENCE
+from reprlab.models.base import Context, Model
 from reprlab.models.capabilities import Portable
-from reprlab.models.derived.base import OnParent, under
-from reprlab.models.predicting import LabelTask, Predicting, label_tasks
+from reprlab.models.derived.base import OnParent
 from reprlab.models.registry import register
-from reprlab.nn.portable import Graph
+from reprlab.models.traits import Traits
+from reprlab.nn.portable import OnnxGraph
 from reprlab.options import Options
-from reprlab.routing.classifier import Classifier
-from reprlab.routing.lessons import Lessons
+from reprlab.routing.fitting import fit_to_every_label, fit_to_training
+from reprlab.routing.router import Decisions, Router
+from reprlab.routing.storage import ROUTER_FILE, load_router, save_router, stored_router
+from reprlab.routing.tasks import label_tasks
 
-# No further fold is fitted once this many rows have tested a router, since more hardly move its promise.
-ENOUGH_TESTED = 5000
-# With fewer tested rows, what is ordinary is judged on all rows instead.
-FEWEST_TESTED = 100
-SPARSE_PARTS = ("data", "indices", "indptr")
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class RoutingModel(Model):
+    """A model whose `router` turns its vectors into labels."""
+
+    supervised = True
+    router: Router
+
+    def decisions(
+        self, inputs: Any, precision: float | None = None, confidence: float = CONFIDENCE
+    ) -> list[Decisions]:
+        """Return the router's decisions on `inputs`. The arguments are those of `predict`."""
+        vectors = self.encode_inputs(inputs)
+        has_known_word = np.ones(vectors.shape[0], bool)
+        if self.schema.kind == "text":
+            has_known_word[:] = list(map(self.knows_a_word_of, self.schema.texts(inputs)))
+        return self.router.decide(vectors, has_known_word, precision, confidence)
+
+    def predict(
+        self, texts: Any, precision: float | None = None, confidence: float = CONFIDENCE
+    ) -> dict[str, list[list[str]]]:
+        """Give each text its labels.
+
+        Args:
+            texts: As for `encode`.
+            precision: The share of the labels that must be right. Texts that are too unsure for it get none.
+            confidence: The chance that this promise holds, on text like the corpus's.
+
+        Returns:
+            For each label column, a list of labels for each text. It is empty for a text that is like nothing
+            in training, or like the examples of "none of these".
+        """
+        return {found.task.column: found.labels for found in self.decisions(texts, precision, confidence)}
+
+    def predict_proba(self, texts: Any, label: str | None = None) -> "pd.DataFrame":
+        import pandas as pd
+
+        classes = {task.column: task.classes for task in self.router.tasks}
+        if (column := label or next(iter(classes))) not in classes:
+            raise InputError(f"label: the model predicts no column {column!r}. {suggest(column, classes)}")
+        return pd.DataFrame(
+            self.router.probabilities(self.encode_inputs(texts))[column], columns=classes[column]
+        )
+
+    def predictions(self, items: Any) -> dict[str, list[list[str]]]:
+        return self.router.guesses(self.document_vectors(items))
+
+    def _save_files(self, folder: Path) -> None:
+        self.metadata["tasks"] = list(map(asdict, self.router.tasks))
+        super()._save_files(folder)
+        save_router(self.router, folder / ROUTER_FILE)
+
+    def _load_files(self, folder: Path) -> None:
+        super()._load_files(folder)
+        if (folder / ROUTER_FILE).exists():
+            self.router = load_router(folder / ROUTER_FILE)
+            return
+        # Before format 3, the router lay among the model's own facts and arrays.
+        self.router, self.arrays = stored_router(self.metadata, self.arrays | self._last_layers()), {}
+
+    def _last_layers(self) -> dict[str, np.ndarray]:
+        """Return the classifiers' arrays, as `stored_router` names them, if they are part of a network."""
+        return {}
+
+
+def require_router(model: Model) -> RoutingModel:
+    """Return the `model` itself if it carries a router, and raise InputError if not."""
+    if not isinstance(model, RoutingModel):
+        raise InputError(f"The model {model.name} does not give probabilities of labels.")
+    return model
 
 
 class ProbeOptions(Options):
@@ -36,167 +104,41 @@ class ProbeOptions(Options):
 
 
 @register("probe")
-class ProbeModel(OnParent, Predicting):
-    """Logistic regression on its parent's frozen vectors, with calibrated confidences.
-
-    `learn` fits it to the training split, which is what the leaderboard scores. `learn_every_label` then
-    makes the router that people use.
-    """
+class Probe(OnParent, RoutingModel):
+    """Logistic regression on its parent's frozen vectors, with calibrated confidences."""
 
     options: ProbeOptions
-    learns_every_label = True
+    traits = Traits(learns_every_label=True, tier=2)
+
+    @classmethod
+    def on(cls, parent: Model, router: Router) -> "Probe":
+        """Return the probe whose `router` was fitted on the vectors of `parent`."""
+        probe = cls("probe", ProbeOptions(), parent.schema)
+        probe.parts["parent"], probe.router = parent, router
+        probe.metadata = {key: parent.metadata[key] for key in ("requirements",) if key in parent.metadata}
+        return probe
 
     def fit(self, data: TrainingData, context: Context) -> None:
         self.adopt(context)
-        vectors = [self.view_split(split) for split in (data.train, data.validation)]
-        self.learn(label_tasks(data.train, self.name), data.train, data.validation, vectors)
-        self.learn_every_label(data.train, [data.validation, *filter(None, [context.spare_labels])])
-
-    def learn(
-        self, tasks: list[LabelTask], train: Split, validation: Split, vectors: list[Any]
-    ) -> dict[str, list[list[str]]]:
-        """Fit a classifier for each of `tasks`, on the `vectors` of the two splits.
-
-        Returns:
-            For each column whose validation rows were too few to choose on, the labels that were predicted
-            for the rows of its `choosing_folds`, one fold after another.
-        """
-        self.metadata |= {"tasks": tasks, "strengths": [], "converged": []}
-        both, out_of_fold = train.followed_by(validation), {}
-        for place, task in enumerate(tasks):
-            lessons, strengths = (
-                Lessons(self.parent, task, both, stacked(vectors), len(train)),
-                self.options.strengths,
-            )
-            if not self.memorises and (folds := choosing_folds(train, validation, task["column"])):
-                fitted, strength = lessons.fit_folds(folds, strengths)
-                guesses = vstack(
-                    [own(lessons.vectors[asked]) for own, (_, asked) in zip(fitted, folds, strict=True)]
-                )
-                out_of_fold[task["column"]] = [
-                    [lessons.classes[c] for c in row] for row in guesses.tolil().rows
-                ]
-                strengths = [strength]
-            taught, held_out = np.split(lessons.labelled, [np.searchsorted(lessons.labelled, len(train))])
-            self._keep(place, *lessons.fit(taught, strengths, held_out))
-        self.calibrate(validation, items=vectors[1])
-        return out_of_fold
-
-    def learn_every_label(self, train: Split, held_out: list[Split]) -> None:
-        """Fit it again, at the strengths that it has, to `train` and the `held_out` splits together.
-
-        Each labelled row also tests a fit that lacks it, for the temperature, the promise and refusals.
-        """
-        splits = [split for split in (train, *held_out) if len(split)]
-        rows, vectors = reduce(Split.followed_by, splits), stacked(list(map(self.view_split, splits)))
-        strengths = {
-            task["column"]: own
-            for task, own in zip(self.label_tasks, self.metadata["strengths"], strict=True)
-        }
-        self.arrays, groups, unseen = {}, rows.groups, []
-        self.metadata |= {
-            "tasks": label_tasks(rows, self.name),
-            "strengths": [],
-            "converged": [],
-            "every_label": True,
-        }
-        known = np.sort(
-            np.random.default_rng(0).permutation(np.unique(groups, return_index=True)[1])[:MOST_ROWS]
-        )
-        clusters, nearness = fit_familiarity(vectors[known])
-        for place, task in enumerate(self.label_tasks):
-            lessons = Lessons(self.parent, task, rows, vectors, len(rows))
-            own = [strengths[task["column"]]] if task["column"] in strengths else self.options.strengths
-            self._keep(place, *lessons.fit(lessons.labelled, own))
-            # A parent that knows its training rows by heart would flatter them.
-            tested, logits = _out_of_fold(
-                lessons, rows, len(train) * self.memorises, self.metadata["strengths"][-1]
-            )
-            self.calibrate_task(task, rows, tested, logits)
-            if not place:
-                chosen, sureness = decide(self._chances(task, logits), task["several"])
-                guessed = csr_array(chosen)
-                self.arrays |= {
-                    "tested.rows": tested,
-                    "tested.sureness": sureness,
-                    "tested.classes": guessed.indices,
-                    "tested.starts": guessed.indptr,
-                }
-            task["labelled_rows"] = len(lessons.labelled)
-            if len(tested) < FEWEST_TESTED:
-                tested, logits = known, self._classifier(place).logits(vectors[known])
-            is_known = np.isin(tested, known)
-            unseen.append((nearness[np.searchsorted(known, tested[is_known])], logits[is_known]))
-        self.learn_refusals(clusters, unseen)
-
-    def tested_guesses(self) -> dict[int, tuple[list[str], float]]:
-        """Return each row's labels and confidence from a fit without it, by its number in all splits."""
-        classes, found = np.array(self.label_tasks[0]["classes"], object), under("tested", self.arrays)
-        if not found:
-            return {}
-        guesses = np.split(classes[found["classes"]], found["starts"][1:-1])
-        return {
-            int(row): (own.tolist(), round(float(sureness), 3))
-            for row, own, sureness in zip(found["rows"], guesses, found["sureness"], strict=False)
-        }
-
-    def _keep(self, place: int, classifier: Classifier, strength: float) -> None:
-        known = slice(len(self.label_tasks[place]["classes"]))
-        weight = classifier.weight[:, known]
-        if issparse(weight):
-            self.arrays |= {f"weight{place}.{part}": getattr(weight, part) for part in SPARSE_PARTS}
-        else:
-            self.arrays[f"weight{place}"] = np.ascontiguousarray(weight)
-        # A class that every row has gets an infinite bias, which no file should hold.
-        self.arrays[f"bias{place}"] = classifier.bias[known].clip(-1e4, 1e4)
-        self.metadata["strengths"].append(strength)
-        self.metadata["converged"].append(bool(classifier.converged))
-
-    def _classifier(self, place: int) -> Classifier:
-        several = self.label_tasks[place]["several"]
-        return Classifier(_weight(self.arrays, place), self.arrays[f"bias{place}"], several)
-
-    @property
-    def classifiers(self) -> list[Classifier]:
-        """The classifier of each label column."""
-        return list(map(self._classifier, range(len(self.label_tasks))))
+        splits: Sequence[Split] = [data.train, data.validation, *filter(None, [context.spare_labels])]
+        vectors, tasks = list(map(self.view_split, splits)), label_tasks(data.train, self.name)
+        strengths = self.options.strengths
+        scored = fit_to_training(self.parent, tasks, (data.train, data.validation), vectors[:2], strengths)[0]
+        self.router = fit_to_every_label(self.parent, scored, splits, vectors, strengths)
 
     @property
     def memorises(self) -> bool:
         return self.parent.memorises  # its vectors are its parent's
 
-    def class_logits(self, items: Any) -> list[np.ndarray]:
-        return [classifier.logits(items) for classifier in self.classifiers]
-
     def document_vectors(self, items: Any) -> Any:
         return items
 
-    def add_to_graph(self, graph: Graph) -> str:
+    def add_to_graph(self, graph: OnnxGraph) -> str:
         vectors = self.parent.require(Portable).add_to_graph(graph)
-        for task, own in zip(self.label_tasks, self.classifiers, strict=True):
-            weight = own.weight if isinstance(own.weight, np.ndarray) else own.weight.toarray()
-            logits = graph.linear(vectors, weight / task["temperature"], own.bias / task["temperature"])
-            chances = graph.apply("Sigmoid" if task["several"] else "Softmax", logits)
-            graph.predictions[task["column"]] = (chances, task["classes"], task["several"])
+        for column in self.router.columns:
+            task, temperature, weight = column.task, column.calibration.temperature, column.classifier.weight
+            dense: Any = weight.toarray() if issparse(weight) else weight  # type: ignore[union-attr]
+            logits = graph.linear(vectors, dense / temperature, column.classifier.bias / temperature)
+            probabilities = graph.apply("Sigmoid" if task.several else "Softmax", logits)
+            graph.predictions[task.column] = (probabilities, task.classes, task.several)
         return vectors
-
-
-def _out_of_fold(lessons: Lessons, rows: Split, first: int, strength: float) -> tuple[np.ndarray, np.ndarray]:
-    """Return labelled rows from the `first` on, and their logits from fits without them or their copies."""
-    labels, groups = rows.labels(lessons.task["column"]), rows.groups
-    usable = lessons.labelled[~np.isin(groups[lessons.labelled], groups[:first])]
-    folds = fold_numbers(groups[usable], [labels[row] for row in usable])
-    tested, logits = [usable[:0]], [np.zeros((0, len(lessons.classes)), np.float32)]
-    for fold in np.unique(folds):
-        seen = np.setdiff1d(lessons.labelled, asked := usable[folds == fold])
-        if len(seen) and sum(map(len, tested)) < ENOUGH_TESTED:
-            tested.append(asked)
-            logits.append(lessons.fit(seen, [strength])[0].logits(lessons.vectors[asked]).clip(-30, 1e4))
-    return np.concatenate(tested), np.concatenate(logits)
-
-
-def _weight(arrays: Mapping[str, np.ndarray], place: int) -> np.ndarray | csr_array:
-    if f"weight{place}" in arrays:
-        return arrays[f"weight{place}"]
-    data, indices, starts = (arrays[f"weight{place}.{part}"] for part in SPARSE_PARTS)
-    return csr_array((data, indices, starts), (len(starts) - 1, len(arrays[f"bias{place}"])))

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from reprlab.models.base import Model
-from reprlab.models.capabilities import Probabilities
 from reprlab.models.derived.base import fit_standard_form, standard_form
 from reprlab.progress import progress
+from reprlab.routing.probe import RoutingModel
 
 # The picks are spread over this many times as many of the least sure texts.
 POOL = 5
@@ -36,18 +36,16 @@ def suggest(model: Model, texts: list[str], count: int, seed: int = 0) -> pd.Dat
     if not len(places):
         return table
     vectors, doubt = model.document_vectors(items), np.ones(len(places))
-    if isinstance(model, Probabilities):
-        task = model.metadata["tasks"][0]
-        chances = model.class_probabilities(items)[task["column"]]
+    if isinstance(model, RoutingModel):
+        task = model.router.tasks[0]
+        chances = model.router.probabilities(vectors)[task.column]
         ranked = np.sort(np.pad(chances, ((0, 0), (1, 0))), axis=1)
         doubt = (
-            1 - 2 * np.abs(chances - 0.5).min(axis=1)
-            if task["several"]
-            else 1 - ranked[:, -1] + ranked[:, -2]
+            1 - 2 * np.abs(chances - 0.5).min(axis=1) if task.several else 1 - ranked[:, -1] + ranked[:, -2]
         )
-        table["guess"] = np.array(task["classes"], object)[chances.argmax(axis=1)]
+        table["guess"] = np.array(task.classes, object)[chances.argmax(axis=1)]
         table["confidence"] = ranked[:, -1].astype(float).round(4)
-    pool = np.argsort(-doubt, kind="stable")[: POOL * count if isinstance(model, Probabilities) else None]
+    pool = np.argsort(-doubt, kind="stable")[: POOL * count if isinstance(model, RoutingModel) else None]
     if count >= len(places):
         return table.iloc[pool].assign(stands_for=1)
     rows = standard_form(vectors[pool], fit_standard_form(vectors[pool], seed, WIDTH))

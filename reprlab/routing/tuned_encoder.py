@@ -19,11 +19,11 @@ from reprlab.models.base import Context, Model, Parent
 from reprlab.models.baselines.sentence_encoder import SentenceEncoder
 from reprlab.models.derived.base import OnParent, vectors_of
 from reprlab.models.derived.fusion import Fusion
-from reprlab.models.predicting import label_tasks
 from reprlab.models.registry import register
 from reprlab.options import Fraction
 from reprlab.routing import few_labels
-from reprlab.routing.lessons import Lessons
+from reprlab.routing.tasks import label_tasks
+from reprlab.routing.training_rows import TrainingRows
 from reprlab.training.options import TrainingOptions
 
 # A labelled row counts this often beside the guesses, and the least sure guesses of each class are left out.
@@ -77,20 +77,24 @@ class TunedEncoder(OnParent):
     ) -> tuple[list[str], np.ndarray]:
         """Return texts, and for each its share of each class."""
         task, texts = label_tasks(train, self.name)[0], train.texts
-        lessons = Lessons(teacher, task, train, vectors_of(teacher, train, self.schema), len(train))
-        classes, labels = task["classes"], train.labels(task["column"])
-        examples = [(texts[row], labels[row]) for row in lessons.labelled]
-        if lessons.are_few:
+        training = TrainingRows(teacher, task, train, vectors_of(teacher, train, self.schema), len(train))
+        classes, labels = task.classes, train.labels(task.column)
+        examples = [(texts[row], labels[row]) for row in training.labelled]
+        if training.are_few:
             examples += [
-                (text, [classes[n]]) for text, n in few_labels.name_examples(classes, lessons.described)
+                (text, [classes[n]]) for text, n in few_labels.name_examples(classes, training.described)
             ]
         if (
-            lessons.pool
-            and (known := few_labels.together(lessons.at(lessons.labelled), lessons.names))[1].nnz > 1
+            training.pool
+            and (known := few_labels.together(training.at(training.labelled), training.names))[1].nnz > 1
         ):
-            evening = few_labels.EVENING if len(lessons.labelled) else few_labels.EVENING_WITHOUT_LABELS
-            guessed, sureness = lessons.pool.guesses(known[0], known[1].indices, evening)
-            examples, rows = examples * REPEATS, lessons.unlabelled[lessons.pool.kept]
+            balancing = (
+                few_labels.CLASS_BALANCING
+                if len(training.labelled)
+                else few_labels.CLASS_BALANCING_WITHOUT_LABELS
+            )
+            guessed, sureness = training.pool.guesses(known[0], known[1].indices, balancing)
+            examples, rows = examples * REPEATS, training.unlabelled[training.pool.kept]
             for place in np.unique(guessed):
                 in_class = guessed == place
                 sure = rows[in_class & (sureness >= np.quantile(sureness[in_class], UNSURE_SHARE))]

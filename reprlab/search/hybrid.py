@@ -20,10 +20,11 @@ from reprlab.models.baselines.sentence_encoder import SentenceOptions, choose_en
 from reprlab.models.derived.views import View, models_inside, trained_view
 from reprlab.models.derived.weighing import bagged_choice
 from reprlab.models.registry import register
+from reprlab.models.traits import Traits
 from reprlab.nn.hub import SEARCH_ENCODER, EncoderName
 from reprlab.options import Options
 from reprlab.search.judgements import answers_of, as_written
-from reprlab.search.passage_index import Recipe
+from reprlab.search.passage_index import SearchRecipe
 from reprlab.search.ranking import Ranker
 
 # The weights of the words, the encoder and the corpus's view, and the smoothing, where no query chooses them.
@@ -77,8 +78,7 @@ class Hybrid(Model):
     options: HybridOptions
     reads = "text"
     encodes = "nothing"
-    selects_on_labels = True
-    tier = 2
+    traits = Traits(selects_on_labels=True, tier=2)
 
     @classmethod
     def inner_models(cls, options: HybridOptions) -> list[tuple[str, Options]]:
@@ -158,11 +158,11 @@ class Hybrid(Model):
         """The places in a rule of the parts that it has."""
         return [place for place, name in enumerate(("words", "encoder", "view")) if name in self.parts]
 
-    def search_recipe(self) -> Recipe:
+    def search_recipe(self) -> SearchRecipe:
         words, rule = self.parts["words"], np.array(self.metadata["rule"])
         views: list[Any] = [self.parts["encoder"]] if "encoder" in self.parts else []
         views += [_OnStems(self.parts["view"], words)] if "view" in self.parts else []
-        return Recipe(words, views, rule[self._used], rule[-1], self.options.join == "ranks")
+        return SearchRecipe(words, views, rule[self._used], rule[-1], self.options.join == "ranks")
 
     def document_vectors(self, items: Any) -> NoReturn:
         raise InputError("hybrid ranks documents for a query, and has no document vectors.")

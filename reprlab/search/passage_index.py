@@ -19,7 +19,7 @@ from reprlab.metrics.inverted_file import InvertedFile
 from reprlab.metrics.products import stacked
 from reprlab.metrics.retrieval import unit_rows
 from reprlab.models.base import Model
-from reprlab.models.capabilities import QueryScores, Searches
+from reprlab.models.capabilities import QueryScores, Searches, SearchVectors
 from reprlab.progress import progress
 from reprlab.search.unrelated import UNRELATED
 
@@ -29,7 +29,7 @@ INDEX_VERSION = 3
 
 
 @dataclass(frozen=True)
-class Recipe:
+class SearchRecipe:
     """How a model scores passages. One that has no `search_recipe` is its own only part."""
 
     # A model that scores the words of a query, or ranks by a rule of its own.
@@ -44,7 +44,7 @@ class Recipe:
     by_rank: bool = False
 
     @classmethod
-    def of(cls, model: Model) -> "Recipe":
+    def of(cls, model: Model) -> "SearchRecipe":
         if hasattr(model.require(Searches), "search_recipe"):
             return model.search_recipe()  # type: ignore[attr-defined]
         return (
@@ -52,6 +52,18 @@ class Recipe:
             if isinstance(model, QueryScores)
             else cls(None, [model], np.arange(2.0))
         )
+
+
+def passage_vectors(view: Any, texts: list[str]) -> Any:
+    """Return the vector that a model gives each passage that is to be searched."""
+    return view.passage_vectors(texts) if isinstance(view, SearchVectors) else view.encode_known(texts)
+
+
+def query_vectors(view: Any, texts: list[str]) -> Any:
+    """Return the vector that a model gives each query. One is encoded sooner than it is looked up."""
+    if isinstance(view, SearchVectors):
+        return view.query_vectors(texts)
+    return view.encode_known(texts) if len(texts) > 1 else view.encode_inputs(texts)
 
 
 class PassageIndex:
@@ -63,7 +75,9 @@ class PassageIndex:
     With an `identity`, which is a hash of the model, the arrays are cached for the next search.
     """
 
-    def __init__(self, recipe: Recipe, schema: Schema, texts: list[str], identity: str | None = None) -> None:
+    def __init__(
+        self, recipe: SearchRecipe, schema: Schema, texts: list[str], identity: str | None = None
+    ) -> None:
         self.recipe, self.schema, self.texts = recipe, schema, texts
         key = ["index", INDEX_VERSION, identity, texts]
         if identity and (kept := cache.file_of(key)):
@@ -148,7 +162,7 @@ class PassageIndex:
         if vectors and issparse(vectors[0]):
             return arrays | _parts(csr_array(vectors[0].T))
         if vectors:
-            arrays["unrelated"] = np.asarray(unit_rows(self.recipe.views[0].passage_vectors(UNRELATED)))
+            arrays["unrelated"] = np.asarray(unit_rows(passage_vectors(self.recipe.views[0], UNRELATED)))
             # These give the mean and the spread of a query's cosines without computing them all.
             for number, rows in enumerate(vectors if self.recipe.words else []):
                 centre = arrays[f"mean{number}"] = rows.mean(axis=0, dtype=float).astype(np.float32)
@@ -168,5 +182,5 @@ def _parts(matrix: csr_array) -> dict[str, np.ndarray]:
 
 def _vectors(view: Any, pieces: list[str]) -> Any:
     starts = progress(range(0, len(pieces), BLOCK_PASSAGES), "indexing", delay=2)
-    blocks = [unit_rows(view.passage_vectors(pieces[start : start + BLOCK_PASSAGES])) for start in starts]
+    blocks = [unit_rows(passage_vectors(view, pieces[start : start + BLOCK_PASSAGES])) for start in starts]
     return stacked(blocks)

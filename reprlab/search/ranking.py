@@ -18,7 +18,7 @@ from reprlab.metrics.inverted_file import largest
 from reprlab.metrics.retrieval import unit_rows
 from reprlab.models.base import Model
 from reprlab.search.operators import Query, read_query
-from reprlab.search.passage_index import PassageIndex, Recipe
+from reprlab.search.passage_index import PassageIndex, SearchRecipe, query_vectors
 from reprlab.search.unrelated import least_related
 from reprlab.search.wording import Wording
 
@@ -41,7 +41,7 @@ class Hit(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Pool:
+class Candidates:
     """A query's best documents, each by its best passage."""
 
     passages: np.ndarray
@@ -80,7 +80,7 @@ class Ranker:
         marks: Callable[[int], str] = lambda place: "",
         ids: Sequence[str] = (),
     ) -> None:
-        self.model, self.recipe, self.marks, self.ids = model, Recipe.of(model), marks, ids
+        self.model, self.recipe, self.marks, self.ids = model, SearchRecipe.of(model), marks, ids
         self.index = PassageIndex(self.recipe, model.schema, texts, identity)
 
     def search(self, queries: Sequence[str], n: int, among: np.ndarray | None = None) -> Iterator[list[Hit]]:
@@ -94,7 +94,7 @@ class Ranker:
                 for place, score in zip(found, scores, strict=True)
             ]
 
-    def pools(self, queries: Sequence[str], n: int, among: np.ndarray | None = None) -> Iterator[Pool]:
+    def pools(self, queries: Sequence[str], n: int, among: np.ndarray | None = None) -> Iterator[Candidates]:
         """Yield each query's best documents: at least `n`, if there are that many."""
         owners = self.index.owners
         views = self.recipe.views if len(owners) else []
@@ -102,7 +102,7 @@ class Ranker:
             typed = queries[start : start + BLOCK_QUERIES]
             block = [read_query(query, self._wording, self._inflected) for query in typed]
             texts = [query.text for query in block]
-            vectors = [unit_rows(view.query_vectors(list(map(_unshouted, texts)))) for view in views]
+            vectors = [unit_rows(query_vectors(view, list(map(_unshouted, texts)))) for view in views]
             for row, (query, listed) in enumerate(zip(block, self._listed(texts, vectors), strict=False)):
                 dense = [rows[row] for rows in vectors] if self.index.dense else []
                 conditions = [chosen for chosen in (among, query.among) if chosen is not None]
@@ -158,7 +158,7 @@ class Ranker:
 
     def _pool(
         self, query: Query, listed: Any, dense: list[np.ndarray], count: int, allowed: np.ndarray | None
-    ) -> Pool:
+    ) -> Candidates:
         index, named = self.index, self._named_by(query.text)
         coded = np.union1d(named, self._holding_a_code(query.text))
         unknown, is_known = self._unknown_held(query.text), self.model.knows_a_word_of(query.text)
@@ -185,7 +185,7 @@ class Ranker:
         if is_known:
             is_related |= self._related(query.text, passages, scores, listed, dense)
         precedence = np.isin(passages, coded).astype(int) + np.isin(passages, named)
-        return Pool(passages, parts, is_related, precedence, neighbours)
+        return Candidates(passages, parts, is_related, precedence, neighbours)
 
     def _standardising(self, listed: Any, dense: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
         """Return for each part one over the spread of its scores, and their mean. A lone part is left be."""

@@ -12,7 +12,7 @@ from reprlab.data.documents import Documents
 from reprlab.data.readers.rows import one_spelling
 from reprlab.data.readers.spellings import Spellings
 from reprlab.errors import InputError
-from reprlab.models.base import Model
+from reprlab.models.base import Model, require_readout
 
 
 def edited_names(model: Model, source: str, count: int | None, **keys: Any) -> dict[int, str]:
@@ -20,7 +20,10 @@ def edited_names(model: Model, source: str, count: int | None, **keys: Any) -> d
 
     Topics with one name are merged. One whose row is gone, or whose name is blank, is dropped.
     """
-    table, topics = Documents.read(source, text="name", id="topic", **keys), model.readable().at(count).topics
+    table, topics = (
+        Documents.read(source, text="name", id="topic", **keys),
+        require_readout(model).at(count).topics,
+    )
     names = {}
     for typed, name, cells in zip(table.ids, table.texts, table.cells, strict=True):
         with suppress(ValueError):  # a spreadsheet may write 3 as 3.0

@@ -15,9 +15,11 @@ from reprlab.topics.wording import TOP_WORDS
 
 def read_topics(model: Model, train: Split) -> Readout | None:
     """Return the topics of a `model` that was trained on `train`, or None if it has none to describe."""
-    if not (model.topics_from and isinstance(model, Topics) and model.schema.kind == "text"):
+    if not (model.traits.topics_from and isinstance(model, Topics) and model.schema.kind == "text"):
         return None
-    readout = read_tree(model, train) if model.topics_from == "clusters" else _read_vectors(model, train)
+    readout = (
+        read_tree(model, train) if model.traits.topics_from == "clusters" else _read_vectors(model, train)
+    )
     return readout and replace(readout, training_texts=train.fingerprint)
 
 
@@ -27,7 +29,7 @@ def _read_vectors(model: Model, train: Split) -> Readout | None:
     rows = train.sampled_rows(units.MAX_DOCUMENTS, 0)
     split, read = (
         train.take(rows),
-        units.read_components if model.topics_from == "components" else units.read_units,
+        units.read_components if model.traits.topics_from == "components" else units.read_units,
     )
     readout = read(np.asarray(model.encode_split(split)), split, model.schema)
     for topic in readout.topics if readout else []:

@@ -24,7 +24,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from reprlab.data.corpus import Corpus
-    from reprlab.models.base import Model
+    from reprlab.models.capabilities import TopicSpace
+from reprlab.models.base import Model
 
 FORMAT_VERSION = 2
 NO_TOPIC, NO_TOPIC_NAME = -1, "(none)"
@@ -159,7 +160,7 @@ class Readout:
     def strengths(self, model: Model, items: Any) -> np.ndarray:
         """Return the cosine of each of `items`, as their `model` reads them, with each topic."""
         return best_by_owner(
-            centred(model.topic_vectors(items), self.centre) @ self.directions.T, self.owners
+            centred(topic_vectors(model, items), self.centre) @ self.directions.T, self.owners
         )
 
     def is_of(self, corpus: Corpus) -> bool:
@@ -216,6 +217,16 @@ class Readout:
         (folder / "topics.safetensors").write_bytes(
             save({k: np.ascontiguousarray(a) for k, a in arrays.items()})
         )
+
+
+def readout_of(model: Model) -> Readout | None:
+    """Return the topics that were read off a `model`, if any were."""
+    return model.readout if isinstance(model.readout, Readout) else None
+
+
+def topic_vectors(model: Model, items: Any) -> Any:
+    """Return the vectors of `items` among which a model's topics are directions."""
+    return model.topic_vectors(items) if isinstance(model, TopicSpace) else model.document_vectors(items)
 
 
 def restore_readout(model: Model, folder: Path) -> None:

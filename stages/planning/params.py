@@ -19,7 +19,7 @@ from reprlab.models.capabilities import CountsPairs, ability
 from reprlab.models.sizes import check_size
 from reprlab.options import Options
 from stages.planning.sections import Metric, Promotion, Sweep, corners
-from stages.workspace import NO_PARENT
+from stages.workspace import HERE, NO_PARENT
 
 MAX_BYTES = 1 << 20
 MAX_DEPTH = 16
@@ -42,6 +42,7 @@ class _File(Options):
     rank_by: Metric | None = None
     sweep: Sweep | None = None
     promotion: Promotion | None = None
+    routers: list[str] = []
 
     @field_validator("extra_seeds", mode="before")
     @classmethod
@@ -104,6 +105,8 @@ class Params:
     rank_by: str | None
     sweep: Sweep | None
     promotion: Promotion | None
+    # The runs that get a router besides the advised ones.
+    routers: list[str]
 
 
 def read_yaml(path: Path) -> Any:
@@ -135,7 +138,12 @@ def parse_corpora(values: Any) -> dict[str, CorpusOptions]:
         raise InputError("params.yaml must hold the sections corpora, " + ", ".join(SECTIONS) + ".")
     entries = _File.parse(values, "").corpora
     _check_names({"corpora": entries})
-    return {name: CorpusOptions.parse(entry, f"corpora.{name}") for name, entry in entries.items()}
+    histories = {name: HERE.label_history(name) for name in entries}
+    kept = {name: {"history": str(path)} for name, path in histories.items() if (HERE.home / path).is_file()}
+    return {
+        name: CorpusOptions.parse(kept.get(name, {}) | entry, f"corpora.{name}")
+        for name, entry in entries.items()
+    }
 
 
 def parse_params(values: Any) -> Params:
@@ -159,14 +167,14 @@ def parse_params(values: Any) -> Params:
     for run in runs.values():
         _check_family(run, runs)
     _check_sections(file, runs)
-    settings = (file.evaluation, file.extra_seeds, file.rank_by, file.sweep, file.promotion)
+    settings = (file.evaluation, file.extra_seeds, file.rank_by, file.sweep, file.promotion, file.routers)
     return Params(corpora, {name: runs[name] for name in order}, *settings)
 
 
 def _check_sections(file: _File, runs: dict[str, Run]) -> None:
     spaces = file.sweep.spaces if file.sweep else {}
     candidates = (file.promotion and file.promotion.runs) or []
-    for where, names in (("sweep.spaces", spaces), ("promotion.runs", candidates)):
+    for where, names in (("sweep.spaces", spaces), ("promotion.runs", candidates), ("routers", file.routers)):
         for name in names:
             if name not in runs:
                 raise InputError(f"{where}: no run is called {name!r}. {suggest(name, runs)}")

@@ -33,7 +33,10 @@ class Planner:
         """Return each stage's plan, by the name of its file."""
         protocol = self.params.evaluation.model_dump(mode="json")
         promotion = self.params.promotion
+        routes = promotion and not promotion.metric and "routing" in promotion.jobs
+        candidates = (promotion.runs or []) if promotion and routes else []
         plans: dict[str, Any] = {
+            "route": {"runs": [*self.params.routers, *candidates], **_code("pipeline.routers")},
             "topics": _code("stages.topics"),
             "evaluate": {
                 "protocol": protocol,
@@ -43,6 +46,8 @@ class Planner:
         }
         for name, corpus in self.params.corpora.items():
             files = {key: self._file(file, f"corpora.{name}.{key}") for key, file in corpus.files.items()}
+            if corpus.history:  # the copies leave out what it has forgotten
+                files["history"]["read_as"] = corpus.model_dump(mode="json")
             plans[f"download/{name}"] = files
             plans[f"tokenize/{name}"] = {
                 "options": corpus.model_dump(mode="json"),
@@ -69,7 +74,7 @@ class Planner:
         plans["report"] = {
             "jobs": jobs,
             "rank_by": self.params.rank_by,
-            "tiers": {name: run.preset.model.tier for name, run in self.params.runs.items()},
+            "tiers": {name: run.preset.model.traits.tier for name, run in self.params.runs.items()},
             **_code("pipeline.report.stage", *TASK_MODULES.values()),
         }
         return plans

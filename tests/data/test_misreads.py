@@ -96,7 +96,7 @@ def test_the_late_header_and_the_octis_folder_are_named(tmp_path):
 
 
 def test_a_dotted_capital_i_is_an_i_also_for_a_model_that_kept_the_dot():
-    assert corpus_from_texts(["İstanbul istanbul"], **WHOLE).vocabulary == ["istanbul"]
+    assert corpus_from_texts(["İstanbul", "istanbul now"], **WHOLE).vocabulary == ["istanbul"]
     assert Schema("text", ["a", "i\u0307zmir"]).prepare(["İzmir"]).tokens.tolist() == [1]
 
 
@@ -105,7 +105,7 @@ def test_repeated_rows_and_rows_that_only_share_their_known_words_are_told_apart
         "train.csv": "text,label\napple pear,x\nplum,y\n",
         "test.csv": "text,label\nApple  pear,x\nplum qqq,x\nzzz,x\n",
     }
-    found = reprlab.read_corpus(tree(tmp_path, files), label="label", validation_size=0).report
+    found = reprlab.read_corpus(tree(tmp_path, files), label="label", validation_size=0, min_count=1).report
     test, printed = found["splits"]["test"], report.render(found)
     assert (test["also_in_train"]["examples"], test["same_words_in_train"]["examples"]) == (
         ["test-1"],

@@ -6,7 +6,7 @@ import torch
 from scipy.special import log_expit, log_softmax
 
 import reprlab
-from reprlab.models.classifier import Labelled, choose_rows
+from reprlab.routing.classifier import Labelled, choose_rows
 from tests.models.support import (
     corpus_of_kind,
     fit_small,

@@ -26,7 +26,7 @@ def test_a_schedule_retrains_only_after_the_corpus_has_changed(workspace):
     with workspace.running("reprlab", "serve", "--interval", "8", "--port", str(port)) as served:
         first, second = (read_until(served, "publish: ") for _ in range(2))
         assert "Running stage 'train@unigram'" in first and "Running stage 'train" not in second
-        artifacts = "".join(artifact.data for artifact in client.read_artifacts())
+        artifacts = "".join(str(artifact.data) for artifact in client.read_artifacts())
         assert "| unigram |" in artifacts and "1 rows are new" in artifacts and "new champion" in artifacts
     eventually(lambda: not workspace.processes() and not listens(port))
     assert [run.info.run_name for run in workspace.mlflow_runs()[3:]] == ["unigram"]

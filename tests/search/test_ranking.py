@@ -190,5 +190,8 @@ def test_made_queries_prefer_the_run_that_tells_documents_apart():
         f"{text} {' '.join(f'w{word}' for word in rng.integers(2000, size=12))}" for text, _ in themed(300, 0)
     ]
     corpus = text_corpus(texts[:200], texts[200:250], texts[250:])
-    board = reprlab.compare([reprlab.fit("lsa", corpus, hidden=3), reprlab.fit("bm25", corpus)], corpus)
-    assert board["search_ndcg"]["bm25"] > board["search_ndcg"]["lsa"] + 0.1
+    coarse, exact = (
+        reprlab.evaluate(model, corpus)["test"]["search_ndcg"]
+        for model in (reprlab.fit("lsa", corpus, hidden=3), reprlab.fit("bm25", corpus))
+    )
+    assert exact > coarse + 0.1

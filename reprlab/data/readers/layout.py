@@ -2,7 +2,7 @@
 
 import re
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from reprlab.data.cells import cell_text
@@ -25,11 +25,19 @@ _NOT_DATA = re.compile(r"(readme|licen[cs]e|copying)(\.|$)", re.IGNORECASE)
 _UNREAD = "being a file in no split or class"
 
 
-def read_source(options: CorpusOptions, inputs: Mapping[str, Input], classes: Mapping[str, str]) -> Rows:
+def read_source(
+    options: CorpusOptions,
+    inputs: Mapping[str, Input],
+    classes: Mapping[str, str],
+    leaves_out: Callable[[Document], bool] | None = None,
+) -> Rows:
+    """Return the rows of a corpus's source, with these `classes`, but for those that it `leaves_out`."""
     rows = Rows(options.label_separator, options.label_map, classes)
     # The first row that names its split, and the first that does not.
     firsts: dict[bool, str] = {}
     for split, number, document in source_documents(options, inputs, rows):
+        if leaves_out and leaves_out(document):
+            continue
         if split == WHOLE:
             name = "train" if document.split is None else cell_text(document.split, document.where)
             if cell_text(document.text, document.where):
@@ -40,7 +48,10 @@ def read_source(options: CorpusOptions, inputs: Mapping[str, Input], classes: Ma
                 )
         else:
             name = split
+        size = len(rows.splits)
         _add(rows, document, document.id_in(split, number), name, options)
+        if not cell_text(document.id, document.where):
+            rows.numbered.update(range(size, len(rows.splits)))
     if options.time:
         rows.times = parse_times(rows.columns["time"], options.day_first)
         rows.columns["time"] = [time_slice(time, options.time_step) for time in rows.times]

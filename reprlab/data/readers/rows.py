@@ -44,6 +44,10 @@ class Rows:
     cleaning: dict[str, Any] = field(default_factory=dict)
     # The same for corrections.
     corrections: dict[str, Any] = field(default_factory=dict)
+    # The rows that have no id but their number.
+    numbered: set[int] = field(default_factory=set)
+    # For each label column, each row's labels before `label_map` and before spellings were joined.
+    typed_labels: dict[str, list[tuple[str, ...]]] = field(default_factory=dict)
     # For each label column, the class that each spelling stands for.
     spellings: dict[str, Spellings] = field(default_factory=dict)
     # For each reason, the places of the rows that were left out.
@@ -89,6 +93,8 @@ class Rows:
                 for typed, labels in lists.items():
                     places = [str(place) for place, flag in enumerate(typed) if flag.lower() in _YES]
                     labels[:] = places or [NO_CLASS] * bool(typed)
+            typed_as = {id(labels): tuple(dict.fromkeys(labels)) for labels in lists.values()}
+            self.typed_labels[name] = [typed_as[id(labels)] for labels in self.columns[LABEL_PREFIX + name]]
             uses = Counter(chain.from_iterable(self.columns[LABEL_PREFIX + name]))
             if name == self.label_columns[0]:  # a class is spelled as it was named
                 uses.update(dict.fromkeys(self.classes, len(self.splits)))

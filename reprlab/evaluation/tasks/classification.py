@@ -1,4 +1,4 @@
-"""Classification: by a model's own head, or by a linear probe on its frozen vectors."""
+"""Classification: by the model itself, or by a linear probe on its frozen vectors."""
 
 from itertools import chain
 
@@ -7,7 +7,7 @@ import numpy as np
 from reprlab.evaluation.assessment import FOLDS, Assessment
 from reprlab.evaluation.cross_validation import folds_of
 from reprlab.evaluation.labelled import LabelColumn, label_columns
-from reprlab.evaluation.probing import fitted_probe, predictor
+from reprlab.evaluation.probing import predictions, scored_router
 from reprlab.evaluation.task import SHARE, Metric, task
 from reprlab.metrics import classification
 from reprlab.metrics.labels import indicator
@@ -50,10 +50,9 @@ def measure(assessment: Assessment) -> None:
         column = labelled.column
         for split in labelled.held_out:
             if split not in predicted:
-                model, items = predictor(assessment, split)
-                predicted[split] = model.predictions(items)
+                predicted[split] = predictions(assessment, split)
             if column not in predicted[split]:
-                assessment.skipped[f"classification on {column}"] = "the model has no head for it"
+                assessment.skipped[f"classification on {column}"] = "the model does not predict it"
                 break
             rows, labels = labelled.rows[split], assessment.splits[split].labels(column)
             guesses = [predicted[split][column][row] for row in rows]
@@ -66,7 +65,7 @@ def measure(assessment: Assessment) -> None:
 
 
 def _out_of_fold(assessment: Assessment, column: str) -> list[list[str]]:
-    fitted_probe(assessment)  # a `probe` run has its own head, but not the folds' guesses
+    scored_router(assessment)  # a model that predicts by itself has not fitted it yet
     return assessment.shared["out of fold"].get(column, [])
 
 

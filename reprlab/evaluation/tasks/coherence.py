@@ -8,6 +8,7 @@ from reprlab.evaluation.task import CORRELATION, SHARE, Metric, task
 from reprlab.evaluation.topic_words import topic_words
 from reprlab.metrics import coherence
 from reprlab.models.capabilities import Topics
+from reprlab.topics.readout import readout_of
 
 RANDOM_TOPICS = 100
 
@@ -72,7 +73,8 @@ def measure(assessment: Assessment) -> None:
     for metrics in assessment.metrics.values():
         metrics.update({name: float(value) for name, value in values.items()})
     described = [{"words": w, "npmi": float(score)} for w, score in zip(words, npmi, strict=False)]
-    for entry, topic in zip(described, model.readout.topics if model.readout else [], strict=False):
+    readout = readout_of(model)
+    for entry, topic in zip(described, readout.topics if readout else [], strict=False):
         entry |= {
             "name": topic.name,
             "size": topic.size,

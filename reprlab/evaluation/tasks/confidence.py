@@ -4,10 +4,10 @@ import numpy as np
 
 from reprlab.evaluation.assessment import Assessment
 from reprlab.evaluation.labelled import LabelColumn, label_columns
-from reprlab.evaluation.probing import predictor
+from reprlab.evaluation.probing import router_under_test
 from reprlab.evaluation.task import SHARE, Metric, task
 from reprlab.metrics import calibration, promise
-from reprlab.models.capabilities import Probabilities, Vectors
+from reprlab.models.capabilities import Vectors
 
 PRECISION = 0.95
 CURVE_POINTS = 50
@@ -71,11 +71,11 @@ def measure(assessment: Assessment) -> None:
 
 def _confidences(assessment: Assessment, labelled: LabelColumn) -> dict[str, np.ndarray]:
     """Return, by split, the confidence of each labelled row's prediction, if the model gives one."""
+    router = router_under_test(assessment)
+    if not router or not (task := next((t for t in router.tasks if t.column == labelled.column), None)):
+        return {}
     found = {}
     for split in labelled.held_out:
-        model, items = predictor(assessment, split)
-        several = {own["column"]: own["several"] for own in model.metadata.get("tasks", [])}
-        if isinstance(model, Probabilities) and labelled.column in several:
-            chances = model.class_probabilities(items)[labelled.column][labelled.rows[split]]
-            found[split] = calibration.decide(chances, several[labelled.column])[1]
+        probabilities = router.probabilities(assessment.vectors(split))[task.column][labelled.rows[split]]
+        found[split] = calibration.decide(probabilities, task.several)[1]
     return found

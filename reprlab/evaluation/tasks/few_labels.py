@@ -8,9 +8,9 @@ from reprlab.evaluation.assessment import Assessment
 from reprlab.evaluation.labelled import label_columns
 from reprlab.evaluation.task import SHARE, Metric, task
 from reprlab.models.capabilities import Vectors
-from reprlab.models.predicting import label_task
 from reprlab.routing.few_labels import fit_few
-from reprlab.routing.lessons import Lessons
+from reprlab.routing.tasks import LabelTask
+from reprlab.routing.training_rows import TrainingRows
 
 BUDGETS, DRAWS = (1, 5, 20), 3
 # A larger draw would take minutes, and is hardly "few".
@@ -43,14 +43,14 @@ def measure(assessment: Assessment) -> None:
         return
     rng, gold = np.random.default_rng(assessment.protocol.seed), labelled.gold
     train = assessment.splits["train"]
-    lessons = Lessons(
-        assessment.model, label_task(train, labelled.column), train, assessment.vectors("train"), len(train)
+    training = TrainingRows(
+        assessment.model, LabelTask.of(train, labelled.column), train, assessment.vectors("train"), len(train)
     )
     rows = {split: assessment.vectors(split)[chosen] for split, chosen in labelled.rows.items()}
     # A class that only `classes` names may stand among the others, so the columns are matched by name.
     places = {name: place for place, name in enumerate(labelled.classes)}
-    columns = np.array([places.get(name, -1) for name in lessons.classes])
-    targets = lessons.labels[lessons.labelled]
+    columns = np.array([places.get(name, -1) for name in training.classes])
+    targets = training.labels[training.labelled]
     members = np.split((by_class := targets.tocsc()).indices, by_class.indptr[1:-1])
     shuffles = [[rng.permutation(own) for own in members] for _ in range(DRAWS)]
     for budget in BUDGETS:
@@ -58,7 +58,7 @@ def measure(assessment: Assessment) -> None:
         if len(draws[0]) > MAX_ROWS:
             assessment.skipped[f"few_labels_{budget}"] = f"that is more than {MAX_ROWS:,} rows"
             continue
-        fitted = [fit_few(lessons.at(lessons.labelled[draw]), lessons.names, None) for draw in draws]
+        fitted = [fit_few(training.at(training.labelled[draw]), training.names, None) for draw in draws]
         for split in labelled.held_out:
             guesses = [columns[own.logits(rows[split]).argmax(axis=1)] for own in fitted]
             right = np.array([gold[split][np.arange(len(own)), own] * (own >= 0) for own in guesses])

@@ -11,7 +11,7 @@ from reprlab.evaluation.topic_words import topic_words
 from reprlab.metrics import clustering
 from reprlab.models.base import Model
 from reprlab.models.capabilities import Topics
-from reprlab.topics.readout import Readout
+from reprlab.topics.readout import Readout, readout_of
 from reprlab.topics.scores import TopicEvidence, completion_gains, halves, resampled_quality
 
 MAX_COMPLETED, MAX_COUNTED = 1000, 20_000
@@ -109,4 +109,5 @@ def _topics_of(model: Model, readout: Readout, split: Split) -> np.ndarray:
 
 
 def _at_most(model: Model, count: int | None) -> Readout | None:
-    return model.readout and model.readout.at(count and min(count, model.readout.most_topics))
+    readout = readout_of(model)
+    return readout and readout.at(count and min(count, readout.most_topics))

@@ -20,7 +20,7 @@ from reprlab.models.registry import register
 from reprlab.nn import sparse
 from reprlab.nn.encoder import ACTIVATIONS, Activation, Encoder, Scaling
 from reprlab.nn.penalties import contractive_penalty, kl_penalty, l1_penalty
-from reprlab.nn.portable import Graph
+from reprlab.nn.portable import OnnxGraph
 from reprlab.nn.reconstruction import LossName, Noise, corrupt, reconstruction_loss
 from reprlab.options import Widths
 from reprlab.training.options import TrainingOptions
@@ -183,7 +183,7 @@ class Autoencoder(BaseAutoencoder):
     def outputs(self, batch: Items) -> Tensor:
         return self._down(self.embed(batch), self.stack)
 
-    def add_to_graph(self, graph: Graph) -> str:
+    def add_to_graph(self, graph: OnnxGraph) -> str:
         return graph.feed_forward(self.encoder())
 
     def topic_weights(self) -> np.ndarray:

@@ -22,7 +22,7 @@ from reprlab.models.capabilities import Effort, Estimate
 from reprlab.models.neural import to_numpy
 from reprlab.models.registry import register
 from reprlab.nn.encoder import Activation, Encoder
-from reprlab.nn.portable import Graph
+from reprlab.nn.portable import OnnxGraph
 from reprlab.nn.reconstruction import reconstruction_loss
 from reprlab.options import Fraction, Widths
 from reprlab.training.options import TrainingOptions
@@ -153,7 +153,7 @@ class VariationalAutoencoder(BaseAutoencoder):
     def outputs(self, batch: Items) -> Tensor:
         return self.decode(self.embed(batch))
 
-    def add_to_graph(self, graph: Graph) -> str:
+    def add_to_graph(self, graph: OnnxGraph) -> str:
         weight, bias = self.head.weight.chunk(2)[0], self.head.bias.chunk(2)[0]
         return graph.linear(graph.feed_forward(self.body), weight.T, bias)
 

@@ -17,6 +17,7 @@ from reprlab.data.corpus import TrainingData
 from reprlab.errors import InputError, suggest
 from reprlab.models.base import Context, Model
 from reprlab.models.registry import register
+from reprlab.models.traits import Traits
 from reprlab.options import Options
 
 # The languages that `auto` knows by their stop words.
@@ -77,7 +78,7 @@ class Bm25(Model):
     """Ranks documents for a query by their words, with no limit on the vocabulary. It has no vectors."""
 
     options: Bm25Options
-    baseline = "BM25"
+    traits = Traits(baseline="BM25")
     reads = "text"
     encodes = "nothing"
 

@@ -11,6 +11,7 @@ from reprlab.data.corpus import TrainingData
 from reprlab.data.packed import Packed
 from reprlab.models.base import Context, Model
 from reprlab.models.registry import register
+from reprlab.models.traits import Traits
 from reprlab.options import Options
 from reprlab.progress import progress
 
@@ -39,7 +40,7 @@ class Lda(Model):
     """A document is a mixture of topics, and its vector is the posterior mean of that mixture."""
 
     options: LdaOptions
-    topics_from = "components"
+    traits = Traits(topics_from="components")
 
     @property
     def alpha(self) -> float:

@@ -8,6 +8,7 @@ from reprlab.data.packed import Packed
 from reprlab.models.base import Context
 from reprlab.models.baselines.tfidf import Tfidf, TfidfOptions
 from reprlab.models.registry import register
+from reprlab.models.traits import Traits
 
 
 class LsaOptions(TfidfOptions):
@@ -20,9 +21,7 @@ class Lsa(Tfidf):
     """A truncated SVD of the TF-IDF matrix."""
 
     options: LsaOptions
-    baseline = None
-    limited_by_data = ("hidden",)
-    topics_from = "components"
+    traits = Traits(limited_by_data=("hidden",), topics_from="components")
 
     def fit(self, data: TrainingData, context: Context) -> None:
         from sklearn.utils.extmath import randomized_svd

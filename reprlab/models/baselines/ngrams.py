@@ -19,6 +19,7 @@ from reprlab.data.words import normalise, unicode_words
 from reprlab.metrics.retrieval import unit_rows
 from reprlab.models.base import Context, Model
 from reprlab.models.registry import register
+from reprlab.models.traits import Traits
 from reprlab.options import Options
 
 SHORTEST_CHARACTER_GRAM = 2
@@ -51,11 +52,8 @@ class Ngrams(Model):
     """
 
     options: NgramOptions
-    baseline = "TF-IDF"
+    traits = Traits(baseline="TF-IDF", sparse=True, shares_vectors=True, tier=2)
     reads = "text"
-    sparse = True
-    shares_vectors = True
-    tier = 2
 
     def fit(self, data: TrainingData, context: Context) -> None:
         texts = data.train.texts

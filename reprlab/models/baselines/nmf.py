@@ -11,6 +11,7 @@ from reprlab.data.packed import Packed
 from reprlab.models.base import Context
 from reprlab.models.baselines.tfidf import Tfidf, TfidfOptions
 from reprlab.models.registry import register
+from reprlab.models.traits import Traits
 
 # Fixed, because a tolerance would make a document's vector depend on the others in its batch.
 INFERENCE_STEPS = 30
@@ -27,9 +28,7 @@ class Nmf(Tfidf):
     """The TF-IDF matrix as the product of two with no negative entry."""
 
     options: NmfOptions
-    baseline = None
-    limited_by_data = ("hidden",)
-    topics_from = "components"
+    traits = Traits(limited_by_data=("hidden",), topics_from="components")
 
     def fit(self, data: TrainingData, context: Context) -> None:
         super().fit(data, context)

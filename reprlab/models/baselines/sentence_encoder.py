@@ -23,6 +23,7 @@ from reprlab.errors import InputError
 from reprlab.files import hash_json, hash_path
 from reprlab.models.base import Context, Model
 from reprlab.models.registry import register
+from reprlab.models.traits import Traits
 from reprlab.nn import hub
 from reprlab.nn.onnx_encoder import OnnxEncoder, own_pooling
 from reprlab.nn.text_encoder import Pooling, TextEncoder
@@ -89,9 +90,8 @@ class SentenceEncoder(Model):
     """
 
     options: SentenceOptions
-    baseline = "the plain sentence encoder"
+    traits = Traits(baseline="the plain sentence encoder", tier=1)
     reads = "text"
-    tier = 1
 
     @property
     def source(self) -> str | File:

@@ -1,7 +1,5 @@
 """TF-IDF (Salton and Buckley 1988), in scikit-learn's form."""
 
-from typing import ClassVar
-
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -9,6 +7,7 @@ from reprlab.data.corpus import TrainingData
 from reprlab.data.packed import Packed
 from reprlab.models.base import Context, Model
 from reprlab.models.registry import register
+from reprlab.models.traits import Traits
 from reprlab.options import Options
 
 
@@ -22,7 +21,7 @@ class Tfidf(Model):
     """Counts weighted by inverse document frequency, at unit length."""
 
     options: TfidfOptions
-    baseline: ClassVar[str | None] = "TF-IDF"
+    traits = Traits(baseline="TF-IDF")
 
     def fit(self, data: TrainingData, context: Context) -> None:
         from sklearn.feature_extraction.text import TfidfTransformer

@@ -18,6 +18,7 @@ from reprlab.models.base import Context
 from reprlab.models.capabilities import Effort, Estimate
 from reprlab.models.neural import NeuralModel, to_numpy
 from reprlab.models.registry import register
+from reprlab.models.traits import Traits
 from reprlab.nn import ais
 from reprlab.nn.energy import SoftmaxLayer, flip
 from reprlab.nn.statistics import log_unigram
@@ -59,7 +60,7 @@ class RnnRsm(NeuralModel):
     """An RSM per time slice. They share weights, and a state over the earlier slices sets the biases."""
 
     options: RnnRsmOptions
-    topics_from = None  # its trends are of its units, so those are its topics
+    traits = Traits()  # its trends are of its units, so those are its topics
     needs = ("time",)
     # A row per slice: what the state reads of its text; its share of the documents; its topics' means.
     profiles: Tensor

@@ -12,6 +12,7 @@ from reprlab.metrics.reduction import principal_axes
 from reprlab.metrics.retrieval import unit_rows
 from reprlab.models.base import Context, Model, Parent
 from reprlab.models.capabilities import EncodesNewText
+from reprlab.models.traits import Traits
 
 SPARSE_WIDTH = 768
 
@@ -49,7 +50,7 @@ def vectors_of(model: Model, split: Split, schema: Schema) -> Any:
 class OnParent(Model):
     """A model that reads its parent's vectors, and carries that parent when it is saved."""
 
-    tier = 2
+    traits = Traits(tier=2)
 
     @classmethod
     def parents(cls, options: Any) -> Mapping[str, Parent]:

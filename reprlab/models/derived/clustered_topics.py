@@ -7,9 +7,10 @@ from pydantic import Field
 
 from reprlab.data.corpus import TrainingData
 from reprlab.metrics import hierarchy
-from reprlab.models.base import Context
+from reprlab.models.base import Context, require_readout
 from reprlab.models.derived.base import OnParent, fit_standard_form, standard_form, under
 from reprlab.models.registry import register
+from reprlab.models.traits import Traits
 from reprlab.options import Fraction, Options
 
 SMALL_CLUSTERS, FEWEST_MEMBERS = 100, 12
@@ -30,7 +31,7 @@ class ClusteredTopics(OnParent):
     """
 
     options: ClusteredOptions
-    topics_from = "clusters"
+    traits = Traits(topics_from="clusters", tier=2)
 
     def fit(self, data: TrainingData, context: Context) -> None:
         self.adopt(context)
@@ -64,7 +65,7 @@ class ClusteredTopics(OnParent):
 
     def topic_weights(self) -> np.ndarray:
         """It has no weights on words, so these follow the order of its topics' words."""
-        topics = self.readable().topics
+        topics = require_readout(self).topics
         weights = np.zeros((len(topics), self.schema.width), np.float32)
         for row, topic in zip(weights, topics, strict=True):
             known = [self.schema.word_ids[word] for word in topic.words if word in self.schema.word_ids]

@@ -9,11 +9,12 @@ from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
 from reprlab.data.corpus import Split, TrainingData
 from reprlab.errors import InputError
 from reprlab.models.base import Context, Model, Parent
-from reprlab.models.capabilities import EncodesNewText
+from reprlab.models.capabilities import EncodesNewText, Freezable
 from reprlab.models.derived.base import SPARSE_WIDTH, fit_standard_form, standard_form, under, vectors_of
 from reprlab.models.derived.views import View, described, models_inside, trained_view
 from reprlab.models.derived.weighing import choose_shares
 from reprlab.models.registry import register
+from reprlab.models.traits import Traits
 from reprlab.options import Options
 
 DEFAULT_VIEWS = ["sentence_encoder", "ngrams", {"model": "docnade", "validate_every": 10}]
@@ -40,9 +41,7 @@ class Fusion(Model):
     """Centres each view's vectors, brings them to unit length, weighs them and joins them."""
 
     options: FusionOptions
-    selects_on_labels = True
-    shares_vectors = True
-    tier = 2
+    traits = Traits(selects_on_labels=True, shares_vectors=True, tier=2)
 
     @classmethod
     def parents(cls, options: Any) -> Mapping[str, Parent]:
@@ -62,7 +61,8 @@ class Fusion(Model):
             trained_view(view, f"view{place}", self.schema, data, context)
             for place, view in enumerate(self.options.views)
         ]
-        views = [view.as_view() for view in (*views, *filter(None, (context.init_from, context.prior)))]
+        views = [*views, *filter(None, (context.init_from, context.prior))]
+        views = [view.as_view() if isinstance(view, Freezable) else view for view in views]
         listed = {"views": list(map(described, self.options.views))}
         self.options = self.options.model_copy(update=self.upgraded_options(listed))
         if not views or len(self.options.weights or views) != len(views):

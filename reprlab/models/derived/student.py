@@ -17,7 +17,7 @@ from reprlab.models.derived.base import fit_standard_form, standard_form, vector
 from reprlab.models.derived.head import HeadOptions, apply_head, head_arrays, new_head, through
 from reprlab.models.derived.pieces import split_into_pieces, starting_pieces
 from reprlab.models.registry import register
-from reprlab.nn.portable import Graph
+from reprlab.nn.portable import OnnxGraph
 from reprlab.options import Fraction
 
 # A piece that makes up this share of the corpus starts at half weight (Arora, Liang and Ma 2017).
@@ -117,7 +117,7 @@ class Student(Model):
         self.arrays |= head_arrays(head) | {"table": table}
         self.arrays["head.hidden"] *= INPUT_GAIN
 
-    def add_to_graph(self, graph: Graph) -> str:
+    def add_to_graph(self, graph: OnnxGraph) -> str:
         arrays, graph.pieces = self.arrays, (self.attachments["tokenizer.json"], self.arrays["rows"])
         pooled = graph.unit_length(graph.bag(arrays["table"]))
         hidden = graph.activate(

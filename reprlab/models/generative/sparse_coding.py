@@ -15,6 +15,7 @@ from reprlab.data.schema import Items
 from reprlab.models.base import Context
 from reprlab.models.neural import NeuralModel, to_numpy
 from reprlab.models.registry import register
+from reprlab.models.traits import Traits
 from reprlab.nn.standardizer import Standardizer
 from reprlab.training.options import TrainingOptions
 from reprlab.training.trainer import Phase
@@ -78,7 +79,7 @@ class SparseCoding(NeuralModel):
 
     options: SparseCodingOptions
     accepts = ("text", "binary", "unit", "real")
-    topics_from = "components"
+    traits = Traits(topics_from="components")
     idf: Tensor
 
     def build(self) -> None:

@@ -25,7 +25,7 @@ from reprlab.models.priors import aligned_vectors
 from reprlab.models.registry import register
 from reprlab.nn.bags import bag_sums, document_totals, prefix_sums
 from reprlab.nn.encoder import ACTIVATIONS, Activation, Encoder, drop
-from reprlab.nn.portable import Graph
+from reprlab.nn.portable import OnnxGraph
 from reprlab.nn.softmax import FullSoftmax, Seen, draw_words, every_word, word_log_probabilities
 from reprlab.nn.statistics import log_unigram
 from reprlab.nn.tree import WordTree
@@ -312,7 +312,7 @@ class DocNade(NeuralModel):
             }
         return frozen
 
-    def add_to_graph(self, graph: Graph) -> str:
+    def add_to_graph(self, graph: OnnxGraph) -> str:
         sums, activation = graph.bag(self.input_table()), self.options.activation
         if power := self.options.length_power:
             words = graph.apply("Max", graph.apply("ReduceSum", "counts", [1]), 1.0)

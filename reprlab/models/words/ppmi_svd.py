@@ -10,6 +10,7 @@ from reprlab.data.cooccurrence import cooccurrence
 from reprlab.data.corpus import TrainingData
 from reprlab.models.base import Context
 from reprlab.models.registry import register
+from reprlab.models.traits import Traits
 from reprlab.models.words.base import WordModel, WordOptions
 
 
@@ -40,7 +41,7 @@ class PpmiSvd(WordModel):
     """A truncated SVD of the positive PMI of windowed co-occurrence."""
 
     options: PpmiOptions
-    limited_by_data = ("hidden", "window")
+    traits = Traits(limited_by_data=("hidden", "window"))
 
     @staticmethod
     def cooccurrence_window(options: PpmiOptions) -> int:

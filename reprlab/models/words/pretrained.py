@@ -15,6 +15,7 @@ from reprlab.data.sources import File
 from reprlab.data.vector_files import read_vectors
 from reprlab.models.base import Context
 from reprlab.models.registry import register
+from reprlab.models.traits import Traits
 from reprlab.models.words.base import WordModel, WordOptions
 from reprlab.nn.hub import EncoderName, locate
 from reprlab.nn.priors import standardized
@@ -46,7 +47,7 @@ class Pretrained(WordModel):
     """Vectors for the vocabulary, from a vectors file or a Hugging Face encoder."""
 
     options: PretrainedOptions
-    limited_by_data = ("components",)
+    traits = Traits(limited_by_data=("components",))
 
     def fit(self, data: TrainingData, context: Context) -> None:
         options, parts = self.options, []

@@ -11,8 +11,8 @@ from scipy.sparse import csr_array, vstack
 from scipy.special import expit
 
 from reprlab.metrics.retrieval import unit_rows
-from reprlab.routing.lbfgs import minimise_each
-from reprlab.routing.one_vs_rest import penalty_shares
+from reprlab.routing.solvers.lbfgs import minimise_each
+from reprlab.routing.solvers.one_vs_rest import penalty_shares
 
 BLOCK_CELLS = 1 << 22
 RIVALS = 128

@@ -8,8 +8,8 @@ from functools import partial
 import numpy as np
 from scipy.sparse import csr_array
 
-from reprlab.routing.features import SolutionPath, curvature_scales, features_of, tolerance_for
-from reprlab.routing.lbfgs import minimise_each
+from reprlab.routing.solvers.features import SolutionPath, curvature_scales, features_of, tolerance_for
+from reprlab.routing.solvers.lbfgs import minimise_each
 
 # A class alone is cheap, but there are many, so its search is never as tight as it could be.
 TOLERANCE = 1e-4

@@ -13,14 +13,14 @@ from reprlab.errors import InputError
 from reprlab.metrics.labels import indicator
 from reprlab.models.base import Model
 from reprlab.models.capabilities import EncodesNewText
-from reprlab.models.predicting import LabelTask
 from reprlab.routing import few_labels
-from reprlab.routing.classifier import Classifier, Examples, fit_classifier, fit_folds
+from reprlab.routing.linear import Examples, LinearClassifier, fit_classifier, fit_folds
+from reprlab.routing.tasks import LabelTask
 
 FEWEST_POOL = 100
 
 
-class Lessons:
+class TrainingRows:
     """The rows of a `split` with their `vectors` from a `parent`, for one `task`.
 
     Only the first `taught` rows decide whether labels are few, and serve as unlabelled text.
@@ -28,13 +28,13 @@ class Lessons:
 
     def __init__(self, parent: Model, task: LabelTask, split: Split, vectors: Any, taught: int) -> None:
         self.parent, self.task, self.vectors = parent, task, vectors
-        labels = split.labels(task["column"])
+        labels = split.labels(task.column)
         # Classes that only held-out rows have come last.
-        self.classes = task["classes"] + sorted(set(chain(*labels)) - set(task["classes"]))
+        self.classes = task.classes + sorted(set(chain(*labels)) - set(task.classes))
         self.labels, has_label = indicator(labels, self.classes), np.array(list(map(bool, labels)), bool)
         self.labelled, self.unlabelled = np.flatnonzero(has_label), np.flatnonzero(~has_label[:taught])
-        self.described = split.classes if task["column"] == split.label_columns[0] else {}
-        self.are_few = few_labels.are_few(self.labels[:taught][:, : len(task["classes"])])
+        self.described = split.classes if task.column == split.label_columns[0] else {}
+        self.are_few = few_labels.are_few(self.labels[:taught][:, : len(task.classes)])
 
     def at(self, rows: np.ndarray) -> Examples:
         return self.vectors[rows], self.labels[rows]
@@ -44,26 +44,28 @@ class Lessons:
         """The classes' names and descriptions as examples, if the parent can read any."""
         if not isinstance(self.parent, EncodesNewText) or self.parent.schema.kind != "text":
             return None
-        examples = few_labels.name_examples(self.task["classes"], self.described)
+        examples = few_labels.name_examples(self.task.classes, self.described)
         if not (examples := [(text, place) for text, place in examples if self.parent.knows_a_word_of(text)]):
             return None
         vectors = self.parent.encode_known([text for text, _ in examples])
         return vectors, indicator([[self.classes[place]] for _, place in examples], self.classes)
 
     @cached_property
-    def pool(self) -> few_labels.Pool | None:
+    def pool(self) -> few_labels.UnlabelledPool | None:
         is_usable = self.are_few and not issparse(self.vectors) and len(self.unlabelled) >= FEWEST_POOL
         return (
-            few_labels.Pool(self.vectors[self.unlabelled]) if is_usable and not self.task["several"] else None
+            few_labels.UnlabelledPool(self.vectors[self.unlabelled])
+            if is_usable and not self.task.several
+            else None
         )
 
     def fit(
         self, rows: np.ndarray, strengths: Sequence[float], held_out: np.ndarray | None = None
-    ) -> tuple[Classifier, float]:
+    ) -> tuple[LinearClassifier, float]:
         """Return the classifier of these labelled `rows`, and its strength, which `held_out` rows choose."""
         if not len(rows) and self.names is None:
             raise InputError(
-                f"No row has a {self.task['column']}, and {self.parent.name} knows no class's name."
+                f"No row has a {self.task.column}, and {self.parent.name} knows no class's name."
             )
         if self.pool or not len(rows):
             return few_labels.fit_few(self.at(rows), self.names, self.pool), few_labels.STRENGTH
@@ -76,7 +78,7 @@ class Lessons:
 
     def fit_folds(
         self, folds: list[tuple[np.ndarray, np.ndarray]], strengths: Sequence[float]
-    ) -> tuple[list[Classifier], float]:
+    ) -> tuple[list[LinearClassifier], float]:
         """Return a classifier for the first rows of each of `folds`, at the strength that suits the rest."""
         if self.pool:
             return [self.fit(seen, strengths)[0] for seen, _ in folds], few_labels.STRENGTH

@@ -1,0 +1,1 @@
+"""Solvers of L2 logistic regression, each for one shape of data."""
