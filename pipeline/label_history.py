@@ -18,7 +18,7 @@ from stages.workspace import HERE, copies_in
 
 if TYPE_CHECKING:
     from reprlab.data.corpus_options import CorpusOptions
-    from reprlab.data.labels.history import Entry, History
+    from reprlab.data.labels.history import History, LabelEntry
     from reprlab.data.readers.streams import Input
 
 # The keys of a corpus that decide which rows and labels its files have.
@@ -28,7 +28,7 @@ READING_KEYS = (
 )  # fmt: skip
 
 
-def note_given(setting: ready.Setting, entries: list["Entry"]) -> bool:
+def note_given(setting: ready.Setting, entries: list["LabelEntry"]) -> bool:
     """Keep the labels that a model has given, in a file of their own, so that no run under way is disturbed.
 
     Returns:

@@ -13,7 +13,7 @@ FREQUENT_FOR_TABLES = 0.03
 GRAM_ROWS = 512
 
 
-class Rows:
+class RowMatrix:
     """Dense or sparse `rows`, prepared for many products. Features in a larger `share` of them are dense."""
 
     def __init__(self, rows: np.ndarray | csr_array, share: float = FREQUENT_SHARE) -> None:
@@ -56,7 +56,7 @@ def gram(rows: np.ndarray | csr_array) -> np.ndarray:
     """Return the dot product of each pair of `rows`."""
     if not issparse(rows):
         return rows @ rows.T
-    whole = Rows(rows)
+    whole = RowMatrix(rows)
     products = np.empty((rows.shape[0],) * 2, rows.dtype)
     np.matmul(whole.dense.T, whole.dense, out=products)  # NumPy computes only half of a symmetric product
     for start in range(0, len(products), GRAM_ROWS):

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
-from reprlab.metrics.products import FREQUENT_FOR_TABLES, Rows
+from reprlab.metrics.products import FREQUENT_FOR_TABLES, RowMatrix
 
 MAX_ROWS = 30_000
 # Of a sparse matrix, the columns with the most weight. The rest hardly move its leading axes.
@@ -32,7 +32,7 @@ def principal_axes(rows: Any, count: int, seed: int) -> tuple[np.ndarray, np.nda
     rows = rows[:, columns]
     count = min(count, *rows.shape)
     # Subspace iteration (Halko, Martinsson and Tropp 2011).
-    prepared = Rows(rows, FREQUENT_FOR_TABLES)
+    prepared = RowMatrix(rows, FREQUENT_FOR_TABLES)
     spanned = prepared.transposed_times(rng.standard_normal((rows.shape[0], count + count // 4), np.float32))
     for _ in range(2):
         spanned = prepared.transposed_times(_orthonormal(prepared.times(spanned)))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array, issparse
 
-from reprlab.metrics.products import Rows
+from reprlab.metrics.products import RowMatrix
 
 FRACTIONS = (0.0001, 0.0005, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.8, 1.0)
 BLOCK_CELLS = 1 << 22
@@ -34,7 +34,7 @@ def cosine_blocks(
     queries: np.ndarray | csr_array, index: np.ndarray | csr_array
 ) -> Iterator[tuple[slice, np.ndarray]]:
     """Yield some rows of `queries` at a time, with their cosines to every row of `index`."""
-    queries, prepared = unit_rows(queries), Rows(unit_rows(index))
+    queries, prepared = unit_rows(queries), RowMatrix(unit_rows(index))
     step = max(1, BLOCK_CELLS // index.shape[0])
     for start in range(0, queries.shape[0], step):
         rows = slice(start, start + step)

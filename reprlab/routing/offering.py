@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from reprlab.data.cells import cell_text, column_key
-from reprlab.data.labels.history import Entry, Labels, timestamp
+from reprlab.data.labels.history import LabelEntry, Labels, timestamp
 from reprlab.data.labels.observing import given_entry
 from reprlab.data.labels.stamps import ACCEPT, GUESS, STAMP, Offer, Stamp
 from reprlab.data.new_rows import NewRows
@@ -64,7 +64,7 @@ class Offering:
             stamps.append(Stamp("suggest", tuple(offers), self.model, batch, accept))
         return stamps
 
-    def entries(self, stamps: Sequence[Stamp]) -> list[Entry]:
+    def entries(self, stamps: Sequence[Stamp]) -> list[LabelEntry]:
         """Return the history's entries for the `stamps` of `predicted`."""
         now, found = timestamp(), []
         for text, stamp in zip(self.rows.texts, stamps, strict=True):

@@ -94,7 +94,7 @@ class Group:
 
 
 @dataclass
-class Tree:
+class TopicTree:
     """Small clusters, merged two at a time. The clusters are the first `nodes`, and each merge adds one."""
 
     nodes: list[Group]
@@ -130,7 +130,7 @@ class Readout:
     # For a model with more topics than a reader wants, their numbers, best first.
     preferred: list[int] | None = None
     # For a model whose topics can be merged and split.
-    tree: Tree | None = None
+    tree: TopicTree | None = None
     # The fingerprint of the training split whose rows the topics name.
     training_texts: str | None = None
 
@@ -242,7 +242,7 @@ def restore_readout(model: Model, folder: Path) -> None:
         )
         model.arrays["owners"] = arrays["owners"]
     topics, nodes = ([Group(**group) for group in header.get(key, [])] for key in ("topics", "nodes"))
-    tree = Tree(nodes, model.arrays["merges"], arrays["ties"]) if nodes else None
+    tree = TopicTree(nodes, model.arrays["merges"], arrays["ties"]) if nodes else None
     model.readout = Readout(
         topics, arrays["centre"], arrays["directions"], arrays["owners"], header["threshold"],
         header["preferred"], tree, header.get("training_texts"),

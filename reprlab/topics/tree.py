@@ -7,7 +7,7 @@ from scipy.sparse import csr_array
 
 from reprlab.data.corpus import Split
 from reprlab.topics import wording
-from reprlab.topics.readout import Group, Readout, Tree
+from reprlab.topics.readout import Group, Readout, TopicTree
 from reprlab.topics.terms import Terms
 
 
@@ -33,6 +33,6 @@ def read_tree(model: Any, train: Split) -> Readout:
         ties[node, : len(words), : len(words)] = terms.ties(words)
         ranked = members[np.argsort(-central, kind="stable")]
         nodes.append(Group.describe([terms.words[word] for word in words], ranked, ids, texts, groups))
-    tree, origin = Tree(nodes, merges, ties), np.zeros(centres.shape[1], np.float32)
+    tree, origin = TopicTree(nodes, merges, ties), np.zeros(centres.shape[1], np.float32)
     topics, owners = tree.cut(model.arrays["owners"].max() + 1)
     return Readout(topics, origin, centres, owners, model.metadata["threshold"], tree=tree)

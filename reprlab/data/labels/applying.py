@@ -18,7 +18,7 @@ from reprlab.data.corpus import (
 )  # fmt: skip
 from reprlab.data.corpus_options import CorpusOptions
 from reprlab.data.labels.corrections import Correction
-from reprlab.data.labels.history import PERSON, Entry, History, Labels, folded
+from reprlab.data.labels.history import PERSON, History, LabelEntry, Labels, folded
 from reprlab.data.labels.keys import TEXT_PREFIX, text_key
 from reprlab.data.labels.observing import Observation, after_renames
 from reprlab.data.labels.reviews import review_marks
@@ -120,7 +120,7 @@ def _add_rows(
 
 def _words(
     history: History, places: dict[str, int]
-) -> tuple[dict[str, dict[int, list[tuple[Entry, Labels]]]], dict[str, set[int]]]:
+) -> tuple[dict[str, dict[int, list[tuple[LabelEntry, Labels]]]], dict[str, set[int]]]:
     """Return, by column, what people say of each row, oldest first; and the rows with a label of ours."""
     words: Any = defaultdict(lambda: defaultdict(list))
     echoes: defaultdict[str, set[int]] = defaultdict(set)
@@ -142,7 +142,7 @@ def _words(
     return words, echoes
 
 
-def _is_in_export(entry: Entry) -> bool:
+def _is_in_export(entry: LabelEntry) -> bool:
     return entry.via == "export" and not entry.until
 
 

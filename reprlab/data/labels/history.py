@@ -18,7 +18,7 @@ Labels = tuple[str, ...]
 
 
 @dataclass(slots=True, eq=False)
-class Entry:
+class LabelEntry:
     """One label of one row. Entries stand in the order in which they were first seen."""
 
     # Where it was seen. `rename` is of a whole class, and `forget` keeps a row out for good.
@@ -53,7 +53,7 @@ class Entry:
 class History:
     """Entries, oldest first, and a hash of the files that they were last compared with."""
 
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[LabelEntry] = field(default_factory=list)
     sources: str = ""
 
     @property
@@ -61,7 +61,7 @@ class History:
         """The keys of the rows that are kept out."""
         return {entry.row for entry in self.entries if entry.via == "forget"}
 
-    def add_given(self, given: Iterable[Entry]) -> None:
+    def add_given(self, given: Iterable[LabelEntry]) -> None:
         """Add the labels that a model has `given`, unless they are here already or their row is forgotten."""
         known = {(entry.batch, entry.row, entry.column) for entry in self.entries if entry.via == "predict"}
         forgotten = self.forgotten
@@ -75,7 +75,7 @@ class History:
         keys = set(keys)
         keys |= {e.row for e in self.entries if e.via == "correction" and keys.issuperset(e.rows)}
         self.entries = [entry for entry in self.entries if entry.row.partition(REPEAT)[0] not in keys]
-        self.entries += [Entry("forget", key, seen=now) for key in sorted(keys)]
+        self.entries += [LabelEntry("forget", key, seen=now) for key in sorted(keys)]
 
     @classmethod
     def read(cls, path: Path) -> "History":
@@ -89,7 +89,7 @@ class History:
                 history.sources = header["sources"]
                 for line in lines:
                     number += 1
-                    history.entries.append(Entry(**with_tuples(json.loads(line))))
+                    history.entries.append(LabelEntry(**with_tuples(json.loads(line))))
         except InputError:
             raise
         except (ValueError, KeyError, TypeError, AttributeError) as error:
@@ -98,7 +98,7 @@ class History:
 
     def write(self, path: Path) -> None:
         """Write it to `path` as JSON Lines, without the fields that are at their defaults."""
-        defaults = {f.name: MISSING if f.name == "by" else f.default for f in fields(Entry)}
+        defaults = {f.name: MISSING if f.name == "by" else f.default for f in fields(LabelEntry)}
         with replacing(path) as fresh, fresh.open("w", encoding="utf-8", newline="\n") as file:
             file.write(json.dumps({"format_version": FORMAT_VERSION, "sources": self.sources}) + "\n")
             for entry in self.entries:

@@ -8,7 +8,7 @@ from itertools import chain, repeat
 from reprlab.data.corpus import LABEL_PREFIX
 from reprlab.data.corpus_options import CorpusOptions
 from reprlab.data.labels.corrections import Correction, CorrectionReader
-from reprlab.data.labels.history import Entry, History, Labels, folded
+from reprlab.data.labels.history import History, LabelEntry, Labels, folded
 from reprlab.data.labels.keys import REPEAT, ExportKeys, as_number, by_number, text_key
 from reprlab.data.labels.stamps import Offer
 from reprlab.data.losses import renamed_classes
@@ -28,7 +28,7 @@ class Observation:
 
     keys: ExportKeys
     # The row of a file that states each correction which still stands.
-    statements: dict[Entry, Correction] = field(default_factory=dict)
+    statements: dict[LabelEntry, Correction] = field(default_factory=dict)
     # How many rows of our own tables nobody has typed in, and the files that are no tables.
     unconfirmed: int = 0
     left_out: list[str] = field(default_factory=list)
@@ -88,7 +88,7 @@ def observe_export(
                 continue
             if before:
                 before.until = before.until or now
-            entry = Entry("export", key, column, labels, seen=now)
+            entry = LabelEntry("export", key, column, labels, seen=now)
             if classes and (given := ours.returning(key, keys.text_keys[row], labels, classes[row])):
                 entry.by, entry.batch = given.by, given.batch
             history.entries.append(entry)
@@ -118,7 +118,7 @@ class _OurLabels:
     """The labels that models have given in one column, and that the export has not yet answered."""
 
     def __init__(self, history: History, column: str) -> None:
-        self.given: defaultdict[str, list[tuple[int, Entry]]] = defaultdict(list)
+        self.given: defaultdict[str, list[tuple[int, LabelEntry]]] = defaultdict(list)
         self.answered: dict[str, int] = {}
         self.renames = [
             (n, e) for n, e in enumerate(history.entries) if e.via == "rename" and e.column == column
@@ -130,7 +130,7 @@ class _OurLabels:
             elif entry.column == column and entry.labels and entry.via == "export":
                 self.answered[entry.row] = place
 
-    def returning(self, key: str, text: str, typed: Labels, classes: Iterable[str]) -> Entry | None:
+    def returning(self, key: str, text: str, typed: Labels, classes: Iterable[str]) -> LabelEntry | None:
         """Return the entry of ours that a row's new label repeats, as it is `typed` or as its `classes`."""
         without_id = (pair for pair in self.given.get(text, ()) if not pair[1].matches)
         for place, entry in chain(self.given.get(key.partition(REPEAT)[0], ()), without_id):
@@ -144,7 +144,7 @@ class _OurLabels:
         return None
 
 
-def after_renames(labels: Labels, renames: Iterable[Entry]) -> Labels:
+def after_renames(labels: Labels, renames: Iterable[LabelEntry]) -> Labels:
     """Return `labels` under the names that their classes have had since. A retired class has none."""
     for rename in renames:
         labels = tuple(
@@ -158,7 +158,7 @@ def after_renames(labels: Labels, renames: Iterable[Entry]) -> Labels:
 def _observe_classes(
     history: History,
     column: str,
-    last: Mapping[str, Entry],
+    last: Mapping[str, LabelEntry],
     today: Mapping[str, Labels],
     now: str,
     retired: Collection[str],
@@ -170,19 +170,19 @@ def _observe_classes(
     renames = renamed_classes(((e.labels, today.get(e.row)) for e in standing), today.values(), accepted)
     for name in sorted({*renames, *accepted}):
         labels = (renames[name],) if name in renames else ()
-        history.entries.append(Entry("rename", "", column, labels, seen=now, was=name))
+        history.entries.append(LabelEntry("rename", "", column, labels, seen=now, was=name))
     return renames
 
 
 def _observe_corrections(
     history: History, said: list[tuple[str, Correction]], keys: ExportKeys, now: str
-) -> dict[Entry, Correction]:
+) -> dict[LabelEntry, Correction]:
     """Pair each correction with its entry. A file that was renamed or saved again says nothing new."""
 
     def claim(row: str, column: str, labels: Labels, batch: str) -> tuple:
         return row, column, folded(labels), batch
 
-    unpaired, known = defaultdict[tuple, list[Entry]](list), set[tuple]()
+    unpaired, known = defaultdict[tuple, list[LabelEntry]](list), set[tuple]()
     for entry in history.entries:
         if entry.via == "correction" and not entry.until:
             unpaired[claim(entry.row, entry.column, entry.labels, entry.batch)].append(entry)
@@ -196,7 +196,7 @@ def _observe_corrections(
         batch = correction.stamp.batch if correction.stamp else ""
         identity = claim(key, correction.column, correction.labels, batch)
         distinct.setdefault((identity, batch or correction.where), (identity, correction))
-    statements, waiting = dict[Entry, Correction](), []
+    statements, waiting = dict[LabelEntry, Correction](), []
     for identity, correction in distinct.values():
         if same := [entry for entry in unpaired[identity] if entry.file == str(correction.table.file)]:
             unpaired[identity].remove(same[0])
@@ -215,7 +215,7 @@ def _observe_corrections(
             continue  # the export has the row, or the label is one that was seen before
         else:
             history.entries.append(
-                entry := Entry("correction", key, column, correction.labels, seen=now, batch=batch)
+                entry := LabelEntry("correction", key, column, correction.labels, seen=now, batch=batch)
             )
         entry.file, statements[entry] = str(correction.table.file), correction
     for entry in chain.from_iterable(unpaired.values()):
@@ -227,7 +227,7 @@ def _observe_corrections(
     return statements
 
 
-def _given(correction: Correction, now: str) -> Entry | None:
+def _given(correction: Correction, now: str) -> LabelEntry | None:
     """Return the entry for what `predict` had said in a row of a file of corrections."""
     stamp, offer = correction.stamp, correction.offer
     if not stamp or not offer or stamp.command != "predict":
@@ -246,13 +246,13 @@ def _given(correction: Correction, now: str) -> Entry | None:
 
 def given_entry(
     id_: str, text: str, column: str, offer: Offer, model: str, batch: str, now: str
-) -> Entry | None:
+) -> LabelEntry | None:
     """Return the entry for a label or a refusal of a `model`, unless her row had that label already."""
     if offer.had and folded(offer.had) == folded(offer.wrote):
         return None
     # The export may know the row by its text alone.
     matches = (id_, text_key(text)) if id_ else ()
-    return Entry(
+    return LabelEntry(
         "predict", id_ or text_key(text), column, offer.wrote, model, now, batch=batch, matches=matches
     )
 

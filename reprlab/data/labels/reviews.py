@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from reprlab.data.corpus import ADDED, PICKED, REFUSED
-from reprlab.data.labels.history import PERSON, Entry, History
+from reprlab.data.labels.history import PERSON, History, LabelEntry
 from reprlab.data.labels.keys import text_key
 
 # The share of a batch's refusals, or of its answers, that must be labelled for them to be a fair sample.
@@ -33,7 +33,7 @@ def review_marks(history: History, places: Mapping[str, int], texts: Sequence[st
         if entry.by == PERSON and entry.labels and entry.via in ("export", "correction"):
             for key in (entry.row, *entry.matches):
                 labelled_at.setdefault(keys.get(key, key), place)
-    routed: dict[str, Entry] = {}
+    routed: dict[str, LabelEntry] = {}
     for place, entry in given:
         key = next((name for name in entry.rows if name in places), None) or keys.get(entry.row, entry.row)
         if labelled_at.get(key, place) >= place:
@@ -41,7 +41,7 @@ def review_marks(history: History, places: Mapping[str, int], texts: Sequence[st
     sizes = Counter((entry.batch, bool(entry.labels)) for entry in routed.values())
     done = Counter((entry.batch, bool(entry.labels)) for key, entry in routed.items() if key in labelled_at)
 
-    def mark(entry: Entry) -> str:
+    def mark(entry: LabelEntry) -> str:
         refusals, answers = (
             done[entry.batch, side] >= NEARLY_ALL * sizes[entry.batch, side] for side in (False, True)
         )

@@ -7,7 +7,7 @@ from scipy import linalg
 from scipy.linalg import blas, lapack
 from scipy.sparse import csr_array
 
-from reprlab.metrics.products import FREQUENT_FOR_TABLES, Rows, gram
+from reprlab.metrics.products import FREQUENT_FOR_TABLES, RowMatrix, gram
 
 TOLERANCE_PER_WEIGHT, TIGHTEST, LOOSEST = 1e-8, 1e-6, 1e-3
 # Wider dense rows are not rotated, which would cost more than it saves.
@@ -20,7 +20,7 @@ class _Features:
     """The rows as given. Weights, logits and errors all have a row per class."""
 
     def __init__(self, rows: np.ndarray | csr_array) -> None:
-        self.rows, self.order = Rows(rows, FREQUENT_FOR_TABLES), np.arange(rows.shape[0])
+        self.rows, self.order = RowMatrix(rows, FREQUENT_FOR_TABLES), np.arange(rows.shape[0])
         self.moments = np.asarray((rows * rows).sum(axis=0)) / rows.shape[0]
 
     def logits(self, weights: np.ndarray) -> np.ndarray:
