@@ -6,13 +6,16 @@ INSTALL := .venv/bin/pip install --quiet --no-compile --constraint requirements.
 # Many container images set this. With nothing compiled, every stage would compile its libraries anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test bench lint lock
+.PHONY: run test drills bench lint lock
 
 run: .venv/.installed
 	.venv/bin/reprlab repro
 
 test: lint
-	.venv/bin/pytest -n 2 --dist worksteal -rs
+	.venv/bin/pytest -n 2 --dist worksteal -rs -m "not drill"
+
+drills: .venv/.installed-dev
+	.venv/bin/pytest -n 2 --dist worksteal -rs -m drill
 
 bench: .venv/.installed
 	$(INSTALL) --editable '.[bench]'

@@ -16,7 +16,7 @@ import reprlab
 from reprlab.data.build import corpus_from_texts
 from reprlab.data.corpus import Corpus
 from reprlab.evaluation.catalogue import TASKS
-from reprlab.routing import classifier
+from reprlab.routing import linear
 
 WORDS, LENGTH, HELD_OUT = 5000, 10, 1000
 
@@ -36,10 +36,10 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=20_000)
     parser.add_argument("--model", default="tfidf")
     parser.add_argument(
-        "--max-weights", type=int, default=classifier.MAX_WEIGHTS, help="0 forces the sparse form"
+        "--max-weights", type=int, default=linear.MAX_WEIGHTS, help="0 forces the sparse form"
     )
     arguments = parser.parse_args()
-    classifier.MAX_WEIGHTS = arguments.max_weights
+    linear.MAX_WEIGHTS = arguments.max_weights
     corpus = made_up(arguments.classes, arguments.rows)
     model, began = reprlab.fit(arguments.model, corpus), time.process_time()
     found = reprlab.evaluate(model, corpus, skip=[name for name in TASKS if name != "classification"])

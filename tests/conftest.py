@@ -1,10 +1,12 @@
 import os
+import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 import reprlab
 from pipeline import environment
+from pipeline.main import main
 from tests.samples import write_csv
 
 # Test processes run side by side.
@@ -48,3 +50,19 @@ def private_homes(tmp_path_factory):
 def corpus(tmp_path_factory):
     path = write_csv(tmp_path_factory.mktemp("corpus") / "themes.csv")
     return reprlab.read_corpus(path, text="text", label="label")
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys, tmp_path):
+    """Run the real entry point in an empty folder. Gives the output, or the message of an expected error."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, code=0):
+        monkeypatch.setattr(sys, "argv", ["reprlab", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        printed = capsys.readouterr()
+        assert ended.value.code == code, printed
+        return printed.err if code else printed.out
+
+    return run

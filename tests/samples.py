@@ -1,6 +1,7 @@
 """Made-up documents on three themes, which any working model can tell apart."""
 
 import csv
+import zipfile
 
 import numpy as np
 import pandas as pd
@@ -31,12 +32,17 @@ def write_csv(path, rows=None, header=("id", "text", "label")):
 
 
 def files_holding(folder, *texts):
-    """The files below `folder` that hold any of `texts`. Parquet is unpacked first."""
+    """The files below `folder` that hold any of `texts`. Parquet and workbooks are unpacked first."""
 
     def content(file):
-        return (
-            pd.read_parquet(file).to_json().encode() if file.suffix == ".parquet" else file.read_bytes()
-        ).lower()
+        with file.open("rb") as stream:
+            start = stream.read(4)
+        if start == b"PAR1":
+            return pd.read_parquet(file).to_json().encode().lower()
+        if start == b"PK\x03\x04":
+            with zipfile.ZipFile(file) as archive:
+                return b"".join(map(archive.read, archive.namelist())).lower()
+        return file.read_bytes().lower()
 
     files = (file for file in folder.rglob("*") if file.is_file())
     return [file for file in files if any(text.lower().encode() in content(file) for text in texts)]

@@ -2,7 +2,11 @@ import numpy as np
 import pytest
 from diskcache import Cache
 
+import reprlab
 from reprlab import cache
+from reprlab.data.build import corpus_from_texts
+from reprlab.models.baselines.ngrams import Ngrams
+from tests.samples import themed_rows
 
 
 @pytest.fixture(autouse=True)
@@ -34,3 +38,18 @@ def test_the_oldest_entries_go_when_it_is_full(tmp_path, monkeypatch):
 def test_a_pickle_in_it_is_never_loaded(tmp_path):
     Cache(tmp_path).set(cache._name("key"), ["a list, which diskcache pickles"])
     assert cache.recall("key") is None
+
+
+def test_stages_share_a_views_vectors_and_get_the_same_bits(monkeypatch):
+    corpus = corpus_from_texts([row[1] for row in themed_rows(900)])
+    alone, other = reprlab.fit("ngrams", corpus), reprlab.fit("ngrams", corpus, words=1)
+    expected, calls, encode = alone.encode_split(corpus.train), [], Ngrams.document_vectors
+    monkeypatch.setenv("DVC_STAGE", "train@any")
+    monkeypatch.setattr(
+        Ngrams, "document_vectors", lambda model, texts: calls.append(1) or encode(model, texts)
+    )
+    for model in (alone, reprlab.fit("ngrams", corpus)):
+        assert (model.encode_split(corpus.train) != expected).nnz == 0
+    assert len(calls) == 1 and other.encode_split(corpus.train).shape != expected.shape
+    cache.free([cache.PASSING])
+    assert cache.PASSING not in cache.sizes()

@@ -1,3 +1,7 @@
+import copy
+import io
+
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,6 +12,8 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
 import reprlab
+from reprlab.models import registry
+from tests.models.support import fit_small, themed_corpus
 from tests.samples import themed_rows
 
 _, TEXTS, LABELS = map(list, zip(*themed_rows(90), strict=True))
@@ -50,3 +56,24 @@ def test_labels_reach_a_supervised_model():
 def test_an_unknown_option_is_named():
     with pytest.raises(reprlab.InputError, match=r"hiden.*'hidden'"):
         reprlab.Vectorizer("lsa", hiden=3).fit(TEXTS)
+
+
+def test_what_scikit_learn_and_pandas_hand_over(tmp_path):
+    labelled = reprlab.Vectorizer("classifier", epochs=1, hidden=np.int64(8)).fit(TEXTS, [pd.NA, *LABELS[1:]])
+    assert labelled.model_.router.tasks[0].classes == ["animals", "fruit", "tools"]
+    words = reprlab.Vectorizer("tfidf")
+    assert len(words.fit_transform(text for text in TEXTS)) == 60
+    assert list(words.get_feature_names_out()) == words.model_.vocabulary
+    assert len(words.model_.encode({"text": ["apple", "pear"]})) == 2
+    words.model_.save(tmp_path / "m")
+    assert len(reprlab.Vectorizer(tmp_path / "m", trust_code=True).fit_transform(TEXTS)) == 60
+
+
+@pytest.mark.parametrize(
+    "name",
+    [p.name for p in registry.presets() if p.model.encodes == "anything" and "text" in p.model.accepts],
+)
+def test_scikit_learn_can_copy_every_fitted_model_to_its_workers(name):
+    vectorizer = reprlab.Vectorizer(fit_small(name, themed_corpus())).fit(TEXTS)
+    joblib.dump(vectorizer, io.BytesIO())
+    assert not abs(copy.deepcopy(vectorizer).transform(TEXTS[:3]) - vectorizer.transform(TEXTS[:3])).max()

@@ -4,15 +4,20 @@ import os
 import subprocess
 import sys
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import reprlab
 from reprlab import InputError
 from reprlab.data import report
-from tests.data.tables import FORMATS, put, read, write_table
+from reprlab.data.build import corpus_from_texts
+from tests.data.tables import FORMATS, put, read, tree, write_table
 from tests.samples import themed_rows, write_csv
 
 every_format = pytest.mark.parametrize("kind", FORMATS)
+WHOLE = {"validation_size": 0, "test_size": 0}
+_, TEXTS, LABELS = map(list, zip(*themed_rows(60), strict=True))
 
 
 @every_format
@@ -143,3 +148,55 @@ def test_codes_keep_their_case_aloud_and_label_map_has_the_last_word():
     assert labels_of(["a", "A"], label_map={"A": "a"})[0] == ["a", "a"]
     assert labels_of(["mW", "MW"], label_map={"mW": "mW", "MW": "MW"})[0] == ["mW", "MW"]
     assert labels_of(["Spam", "SPAM", "ham"], label_map={"spam": None})[0] == ["", "", "ham"]
+
+
+def rows(source, **keys):
+    train = reprlab.read_corpus(source, **WHOLE, **keys).train
+    return list(zip(train.texts, train.labels(), strict=True))
+
+
+@pytest.mark.parametrize(
+    "spell", [str, lambda flags: str(np.array(flags, float)), lambda flags: str(list(map(bool, flags)))]
+)
+def test_lists_of_zeros_and_ones_are_classes_by_position(tmp_path, spell):
+    flags, expected = [[1, 0, 0], [0, 1, 1], [0, 0, 0]], [["0"], ["1", "2"], ["none of these"]]
+    pd.DataFrame({"text": ["one", "two", "three"], "label": map(spell, flags)}).to_csv(tmp_path / "a.csv")
+    assert [labels for _, labels in rows(tmp_path / "a.csv", label="label")] == expected
+    assert corpus_from_texts(["one", "two", "three"], np.array(flags), **WHOLE).train.labels() == expected
+    assert corpus_from_texts(["one", "two"], [[0], [0, 1]], **WHOLE).train.labels() == [["0"], ["0", "1"]]
+
+
+def test_one_class_under_two_spellings(tmp_path):
+    files = {
+        "train.csv": "text,n,ok,v\napple,1.0,True,1.0\npear,2.0,False,1.1\n",
+        "test.csv": "text,n,ok,v\nplum,1,TRUE,1.0\n",
+    }
+    corpus = reprlab.read_corpus(tree(tmp_path, files), label=["n", "ok", "v"], validation_size=0)
+    for column in ("n", "ok", "v"):
+        assert corpus.train.labels(column)[0] == corpus.test.labels(column)[0]
+    assert corpus.test.labels("v") == [["1.0"]]
+
+
+def test_repeated_rows_and_rows_that_only_share_their_known_words_are_told_apart(tmp_path):
+    files = {
+        "train.csv": "text,label\napple pear,x\nplum,y\n",
+        "test.csv": "text,label\nApple  pear,x\nplum qqq,x\nzzz,x\n",
+    }
+    found = reprlab.read_corpus(tree(tmp_path, files), label="label", validation_size=0, min_count=1).report
+    test, printed = found["splits"]["test"], report.render(found)
+    assert (test["also_in_train"]["examples"], test["same_words_in_train"]["examples"]) == (
+        ["test-1"],
+        ["test-2"],
+    )
+    assert "x 1, y 1" in printed and "3 labelled test rows for 2 classes are too few" in printed
+
+
+def test_a_column_of_ids_is_not_scored_or_learned(caplog):
+    texts = [text for _, text, _ in themed_rows(200)]
+    corpus = corpus_from_texts(texts, list(range(200)))
+    assert (
+        "accuracy" not in reprlab.evaluate(reprlab.fit("tfidf", corpus), corpus)["test"]
+        and "ids" in caplog.text
+    )
+    with pytest.raises(InputError, match="as with ids"):
+        reprlab.fit("classifier", corpus)

@@ -2,8 +2,11 @@
 
 import csv
 
+import openpyxl
+import pandas as pd
 import pytest
 
+import reprlab
 from reprlab import InputError
 from tests.data.tables import (
     EXPECTED,
@@ -14,6 +17,7 @@ from tests.data.tables import (
     put,
     read,
     rows_of,
+    tree,
     words_of,
     write_table,
     write_workbook,
@@ -27,6 +31,7 @@ MESSES = {
     "empty rows": lambda text: "\n\n" + text.replace("\nb", "\n\n \nb") + "\n\n",
     "no last line end": lambda text: text.rstrip("\n"),
 }
+WHOLE = {"validation_size": 0, "test_size": 0}
 
 
 @every_format
@@ -185,3 +190,87 @@ def test_a_nul_in_a_pasted_log_is_a_space(tmp_path):
 )
 def test_paths_of_a_taxonomy_and_repeated_label_columns_are_read(tmp_path, name, content, labels):
     assert sorted(read(put(tmp_path / name, content), label="label").train.labels()[0]) == labels
+
+
+def test_error_cells_are_no_labels_merged_ones_repeat_and_an_uncomputed_formula_is_named(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (("text", "queue"), ("apple", "fruit"), ("pear",), ("plum",), ("zebra", "#N/A")):
+        book.active.append(row)
+    book.active.merge_cells("B2:B4")
+    book.save(path := tmp_path / "a.xlsx")
+    keys = {"label": "queue", "test_size": 0, "validation_size": 0}
+    assert reprlab.read_corpus(path, **keys).train.labels() == [["fruit"]] * 3 + [[]]
+    book.active["B5"] = "=B2"
+    book.save(path)
+    with pytest.raises(reprlab.InputError, match="row 5: queue is a formula with no stored value"):
+        reprlab.read_corpus(path, **keys)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.jsonl", '{"text": "apple", "label": {"choices": ["refund"]}}'),
+        ("a.csv", 'text,label\napple,"{""choices"": [""refund""]}"'),
+        (
+            "a.csv",
+            "text,label\nWhat is wrong?,Which queue?\n"
+            '"{""ImportId"":""QID1""}","{""ImportId"":""QID2""}"\napple,refund',
+        ),
+        ("a.txt", "__label__refund apple"),
+    ],
+)
+def test_exports_of_other_tools_are_read_as_meant(tmp_path, name, content):
+    (tmp_path / name).write_text(content)
+    train = reprlab.read_corpus(tmp_path / name, label="label").train
+    assert (train.texts, train.labels()) == (["apple"], [["refund"]])
+
+
+def rows(source, **keys):
+    train = reprlab.read_corpus(source, **WHOLE, **keys).train
+    return list(zip(train.texts, train.labels(), strict=True))
+
+
+@pytest.mark.parametrize("top", ["", "Exported on Monday\n"])
+def test_a_tsvs_stray_quotes_swallow_no_rows(tmp_path, top):
+    body = 'id\ttext\tlabel\na\t"apple mango\tx\nb\tpear\tx\nc\ta pipe of 12"\ty\n'
+    path = put(tmp_path / "a.tsv", top + body)
+    with pytest.raises(InputError, match=r"line .: .* `quote: null`"):
+        rows(path, label="label")
+    assert rows(path, label="label", quote=None) == [
+        ('"apple mango', ["x"]),
+        ("pear", ["x"]),
+        ('a pipe of 12"', ["y"]),
+    ]
+    assert len(rows(path, label="label", quote='"')) == 1
+    assert len(rows(put(path, top + body.replace('12"', "12")), label="label")) == 3
+
+
+def test_a_tsv_from_pandas_keeps_a_field_with_a_break_and_a_tab_whole(tmp_path):
+    pd.DataFrame({"label": ["x", "y"], "text": ["pear", "apple\nmango\tlemon"]}).to_csv(
+        tmp_path / "a.tsv", sep="\t", index=False
+    )
+    assert rows(tmp_path / "a.tsv", label="label") == [("pear", ["x"]), ("apple\nmango\tlemon", ["y"])]
+    with pytest.raises(InputError, match="quote"):  # its second line begins as rows do
+        rows(put(tmp_path / "b.tsv", 'label\ttext\nx\t"apple\nx\ta pipe of 12"\n'), label="label")
+
+
+def test_a_table_without_a_header(tmp_path):
+    path = put(tmp_path / "a.txt", "some words, here\t3\nother words\t4\n")
+    with pytest.raises(InputError, match="looks like a table"):
+        rows(path)
+    assert rows(path, header=False, label=2) == [("some words, here", ["3"]), ("other words", ["4"])]
+    assert rows(path, format="lines")[0][0].endswith("3")
+    german = put(tmp_path / "b.csv", "Sport;'Ein Satz; mit Semikolon'\nWeb;Noch einer, kurz\n")
+    assert rows(german, header=False, quote="'", text=2, label=1) == [
+        ("Ein Satz; mit Semikolon", ["Sport"]),
+        ("Noch einer, kurz", ["Web"]),
+    ]
+    pd.DataFrame([["a b", "x"], ["c", "y"]]).to_excel(tmp_path / "c.xlsx", header=False, index=False)
+    assert rows(tmp_path / "c.xlsx", header=False, label=2) == [("a b", ["x"]), ("c", ["y"])]
+
+
+def test_the_late_header_and_the_octis_folder_are_named(tmp_path):
+    with pytest.raises(InputError, match="row 61, past the limit of 50"):
+        rows(put(tmp_path / "a.csv", "note\n" * 60 + "text;label\napple;x\n"), label="label")
+    with pytest.raises(InputError, match="format: octis"):
+        rows(tree(tmp_path / "o", {"corpus.tsv": "apple\ttrain\tx\n", "vocabulary.txt": "apple\n"}))

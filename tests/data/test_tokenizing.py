@@ -9,10 +9,14 @@ from hypothesis import strategies as st
 
 import reprlab
 from reprlab import InputError, user_code
+from reprlab.data.build import corpus_from_texts
 from reprlab.data.holders import COPIES_PER_ROW
 from reprlab.data.schema import Schema
 from reprlab.data.words import unicode_words
 from tests.data.tables import put, read, words_of
+from tests.samples import themed_rows
+
+WHOLE = {"validation_size": 0, "test_size": 0}
 
 
 @pytest.fixture
@@ -180,3 +184,26 @@ def test_new_input_gives_one_document_per_text():
     assert schema.prepare("apple apple").lengths.tolist() == [2]
     with pytest.raises(InputError, match="Text 2 is of type int"):
         schema.prepare(["apple", 3])
+
+
+def tickets(count=240, seed=0):
+    return pd.DataFrame(themed_rows(count, seed), columns=["id", "text", "queue"])
+
+
+def router_of(table, parent="tfidf", **keys):
+    corpus = reprlab.read_corpus(table, **{"label": "queue"} | keys)
+    return reprlab.fit("probe", corpus, init_from=reprlab.fit(parent, corpus))
+
+
+def test_a_class_that_shows_only_in_an_emoji_is_learned():
+    table = tickets().assign(queue=["glad", "sad"] * 120)
+    table["text"] += table["queue"].map({"glad": " 😀", "sad": "😡"})
+    assert router_of(table).predict_proba(["apple pear 😡", "apple pear😀"]).idxmax(axis=1).tolist() == [
+        "sad",
+        "glad",
+    ]
+
+
+def test_a_dotted_capital_i_is_an_i_also_for_a_model_that_kept_the_dot():
+    assert corpus_from_texts(["İstanbul", "istanbul now"], **WHOLE).vocabulary == ["istanbul"]
+    assert Schema("text", ["a", "i\u0307zmir"]).prepare(["İzmir"]).tokens.tolist() == [1]

@@ -13,8 +13,6 @@ from stages.workspace import WORKSPACE_FORMAT
 from tests.formats.make_workspace import HER_NOTE, NOTE, unpack
 from tests.pipeline.workspace import ROOT
 
-pytestmark = pytest.mark.slow
-
 
 @pytest.fixture(params=[1, 2])
 def released(request, tmp_path):
@@ -76,7 +74,7 @@ def test_the_second_releases_export_outputs_kept_files_and_note_still_serve(tmp_
     exported = runpy.run_path(str(released.path / "portable/model.py"))["Model"]()
     router = reprlab.load(released.path / "artifacts/models/router")
     assert exported.predict(["apple pear"]) == router.predict(["apple pear"])
-    with pytest.raises(reprlab.InputError, match="earlier release"):
+    with pytest.raises(reprlab.InputError, match="cannot promise"):
         router.predict(["apple pear"], precision=0.8)
     for name, column, *command in (
         ("routed.csv", "predicted_label", "predict", "ppmi", "themes.csv"),

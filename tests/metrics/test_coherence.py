@@ -3,8 +3,11 @@ import pytest
 from gensim.corpora import Dictionary
 from gensim.models import CoherenceModel
 
+import reprlab
 from reprlab.data.packed import Packed
 from reprlab.metrics import coherence
+from tests.data.tables import put
+from tests.models.support import text_corpus, themed_corpus
 
 
 @pytest.mark.parametrize(("ours", "theirs"), [(coherence.npmi, "c_npmi"), (coherence.c_v, "c_v")])
@@ -41,3 +44,19 @@ def test_npmi_is_one_for_words_that_always_meet():
 
 def test_diversity_is_the_share_of_distinct_words():
     assert coherence.diversity(np.array([[0, 1], [1, 2]])) == 0.75
+
+
+def test_a_padded_topic_cuts_no_other(tmp_path):
+    listed = (
+        '[[["apple", 0.5], ["pear", 0.4], ["plum", 0.1]], [["zebra", 0.5], ["otter", 0.2], ["", 0.00001]]]'
+    )
+    model = reprlab.fit("imported_topics", themed_corpus(), source=put(tmp_path / "t.json", listed))
+    assert model.topics(3) == [["apple", "pear", "plum"], ["zebra", "otter"]]
+    assert reprlab.evaluate(model, themed_corpus(), top_words=3)["test"]["topic_distinctness"] == 5 / 6
+
+
+def test_coherence_takes_a_sorted_set_of_words_whole(tmp_path):
+    words = [f"w{n:02}" for n in range(40)]
+    corpus = text_corpus([" ".join(words[:30]), " ".join(words[30:])] * 5, ["w00"], vocabulary=words)
+    model = reprlab.fit("imported_topics", corpus, source=put(tmp_path / "t.txt", "w00 w29\n"))
+    assert reprlab.evaluate(model, corpus, top_words=2)["validation"]["npmi"] == pytest.approx(1)

@@ -20,6 +20,7 @@ DOCUMENTS = [[0, 1, 1, 2], [2], [1, 0, 2], [0, 0]]
 CORPUS = text_corpus(["a b b c", "c", "b a c", "a a"])
 every_variant = pytest.mark.parametrize("name", NAMES)
 both_outputs = pytest.mark.parametrize("output", ["softmax", "tree"])
+TEXTS = ["apple apple apple mango", "", "zebra drill red"]
 
 
 def tiny(name, prior_width=2, **options):
@@ -238,3 +239,11 @@ def test_a_classifier_that_was_saved_without_length_power_divides_nothing(tmp_pa
     np.testing.assert_allclose(
         reprlab.load(path.parent).encode(["apple pear old pear"])[0], expected, atol=1e-6
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "options"), [("docnade", {}), ("ideepdnee", {"length_power": 0.5, "activation": "relu"})]
+)
+def test_a_frozen_docnade_gives_the_networks_vectors(name, options):
+    model = fit_small(name, themed_corpus(), **options)
+    np.testing.assert_allclose(model.as_view().encode(TEXTS), model.encode(TEXTS), atol=1e-6)

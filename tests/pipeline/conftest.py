@@ -4,7 +4,7 @@ import pytest
 from filelock import FileLock
 
 from tests.pipeline import browsing
-from tests.pipeline.workspace import CHAIN, Workspace
+from tests.pipeline.workspace import CHAIN, QUICK, Workspace
 
 
 def shared(tmp_path_factory, name, make):
@@ -26,6 +26,18 @@ def finished(tmp_path_factory):
 @pytest.fixture(scope="session")
 def reported(tmp_path_factory):
     return shared(tmp_path_factory, "reported", browsing.make_reported)
+
+
+@pytest.fixture
+def desk(tmp_path_factory, tmp_path):
+    """A copy of a workspace with one run, `words`, which is its champion."""
+
+    def make(path):
+        runs = {"words": {"model": "tfidf", "corpus": "themes"}}
+        Workspace.create(path, runs=runs, promotion={"jobs": ["routing"]}, evaluation=QUICK).repro()
+        (path / "new.txt").write_text("hammer drill spade")
+
+    return shared(tmp_path_factory, "promoted", make).copy(tmp_path / "desk")
 
 
 @pytest.fixture

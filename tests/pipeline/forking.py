@@ -20,7 +20,8 @@ LIBRARIES = (
 OUR_MODULES = (
     "pipeline.cli", "pipeline.execution.repro", "pipeline.report.first_advice", "pipeline.report.stage",
     "pipeline.tracking.charts", "pipeline.tracking.promotion", "pipeline.tracking.publish",
-    "pipeline.tuning.trial", "reprlab.models.nade.docnade", "stages.cooccur", "stages.download",
+    "pipeline.tuning.trial", "pipeline.routers", "pipeline.planning",
+    "reprlab.models.nade.docnade", "stages.cooccur", "stages.download",
     "stages.evaluate", "stages.plan", "stages.planning.planner", "stages.tokenize", "stages.topics",
     "stages.train",
 )  # fmt: skip

@@ -2,25 +2,11 @@
 
 import json
 
-import pytest
-
 from reprlab.files import read_json
-from tests.pipeline.conftest import shared
-from tests.pipeline.workspace import QUICK, Workspace
 from tests.samples import themed_rows, write_csv
 
 MODELS = ("best", "models:/themes@champion")
 WITHOUT_TOOLS = [row for row in themed_rows() if row[2] != "tools"]
-
-
-@pytest.fixture
-def desk(tmp_path_factory, tmp_path):
-    def make(path):
-        runs = {"words": {"model": "tfidf", "corpus": "themes"}}
-        Workspace.create(path, runs=runs, promotion={"jobs": ["routing"]}, evaluation=QUICK).repro()
-        (path / "new.txt").write_text("hammer drill spade")
-
-    return shared(tmp_path_factory, "promoted", make).copy(tmp_path / "desk")
 
 
 def labels_given(desk):

@@ -26,3 +26,19 @@ def test_a_new_workspace_runs_an_experiment_commits_no_document_and_can_be_clone
     clone = work.clone(tmp_path / "clone")
     clone.run("dvc", "pull")
     assert clone.repro() == set() and "heron" in (clone.path / "corrections/week1.json").read_text()
+
+
+def test_a_corpus_that_is_copied_in_reaches_a_clone(tmp_path):
+    outside, source = Workspace(tmp_path), write_csv(tmp_path / "train.csv")
+    assert "--copy" in outside.run("reprlab", "init", "loose", "--corpus", "train.csv")
+    outside.run("reprlab", "init", "work", "--corpus", "train.csv", "--copy")
+    work = Workspace(tmp_path / "work")
+    work.run("dvc", "remote", "add", "--default", "team", str(tmp_path / "remote"))
+    work.run("dvc", "push", "data/train.csv")
+    work.start_git()
+    text, clone = source.read_bytes(), work.clone(tmp_path / "far/clone")
+    source.unlink()
+    clone.run("dvc", "pull", "data/train.csv")
+    assert (clone.path / "data/train.csv").read_bytes() == text and clone.run(
+        "reprlab", "stage", "plan"
+    ) == ""

@@ -1,207 +1,144 @@
+from itertools import cycle
+
 import numpy as np
 import pytest
-from scipy.optimize import minimize
-from scipy.sparse import csr_array
-from scipy.special import log_softmax, softmax
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import accuracy_score, f1_score
+import torch
+from scipy.special import log_expit, log_softmax
 
-from reprlab.metrics.classification import accuracy_per_example, f1_macro
-from reprlab.routing import classifier, features, lbfgs, many_classes, one_vs_rest
+import reprlab
+from reprlab.routing.classifier import Labelled, choose_rows
+from tests.models.support import (
+    corpus_of_kind,
+    fit_small,
+    matrix_corpus,
+    randomized,
+    same_weights,
+    text_corpus,
+    themed,
+    themed_corpus,
+)
 
-
-def fit_probe(vectors, labels, strengths, held_out):
-    return classifier.fit_classifier((vectors, labels), strengths, held_out)
-
-
-def matrix(rows):
-    return csr_array(np.asarray(rows, np.float32))
-
-
-def one_hot(classes, width):
-    return matrix(np.eye(width)[classes])
+QUICK = {"hidden": [16], "epochs": 40, "learning_rate": 0.1, "dropout": 0, "patience": None}
 
 
-def noisy(classes):
-    """Vectors far from the origin and from unit length, and scores that they partly predict."""
-    rng = np.random.default_rng(0)
-    vectors = rng.normal(size=(240, 8))
-    return 30 * vectors + 50, vectors @ rng.normal(size=(8, classes)) + rng.normal(size=(240, classes))
+def two_columns():
+    """The second column has several labels on some rows, and none on others."""
+
+    def rows(count, seed):
+        pairs = zip(themed(count, seed), cycle([[], ["hot"], ["wet"], ["hot", "wet"]]))
+        return [(" ".join([text, *mentions]), theme, mentions) for (text, theme), mentions in pairs]
+
+    return text_corpus(rows(150, 0), rows(30, 1), rows(60, 2), columns=("theme", "mentions"))
 
 
-def standardized(vectors, centre=True):
-    vectors = vectors - vectors[:120].mean(axis=0) * centre
-    return vectors / np.sqrt(np.square(vectors[:120]).sum(axis=1).mean())
+@pytest.mark.parametrize("name", ["rbm", "rsm", "dbn", "stacked_ae", "docnade", "deepdnee"])
+def test_a_frozen_encoder_stays_its_parents(name):
+    corpus = themed_corpus()
+    parent = fit_small(name, corpus, learning_rate=0.05)
+    expected = parent.encode(corpus.test.texts)
+    frozen = fit_small("classifier", corpus, init_from=parent, frozen=True, weight_decay=1)
+    np.testing.assert_allclose(frozen.encode(corpus.test.texts), expected, atol=1e-5)
+    tuned = fit_small("classifier", corpus, init_from=parent)
+    assert np.abs(tuned.encode(corpus.test.texts) - expected).max() > 1e-3
 
 
-def test_scores_equal_scikit_learns():
-    rng = np.random.default_rng(0)
-    # Class 0 is never predicted, 4 is only predicted, and 5 is neither.
-    gold, predicted, weights = rng.integers(4, size=60), rng.integers(1, 5, size=60), rng.random((2, 60))
-    matrices = one_hot(gold, 6), one_hot(predicted, 6)
-    assert accuracy_per_example(*matrices).mean() == accuracy_score(gold, predicted)
-    assert f1_macro(*matrices) == pytest.approx(f1_score(gold, predicted, average="macro"))
-    expected = [f1_score(gold, predicted, average="macro", sample_weight=row) for row in weights]
-    np.testing.assert_allclose(f1_macro(*matrices, weights), expected)
+def test_a_parent_with_another_vocabulary_is_refused():
+    parent = fit_small("rsm", themed_corpus(vocabulary=themed_corpus().vocabulary[::-1]))
+    with pytest.raises(reprlab.InputError, match="another vocabulary"):
+        fit_small("classifier", themed_corpus(), init_from=parent)
 
 
-def test_scores_for_several_labels_equal_scikit_learns():
-    gold, predicted = np.random.default_rng(0).random((2, 60, 3)) < 0.4
-    assert accuracy_per_example(matrix(gold), matrix(predicted)).mean() == accuracy_score(gold, predicted)
-    assert f1_macro(matrix(gold), matrix(predicted)) == pytest.approx(
-        f1_score(gold, predicted, average="macro")
+def test_a_corpus_without_labels_is_refused():
+    with pytest.raises(reprlab.InputError, match="label"):
+        fit_small("classifier", text_corpus(["apple", "mango"]))
+
+
+def test_label_fraction_takes_that_share_of_each_class():
+    target = np.eye(3, dtype=bool)[[0] * 40 + [1] * 10 + [2]]
+    rows = choose_rows([target], 0.2, seed=0)
+    assert target[rows].sum(0).tolist() == [8, 2, 1]
+    assert set(rows) < set(choose_rows([target], 0.5, seed=0))
+    assert set(rows) != set(choose_rows([target], 0.2, seed=1))
+    assert fit_small("classifier", themed_corpus(), label_fraction=0.1).metadata["labelled_examples"] == 9
+
+
+def test_each_label_column_is_learned():
+    corpus = two_columns()
+    model = fit_small("classifier", corpus, **QUICK)
+    figures = reprlab.evaluate(model, corpus)["test"]
+    assert figures["accuracy"] > 0.95 and figures["accuracy_mentions"] > 0.95
+    assert model.predict(["apple hot wet pear plum"]) == {"theme": [["fruit"]], "mentions": [["hot", "wet"]]}
+
+
+@pytest.mark.parametrize("smoothing", [0, 0.2])
+def test_the_loss_sums_the_columns_and_skips_missing_labels(smoothing):
+    corpus = two_columns()
+    model = randomized(fit_small("classifier", corpus, dropout=0, label_smoothing=smoothing))
+    themes = np.array([[1, 0, 0], [0, 0, 0], [0, 0, 1]], bool)
+    mentions = np.array([[1, 1], [0, 1], [0, 0]], bool)
+    code, state = model.encode(corpus.test.texts[:3]), model.state()
+    first, second = (code @ state[f"heads.{i}.weight"].T + state[f"heads.{i}.bias"] for i in range(2))
+    theme, mention = themes * (1 - smoothing) + smoothing / 3, mentions * (1 - smoothing) + smoothing / 2
+    nats = (theme * log_softmax(first, axis=1))[[0, 2]].sum()
+    nats += (mention * log_expit(second) + (1 - mention) * log_expit(-second))[:2].sum()
+    loss = model.loss(Labelled(corpus.test.items[:3], [themes, mentions]), None)
+    assert loss.item() == pytest.approx(-nats / 3, rel=1e-5)
+
+
+@pytest.mark.parametrize("kind", ["unit", "real"])
+@pytest.mark.parametrize("layer", ["plain", "denoising", "sparse", "contractive"])
+def test_any_stack_hands_over_its_code(layer, kind):
+    rows = corpus_of_kind(kind).train.items
+    corpus = matrix_corpus(kind, 300 * rows + 1000 if kind == "real" else rows)
+    parent = fit_small("stacked_ae", corpus, layer=layer)
+    frozen = fit_small("classifier", corpus, init_from=parent, frozen=True, input_dropout=0.5)
+    np.testing.assert_allclose(
+        frozen.encode(corpus.train.items), parent.encode(corpus.train.items), atol=1e-5
     )
 
 
-@pytest.mark.parametrize("form", [np.asarray, csr_array])
-@pytest.mark.parametrize("classes", [2, 4])
-def test_the_probe_equals_logistic_regression(classes, form):
-    vectors, scores = noisy(classes)
-    gold, scaled = scores.argmax(axis=1), standardized(vectors, centre=form is np.asarray)
-    # The extra class is absent from training.
-    predict, _ = fit_probe(form(vectors[:120]), one_hot(gold[:120], classes + 1), [3], None)
-    expected = LogisticRegression(C=3).fit(scaled[:120], gold[:120]).predict(scaled[120:])
-    assert predict(form(vectors[120:])).indices.tolist() == expected.tolist()
-    exact = LogisticRegression(C=3, tol=1e-9).fit(scaled[:120], gold[:120]).predict_proba(scaled[120:])
-    np.testing.assert_allclose(softmax(predict.logits(vectors[120:]), axis=1)[:, :-1], exact, atol=0.025)
+@pytest.mark.parametrize("kind", ["text", "real"])
+def test_a_vae_hands_over_the_layers_below_its_code(kind):
+    corpus = corpus_of_kind(kind)
+    parent, items = fit_small("vae", corpus), corpus.test.items
+    below = fit_small("classifier", corpus, init_from=parent, frozen=True).document_vectors(items)
+    mean = parent.head(torch.tensor(below)).detach()[:, : parent.options.latent]
+    np.testing.assert_allclose(mean, parent.document_vectors(items), atol=1e-5)
 
 
-def each_against_the_rest(rows, gold, strength, asked):
-    sizes = gold.sum(axis=0)
-    fits = (
-        LogisticRegression(C=strength * (sizes.max() / size) ** 0.5, tol=1e-10, max_iter=1000).fit(rows, own)
-        for own, size in zip(gold.T, sizes, strict=True)
+def test_real_features_are_learned_whatever_their_scale():
+    rows = np.random.default_rng(0).normal(size=(200, 3)) * [1e-2, 1e4, 1] + [0.5, 1e5, 0]
+    corpus = matrix_corpus("real", rows)
+    predicted = fit_small("classifier", corpus, **QUICK).predict(rows)["label"]
+    assert (
+        np.mean([guess == gold for guess, gold in zip(predicted, corpus.train.labels(), strict=True)]) > 0.95
     )
-    return np.column_stack([fit.decision_function(asked) for fit in fits])
 
 
-def test_the_probe_for_several_labels_is_one_against_the_rest():
-    vectors, scores = noisy(3)
-    gold, scaled = scores > 0, standardized(vectors)
-    margins = each_against_the_rest(scaled[:120], gold[:120], 3, scaled[120:])
-    expected = (margins > 0) | (margins == margins.max(axis=1, keepdims=True))
-    predict, _ = fit_probe(vectors[:120], matrix(gold[:120]), [3], None)
-    np.testing.assert_array_equal(predict(vectors[120:]).toarray(), expected)
+def test_early_stopping_sees_the_same_share_of_labels():
+    def seen(**options):
+        model = fit_small("classifier", themed_corpus(), **options)
+        return model.metadata["labelled_validation_examples"], model.history[-1]["validation_loss"]
+
+    thinned, whole = seen(label_fraction=0.2), seen(label_fraction=0.2, validation_label_fraction=1)
+    assert (thinned[0], whole[0], seen(label_fraction=0.001)[0]) == (6, 30, 3)
+    assert thinned[1] != whole[1]
 
 
-def test_with_several_labels_whole_rows_count_in_the_choice_of_strength():
-    rng, strengths = np.random.default_rng(3), [0.001, 1, 10, 100, 1000, 1e7]
-    vectors = rng.normal(size=(900, 20))
-    scores = vectors @ rng.normal(size=(20, 8)) + 3 * rng.normal(size=(900, 8))
-    gold = scores > np.quantile(scores, [0.2, 0.7, 0.9, 0.95, 0.97, 0.98, 0.98, 0.98], axis=0).diagonal()
-    train, asked = (vectors[:300], matrix(gold[:300])), (vectors[300:], matrix(gold[300:]))
-    found = [fit_probe(*train, [strength], None)[0](asked[0]).toarray() > 0 for strength in strengths]
-    macro = np.array([f1_score(gold[300:], own, average="macro") for own in found])
-    both = macro + [(gold[300:] == own).all(axis=1).mean() for own in found]
-    assert both.argmax() != macro.argmax()
-    assert fit_probe(*train, strengths, asked)[1] == strengths[both.argmax()]
+def test_thinning_leaves_every_class_of_every_column():
+    first, second = np.eye(2, dtype=bool)[[0, 1] * 50], np.eye(3, dtype=bool)[[0] * 98 + [1, 2]]
+    rows = choose_rows([first, second], 0.02, seed=0)
+    assert first[rows].any(0).all() and second[rows].any(0).all() and len(rows) <= 5
 
 
-def test_a_search_ends_at_the_optimum_of_its_last_strength():
-    """Each fit starts from the one before, and must not stop there."""
-    vectors, scores = noisy(4)
-    gold = scores == scores.max(axis=1, keepdims=True)
-    problem, scaled = classifier._Problem(vectors[:120], matrix(gold[:120])), standardized(vectors)[:120]
-    fitted = [problem.solve(strength) for strength in (1, 10, 100, 1000)][-1]
-    logits = fitted.logits(vectors[:120])
-    errors = softmax(logits, axis=1) - gold[:120]
-    weight = fitted.weight * problem.spread
-    # At the optimum, the gradient of the loss cancels that of the penalty.
-    np.testing.assert_allclose(scaled.T @ errors, -weight / 1000, atol=0.01 * np.abs(weight).max() / 100)
+def test_a_corpus_without_validation_labels_trains():
+    corpus = text_corpus(themed(30, 0), [("apple", [])])
+    assert fit_small("classifier", corpus, label_fraction=0.5).metadata["labelled_validation_examples"] == 0
 
 
-@pytest.mark.parametrize("form", ["dense", "sparse", "factored"])
-def test_each_class_reaches_its_own_optimum_at_every_strength_of_a_search(form, monkeypatch):
-    rng = np.random.default_rng(0)
-    vectors = (rng.random((150, 400)) < 0.3 * rng.random(400) ** 3) * rng.normal(size=(150, 400))
-    # Repeated and empty rows leave the factor short of full rank.
-    vectors[100:110], vectors[110] = vectors[:10], 0
-    scores = vectors @ rng.normal(size=(400, 5))
-    gold = scores > np.quantile(scores[:120], [0.3, 0.6, 0.9, 0.97, 0.995], axis=0).diagonal()
-    scaled = standardized(vectors, centre=form == "dense")
-    monkeypatch.setattr(features, "MAX_FACTORED_ROWS", 120 * (form == "factored"))
-    monkeypatch.setattr(one_vs_rest, "TOLERANCE", 1e-7)
-    monkeypatch.setattr(features, "LOOSEST", 1e-7)
-    monkeypatch.setattr(one_vs_rest, "BLOCK_CELLS", 240)
-    monkeypatch.setattr(one_vs_rest, "MIN_GROUP", 2)
-    rows = (np.asarray if form == "dense" else csr_array)(scaled[:120].astype(np.float32))
-    classifiers = one_vs_rest.OneVsRest(rows, matrix(gold[:120]))
-    assert len(classifiers.features.moments) == {"dense": 109, "sparse": 400, "factored": 120}[form]
-    for strength in (1, 10, 100, 0.1):
-        weight, bias, converged = classifiers.solve(strength)
-        expected = each_against_the_rest(scaled[:120], gold[:120], strength, scaled)
-        assert converged
-        np.testing.assert_allclose(scaled @ weight + bias, expected, atol=0.02)
-
-
-def test_a_label_that_every_row_or_no_row_has_is_always_or_never_predicted():
-    vectors, scores = noisy(1)
-    gold = np.hstack([np.ones((240, 1)), np.zeros((240, 1)), scores > 0])
-    for columns in (slice(3), [0, 0, 1]):
-        predict, _ = fit_probe(vectors, matrix(gold[:, columns]), [10], None)
-        assert (predict(vectors).toarray() == gold[:, columns]).mean() > 0.95
-
-
-def test_the_strength_is_chosen_on_the_held_out_rows():
-    vectors, scores = noisy(4)
-    gold, grid = scores.argmax(axis=1), [10, 0.0001]
-
-    def chosen(held_out):
-        return fit_probe(vectors[:120], one_hot(gold[:120], 4), grid, (vectors[120:], one_hot(held_out, 4)))[
-            1
-        ]
-
-    assert chosen(gold[120:]) == 10
-    # The weakest probe always answers with the commonest class.
-    assert chosen(np.full(120, np.bincount(gold[:120]).argmax())) == 0.0001
-
-
-def test_the_search_goes_past_the_grid_and_reports_a_fit_that_did_not_converge(monkeypatch):
-    """The classes differ only along a faint direction, which a strong penalty hides."""
-    rng = np.random.default_rng(0)
-    gold, vectors = rng.integers(2, size=400), rng.standard_normal((400, 6))
-    vectors[:, 0] = 2e-3 * (gold + 0.2 * vectors[:, 0])
-    arguments = vectors[:200], one_hot(gold[:200], 2), [1, 10, 100], (vectors[200:], one_hot(gold[200:], 2))
-    probe, strength = fit_probe(*arguments)
-    assert strength > 100 and probe.converged and (probe(vectors[200:]).indices == gold[200:]).mean() > 0.9
-    monkeypatch.setattr(lbfgs, "MAX_STEPS", 1)
-    assert not fit_probe(*arguments)[0].converged
-
-
-@pytest.mark.parametrize("several", [False, True])
-def test_a_huge_probe_is_the_optimum_over_the_words_that_each_class_has(several, monkeypatch):
-    rng = np.random.default_rng(0)
-    vectors = (rng.random((40, 30)) < 0.12) * rng.normal(size=(40, 30))
-    # The first class is absent from training.
-    gold = np.eye(7)[np.arange(40) % 6 + 1]
-    gold[::3, 1] += several * (1 - gold[::3, 1])
-    allowed, scaled = (vectors != 0).T @ gold[:, 1:] > 0, standardized(vectors, centre=False)
-
-    def logits(point):
-        return scaled @ (point[6:].reshape(30, 6) * allowed) + point[:6]
-
-    def loss(point):
-        scores = logits(point)
-        nats = (
-            np.logaddexp(0, scores) - gold[:, 1:] * scores
-            if several
-            else -gold[:, 1:] * log_softmax(scores, 1)
-        )
-        shares = (gold[:, 1:].sum(0) / gold.sum(0).max()) ** (several / 2)
-        return 5 * nats.sum() + (shares * np.square(point[6:].reshape(30, 6))).sum() / 2
-
-    expected = logits(minimize(loss, np.zeros(186), method="L-BFGS-B").x)
-    monkeypatch.setattr(classifier, "MAX_WEIGHTS", 100)
-    monkeypatch.setattr(many_classes, "TOLERANCE", 1e-7)
-    monkeypatch.setattr(many_classes, "BLOCK_CELLS", 6 * 7)
-    fitted, _ = fit_probe(csr_array(vectors), matrix(gold), [5], None)
-    assert fitted.weight.nnz == allowed.sum() < allowed.size
-    found = fitted.logits(csr_array(vectors))
-    assert (found[:, 0] == -np.inf).all()
-    shift = 0 if several else (found[:, 1:] - expected).mean()
-    np.testing.assert_allclose(found[:, 1:] - shift, expected, atol=0.03)
-
-
-def test_one_class_is_always_predicted():
-    vectors, _ = noisy(1)
-    assert (fit_probe(vectors, one_hot([1] * 240, 3), [10], None)[0](vectors).indices == 1).all()
+def test_input_dropout_acts_only_in_training():
+    corpus = corpus_of_kind("unit")
+    plain, dropped = (fit_small("classifier", corpus, dropout=0, input_dropout=share) for share in (0, 0.5))
+    assert not same_weights(plain, dropped)
+    dropped.load_state_dict(plain.state_dict())
+    np.testing.assert_array_equal(dropped.encode(corpus.test.items), plain.encode(corpus.test.items))
