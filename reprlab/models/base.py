@@ -130,7 +130,7 @@ class Model(ABC):
 
     @classmethod
     def parents(cls, options: Any) -> Mapping[str, Parent]:
-        """Which of `prior` and `init_from` it takes, under these options."""
+        """Return which of `prior` and `init_from` it takes under these `options`."""
         return {}
 
     @classmethod
@@ -140,12 +140,12 @@ class Model(ABC):
 
     @property
     def saw_labels(self) -> bool:
-        """Whether it, or a model that it builds on, was trained on labels."""
+        """Return whether it, or a model that it builds on, was trained on labels."""
         return self.supervised or self.metadata.get("saw_labels", False)
 
     @property
     def memorises(self) -> bool:
-        """Whether its training rows get better vectors than new text, so that folds would flatter it."""
+        """Return whether its training rows get better vectors than new text, so that folds flatter it."""
         return self.saw_labels or any(part.memorises for part in self.parts.values())
 
     def family(self) -> Iterator[Model]:
@@ -161,7 +161,7 @@ class Model(ABC):
 
     @property
     def ordered(self) -> bool:
-        """Whether it reads the running text. Otherwise it reads a bag, under the corpus's `counts`."""
+        """Return whether it reads the running text. Otherwise it reads a bag, under the corpus's `counts`."""
         return False
 
     @abstractmethod
@@ -181,7 +181,7 @@ class Model(ABC):
         self.arrays = state
 
     def view(self, items: Items) -> Any:
-        """Stored examples as this model reads them."""
+        """Return stored examples as this model reads them."""
         return items.capped(self.schema.counts) if isinstance(items, Packed) and not self.ordered else items
 
     def view_split(self, split: Split) -> Any:
@@ -197,11 +197,8 @@ class Model(ABC):
         """Return a vector for each of a split's documents. A model of words may give a sparse matrix."""
         names = (name for part in self.family() for name in (part.name, part.schema.tokenizer))
         # A user's own code may change, and no hash here would tell.
-        if (
-            not self.traits.shares_vectors
-            or len(split) < SHARED_ROWS
-            or any(map(user_code.is_reference, names))
-        ):
+        runs_user_code = any(map(user_code.is_reference, names))
+        if not self.traits.shares_vectors or len(split) < SHARED_ROWS or runs_user_code:
             return self.document_vectors(self.view_split(split))
         return cache.matrix(
             [self.weights_hash, split.texts], lambda: self.document_vectors(self.view_split(split))
@@ -209,8 +206,8 @@ class Model(ABC):
 
     @cached_property
     def weights_hash(self) -> str:
-        """A hash of all that decides its vectors. What it has encoded is cached under this."""
-        arrays = {name: hashlib.sha256(own.tobytes()).hexdigest() for name, own in self.state().items()}
+        """Return a hash of all that decides its vectors. What it has encoded is cached under this."""
+        arrays = {name: hashlib.sha256(array.tobytes()).hexdigest() for name, array in self.state().items()}
         parts = {name: part.weights_hash for name, part in self.parts.items()}
         settings = [self.name, self.options.model_dump(mode="json"), asdict(self.schema), self.metadata]
         return hash_json([settings, self.attachments, arrays, parts])
@@ -223,7 +220,7 @@ class Model(ABC):
 
     @property
     def vocabulary(self) -> list[str]:
-        """The words of its corpus, in the order of their ids."""
+        """Return the words of its corpus, in the order of their ids."""
         return list(self.schema.vocabulary)
 
     def encode(self, texts: Any) -> np.ndarray:

@@ -54,12 +54,9 @@ def fit_in_context(name: str, corpus: Corpus, given: Mapping[str, Any], context:
     only_read = (
         "init_from" in parents and preset.model.parents(options)["init_from"].capability is EncodesNewText
     )
-    if (
-        source
-        and lends_weights
-        and not only_read
-        and (source.vocabulary, source.schema.shape) != (corpus.vocabulary, corpus.schema.shape)
-    ):
+    takes_weights = lends_weights and not only_read
+    corpus_inputs = (corpus.vocabulary, corpus.schema.shape)
+    if source and takes_weights and (source.vocabulary, source.schema.shape) != corpus_inputs:
         raise InputError(f"{name}.init_from: that model was trained on another vocabulary or shape.")
     if preset.model.traits.learns_every_label:
         context = replace(context, spare_labels=corpus.spare_labels)

@@ -43,7 +43,7 @@ class WordVectors(Protocol):
     """Gives each word a vector, and so can be a `prior` and find a word's neighbours."""
 
     def word_vectors(self) -> np.ndarray:
-        """One row per vocabulary word."""
+        """Return one row per vocabulary word."""
 
 
 @runtime_checkable
@@ -51,14 +51,14 @@ class Topics(Protocol):
     """Has topics, which can be read and scored for coherence."""
 
     def topic_weights(self) -> np.ndarray:
-        """One row per topic, one column per vocabulary word or feature."""
+        """Return one row per topic, one column per vocabulary word or feature."""
 
 
 class TopicReadout(Protocol):
     """What a model needs of the topics that were read off it. `reprlab.topics.readout` has the class."""
 
     def words(self, count: int) -> list[list[str]]:
-        """Each topic's first words."""
+        """Return each topic's first words."""
 
     def save(self, folder: Path) -> None:
         """Write the topics into a saved model's folder."""
@@ -69,7 +69,7 @@ class TopicSpace(Protocol):
     """Has topics that lie among other vectors than those that it gives."""
 
     def topic_vectors(self, items: Any) -> np.ndarray:
-        """The vectors among which its topics are directions."""
+        """Return the vectors among which its topics are directions."""
 
 
 @runtime_checkable
@@ -77,10 +77,10 @@ class SearchVectors(Protocol):
     """Encodes a query and a passage each in its own way."""
 
     def passage_vectors(self, texts: list[str]) -> np.ndarray:
-        """A vector for each passage that is to be searched."""
+        """Return a vector for each passage that is to be searched."""
 
     def query_vectors(self, texts: list[str]) -> np.ndarray:
-        """A vector for each query, to be compared with those."""
+        """Return a vector for each query, to be compared with those."""
 
 
 @runtime_checkable
@@ -88,7 +88,7 @@ class NamedFeatures(Protocol):
     """Can say what the columns of its vectors stand for."""
 
     def feature_names(self) -> list[str] | None:
-        """A name for each column, or None if they have none under its options."""
+        """Return a name for each column, or None if they have none under its options."""
 
 
 @runtime_checkable
@@ -96,7 +96,7 @@ class ChoosesOptions(Protocol):
     """Chooses some of its options while it trains."""
 
     def chosen_options(self) -> dict[str, Any]:
-        """The values that it gave to options which were left open."""
+        """Return the values that it gave to options which were left open."""
 
 
 @runtime_checkable
@@ -104,7 +104,7 @@ class Freezable(Protocol):
     """Has a lighter form that only gives its vectors, for another model to carry."""
 
     def as_view(self) -> Any:
-        """That form, which is a model too."""
+        """Return that lighter form, which is a model too."""
 
 
 @runtime_checkable
@@ -112,7 +112,7 @@ class ExactLikelihood(Protocol):
     """Computes the probability of an example exactly."""
 
     def exact_log_likelihood(self, items: Items) -> np.ndarray:
-        """Nats, words in the order given: a row per example and a column per reading direction."""
+        """Return nats for the words in the order given: a row per example, a column per reading direction."""
 
 
 @dataclass(frozen=True)
@@ -128,6 +128,8 @@ class Effort:
 
 @dataclass(frozen=True)
 class Estimate:
+    """Estimated log-likelihoods, with their errors and the kind of estimator."""
+
     # Nats per example. For word counts, of one ordering of the words, so that perplexities compare.
     nats: np.ndarray
     # Per example, the standard error that comes from sampling and that averaging examples does not shrink.
@@ -141,7 +143,8 @@ class Estimate:
 class EstimatedLikelihood(Protocol):
     """Estimates or bounds the probability of an example by sampling."""
 
-    def estimated_log_likelihood(self, items: Items, effort: Effort) -> Estimate: ...
+    def estimated_log_likelihood(self, items: Items, effort: Effort) -> Estimate:
+        """Return an estimate of each example's log-likelihood, made with this `effort`."""
 
 
 @runtime_checkable
@@ -149,7 +152,7 @@ class Sampling(Protocol):
     """Draws new examples."""
 
     def draw(self, count: int, length: int, seed: int) -> Items:
-        """`length` is in words, for a model of text that does not choose its own."""
+        """Return `count` examples. `length` is in words, for a model of text that does not choose its own."""
 
 
 @runtime_checkable
@@ -157,7 +160,7 @@ class Reconstruction(Protocol):
     """Rebuilds an example from its code."""
 
     def reconstruct(self, items: Items) -> np.ndarray:
-        """The expected input after a pass through the code: a row per example, in the input's width."""
+        """Return the expected input after a pass through the code: a row per example, of its width."""
 
 
 @runtime_checkable
@@ -165,7 +168,7 @@ class Prediction(Protocol):
     """Predicts labels itself, and so needs no probe to be scored."""
 
     def predictions(self, items: Items) -> dict[str, list[list[str]]]:
-        """For each label column, each example's labels."""
+        """Return, for each label column, each example's labels."""
 
 
 @runtime_checkable
@@ -181,7 +184,7 @@ class Similarity(Protocol):
     """Scores how alike two texts are."""
 
     def pair_scores(self, items: Any) -> np.ndarray:
-        """For each pair of neighbouring documents, a score on the scale of the training scores."""
+        """Return a score for each pair of neighbouring documents, on the scale of the training scores."""
 
 
 @runtime_checkable
@@ -189,7 +192,7 @@ class QueryScores(Protocol):
     """Ranks documents for a query by a rule of its own, and not by the cosine of their vectors."""
 
     def query_scores(self, queries: list[str], documents: list[str]) -> Iterator[np.ndarray]:
-        """For each query in turn, a score for every document. Higher is better."""
+        """Yield, for each query in turn, a score for every document. Higher is better."""
 
 
 class Searches(ABC):  # noqa: B024
@@ -205,7 +208,7 @@ class Dating(Protocol):
     """Predicts when a document was written."""
 
     def dates(self, items: Any) -> np.ndarray:
-        """For each document, the start of a time slice."""
+        """Return, for each document, the start of its predicted time slice."""
 
 
 @runtime_checkable
@@ -213,7 +216,7 @@ class Trends(Protocol):
     """Follows the strength of its topics over time."""
 
     def topic_trends(self) -> tuple[np.ndarray, np.ndarray]:
-        """The slices' starts, and each topic's strength: a row per topic and a column per slice."""
+        """Return the slices' starts, and each topic's strength: a row per topic and a column per slice."""
 
 
 @runtime_checkable
@@ -221,14 +224,15 @@ class FineTunable(Protocol):
     """Hands its weights to `classifier`, to be trained further on labels."""
 
     def encoder(self) -> Encoder:
-        """A feed-forward copy of the trained weights."""
+        """Return a feed-forward copy of the trained weights."""
 
 
 @runtime_checkable
 class Reading(Protocol):
     """Reads running text with an LSTM, which another model can start from."""
 
-    def text_reader(self) -> Reader: ...
+    def text_reader(self) -> Reader:
+        """Return its word vectors and LSTM."""
 
 
 @runtime_checkable
@@ -236,7 +240,8 @@ class CountsPairs(Protocol):
     """Learns from a co-occurrence matrix, which a stage of its own counts."""
 
     @staticmethod
-    def cooccurrence_window(options: Any) -> int: ...
+    def cooccurrence_window(options: Any) -> int:
+        """Return the window, in words, within which pairs are counted under these `options`."""
 
 
 ALL: dict[str, type] = {

@@ -30,13 +30,11 @@ class FrozenNetwork(Model):
         raise InputError("A frozen model cannot be trained.")
 
     def document_vectors(self, items: Packed) -> np.ndarray:
-        plan, arrays = self.metadata[FROZEN], self.arrays
-        sums, activate = (
-            items.to_sparse(self.schema.width) @ arrays["table"],
-            _ACTIVATIONS[plan["activation"]],
-        )
-        sums *= items.lengths.clip(1)[:, None].astype(np.float32) ** -np.float32(plan["length_power"])
+        blueprint, arrays = self.metadata[FROZEN], self.arrays
+        activate = _ACTIVATIONS[blueprint["activation"]]
+        sums = items.to_sparse(self.schema.width) @ arrays["table"]
+        sums *= items.lengths.clip(1)[:, None].astype(np.float32) ** -np.float32(blueprint["length_power"])
         states = activate(sums + arrays["biases"][:, None])
-        for depth in range(plan["layers"]):
+        for depth in range(blueprint["layers"]):
             states = activate(states @ arrays[f"weight{depth}"] + arrays[f"bias{depth}"])
         return states.sum(axis=0)

@@ -35,12 +35,12 @@ class GraphModel(Model):
         raise InputError("An exported model cannot be trained.")
 
     def document_vectors(self, items: Packed) -> np.ndarray:
-        bags, found = (items if len(items) else Packed.from_lists([[]])).to_sparse(self.schema.width), []
+        bags, vectors = (items if len(items) else Packed.from_lists([[]])).to_sparse(self.schema.width), []
         for start in range(0, bags.shape[0], BATCH_TEXTS):
             batch = bags[start : start + BATCH_TEXTS]
             sizes = np.diff(batch.indptr)
             is_filled = np.arange(max(1, sizes.max())) < sizes[:, None]
             ids, counts = np.zeros(is_filled.shape, np.int64), np.zeros(is_filled.shape, np.float32)
             ids[is_filled], counts[is_filled] = batch.indices, batch.data
-            found.append(self._session.run(["vectors"], {"ids": ids, "counts": counts})[0])
-        return np.concatenate(found)[: len(items)]
+            vectors.append(self._session.run(["vectors"], {"ids": ids, "counts": counts})[0])
+        return np.concatenate(vectors)[: len(items)]

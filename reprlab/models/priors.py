@@ -15,9 +15,9 @@ def aligned_vectors(prior: Model, vocabulary: Sequence[str], *, standardize: boo
 
     With `standardize`, the vectors are centred and scaled to a mean square norm of 1.
     """
-    theirs = prior.require(WordVectors).word_vectors()
+    prior_vectors = prior.require(WordVectors).word_vectors()
     rows = np.array([prior.schema.word_ids.get(word, -1) for word in vocabulary])
     if not (rows >= 0).any():
         raise InputError(f"prior: {prior.name} has a vector for no word of this vocabulary.")
-    vectors = np.where(rows[:, None] >= 0, theirs[rows], 0).astype(np.float32)
+    vectors = np.where(rows[:, None] >= 0, prior_vectors[rows], 0).astype(np.float32)
     return standardized(vectors) if standardize else vectors

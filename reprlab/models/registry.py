@@ -89,8 +89,6 @@ def presets() -> list[Preset]:
 def family_of(name: str) -> str:
     """Return the family of the model `name`: `docnade`, its file's folder, or `own` for a user's class."""
     *_, folder, file = modules().get(name, "own.file").split(".")
-    return (
-        file
-        if file in ("docnade", "classifier")
-        else {"nade": "autoregressive", "routing": "derived", "search": "derived"}.get(folder, folder)
-    )
+    if file in ("docnade", "classifier"):
+        return file
+    return {"nade": "autoregressive", "routing": "derived", "search": "derived"}.get(folder, folder)

@@ -23,7 +23,10 @@ def load_model(
     tokenizer: Callable[[str], list[str]] | None = None,
     finish: Callable[[Model, Path], None] = lambda model, folder: None,
 ) -> Model:
-    """Like `reprlab.load`. `finish` is given the model and each of its parts, with their folders."""
+    """Open the model in `folder`, as `reprlab.load` does.
+
+    `finish` is given the model and each of its parts, with their folders.
+    """
     header = read_versioned(folder / "model.json", "saved model", FORMAT_VERSION)
     try:
         if trust_code:

@@ -34,7 +34,7 @@ class Annealing:
         hidden = [flip(self.ones.outer(torch.full_like(layer.hidden_bias, 0.5))) for layer in layers]
         self.units = [self.ones, *hidden]
         self.log_weights = self.ones.double() * math.log(2) * sum(units.shape[1] for units in hidden)
-        self._listen()
+        self._update_inputs()
 
     def move(self, length: float, coupling: float) -> None:
         """Reweigh the chains for a new `length` and `coupling`, then take a Gibbs step under those."""
@@ -48,14 +48,15 @@ class Annealing:
             below = torch.zeros_like(self.units[1]) if place == 1 else None
             inputs = coupling * total_input(self.layers, self.units, place, below)
             self.units[place] = flip((inputs + self._from_visible() if place == 1 else inputs).sigmoid_())
-        self._listen()
+        self._update_inputs()
 
     def log_weights_at(self, lengths: range) -> Tensor:
         """Return the chains' log weights after a move to each of `lengths`, a row each, without moving."""
         whole = torch.tensor(lengths, dtype=torch.float64, device=self.ones.device)
         return self.log_weights - self._bottom_term(self.length) + whole.outer(self._per_word())
 
-    def _listen(self) -> None:
+    def _update_inputs(self) -> None:
+        """Compute the inputs that the odd layers' present units give to the other layers."""
         self.inputs = self.bottom.visible_input(self.units[1])
         self.bias_term = (self.units[1] @ self.bottom.hidden_bias).double()
         self.normaliser: Tensor | None = None

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from reprlab.nn.contrastive import chain_lengths
-from reprlab.nn.energy import EnergyLayer, flip, gained
+from reprlab.nn.energy import EnergyLayer, flip, with_gain
 
 Layers = Sequence[EnergyLayer]
 
@@ -36,7 +36,7 @@ def mean_field(layers: Layers, visible: Tensor, steps: int) -> list[Tensor]:
     A feed-forward pass gives the start, and `steps` rounds of coordinate ascent follow.
     """
     from_data = layers[0].hidden_input(visible)
-    units = [visible, gained(from_data, layers[0].up).sigmoid()]
+    units = [visible, with_gain(from_data, layers[0].up).sigmoid()]
     for layer in layers[1:]:
         units.append(layer(units[-1]))
     for _ in range(steps):

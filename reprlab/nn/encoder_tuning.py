@@ -54,22 +54,20 @@ def fine_tune(
         warm_up: The share of the steps over which the learning rate rises from zero.
     """
     device, network = encoder.device, nn.ModuleList([encoder.network, head])
-    mean, is_halved = (
-        on_device(centre, device, torch.float32),
-        choose_precision(precision, device) == "bfloat16",
-    )
+    mean = on_device(centre, device, torch.float32)
+    use_bfloat16 = choose_precision(precision, device) == "bfloat16"
 
     def loss(batch: Any, rng: np.random.Generator) -> Tensor:
         encoder.network.train(dropout and network.training)
         pieces = windows(batch, rng)
-        with torch.autocast(device.type, torch.bfloat16, enabled=is_halved):
+        with torch.autocast(device.type, torch.bfloat16, enabled=use_bfloat16):
             rows = encoder.embed(encoder.features(list(chain(*pieces)), max_tokens, prompt), pooling)
         sums = [text.sum(0) for text in rows[:, : len(mean)].split(list(map(len, pieces)))]
         return head_loss(F.normalize(F.normalize(torch.stack(sums)) - mean), batch)
 
-    learned = [weight for weight in network.parameters() if weight.requires_grad]
+    trainable = [weight for weight in network.parameters() if weight.requires_grad]
     with reproducible(context.seed, device):
-        history = train(network, [Phase(name, learned, loss, *examples, options, warm_up=warm_up)], context)
+        history = train(network, [Phase(name, trainable, loss, *examples, options, warm_up=warm_up)], context)
     if encoder.transformer is not None:  # `features` lowered it, and it is saved with the weights
         encoder.network.max_seq_length = encoder.token_limit
     return history

@@ -22,7 +22,7 @@ def flip(probabilities: Tensor) -> Tensor:
     return torch.rand_like(probabilities).lt_(probabilities)
 
 
-def gained(values: Tensor, gain: float) -> Tensor:
+def with_gain(values: Tensor, gain: float) -> Tensor:
     """Return `values` times `gain`, with no copy if the gain is 1."""
     return values if gain == 1 else gain * values
 
@@ -129,11 +129,11 @@ class EnergyLayer(nn.Module, ABC):
 
     def upward(self, visible: Tensor) -> Tensor:
         """Return the hidden input from `visible` when this layer is taken alone, so scaled by `up`."""
-        return gained(self.hidden_input(visible), self.up)
+        return with_gain(self.hidden_input(visible), self.up)
 
     def downward(self, hidden: Tensor) -> Tensor:
         """Return the visible input from `hidden` when this layer is taken alone, so scaled by `down`."""
-        return gained(self.visible_input(hidden), self.down)
+        return with_gain(self.visible_input(hidden), self.down)
 
     def forward(self, visible: Tensor) -> Tensor:
         return self.upward(visible).sigmoid()

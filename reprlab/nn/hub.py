@@ -53,31 +53,28 @@ def locate(name: str | File, revision: str | None, files: Sequence[str] = FETCHE
     if isinstance(name, File):
         return name.local_path(), None
     # A saved model's copy was whole when it was trained, so opening it spares the import of the hub's client.
-    if (
-        revision
-        and is_commit(revision)
-        and _has(kept := _cache_of(name) / "snapshots" / revision, USUAL_FILES)
-    ):
-        return kept, revision
+    if revision and is_commit(revision):
+        snapshot = _cache_of(name) / "snapshots" / revision
+        if _has_files(snapshot, USUAL_FILES):
+            return snapshot, revision
     commit = revision if is_commit(revision) else pinned_commit(name, revision)
     if commit and (folder := _cached_copy(name, commit, files)):
         return folder, commit
     try:
-        found = newest_commit(
-            name, commit or revision
-        )  # unlike a download, this gives up at the first silence
-        folder = _cached_copy(name, found, files) or _download(name, found, files)
+        # Unlike a download, this gives up at the first silence.
+        resolved = newest_commit(name, commit or revision)
+        folder = _cached_copy(name, resolved, files) or _download(name, resolved, files)
     except InputError:
-        found = commit or cached_commit(name, revision) or ""
-        folder = _cached_copy(name, found, files, trusting=True) if found else None
+        resolved = commit or cached_commit(name, revision) or ""
+        folder = _cached_copy(name, resolved, files, trusting=True) if resolved else None
         if folder is None:
             raise
     # The client notes a branch's commit only when it is asked for the branch. A pin moves no such note.
     noted = cached_commit(name, revision)
-    if not is_commit(revision) and noted != found and not (commit and noted):
+    if not is_commit(revision) and noted != resolved and not (commit and noted):
         with suppress(OSError):
-            write_text(_cache_of(name) / "refs" / (revision or "main"), found)
-    return folder, found
+            write_text(_cache_of(name) / "refs" / (revision or "main"), resolved)
+    return folder, resolved
 
 
 def is_commit(revision: str | None) -> bool:
@@ -106,7 +103,7 @@ def _cache_of(name: str) -> Path:
     return Path(constants.HF_HUB_CACHE, f"models--{name.replace('/', '--')}")
 
 
-def _has(folder: Path, files: Iterable[str]) -> bool:
+def _has_files(folder: Path, files: Iterable[str]) -> bool:
     return all((folder / file).is_file() for file in files)
 
 
@@ -123,10 +120,11 @@ def _cached_copy(name: str, commit: str, files: Sequence[str], *, trusting: bool
         listed = [file.path for file in get_cached_repo_tree(name, revision=commit)]
     except (errors.CachedRepoTreeNotFoundError, errors.HFValidationError):
         has_weights = files is FETCHED and any(folder.rglob("*.safetensors"))
-        is_whole = _has(folder, USUAL_FILES if files is FETCHED else files) or (trusting and has_weights)
+        required = USUAL_FILES if files is FETCHED else files
+        is_whole = _has_files(folder, required) or (trusting and has_weights)
     else:
         wanted = filter_repo_objects(listed, allow_patterns=list(files), ignore_patterns=IGNORED)
-        is_whole = folder.is_dir() and _has(folder, wanted)
+        is_whole = folder.is_dir() and _has_files(folder, wanted)
     return folder if is_whole else None
 
 
@@ -135,7 +133,7 @@ def _download(name: str, commit: str, files: Sequence[str]) -> Path:
     from huggingface_hub.utils import disable_progress_bars
 
     def limit_wait(request: Any) -> None:
-        """The client lists a commit's files with no timeout, and takes none as an argument."""
+        """Give a `request` a timeout. The client lists a commit's files without one, and accepts none."""
         waits = request.extensions["timeout"]
         request.extensions["timeout"] = {step: seconds or TIMEOUT for step, seconds in waits.items()}
 
@@ -179,6 +177,6 @@ def prompts(name: str | File, folder: Path) -> dict[str, str]:
     known = {key: text for key, text in settings.get("prompts", {}).items() if text}
     if not known and _E5.search(str(name)):
         return {"prompt": "query: ", "query_prompt": "query: ", "document_prompt": "passage: "}
-    usual = known.get(settings.get("default_prompt_name"), "")
-    document = next((known[key] for key in ("document", "passage", "corpus") if key in known), usual)
-    return {"prompt": usual, "query_prompt": known.get("query", usual), "document_prompt": document}
+    default = known.get(settings.get("default_prompt_name"), "")
+    document = next((known[key] for key in ("document", "passage", "corpus") if key in known), default)
+    return {"prompt": default, "query_prompt": known.get("query", default), "document_prompt": document}

@@ -84,7 +84,7 @@ class OnnxEncoder(TextEncoder):
         return onnxruntime.InferenceSession(graph or built, settings, ["CPUExecutionProvider"])
 
     def lengths(self, texts: Sequence[str]) -> np.ndarray:
-        return np.array([len(found) for found in self.tokenizer.encode_batch_fast(list(texts))], int)
+        return np.array([len(encoding) for encoding in self.tokenizer.encode_batch_fast(list(texts))], int)
 
     def token_starts(self, text: str) -> list[int]:
         return [start for start, _ in self.tokenizer.encode(text, add_special_tokens=False).offsets]
@@ -95,7 +95,8 @@ class OnnxEncoder(TextEncoder):
         if not len(texts):
             return np.zeros((0, self.config["hidden_size"]), np.float32)
         limit, session = self.limit(max_tokens), self._session
-        whole = (found.ids for found in self.tokenizer.encode_batch_fast([prompt + text for text in texts]))
+        encodings = self.tokenizer.encode_batch_fast([prompt + text for text in texts])
+        whole = (encoding.ids for encoding in encodings)
         ids = [np.array(row if len(row) <= limit else row[: limit - 1] + row[-1:]) for row in whole]
         batches = list(batches_by_length(np.array(list(map(len, ids))), BATCH_TOKENS, filled=False))
         is_mean = (self.pooling if pooling == "auto" else pooling) == "mean"

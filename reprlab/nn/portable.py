@@ -8,7 +8,10 @@ _ACTIVATIONS = {"sigmoid": "Sigmoid", "tanh": "Tanh", "relu": "Relu", "linear": 
 
 
 class OnnxGraph:
-    """Its inputs are `ids` and `counts`: each text's distinct words and their counts, padded with zeros."""
+    """A list of ONNX operators and their constants.
+
+    Its inputs are `ids` and `counts`: each text's distinct words and their counts, padded with zeros.
+    """
 
     def __init__(self) -> None:
         # Each is an operator, its inputs, its output and its attributes.
@@ -61,12 +64,12 @@ class OnnxGraph:
 
     def feed_forward(self, encoder: Any) -> str:
         """Return the output of a `reprlab.nn.encoder.Encoder` for the word counts."""
-        (first, *others), plan = encoder.layers, encoder.blueprint
-        rows = self.bag(first.weight.T, plan["scaling"])
-        if power := plan.get("length_power"):
+        (first, *others), blueprint = encoder.layers, encoder.blueprint
+        rows = self.bag(first.weight.T, blueprint["scaling"])
+        if power := blueprint.get("length_power"):
             lengths = self.apply("Max", self.apply("ReduceSum", "counts", [1]), 1.0)
             rows = self.apply("Mul", rows, self.apply("Pow", lengths, -power))
-        rows = self.activate(self.apply("Add", rows, first.bias), plan["activation"])
+        rows = self.activate(self.apply("Add", rows, first.bias), blueprint["activation"])
         for layer in others:
-            rows = self.activate(self.linear(rows, layer.weight.T, layer.bias), plan["activation"])
+            rows = self.activate(self.linear(rows, layer.weight.T, layer.bias), blueprint["activation"])
         return rows

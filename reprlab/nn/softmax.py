@@ -40,7 +40,7 @@ class Seen:
         return cls(bags.tokens, bags.offsets[:-1], bags.lengths)
 
     def rule_out(self, logits: Tensor, first: int = 0) -> Tensor:
-        """Give the seen words no chance in `logits`, in place. Its rows are those from `first` on."""
+        """Set the seen words' `logits` to minus infinity, in place. The rows are those from `first` on."""
         starts, counts = (values[first : first + len(logits)] for values in (self.starts, self.counts))
         places = np.repeat(starts - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())
         cells = np.repeat(np.arange(len(counts)) * logits.shape[1], counts) + self.tokens[places]
@@ -155,18 +155,10 @@ class _SoftmaxLoss(torch.autograd.Function):
         )
         hidden = F.pad(hidden, (0, 0, 0, padding))
         # A softmax ignores a shift, and small biases lose less to rounding.
-        states, scaled, table, offsets, scales, shares = (
-            values.to(dtype)
-            for values in (
-                hidden,
-                hidden * row_weights,
-                weight,
-                bias - bias.mean(),
-                row_weights[:, 0],
-                shares,
-            )
-        )
-        found, d_hidden = [], torch.empty_like(states)
+        offsets = (bias - bias.mean()).to(dtype)
+        states, scaled, table = hidden.to(dtype), (hidden * row_weights).to(dtype), weight.to(dtype)
+        scales, shares = row_weights[:, 0].to(dtype), shares.to(dtype)
+        target_probabilities, d_hidden = [], torch.empty_like(states)
         d_weight, d_bias = torch.empty_like(weight), torch.zeros_like(bias)
         for start in range(0, count, size):
             rows = slice(start, start + size)
@@ -175,7 +167,7 @@ class _SoftmaxLoss(torch.autograd.Function):
             if targets.seen:
                 targets.seen.rule_out(errors, start)
             torch.softmax(errors, 1, out=errors)
-            found.append(errors.view(-1)[cells[chosen]])
+            target_probabilities.append(errors.view(-1)[cells[chosen]])
             # The floor keeps denormal numbers, which are very slow, out of the products.
             errors.clamp_(min=1e-20).view(-1).index_add_(0, cells[chosen], shares[chosen], alpha=-1)
             torch.mm(errors, table, out=d_hidden[rows])
@@ -185,7 +177,7 @@ class _SoftmaxLoss(torch.autograd.Function):
                 (d_weight.add_ if start else d_weight.copy_)(errors.T @ scaled[rows])
             d_bias += scales[rows] @ errors
         ctx.save_for_backward((d_hidden * row_weights)[:count], d_weight, d_bias)
-        return -torch.cat(found).to(hidden.dtype).log() @ weights
+        return -torch.cat(target_probabilities).to(hidden.dtype).log() @ weights
 
     @staticmethod
     def backward(ctx: Any, scale: Tensor) -> tuple[Tensor | None, ...]:

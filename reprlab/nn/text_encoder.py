@@ -54,9 +54,9 @@ class TextEncoder(ABC):
 def batches_by_length(lengths: np.ndarray, tokens: int, *, filled: bool) -> Iterator[np.ndarray]:
     """Yield rows of one length, so that nothing is padded. If `filled`, repeats give all one shape."""
     for length in np.unique(lengths):
-        alike, size = np.flatnonzero(lengths == length), max(1, tokens // length)
-        count = -(-len(alike) // size)
-        yield from np.resize(alike, (count, size)) if filled else np.array_split(alike, count)
+        same_length, size = np.flatnonzero(lengths == length), max(1, tokens // length)
+        count = -(-len(same_length) // size)
+        yield from np.resize(same_length, (count, size)) if filled else np.array_split(same_length, count)
 
 
 def run_batches(

@@ -53,12 +53,13 @@ class TorchEncoder(TextEncoder):
         self.network.to(getattr(torch, choose_precision(precision, self.device))).eval()
         self.tokenizer = self.network.tokenizer
         self.token_limit = min(self.network.max_seq_length or 512, MAX_TOKENS)
-        most = getattr(self.transformer and self.transformer.config, "max_position_embeddings", 1 << 20)
-        self.positions = max(self.token_limit, most // 8 * 8)  # RoBERTa's first two are reserved
+        config = self.transformer and self.transformer.config
+        max_positions = getattr(config, "max_position_embeddings", 1 << 20)
+        self.positions = max(self.token_limit, max_positions // 8 * 8)  # RoBERTa's first two are reserved
 
     def lengths(self, texts: Sequence[str]) -> np.ndarray:
         if self.transformer is None:  # a table of static vectors, which has a bare tokeniser
-            return np.array([len(found.ids) for found in self.tokenizer.encode_batch(list(texts))], int)
+            return np.array([len(encoding.ids) for encoding in self.tokenizer.encode_batch(list(texts))], int)
         rows = self.tokenizer(list(texts), verbose=False)["input_ids"] if len(texts) else []
         return np.array([len(row) for row in rows], int)
 
@@ -112,7 +113,10 @@ class TorchEncoder(TextEncoder):
 
 
 def _refuse_missing_weights(transformer: Any, folder: Path) -> None:
-    """transformers fills them at random, and tells only who asks. No pooling reads BERT's own pooler."""
+    """Raise InputError if the files lack any weights but BERT's own pooler, which no pooling reads.
+
+    transformers fills missing weights at random, and reports that only when asked.
+    """
     if transformer is None:
         return
     report = type(transformer).from_pretrained(

@@ -60,8 +60,10 @@ def build(folder: Path, config: Mapping[str, Any], positions: int, int8: bool) -
     except KeyError as error:
         raise InputError(f"encoder: {folder} lacks the weights {error}.") from None
     nodes = [
-        helper.make_node(kind.rpartition(".")[2], inputs, [output], domain=kind.rpartition(".")[0], **more)
-        for kind, inputs, output, more in [*network.nodes, ("Identity", [states], "states", {})]
+        helper.make_node(
+            kind.rpartition(".")[2], inputs, [output], domain=kind.rpartition(".")[0], **attributes
+        )
+        for kind, inputs, output, attributes in [*network.nodes, ("Identity", [states], "states", {})]
     ]
     graph = helper.make_graph(
         nodes,
@@ -80,6 +82,8 @@ def _current_name(key: str) -> str:
 
 
 class _Network(OnnxGraph):
+    """The graph of a transformer, built from its `weights`."""
+
     def __init__(self, weights: dict[str, np.ndarray], config: Mapping[str, Any], int8: bool) -> None:
         super().__init__()
         self.weights, self.config, self.int8 = weights, config, int8
@@ -87,47 +91,53 @@ class _Network(OnnxGraph):
         self.places = self.apply("Range", np.int64(0), length, np.int64(1))
 
     def _constant(self, value: Any) -> str:
-        """It keeps its type, which may be int8."""
+        """Add a constant in its own type, which may be int8, and return its name."""
         self.constants[name := f"constant{len(self.constants)}"] = np.asarray(value)
         return name
 
     def floats(self, name: str) -> np.ndarray:
+        """Return the weights `name` as float32."""
         return self.weights[name].astype(np.float32)
 
     def look_up(self, name: str) -> str:
+        """Return each token's row of the embedding table `name`."""
         return self.apply("Cast", self.apply("Gather", self.weights[name], "ids"), to=1)
 
     def norm(self, rows: str, name: str, epsilon: float) -> str:
+        """Return `rows` after the layer normalisation `name`."""
         bias = [self.floats(f"{name}.bias")] if self.config["model_type"] == "bert" else []
         return self.apply("LayerNormalization", rows, self.floats(f"{name}.weight"), *bias, epsilon=epsilon)
 
     def products(self, rows: str, *layers: tuple[np.ndarray, np.ndarray | None]) -> list[str]:
         """Return `rows @ weight.T + bias` for each of `layers`."""
         if not self.int8:
-            found = [self.apply("MatMul", rows, np.ascontiguousarray(weight.T)) for weight, _ in layers]
+            outputs = [self.apply("MatMul", rows, np.ascontiguousarray(weight.T)) for weight, _ in layers]
         else:
-            top = self.apply("ReduceMax", self.apply("Abs", rows), np.array([-1]))
-            top, step, zero = (
-                self.apply("Max", top, np.float32(1e-12)),
-                np.float32(1 / TOKEN_LEVELS),
-                np.uint8(128),
-            )
-            levels, found = self.apply("QuantizeLinear", self.apply("Div", rows, top), step, zero), []
+            peak = self.apply("ReduceMax", self.apply("Abs", rows), np.array([-1]))
+            peak = self.apply("Max", peak, np.float32(1e-12))
+            step, zero_point = np.float32(1 / TOKEN_LEVELS), np.uint8(128)
+            levels = self.apply("QuantizeLinear", self.apply("Div", rows, peak), step, zero_point)
+            outputs = []
             for weight, _ in layers:
                 steps = np.abs(weight).max(axis=1).clip(1e-12) / WEIGHT_LEVELS
                 table = np.ascontiguousarray(np.rint(weight.T / steps), np.int8)
-                product = self.apply(f"{RUNTIME}.MatMulIntegerToFloat", levels, table, step, steps, zero)
-                found.append(self.apply("Mul", product, top))
+                product = self.apply(
+                    f"{RUNTIME}.MatMulIntegerToFloat", levels, table, step, steps, zero_point
+                )
+                outputs.append(self.apply("Mul", product, peak))
         return [
             product if bias is None else self.apply("Add", product, bias)
-            for product, (_, bias) in zip(found, layers, strict=True)
+            for product, (_, bias) in zip(outputs, layers, strict=True)
         ]
 
     def attend(self, queries: str, keys: str, values: str, bias: str = "") -> str:
+        """Return the result of multi-head attention, with any `bias` added to its logits."""
         heads, masks = self.config["num_attention_heads"], ["", "", bias] if bias else []
         return self.apply(f"{RUNTIME}.MultiHeadAttention", queries, keys, values, *masks, num_heads=heads)
 
     def bert(self) -> str:
+        """Add BERT's layers, and return the name of the tokens' last states."""
+
         def dense(rows: str, *names: str) -> list[str]:
             return self.products(
                 rows, *((self.floats(f"{n}.weight"), self.floats(f"{n}.bias")) for n in names)
@@ -151,28 +161,35 @@ class _Network(OnnxGraph):
         return rows
 
     def modern_bert(self, positions: int) -> str:
+        """Add ModernBERT's layers for up to `positions` tokens, and return the name of the last states."""
+
         def dense(rows: str, name: str, parts: int = 1) -> list[str]:
             return self.products(rows, *((w, None) for w in np.split(self.floats(f"{name}.weight"), parts)))
 
         config, epsilon = self.config, self.config.get("norm_eps", 1e-5)
-        apart = self.apply("Sub", self.apply("Unsqueeze", self.places, np.array([0, 1, 3])), self.places)
+        distances = self.apply("Sub", self.apply("Unsqueeze", self.places, np.array([0, 1, 3])), self.places)
         is_near = self.apply(
-            "LessOrEqual", self.apply("Abs", apart), np.int64(config["local_attention"] // 2)
+            "LessOrEqual", self.apply("Abs", distances), np.int64(config["local_attention"] // 2)
         )
         window = self.apply("Where", is_near, np.float32(0), np.float32(-1e9))
-        turns = {kind: self._rotations(kind, positions) for kind in ("full_attention", "sliding_attention")}
-        every, heads = config.get("global_attn_every_n_layers", 3), config["num_attention_heads"]
+        rotations = {
+            kind: self._rotations(kind, positions) for kind in ("full_attention", "sliding_attention")
+        }
+        global_every, heads = config.get("global_attn_every_n_layers", 3), config["num_attention_heads"]
         kinds = config.get("layer_types") or [
-            list(turns)[bool(number % every)] for number in range(config["num_hidden_layers"])
+            "sliding_attention" if number % global_every else "full_attention"
+            for number in range(config["num_hidden_layers"])
         ]
         rows = self.norm(self.look_up("embeddings.tok_embeddings.weight"), "embeddings.norm", epsilon)
         for number, kind in enumerate(kinds):
             layer = f"layers.{number}"
             normed = self.norm(rows, f"{layer}.attn_norm", epsilon) if number else rows
-            *placed, values = dense(normed, f"{layer}.attn.Wqkv", 3)
+            *unrotated, values = dense(normed, f"{layer}.attn.Wqkv", 3)
             queries, keys = (
-                self.apply(f"{RUNTIME}.RotaryEmbedding", side, np.array([0]), *turns[kind], num_heads=heads)
-                for side in placed
+                self.apply(
+                    f"{RUNTIME}.RotaryEmbedding", side, np.array([0]), *rotations[kind], num_heads=heads
+                )
+                for side in unrotated
             )
             mixed = self.attend(queries, keys, values, window if kind == "sliding_attention" else "")
             rows = self.apply("Add", *dense(mixed, f"{layer}.attn.Wo"), rows)

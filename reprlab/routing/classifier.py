@@ -48,6 +48,8 @@ ENCODER_WINDOWS = 3
 
 
 class ClassifierOptions(TrainingOptions):
+    """The options of `classifier`."""
+
     default_steps = MIN_STEPS
 
     # The control's network. With init_from, the encoder is that model's and these three are unused.
@@ -73,6 +75,8 @@ class ClassifierOptions(TrainingOptions):
 
 @dataclass(frozen=True)
 class Labelled:
+    """Examples with their targets in each label column."""
+
     items: Items
     # Per label column, a 0/1 matrix of examples by classes.
     targets: list[np.ndarray]
@@ -84,6 +88,7 @@ class Labelled:
         return Labelled(self.items[rows], [target[rows] for target in self.targets])
 
     def thinned(self, fraction: float, seed: int) -> "Labelled":
+        """Return a `fraction` of each class's examples, as `choose_rows` picks them."""
         return self[choose_rows(self.targets, fraction, seed)]
 
 
@@ -116,17 +121,17 @@ class Classifier(NeuralModel, RoutingModel):
         super().fit(data, context)
         if isinstance(parent := self.parts.get("parent"), SentenceEncoder) and not self.options.frozen:
             self._tune_encoder(parent, data, context)
-        seen = self._examples(np.arange(len(data.validation)), data, "validation", context)
-        self.router = self._fit_router(data, np.asarray(seen.items))
+        calibration = self._examples(np.arange(len(data.validation)), data, "validation", context)
+        self.router = self._fit_router(data, np.asarray(calibration.items))
 
     @property
     def tasks(self) -> list[LabelTask]:
-        """The label columns, of which each has an output layer."""
+        """Return the label columns, of which each has an output layer."""
         return [
             LabelTask(task["column"], task["classes"], task["several"]) for task in self.metadata["tasks"]
         ]
 
-    def _classifiers(self) -> list[ColumnRouter]:
+    def _column_routers(self) -> list[ColumnRouter]:
         """Return the output layers as they stand, with no calibration."""
         layers = self._last_layers()
         return [
@@ -137,12 +142,12 @@ class Classifier(NeuralModel, RoutingModel):
     def _fit_router(self, data: TrainingData, rows: np.ndarray) -> Router:
         """Return the output layers as a router, which these `rows` of validation calibrate."""
         if not len(rows):
-            return Router(self._classifiers())
+            return Router(self._column_routers())
         # Its training rows lie closer together than new text would, so validation sets the refusals too.
-        known = self.document_vectors(self.view_split(data.train.sample(MOST_ROWS, 0)))
-        familiarity, columns = Familiarity.fit(known)[0], []
+        train_vectors = self.document_vectors(self.view_split(data.train.sample(MOST_ROWS, 0)))
+        familiarity, columns = Familiarity.fit(train_vectors)[0], []
         vectors = self.document_vectors(self.view_split(data.validation))[rows]
-        for column in self._classifiers():
+        for column in self._column_routers():
             logits = column.classifier.logits(vectors)
             column = calibrated(column, data.validation, rows, logits)
             columns.append(with_refusals(column, familiarity.of(vectors), logits))
@@ -156,9 +161,8 @@ class Classifier(NeuralModel, RoutingModel):
         return weights | {f"bias{place}": to_numpy(layer.bias) for place, layer in layers}
 
     def predictions(self, items: Items) -> dict[str, list[list[str]]]:
-        router = getattr(self, "router", None) or Router(
-            self._classifiers()
-        )  # a sweep scores it as it trains
+        # A sweep scores it as it trains, before it has a router.
+        router = getattr(self, "router", None) or Router(self._column_routers())
         return router.guesses(self.document_vectors(items))
 
     def _tune_encoder(self, parent: SentenceEncoder, data: TrainingData, context: Context) -> None:
@@ -170,7 +174,7 @@ class Classifier(NeuralModel, RoutingModel):
 
         def head_loss(vectors: Tensor, batch: Labelled) -> Tensor:
             code = VECTOR_GAIN * vectors
-            return self._mismatch([head(code) for head in self.heads], batch)
+            return self._cross_entropy([head(code) for head in self.heads], batch)
 
         texts = ((name, np.array(getattr(data, name).texts, object)) for name in ("train", "validation"))
         examples, held_out = (self._examples(items, data, name, context) for name, items in texts)
@@ -204,9 +208,8 @@ class Classifier(NeuralModel, RoutingModel):
         return self.parts["parent"].knows_a_word_of(text) if self.parts else super().knows_a_word_of(text)
 
     def state(self) -> dict[str, np.ndarray]:
-        return super().state() | {
-            f"form.{key}": array for key, array in (self.form if self.parts else {}).items()
-        }
+        form = self.form if self.parts else {}
+        return super().state() | {f"form.{key}": array for key, array in form.items()}
 
     def restore(self, state: dict[str, np.ndarray]) -> None:
         self.form = under("form", state)
@@ -232,10 +235,8 @@ class Classifier(NeuralModel, RoutingModel):
             self.body.load_state_dict(context.init_from.encoder().state_dict())
             if self.standardizer is not None:
                 self.standardizer.fold_out_of(self.body.bottom)
-        examples, held_out = (
-            self._examples(train, data, "train", context),
-            self._examples(validation, data, "validation", context),
-        )
+        examples = self._examples(train, data, "train", context)
+        held_out = self._examples(validation, data, "validation", context)
         self.metadata |= {"labelled_examples": len(examples), "labelled_validation_examples": len(held_out)}
         parameters = (self.heads if self.options.frozen else self).parameters()
         yield Phase(
@@ -250,7 +251,10 @@ class Classifier(NeuralModel, RoutingModel):
         )
 
     def _examples(self, items: Any, data: TrainingData, split: str, context: Context) -> Labelled:
-        """Stopping on every validation label would use more labels than a small fraction claims."""
+        """Return the labelled `items` of a `split`, thinned to its label fraction.
+
+        Stopping on every validation label would use more labels than a small fraction claims.
+        """
         targets, options = [task.targets(getattr(data, split)) for task in self.tasks], self.options
         share = (split == "validation" and options.validation_label_fraction) or options.label_fraction
         rows = np.flatnonzero(np.any([target.any(1) for target in targets], axis=0))
@@ -262,23 +266,26 @@ class Classifier(NeuralModel, RoutingModel):
         return [head(code) for head in self.heads]
 
     def loss(self, batch: Labelled, rng: np.random.Generator) -> Tensor:
-        """The sum over label columns. An example without a label in one adds nothing to it."""
-        return self._mismatch(self._logits(batch.items), batch)
+        """Return the cross-entropy summed over label columns. A missing label adds nothing to it."""
+        return self._cross_entropy(self._logits(batch.items), batch)
 
-    def _mismatch(self, scores: list[Tensor], batch: Labelled) -> Tensor:
+    def _cross_entropy(self, column_logits: list[Tensor], batch: Labelled) -> Tensor:
         losses, smoothing = [], self.options.label_smoothing
-        for task, logits, array in zip(self.tasks, scores, batch.targets, strict=True):
+        for task, logits, array in zip(self.tasks, column_logits, batch.targets, strict=True):
             target = self.tensor(array, logits.dtype)
             if task.several:
                 smooth = target * (1 - smoothing) + smoothing / 2
-                each = F.binary_cross_entropy_with_logits(logits, smooth, reduction="none").sum(1)
+                row_losses = F.binary_cross_entropy_with_logits(logits, smooth, reduction="none").sum(1)
             else:
-                each = F.cross_entropy(logits, target, reduction="none", label_smoothing=smoothing)
-            losses.append((each * target.any(1)).mean())
+                row_losses = F.cross_entropy(logits, target, reduction="none", label_smoothing=smoothing)
+            losses.append((row_losses * target.any(1)).mean())
         return torch.stack(losses).sum()
 
     def error(self, batch: Labelled, rng: np.random.Generator) -> Tensor:
-        """The error rate, which still falls after the cross-entropy has turned. The latter breaks ties."""
+        """Return the error rate, with the cross-entropy to break ties.
+
+        The error rate still falls after the cross-entropy has turned.
+        """
         wrong = []
         for task, logits, target in zip(self.tasks, self._logits(batch.items), batch.targets, strict=True):
             chosen = chosen_classes(logits.detach().float().cpu().numpy(), task.several)
@@ -296,10 +303,8 @@ class Classifier(NeuralModel, RoutingModel):
             return Probe.on(self, self.router)
         body = Fusion("fusion", FusionOptions(views=[], weights=[1]), self.schema)
         body.parts["00"] = self.parts["parent"]
-        body.arrays = {
-            f"00.{key}": array
-            for key, array in (self.form | {"scale": np.array([VECTOR_GAIN], np.float32)}).items()
-        }
+        form = self.form | {"scale": np.array([VECTOR_GAIN], np.float32)}
+        body.arrays = {f"00.{key}": array for key, array in form.items()}
         return Probe.on(body, self.router)
 
     def embed(self, batch: Items) -> Tensor:
@@ -310,9 +315,10 @@ class Classifier(NeuralModel, RoutingModel):
 
 
 def choose_rows(targets: list[np.ndarray], fraction: float, seed: int) -> np.ndarray:
-    """That share of each class of the first column, and at least one row of every class of every column.
+    """Return the rows of a `fraction` of each class of the first column.
 
-    A run and its control get the same rows from one seed, and a larger share includes a smaller one.
+    Every class of every column gets at least one row. A run and its control get the same rows from one seed,
+    and a larger share includes a smaller one.
     """
     order = np.random.default_rng(seed).permutation(len(targets[0]))
     first = targets[0][order]

@@ -1,7 +1,7 @@
 """The model `tuned_encoder`: a sentence encoder, fine-tuned on the labels and on its parent's guesses.
 
-Where labels are few, the parent's router labels the other rows, and the encoder learns from the surer of
-those with some of their words hidden (Xie et al. 2020).
+Where labels are few, the parent's router labels the other rows, and the encoder learns from the more
+confident of those, with some of their words hidden (Xie et al. 2020).
 """
 
 from abc import ABC
@@ -26,12 +26,16 @@ from reprlab.routing.tasks import label_tasks
 from reprlab.routing.training_rows import TrainingRows
 from reprlab.training.options import TrainingOptions
 
-# A labelled row counts this often beside the guesses, and the least sure guesses of each class are left out.
-REPEATS, UNSURE_SHARE = 3, 0.25
-SCALE, WARM_UP, MOST_TOKENS = 20, 0.1, 128
+# A labelled row counts this often beside the guesses.
+REPEATS = 3
+# This share of each class's guesses, the least confident, is left out.
+LOW_CONFIDENCE_SHARE = 0.25
+LOGIT_SCALE, WARM_UP, MOST_TOKENS = 20, 0.1, 128
 
 
 class TuningOptions(TrainingOptions):
+    """The options of `tuned_encoder`."""
+
     epochs: PositiveInt = 1
     min_steps: NonNegativeInt = 60
     batch_size: PositiveInt = 32
@@ -65,9 +69,8 @@ class TunedEncoder(OnParent):
     def fit(self, data: TrainingData, context: Context) -> None:
         teacher = context.init_from
         assert teacher is not None
-        if not (
-            encoder := next((part for part in teacher.family() if isinstance(part, SentenceEncoder)), None)
-        ):
+        encoder = next((part for part in teacher.family() if isinstance(part, SentenceEncoder)), None)
+        if encoder is None:
             raise InputError(f"init_from: {teacher.name} holds no sentence_encoder to fine-tune.")
         texts, labels = self._examples(teacher, data.train, np.random.default_rng(context.seed))
         self.parts["parent"] = encoder.with_weights(self._tuned(encoder, texts, labels, context))
@@ -93,20 +96,20 @@ class TunedEncoder(OnParent):
                 if len(training.labelled)
                 else few_labels.CLASS_BALANCING_WITHOUT_LABELS
             )
-            guessed, sureness = training.pool.guesses(known[0], known[1].indices, balancing)
+            guessed, confidence = training.pool.guesses(known[0], known[1].indices, balancing)
             examples, rows = examples * REPEATS, training.unlabelled[training.pool.kept]
             for place in np.unique(guessed):
                 in_class = guessed == place
-                sure = rows[in_class & (sureness >= np.quantile(sureness[in_class], UNSURE_SHARE))]
-                examples += [
-                    (texts[row], [classes[place]]) for row in rng.permutation(sure)[: self.options.guesses]
-                ]
+                threshold = np.quantile(confidence[in_class], LOW_CONFIDENCE_SHARE)
+                confident = rng.permutation(rows[in_class & (confidence >= threshold)])
+                examples += [(texts[row], [classes[place]]) for row in confident[: self.options.guesses]]
         if not examples:
             raise InputError(f"{self.name} needs labelled rows, or classes whose names are words.")
         targets = indicator([names for _, names in examples], classes).toarray()
         return [text for text, _ in examples], targets / targets.sum(axis=1, keepdims=True)
 
     def _tuned(self, encoder: SentenceEncoder, texts: list[str], labels: np.ndarray, context: Context) -> Any:
+        """Return a torch copy of `encoder`, fine-tuned on `texts` and their `labels`."""
         import torch
         from torch.nn import functional as F
 
@@ -114,38 +117,40 @@ class TunedEncoder(OnParent):
         from reprlab.training.runtime import choose_device, on_device
 
         options, device = self.options, choose_device(self.options.device)
-        copy, vectors = encoder.on_torch(str(device)), encoder.encode_known(texts)
+        trainable, vectors = encoder.on_torch(str(device)), encoder.encode_known(texts)
         centre = vectors.mean(axis=0)
         class_means = unit_rows(labels.T @ unit_rows(vectors - centre))
         head = torch.nn.ParameterList([on_device(np.asarray(class_means), device)])
-        for module in copy.network.modules():
+        for module in trainable.network.modules():
             if isinstance(module, torch.nn.Embedding):  # most of the weights, and few rows meet each
                 module.requires_grad_(False)
         # Texts of about one length share a batch, so that little is padded. The trainer draws one at a time.
-        order = np.argsort(copy.lengths(texts) + 3 * np.random.default_rng(context.seed).random(len(texts)))
+        jitter = 3 * np.random.default_rng(context.seed).random(len(texts))
+        order = np.argsort(trainable.lengths(texts) + jitter)
         batches = np.array_split(order, -(-len(order) // options.batch_size))
         steps, settings = np.arange(len(batches)), options.model_copy(update={"batch_size": 1})
 
         def windows(step: np.ndarray, rng: np.random.Generator) -> list[list[str]]:
-            return [[_with_gaps(texts[row], options.word_dropout, rng)] for row in batches[step.item()]]
+            return [[_drop_words(texts[row], options.word_dropout, rng)] for row in batches[step.item()]]
 
-        def head_loss(found: torch.Tensor, step: np.ndarray) -> torch.Tensor:
-            logits = SCALE * found @ F.normalize(head[0]).T
+        def head_loss(batch_vectors: torch.Tensor, step: np.ndarray) -> torch.Tensor:
+            logits = LOGIT_SCALE * batch_vectors @ F.normalize(head[0]).T
             return F.cross_entropy(logits, on_device(labels[batches[step.item()]], device))
 
         self.history = fine_tune(
-            copy, head, (steps, steps[:0]), settings, context,
+            trainable, head, (steps, steps[:0]), settings, context,
             name=self.name, windows=windows, head_loss=head_loss, centre=centre,
             prompt=encoder.metadata.get("prompt", ""), pooling=encoder.options.pooling,
             dropout=False,  # hiding words is noise enough
             max_tokens=MOST_TOKENS, precision="auto", warm_up=WARM_UP,
         )  # fmt: skip
-        return copy
+        return trainable
 
     def document_vectors(self, items: Any) -> np.ndarray:
         return items
 
 
-def _with_gaps(text: str, share: float, rng: np.random.Generator) -> str:
+def _drop_words(text: str, share: float, rng: np.random.Generator) -> str:
+    """Return the start of `text` without a random `share` of its words, or all of it if none is left."""
     words = text.split()[: 2 * MOST_TOKENS]
     return " ".join(word for word in words if rng.random() >= share) or text

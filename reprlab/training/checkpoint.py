@@ -34,16 +34,16 @@ class Checkpoint:
         copies = {name: tensor.detach().cpu().contiguous().clone() for name, tensor in tensors.items()}
         body = json.dumps(history).encode() + b"\n" + save(copies)
         with replacing(self.path) as fresh:
-            fresh.write_bytes(_seal(body) + b"\n" + body)
+            fresh.write_bytes(_checksum_line(body) + b"\n" + body)
         self.written = time.monotonic()
 
     def read(self) -> tuple[list[dict[str, Any]], dict[str, Tensor]] | None:
         """Return the saved history and tensors; None if the file is absent, damaged or of another format."""
         if not self.path.is_file():
             return None
-        seal, _, body = self.path.read_bytes().partition(b"\n")
+        checksum_line, _, body = self.path.read_bytes().partition(b"\n")
         log = logging.getLogger("reprlab")
-        if seal != _seal(body):
+        if checksum_line != _checksum_line(body):
             log.warning(
                 "The checkpoint %s is damaged or of another format, so the phase starts again.", self.path
             )
@@ -54,5 +54,5 @@ class Checkpoint:
         return history, load(tensors)
 
 
-def _seal(body: bytes) -> bytes:
+def _checksum_line(body: bytes) -> bytes:
     return f"reprlab checkpoint {FORMAT_VERSION} {zlib.crc32(body):08x}".encode()

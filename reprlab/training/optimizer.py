@@ -29,11 +29,11 @@ class Optimizer:
 
     def step(self, loss: Tensor, learning_rate: float) -> None:
         """Take one step down the gradient of `loss`, at `learning_rate`."""
-        found = torch.autograd.grad(loss, self.parameters, materialize_grads=True)
+        raw_gradients = torch.autograd.grad(loss, self.parameters, materialize_grads=True)
         # The fused kernels read memory in order, so a gradient must be laid out as its parameter is.
         gradients = [
             gradient if gradient.stride() == weight.stride() else torch.empty_like(weight).copy_(gradient)
-            for gradient, weight in zip(found, self.parameters, strict=True)
+            for gradient, weight in zip(raw_gradients, self.parameters, strict=True)
         ]
         with torch.no_grad():
             if self.options.clip_norm:
@@ -42,21 +42,23 @@ class Optimizer:
                 gradients = [gradient * scale for gradient in gradients]
             if self.l2:
                 # In place, unless autograd has handed out the same memory twice.
-                is_own = len({gradient.data_ptr() for gradient in gradients}) == len(gradients)
-                add, pairs = (
-                    Tensor.add_ if is_own else Tensor.add,
-                    zip(gradients, self.parameters, strict=True),
-                )
+                are_distinct = len({gradient.data_ptr() for gradient in gradients}) == len(gradients)
+                add = Tensor.add_ if are_distinct else Tensor.add
+                pairs = zip(gradients, self.parameters, strict=True)
                 gradients = [add(g, weight, alpha=self.l2) if weight.ndim > 1 else g for g, weight in pairs]
             for is_matrix in (True, False):
                 chosen = [
                     i for i, parameter in enumerate(self.parameters) if (parameter.ndim > 1) == is_matrix
                 ]
                 if chosen:
-                    self._update(chosen, gradients, learning_rate, self.options.weight_decay * is_matrix)
+                    decay = self.options.weight_decay if is_matrix else 0.0
+                    self._update(chosen, gradients, learning_rate, decay)
 
     def forget_tiny(self) -> None:
-        """Zero the tiniest moments. A rare word's decay into denormal numbers, which slow some processors."""
+        """Zero the tiniest moments.
+
+        Those of a rare word decay into denormal numbers, which slow some processors.
+        """
         for moment in self.means + self.squares:
             moment.masked_fill_(moment.abs() < 1e-30, 0)
 

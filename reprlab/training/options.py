@@ -41,12 +41,15 @@ class TrainingOptions(Options):
     @model_validator(mode="before")
     @classmethod
     def _enough_steps(cls, values: Any) -> Any:
-        """On a small corpus an epoch is a few steps, so unless epochs are given, training counts steps."""
-        is_open = cls.default_steps and isinstance(values, Mapping) and "epochs" not in values
-        return {"min_steps": cls.default_steps, **values} if is_open else values
+        """Default `min_steps` to `default_steps` unless epochs are given.
+
+        On a small corpus an epoch is only a few steps.
+        """
+        counts_steps = cls.default_steps and isinstance(values, Mapping) and "epochs" not in values
+        return {"min_steps": cls.default_steps, **values} if counts_steps else values
 
     def for_rows(self, rows: int) -> Self:
         """Return these options with the epochs that `min_steps` asks for, on that many training `rows`."""
         epochs = max(self.epochs, math.ceil(self.min_steps / max(1, math.ceil(rows / self.batch_size))))
-        checks = self.validate_every * math.ceil(epochs / self.epochs)
-        return self.model_copy(update={"epochs": epochs, "validate_every": checks})
+        validate_every = self.validate_every * math.ceil(epochs / self.epochs)
+        return self.model_copy(update={"epochs": epochs, "validate_every": validate_every})

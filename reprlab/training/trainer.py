@@ -77,6 +77,8 @@ def train(network: nn.Module, phases: Iterable[Phase], context: RunContext) -> l
 
 
 class _PhaseRun:
+    """The training of one phase, with its optimiser, its history and its best weights."""
+
     def __init__(self, network: nn.Module, phase: Phase, context: RunContext) -> None:
         self.network, self.phase, self.context = network, phase, context
         self.options = phase.options.for_rows(len(phase.train))
@@ -85,6 +87,7 @@ class _PhaseRun:
         self.best: dict[str, Tensor] = {}
 
     def run(self, checkpoint: Checkpoint | None) -> list[dict[str, Any]]:
+        """Train the phase, resuming from any `checkpoint`, and return a row of losses per epoch."""
         if saved := checkpoint and checkpoint.read():
             self._resume(*saved)
         with progress(
@@ -115,10 +118,8 @@ class _PhaseRun:
     def _resume(self, history: list[dict[str, Any]], saved: dict[str, Tensor]) -> None:
         for name, tensor in self._tensors().items():
             tensor.copy_(saved.pop(name))
-        self.history, self.best = (
-            history,
-            {name.removeprefix("best."): tensor for name, tensor in saved.items()},
-        )
+        self.history = history
+        self.best = {name.removeprefix("best."): tensor for name, tensor in saved.items()}
 
     def _epoch(self, epoch: int) -> dict[str, Any]:
         row = {

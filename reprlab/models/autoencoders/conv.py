@@ -118,13 +118,13 @@ class ConvolutionalAutoencoder(BaseAutoencoder):
         assert isinstance(self.coder, SequenceCoder)
         batch = cropped(batch, self.options.crop, rng)
         clean = self._lookup(batch.tokens)
-        kept = rng.random((len(clean), 1)) >= self.options.noise_level
-        maps = self.coder.maps(clean * self.tensor(kept, clean.dtype), batch)
+        is_unmasked = rng.random((len(clean), 1)) >= self.options.noise_level
+        maps = self.coder.maps(clean * self.tensor(is_unmasked, clean.dtype), batch)
         rebuilt = self.coder.up.over(maps, batch)
-        others = self._lookup(rng.choice(batch.tokens, self.options.negatives))
-        scores = torch.cat([(rebuilt * clean).sum(1, keepdim=True), rebuilt @ others.T], 1)
-        counts = self.mismatch(self.coder.decode(self.coder.pool(maps, batch)), self.dense(batch))
-        return counts - scores.log_softmax(1)[:, 0].mean()
+        negatives = self._lookup(rng.choice(batch.tokens, self.options.negatives))
+        logits = torch.cat([(rebuilt * clean).sum(1, keepdim=True), rebuilt @ negatives.T], 1)
+        count_loss = self.mismatch(self.coder.decode(self.coder.pool(maps, batch)), self.dense(batch))
+        return count_loss - logits.log_softmax(1)[:, 0].mean()
 
     def _lookup(self, tokens: np.ndarray) -> Tensor:
         return F.embedding(self.tensor(tokens, torch.long), self.vectors)

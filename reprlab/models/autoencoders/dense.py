@@ -27,7 +27,7 @@ from reprlab.training.options import TrainingOptions
 from reprlab.training.trainer import Phase
 
 # The strength that each kind of layer has unless it is given.
-USUAL = {
+DEFAULT_STRENGTHS = {
     ("denoising", "noise_level"): 0.5,
     ("sparse", "sparsity"): 0.1,
     ("contractive", "contraction"): 0.1,
@@ -64,7 +64,7 @@ class AutoencoderOptions(TrainingOptions):
     def strength(self, option: Literal["noise_level", "sparsity", "contraction"]) -> float:
         """Return the value of `option`, or if it is null, the usual one for this kind of layer."""
         given = getattr(self, option)
-        return USUAL.get((self.layer, option), 0.0) if given is None else given
+        return DEFAULT_STRENGTHS.get((self.layer, option), 0.0) if given is None else given
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

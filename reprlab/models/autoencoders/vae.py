@@ -75,8 +75,8 @@ class VariationalAutoencoder(BaseAutoencoder):
         self, train: Items, validation: Items, data: TrainingData, context: Context
     ) -> Iterator[Phase]:
         self.start_from(train, self.output.bias)
-        loss, watched = partial(self.loss, self.options.kl_weight), partial(self.loss, 1.0)
-        yield Phase("elbo", self.parameters(), loss, train, validation, self.options, watched)
+        loss, validation_loss = partial(self.loss, self.options.kl_weight), partial(self.loss, 1.0)
+        yield Phase("elbo", self.parameters(), loss, train, validation, self.options, validation_loss)
 
     def posterior(self, values: Tensor) -> tuple[Tensor, Tensor]:
         """Return the mean and log-deviation of q(z | x) for each row of `values`."""
@@ -144,8 +144,8 @@ class VariationalAutoencoder(BaseAutoencoder):
                 noise = bounded(self.output_log_deviation).exp() * torch.randn_like(outputs)
                 return to_numpy(self.standardizer.undo(outputs + noise))
             # Grey levels are the probabilities themselves.
-            rates = outputs.sigmoid()
-            return to_numpy(rates.bernoulli() if self.schema.kind == "binary" else rates)
+            probabilities = outputs.sigmoid()
+            return to_numpy(probabilities.bernoulli() if self.schema.kind == "binary" else probabilities)
 
     def embed(self, batch: Items) -> Tensor:
         return self.posterior(self.dense(batch))[0]

@@ -39,6 +39,8 @@ Language = Annotated[str, AfterValidator(_known_language)]
 
 
 class Bm25Options(Options):
+    """The options of `bm25`."""
+
     # How soon a word's repeats stop counting, and how much a document's length counts against it.
     k1: NonNegativeFloat = 1.5
     b: Annotated[float, Field(ge=0, le=1)] = 0.75
@@ -49,6 +51,7 @@ class Bm25Options(Options):
 
 
 def stop_list(language: str) -> frozenset[str]:
+    """Return the stop words of `language`, or an empty set if none are known."""
     if language in ("english", "porter"):
         return stop_words.ENGLISH
     from bm25s import stopwords
@@ -62,15 +65,12 @@ def language_of(words: Iterable[str]) -> str:
     If they are too few in all, as in keywords, it is English for ASCII words and otherwise `none`.
     """
     counts = Counter(words)
-    shares = {name: sum(counts[word] for word in stop_list(name)) for name in RECOGNISED}
-    best = max(shares, key=shares.__getitem__)
-    if shares[best] > FEWEST_STOP_WORDS * counts.total():
+    stop_counts = {name: sum(counts[word] for word in stop_list(name)) for name in RECOGNISED}
+    best = max(stop_counts, key=stop_counts.__getitem__)
+    if stop_counts[best] > FEWEST_STOP_WORDS * counts.total():
         return best
-    return (
-        "english"
-        if sum(n for word, n in counts.items() if word.isascii()) > 0.98 * counts.total()
-        else "none"
-    )
+    ascii_count = sum(count for word, count in counts.items() if word.isascii())
+    return "english" if ascii_count > 0.98 * counts.total() else "none"
 
 
 @register("bm25")
@@ -95,6 +95,7 @@ class Bm25(Model):
 
     @cached_property
     def _language(self) -> tuple[Any, frozenset[str]]:
+        """Return the language's stemming function and its stop words."""
         language = self.metadata.get("language", "porter" if self.options.english else "none")
         return list if language == "none" else Stemmer(language, 100_000).stemWords, stop_list(language)
 

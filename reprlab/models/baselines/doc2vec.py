@@ -16,6 +16,8 @@ from reprlab.progress import progress
 
 
 class Doc2VecOptions(Options):
+    """The options of `doc2vec`."""
+
     hidden: PositiveInt = 100
     window: PositiveInt = 5
     # Of training, and of inferring each document's vector.
@@ -47,17 +49,17 @@ class Doc2Vec(Model):
     def _untrained(self, seed: int) -> Any:
         from gensim.models.doc2vec import Doc2Vec as Trainer
 
-        o = self.options
+        options = self.options
         # One worker: threads race, and no two runs would agree.
         return Trainer(
             dm=0,
             dbow_words=1,
-            vector_size=o.hidden,
-            window=o.window,
-            negative=o.negative,
-            epochs=o.epochs,
-            sample=o.subsample,
-            alpha=o.learning_rate,
+            vector_size=options.hidden,
+            window=options.window,
+            negative=options.negative,
+            epochs=options.epochs,
+            sample=options.subsample,
+            alpha=options.learning_rate,
             min_count=1,
             seed=seed,
             workers=1,
@@ -77,25 +79,23 @@ class Doc2Vec(Model):
 
     @cached_property
     def trained(self) -> Any:
-        """gensim's model, rebuilt from the arrays: its own files are pickles."""
-        trainer, counts = (
-            self._untrained(0),
-            zip(self.schema.vocabulary, self.arrays["counts"].tolist(), strict=True),
-        )
+        """Return gensim's model, rebuilt from the arrays because its own files are pickles."""
+        trainer = self._untrained(0)
+        counts = zip(self.schema.vocabulary, self.arrays["counts"].tolist(), strict=True)
         trainer.build_vocab_from_freq({word: count for word, count in counts if count})
         trainer.syn1neg = self.arrays["outputs"][[self.schema.word_ids[w] for w in trainer.wv.index_to_key]]
         return trainer
 
     def document_vectors(self, items: Packed) -> np.ndarray:
-        """As gensim's `infer_vector`, but from zero and with the same draws each time, so that it repeats."""
+        """Infer each vector as gensim's `infer_vector` does, but repeatably: from zero, with fixed draws."""
         from gensim.models.doc2vec_inner import train_document_dbow
 
-        trainer, speller = self.trained, Sentences(items, self.schema.vocabulary)
+        trainer, sentences = self.trained, Sentences(items, self.schema.vocabulary)
         vectors = np.zeros((len(items), self.options.hidden), np.float32)
         frozen = {"learn_words": False, "learn_hidden": False, "doctags_lockf": np.ones(1, np.float32)}
         for row, words in enumerate(progress(items, "inferring", delay=2)):
             trainer.random.seed(0)
-            pieces = list(speller.pieces(words))
+            pieces = list(sentences.pieces(words))
             for rate in np.linspace(trainer.alpha, trainer.min_alpha, trainer.epochs):
                 for piece in pieces:
                     train_document_dbow(

@@ -28,21 +28,28 @@ from reprlab.options import Options
 
 
 class ImportOptions(Options):
+    """The options that name a file to import."""
+
     source: File
     encoding: Encoding = "utf-8"
 
     @contextmanager
     def opened(self, file: File) -> Iterator[Input]:
+        """Yield `file` as an input, fetched into a temporary folder if need be."""
         with tempfile.TemporaryDirectory() as scratch:
             yield Input(fetch(file, Path(scratch)), str(file), self.encoding)
 
 
 class VectorOptions(ImportOptions):
+    """The options of `imported_vectors`."""
+
     # For an .npy source: each row's id, as a JSON list or one per line.
     ids: File | None = None
 
 
 class Imported(Model):
+    """The base of models that hold another tool's results, and so cannot encode new text."""
+
     def view_inputs(self, inputs: Any) -> Any:
         raise InputError(f"{self.name} holds what another tool made, so it cannot encode new text.")
 
@@ -129,6 +136,7 @@ class ImportedTopics(Imported):
         self.metadata["topics"] = topics
 
     def _spelled(self, word: str) -> str:
+        """Return `word` as the corpus's tokeniser spells it, if that is one token."""
         tokens = [word] if word in self.schema.word_ids else self.schema.tokenize(word)
         return tokens[0] if len(tokens) == 1 else word
 
@@ -149,10 +157,13 @@ class ImportedTopics(Imported):
 
 
 def _json_topics(text: str, file: Input) -> list[list[str]]:
-    """A word may come with its weight, and a topic with its number. BERTopic's topic -1 is its outliers."""
+    """Return each topic's words from the JSON `text`.
+
+    A word may come with its weight, and a topic with its number. BERTopic's topic -1 is its outliers.
+    """
     try:
-        found = json.loads(text)
-        numbered = found.items() if isinstance(found, dict) else enumerate(found)
+        parsed = json.loads(text)
+        numbered = parsed.items() if isinstance(parsed, dict) else enumerate(parsed)
         pairs = (topic if isinstance(topic[0], int) else (number, topic) for number, topic in numbered)
         lists = [topic for number, topic in pairs if str(number) != "-1"]
         topics = [[word if isinstance(word, str) else word[0] for word in topic] for topic in lists]

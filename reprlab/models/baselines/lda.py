@@ -21,6 +21,8 @@ FOLD_IN_STEPS = 30
 
 
 class LdaOptions(Options):
+    """The options of `lda`."""
+
     # Topics.
     hidden: Annotated[int, Field(gt=0, lt=1 << 15)] = 50
     # `gibbs` is tomotopy's collapsed sampler, which suits short texts far better than gensim's `variational`.
@@ -44,12 +46,16 @@ class Lda(Model):
 
     @property
     def alpha(self) -> float:
+        """Return the variational method's Dirichlet prior on a document's topics."""
         return self.options.alpha or 1 / self.options.hidden
 
     def fit(self, data: TrainingData, context: Context) -> None:
-        (self._sample if self.options.method == "gibbs" else self._optimise)(data, context)
+        if self.options.method == "gibbs":
+            self._fit_gibbs(data, context)
+        else:
+            self._fit_variational(data, context)
 
-    def _sample(self, data: TrainingData, context: Context) -> None:
+    def _fit_gibbs(self, data: TrainingData, context: Context) -> None:
         import tomotopy
 
         options, eta = self.options, self.options.eta or 0.01
@@ -64,7 +70,7 @@ class Lda(Model):
         posterior[:, list(map(int, sampler.used_vocabs))] = counts
         self.arrays = {"posterior": posterior, "alpha": np.array(sampler.alpha, np.float32)}
 
-    def _optimise(self, data: TrainingData, context: Context) -> None:
+    def _fit_variational(self, data: TrainingData, context: Context) -> None:
         from gensim.matutils import Sparse2Corpus
         from gensim.models import LdaModel
 
@@ -85,7 +91,10 @@ class Lda(Model):
         self.arrays["posterior"] = trained.state.get_lambda().astype(np.float32)
 
     def document_vectors(self, items: Packed) -> np.ndarray:
-        """gensim's own inference starts from random numbers, so a text would not always get one vector."""
+        """Infer each document's mixture of topics.
+
+        gensim's own inference starts from random numbers, so a text would not always get one vector.
+        """
         if "alpha" in self.arrays:
             return self._fold_in(items)
         by_word = np.ascontiguousarray(_geometric_mean(self.arrays["posterior"].astype(np.float64)).T)
@@ -102,20 +111,20 @@ class Lda(Model):
         return vectors
 
     def _fold_in(self, items: Packed) -> np.ndarray:
-        """The sampler's inference without its noise: CVB0 (Asuncion et al. 2009)."""
+        """Infer the mixtures by CVB0 (Asuncion et al. 2009), the sampler's inference without its noise."""
         by_word, alpha = np.ascontiguousarray(self.topic_weights().T), self.arrays["alpha"]
         blocks = [np.zeros((0, len(alpha)), np.float32)]
         for block in items.chunks(1 << 14):
-            sums = csr_array(
+            membership = csr_array(
                 (np.ones(len(block.tokens), np.float32), np.arange(len(block.tokens)), block.offsets),
                 shape=(len(block), len(block.tokens)),
             )
-            likely, owners = by_word[block.tokens], block.owners
-            shares = np.zeros_like(likely)
+            likelihoods, owners = by_word[block.tokens], block.owners
+            shares = np.zeros_like(likelihoods)
             for _ in range(FOLD_IN_STEPS):
-                fresh = likely * ((sums @ shares)[owners] - shares + alpha)
-                shares = (shares + fresh / fresh.sum(axis=1, keepdims=True)) / 2
-            totals = sums @ shares + alpha
+                updated = likelihoods * ((membership @ shares)[owners] - shares + alpha)
+                shares = (shares + updated / updated.sum(axis=1, keepdims=True)) / 2
+            totals = membership @ shares + alpha
             blocks.append(totals / totals.sum(axis=1, keepdims=True))
         return np.concatenate(blocks)
 

@@ -12,6 +12,8 @@ from reprlab.models.traits import Traits
 
 
 class LsaOptions(TfidfOptions):
+    """The options of `lsa`."""
+
     # Fewer, if the corpus has fewer documents or words.
     hidden: PositiveInt = 200
 

@@ -26,6 +26,8 @@ SHORTEST_CHARACTER_GRAM = 2
 
 
 class NgramOptions(Options):
+    """The options of `ngrams`."""
+
     # The longest run of words; 0 leaves words out.
     words: NonNegativeInt = 2
     # The longest run of characters within a word, from 2; 0 leaves characters out.
@@ -35,11 +37,8 @@ class NgramOptions(Options):
 
     @model_validator(mode="after")
     def _has_features(self) -> "NgramOptions":
-        if (
-            self.characters == 1
-            or not (self.words or self.characters)
-            or max(self.words, self.characters) > 10
-        ):
+        longest = max(self.words, self.characters)
+        if self.characters == 1 or not 1 <= longest <= 10:
             raise ValueError("give words from 1 to 10, characters from 2 to 10, or both")
         return self
 
@@ -60,20 +59,21 @@ class Ngrams(Model):
         self.metadata["emoji"] = True
         for kind, count in self._counters.items():
             counts, grams = count(texts)
-            holders = np.bincount(counts.indices, minlength=len(grams))
+            document_counts = np.bincount(counts.indices, minlength=len(grams))
             hashes = np.array(_hashes(grams), np.uint32)
-            kept = np.lexsort((hashes, -holders))
+            selected = np.lexsort((hashes, -document_counts))
             # All short runs of characters can be tried against their hashes, and then joined where they
             # overlap, which would give back an account number.
             if kind == "characters":
-                kept = kept[is_shared(counts, texts, data.train.groups)[kept]]
-            kept = kept[: self.options.features]
-            self.arrays[f"{kind}.hashes"] = hashes[kept]
-            self.arrays[kind] = (np.log((1 + len(texts)) / (1 + holders[kept])) + 1).astype(np.float32)
+                selected = selected[is_shared(counts, texts, data.train.groups)[selected]]
+            selected = selected[: self.options.features]
+            self.arrays[f"{kind}.hashes"] = hashes[selected]
+            idf = np.log((1 + len(texts)) / (1 + document_counts[selected])) + 1
+            self.arrays[kind] = idf.astype(np.float32)
 
     @cached_property
     def _columns(self) -> dict[str, dict[str | int, int]]:
-        """For words and for characters, the column of each n-gram's key."""
+        """Return, for words and for characters, the column of each n-gram's key."""
         if "ngrams.json" in self.attachments:
             keys = json.loads(self.attachments["ngrams.json"])
         else:
@@ -127,7 +127,7 @@ class Ngrams(Model):
         return _counts(texts, grams)
 
     def _character_counts(self, texts: list[str]) -> tuple[csr_array, list[str]]:
-        """As scikit-learn's `char_wb`, but each distinct word is cut up only once."""
+        """Count n-grams as scikit-learn's `char_wb` does, but cut up each distinct word only once."""
 
         def grams(word: str) -> list[str]:
             padded, sizes = f" {word} ", range(SHORTEST_CHARACTER_GRAM, self.options.characters + 1)
@@ -136,15 +136,19 @@ class Ngrams(Model):
             )
 
         by_word, words = _counts(texts, lambda text: normalise(text).split())
-        by_gram, found = _counts(words, grams)
-        return by_word @ by_gram, found
+        by_gram, spellings = _counts(words, grams)
+        return by_word @ by_gram, spellings
 
 
 def _hashes(grams: Iterable[str]) -> list[int]:
-    """Return 32 bits for each. They tell a corpus's n-grams apart, and are too few to hold a long number."""
+    """Return a 32-bit hash of each of `grams`.
+
+    That many bits tell a corpus's n-grams apart, and are too few to hold a long number.
+    """
     return [zlib.crc32(gram.encode(errors="surrogatepass")) for gram in grams]
 
 
 def _counts(texts: list[str], split: Callable[[str], list[str]]) -> tuple[csr_array, list[str]]:
+    """Return how often each text holds each token that `split` gives, and those tokens."""
     tokenised = Tokenised.from_texts(texts, split)
     return tokenised.documents.to_sparse(len(tokenised.words)), tokenised.words

@@ -18,6 +18,8 @@ INFERENCE_STEPS = 30
 
 
 class NmfOptions(TfidfOptions):
+    """The options of `nmf`."""
+
     # Topics; fewer, if the corpus has fewer documents or words.
     hidden: PositiveInt = 50
     epochs: PositiveInt = 100

@@ -45,6 +45,8 @@ LIBRARIES = {
 
 
 class SentenceOptions(Options):
+    """The options of `sentence_encoder`."""
+
     # A name on the hub, or a folder. `auto` is MiniLM, or a multilingual one for a corpus not in English.
     encoder: hub.EncoderName = "auto"
     # A branch, tag or commit. The saved model records the commit.
@@ -95,30 +97,31 @@ class SentenceEncoder(Model):
 
     @property
     def source(self) -> str | File:
-        """The encoder's name on the hub, or its folder."""
+        """Return the encoder's name on the hub, or its folder."""
         if "encoder" in self.folders:
             return File(path=str(self.folders["encoder"]))
         return self.metadata.get("encoder", self.options.encoder)
 
     @property
     def runtime(self) -> str:
+        """Return what runs the network: `torch`, `onnx` or `onnx_int8`."""
         return self.metadata.get("runtime", "torch")
 
     @cached_property
     def folder(self) -> Path:
-        """The encoder's files, which are fetched if need be."""
+        """Return the folder of the encoder's files, which are fetched if need be."""
         return hub.locate(self.source, self.metadata.get("revision") or self.options.revision)[0]
 
     @cached_property
     def network(self) -> TextEncoder:
-        """The encoder on its runtime. Loading takes a while, so that waits until a text has to be encoded."""
+        """Return the encoder on its runtime. Loading is slow, so it waits until a text is encoded."""
         if self.runtime == "torch":
             return self.on_torch(precision=self.options.precision)
         return OnnxEncoder(self.folder, self.files_hash, self.runtime == "onnx_int8")
 
     @cached_property
     def files_hash(self) -> str:
-        """Tells its weights from any others. What they have encoded is cached under it."""
+        """Return a hash that identifies the encoder's weights. Their vectors are cached under it."""
         is_local = isinstance(self.source, File)
         return hash_path(self.folder) if is_local else hash_json([self.source, self.metadata.get("revision")])
 
@@ -127,7 +130,7 @@ class SentenceEncoder(Model):
         return hash_json([self.files_hash, self.options.model_dump(mode="json"), self.metadata])
 
     def __getstate__(self) -> dict[str, Any]:
-        """scikit-learn copies a pipeline to its workers, where the network is loaded again."""
+        """Leave out the network. scikit-learn copies a pipeline to its workers, which load it again."""
         return {key: value for key, value in vars(self).items() if key != "network"}
 
     def fit(self, data: TrainingData, context: Context) -> None:
@@ -145,12 +148,12 @@ class SentenceEncoder(Model):
             "requirements": ["huggingface-hub", *LIBRARIES[runtime]],
         }
         self.encode_known([""])  # a broken network fails here; the corpus waits for whatever needs it
-        self.metadata["cut_share"] = share = float(self._read(data.train.texts, self._only_cuts)[1].mean())
+        self.metadata["cut_share"] = share = float(self._read(data.train.texts, self._flag_cuts)[1].mean())
         if share:
-            cure = "set long_texts: chunk" if self.options.long_texts == "cut" else "raise max_windows"
+            remedy = "set long_texts: chunk" if self.options.long_texts == "cut" else "raise max_windows"
             logging.getLogger("reprlab").warning(
                 f"{self.source} reads only part of {share:.1%} of the training texts. "
-                f"To read them whole, {cure}."
+                f"To read them whole, {remedy}."
             )
 
     def _prompts(self) -> dict[str, str]:
@@ -162,7 +165,7 @@ class SentenceEncoder(Model):
 
     @property
     def fits_onnx(self) -> bool:
-        """Whether ONNX Runtime gives this model's vectors."""
+        """Return whether ONNX Runtime gives this model's vectors."""
         return own_pooling(self.folder, prompted=any(self._prompts().values())) is not None
 
     def _chosen_runtime(self) -> str:
@@ -211,16 +214,17 @@ class SentenceEncoder(Model):
         return self.encode_known(split.texts)
 
     def encode_known(self, texts: list[str]) -> np.ndarray:
-        return self._read(texts, self._recalled)[0]
+        return self._read(texts, self._encode_cached)[0]
 
     def document_vectors(self, items: list[str]) -> np.ndarray:
-        return self._read(items, self._encoded)[0]
+        return self._read(items, self._encode_uncached)[0]
 
     def passage_vectors(self, texts: list[str]) -> np.ndarray:
-        return self._read(texts, self._recalled, "document_prompt")[0]
+        return self._read(texts, self._encode_cached, "document_prompt")[0]
 
     def query_vectors(self, texts: list[str]) -> np.ndarray:
-        return self._read(texts, self._recalled if len(texts) > 1 else self._encoded, "query_prompt")[0]
+        encode = self._encode_cached if len(texts) > 1 else self._encode_uncached
+        return self._read(texts, encode, "query_prompt")[0]
 
     def _read(
         self, texts: list[str], encode: Callable[[list[str], str], np.ndarray], side: str = "prompt"
@@ -236,16 +240,17 @@ class SentenceEncoder(Model):
         rows = encode(list(chain(*pieces)), self.metadata.get(side, self.metadata.get("prompt", "")))
         counts = np.array(list(map(len, pieces)))
         is_cut = np.add.reduceat(rows[:, -1], counts.cumsum() - counts).astype(bool)
-        vectors = _means(rows[:, :-1], counts)
+        vectors = _mean_directions(rows[:, :-1], counts)
         if width := self.metadata.get("width"):
             vectors = vectors[:, :width] / np.linalg.norm(vectors[:, :width], axis=1, keepdims=True)
         return np.ascontiguousarray(vectors), is_cut | (counts < list(map(len, whole)))
 
-    def _recalled(self, texts: list[str], prompt: str) -> np.ndarray:
+    def _encode_cached(self, texts: list[str], prompt: str) -> np.ndarray:
+        """Like `_encode_uncached`, but look up in the cache the texts that were encoded before."""
         keys = {"pooling", "max_tokens", "long_texts", "max_windows", "precision", "device"}
         libraries = [self.runtime, GRAPH_VERSION, *map(version, LIBRARIES[self.runtime])]
         identity = [self.files_hash, prompt, self.options.model_dump(include=keys), libraries]
-        return cache.vectors(identity, texts, partial(self._encoded, prompt=prompt), self.files_hash)
+        return cache.vectors(identity, texts, partial(self._encode_uncached, prompt=prompt), self.files_hash)
 
     def windows(
         self, encoder: TextEncoder, texts: list[str], most: int | None, prompt: str
@@ -253,9 +258,9 @@ class SentenceEncoder(Model):
         """Return the pieces of each text that are read, at `most` that many, and whether any are left out."""
         limit = encoder.limit(self.options.max_tokens)
         # Most texts need no counting, since a token takes at least one ASCII character.
+        prompted = (prompt + text for text in texts)
         is_long = np.array(
-            [len(full) + MOST_MARKERS > limit or not full.isascii() for full in (prompt + t for t in texts)],
-            bool,
+            [len(full) + MOST_MARKERS > limit or not full.isascii() for full in prompted], bool
         )
         doubtful = np.flatnonzero(is_long)
         is_long[doubtful] = encoder.lengths([prompt + texts[row] for row in doubtful]) > limit
@@ -268,26 +273,24 @@ class SentenceEncoder(Model):
             is_cut[row] = len(pieces[row]) < len(chunks)
         return pieces, is_cut
 
-    def _only_cuts(self, texts: list[str], prompt: str) -> np.ndarray:
+    def _flag_cuts(self, texts: list[str], prompt: str) -> np.ndarray:
+        """Return the last column of `_encode_uncached` after a dummy vector, without encoding anything."""
         options, is_cut = self.options, np.zeros(len(texts), bool)
         # Counting tokens takes a while, and a window holds at least half its limit in bytes.
-        safe = (
-            (options.max_windows or np.inf) * self.network.limit(options.max_tokens) / 2
-            if options.long_texts == "chunk"
-            else 0
-        )
-        rows = np.flatnonzero([len(text.encode()) > safe for text in texts])
-        is_cut[rows] = self.windows(self.network, [texts[row] for row in rows], options.max_windows, prompt)[
-            1
-        ]
+        safe_bytes = 0.0
+        if options.long_texts == "chunk":
+            safe_bytes = (options.max_windows or np.inf) * self.network.limit(options.max_tokens) / 2
+        rows = np.flatnonzero([len(text.encode()) > safe_bytes for text in texts])
+        long_texts = [texts[row] for row in rows]
+        is_cut[rows] = self.windows(self.network, long_texts, options.max_windows, prompt)[1]
         return np.column_stack([np.ones(len(texts), np.float32), is_cut])
 
-    def _encoded(self, texts: list[str], prompt: str) -> np.ndarray:
-        """A last column is 1 for a text that was not read whole."""
+    def _encode_uncached(self, texts: list[str], prompt: str) -> np.ndarray:
+        """Return each text's vector, with a last column that is 1 if the text was not read whole."""
         options = self.options
         pieces, is_cut = self.windows(self.network, texts, options.max_windows, prompt)
         vectors = self.network.encode(list(chain(*pieces)), options.pooling, options.max_tokens, prompt)
-        return np.column_stack([_means(vectors, np.array(list(map(len, pieces)))), is_cut])
+        return np.column_stack([_mean_directions(vectors, np.array(list(map(len, pieces)))), is_cut])
 
 
 def _spread(pieces: list[str], most: int | None) -> list[str]:
@@ -297,7 +300,7 @@ def _spread(pieces: list[str], most: int | None) -> list[str]:
     return [pieces[place] for place in np.linspace(0, len(pieces) - 1, most).round().astype(int)]
 
 
-def _means(vectors: np.ndarray, counts: np.ndarray) -> np.ndarray:
+def _mean_directions(vectors: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """Return the direction of each run of `counts` unit rows."""
     if len(vectors) > len(counts):
         vectors = np.add.reduceat(vectors, counts.cumsum() - counts)

@@ -12,6 +12,8 @@ from reprlab.options import Options
 
 
 class TfidfOptions(Options):
+    """The options of `tfidf`."""
+
     # Use 1 + log(count) for the count.
     sublinear: bool = False
 
@@ -36,6 +38,7 @@ class Tfidf(Model):
         return self.weighted(items)
 
     def weighted(self, items: Packed) -> csr_array:
+        """Return the TF-IDF matrix of `items`, with rows at unit length."""
         matrix = items.to_sparse(self.schema.width)
         if self.options.sublinear:
             matrix.data = 1 + np.log(matrix.data)

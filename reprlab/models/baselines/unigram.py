@@ -12,6 +12,8 @@ from reprlab.options import Options
 
 
 class UnigramOptions(Options):
+    """The options of `unigram`."""
+
     smoothing: PositiveFloat = 1.0
 
 

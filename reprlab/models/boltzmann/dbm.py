@@ -59,9 +59,8 @@ class Dbm(BoltzmannStack):
         options = self.options.model_copy(
             update={"epochs": self.options.joint_epochs, "learning_rate": self.options.joint_learning_rate}
         )
-        yield Phase(
-            "joint", self.parameters(), self._joint_loss, train, validation, options, self._rebuilding
-        )
+        loss, validation_loss = self._joint_loss, self._reconstruction_loss
+        yield Phase("joint", self.parameters(), loss, train, validation, options, validation_loss)
 
     def _posterior(self, batch: Items) -> list[Tensor]:
         return mean_field(self.stack, self.activations(batch), self.options.mean_field_steps)
@@ -70,7 +69,7 @@ class Dbm(BoltzmannStack):
         options = self.options
         return joint_loss(self.stack, self.activations(batch), options.mean_field_steps, options.gibbs_steps)
 
-    def _rebuilding(self, batch: Items, rng: np.random.Generator) -> Tensor:
+    def _reconstruction_loss(self, batch: Items, rng: np.random.Generator) -> Tensor:
         return self.stack[0].reconstruction_loss(*self._posterior(batch)[:2]).mean()
 
     def embed(self, batch: Items) -> Tensor:

@@ -36,8 +36,6 @@ class StandardisingStack(BoltzmannStack):
 class GaussianRbmOptions(OneLayerOptions, NoiseOptions):
     """The options of `gaussian_rbm`."""
 
-    pass
-
 
 @register("gaussian_rbm")
 class GaussianRbm(StandardisingStack):

@@ -98,13 +98,15 @@ class RnnRsm(NeuralModel):
         self.shares.copy_(self.tensor(np.bincount(dated.slices) / len(dated)))
         self.layer.start_at(self.tensor(log_unigram(train, self.schema.width)))
         held_out = self._dated(validation, data.validation.extra("time"))
-        yield Phase(self.name, self.parameters(), self.loss, dated, held_out, self.options, self._rebuilding)
+        yield Phase(
+            self.name, self.parameters(), self.loss, dated, held_out, self.options, self._reconstruction_loss
+        )
         for place, (machine, documents) in enumerate(zip(self.machines(), members, strict=True)):
             activations = self.in_batches(lambda batch, m=machine: m(self.dense(batch)), documents)  # type: ignore[misc]
             self.strengths[place] = self.tensor(activations.mean(axis=0))
 
     def _dated(self, documents: Packed, times: list[float]) -> Dated:
-        """A time with no training text counts as the last slice before it."""
+        """Pair `documents` with their slices. A time with no training text joins the last slice before it."""
         return Dated(
             documents, (np.searchsorted(self.metadata["times"], times, side="right") - 1).clip(min=0)
         )
@@ -124,8 +126,8 @@ class RnnRsm(NeuralModel):
         for visible, hidden in zip(*self.biases(), strict=True):
             with torch.random.fork_rng([]):
                 machine = SoftmaxLayer(self.schema.width, self.options.hidden).to(visible)
-            own = {"base": visible, "visible_bias": visible, "hidden_bias": hidden}
-            machine.load_state_dict(self.layer.state_dict() | own)
+            slice_biases = {"base": visible, "visible_bias": visible, "hidden_bias": hidden}
+            machine.load_state_dict(self.layer.state_dict() | slice_biases)
             yield machine
 
     def _inputs(self, batch: Dated) -> tuple[Tensor, Tensor, Tensor]:
@@ -147,7 +149,7 @@ class RnnRsm(NeuralModel):
         )
         return (model - data) / len(batch)
 
-    def _rebuilding(self, batch: Dated, rng: np.random.Generator) -> Tensor:
+    def _reconstruction_loss(self, batch: Dated, rng: np.random.Generator) -> Tensor:
         (counts, visible, hidden), weight = self._inputs(batch), self.layer.weight
         logits = visible + (hidden + counts @ weight.T).sigmoid() @ weight
         return -(self.layer.log_conditional(counts, logits) / counts.sum(1).clamp(min=1)).mean()
@@ -157,11 +159,13 @@ class RnnRsm(NeuralModel):
         longest = max(128, 1 << int(items.lengths.max(initial=0)).bit_length())
         machines = list(self.machines())
         if (effort, longest) not in self._partitions:
-            found = []
+            estimates = []
             for machine in machines:
                 with reproducible(effort.seed):  # the same draws for each, so that their errors partly cancel
-                    found.append(ais.log_partition([machine], effort.ais_steps, effort.ais_chains, longest))
-            self._partitions[effort, longest] = np.array(found).transpose(1, 2, 0)
+                    estimates.append(
+                        ais.log_partition([machine], effort.ais_steps, effort.ais_chains, longest)
+                    )
+            self._partitions[effort, longest] = np.array(estimates).transpose(1, 2, 0)
 
         def scores(batch: Packed) -> Tensor:
             counts = self.dense(batch)
@@ -183,9 +187,8 @@ class RnnRsm(NeuralModel):
     def embed(self, batch: Packed) -> Tensor:
         """Return the vectors of `batch`. New text has no time, so it gets the slices' mean bias."""
         counts = self.dense(batch)
-        return (
-            counts.sum(1, keepdim=True) * (self.shares @ self.biases()[1]) + counts @ self.layer.weight.T
-        ).sigmoid()
+        mean_bias = self.shares @ self.biases()[1]
+        return (counts.sum(1, keepdim=True) * mean_bias + counts @ self.layer.weight.T).sigmoid()
 
     def topic_trends(self) -> tuple[np.ndarray, np.ndarray]:
         return np.array(self.metadata["times"]), to_numpy(self.strengths.T)

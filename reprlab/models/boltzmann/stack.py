@@ -37,7 +37,7 @@ DRAWING_STEPS = 200
 # layer on top of that sees nothing to learn. So neither a small corpus nor early stopping may end it there.
 FEWEST_STEPS = 3000
 # The training examples that give an upper layer its base rates.
-SURVEYED = 2000
+BASE_RATE_EXAMPLES = 2000
 # With a smaller batch or layer, copying the weights to bfloat16 costs more than it saves.
 ROUNDED_ROWS, ROUNDED_WEIGHTS = 16, 1 << 16
 
@@ -79,7 +79,7 @@ class BoltzmannStack(NeuralModel):
     @property
     def chain_count(self) -> int:
         """Return the number of persistent chains that each layer keeps."""
-        return self.options.batch_size * self.options.persistent
+        return self.options.batch_size if self.options.persistent else 0
 
     @property
     def directed(self) -> int:
@@ -98,7 +98,7 @@ class BoltzmannStack(NeuralModel):
     ) -> Iterator[Phase]:
         for depth, layer in enumerate(self.stack):
             self.initialise(depth, train)
-            loss, watched = partial(self._loss, depth), partial(self._reconstruction, depth)
+            loss, validation_loss = partial(self._loss, depth), partial(self._reconstruction, depth)
             yield Phase(
                 f"layer{depth + 1}",
                 layer.parameters(),
@@ -106,7 +106,7 @@ class BoltzmannStack(NeuralModel):
                 train,
                 validation,
                 self.options,
-                watched,
+                validation_loss,
                 grace_steps=FEWEST_STEPS,
             )
 
@@ -114,7 +114,7 @@ class BoltzmannStack(NeuralModel):
         """Start the layer at `depth` at the base rates of what it sees of the examples `train`."""
         layer, width = self.stack[depth], self.schema.width
         if depth:
-            spaced = train[:: math.ceil(len(train) / SURVEYED)]
+            spaced = train[:: math.ceil(len(train) / BASE_RATE_EXAMPLES)]
             seen = self.in_batches(partial(self.activations, depth=depth), spaced)
             layer.start_at(self.tensor(base_rate_logits(seen, seen.shape[1])))
         elif isinstance(train, Packed) and isinstance(layer, SoftmaxLayer):
@@ -136,7 +136,10 @@ class BoltzmannStack(NeuralModel):
         return contrastive_divergence(layer, seen, options.gibbs_steps, options.persistent, dtype)
 
     def _product_type(self, depth: int, rows: int) -> torch.dtype | None:
-        """Only binary units round their products, since drawing them adds far more noise than that."""
+        """Return bfloat16 if the layer's products are to be rounded, and otherwise None.
+
+        Only binary units round their products, since drawing them adds far more noise than that.
+        """
         layer, asked = self.stack[depth], self.options.precision
         if asked == "auto" and (rows < ROUNDED_ROWS or layer.weight.numel() < ROUNDED_WEIGHTS):
             return None

@@ -14,17 +14,19 @@ from reprlab.metrics.reduction import principal_axes
 from reprlab.metrics.retrieval import unit_rows
 from reprlab.models.base import Context
 from reprlab.models.derived.base import OnParent, fit_standard_form, standard_form, under
-from reprlab.models.derived.head import HeadOptions, apply_head, head_arrays, new_head, through
+from reprlab.models.derived.head import HeadOptions, apply_head, head_arrays, new_head, run_head
 from reprlab.models.registry import register
 from reprlab.options import Fraction
 
 # Neighbours are looked for in a sample of this size, which keeps the time linear in the corpus.
-POOL = 10_000
+POOL_ROWS = 10_000
 MAX_INPUTS = 384
 FEWEST_NEIGHBOURS = 10
 
 
 class AdaptedOptions(HeadOptions):
+    """The options of `adapted`."""
+
     outputs: PositiveInt = 128
     # The share of the corpus that counts as a text's neighbours. It has at least ten.
     neighbourhood: Annotated[float, Field(gt=0, le=0.1)] = 0.005
@@ -38,8 +40,8 @@ def contrastive_loss(first: Any, second: Any, temperature: float) -> Any:
     """Return the InfoNCE loss of picking each row's partner out of the batch, in both directions."""
     from torch.nn import functional as F
 
-    scores = F.normalize(first) @ F.normalize(second).T / temperature
-    return -(scores.log_softmax(1).diagonal().mean() + scores.log_softmax(0).diagonal().mean()) / 2
+    logits = F.normalize(first) @ F.normalize(second).T / temperature
+    return -(logits.log_softmax(1).diagonal().mean() + logits.log_softmax(0).diagonal().mean()) / 2
 
 
 @register("adapted")
@@ -67,7 +69,7 @@ class Adapted(OnParent):
             def loss(batch: np.ndarray, rng: np.random.Generator) -> Any:
                 partners = neighbours[batch, rng.integers(neighbours.shape[1], size=len(batch))]
                 inputs = on_device(rows[np.concatenate([batch, partners])], device)
-                first, second = through(head, drop(inputs, options.input_dropout * head.training)).chunk(2)
+                first, second = run_head(head, drop(inputs, options.input_dropout * head.training)).chunk(2)
                 return contrastive_loss(first, second, options.temperature)
 
             splits = np.arange(count), np.arange(count, len(rows))
@@ -77,14 +79,16 @@ class Adapted(OnParent):
         self.arrays["head.hidden"] = axes @ self.arrays["head.hidden"]
 
     def _neighbours(self, rows: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-        """For every row, its nearest among the first `count`, which are the training rows."""
-        pool = np.sort(rng.permutation(count)[:POOL])
-        own = np.full(len(rows), -1)
-        own[pool] = np.arange(len(pool))
+        """Return each row's nearest neighbours among the first `count`, which are the training rows."""
+        pool = np.sort(rng.permutation(count)[:POOL_ROWS])
+        place_in_pool = np.full(len(rows), -1)
+        place_in_pool[pool] = np.arange(len(pool))
         wanted = max(FEWEST_NEIGHBOURS, round(self.options.neighbourhood * len(pool)))
-        return pool[nearest(rows, rows[pool], max(1, min(wanted, len(pool) - 1)), own)]
+        return pool[nearest(rows, rows[pool], max(1, min(wanted, len(pool) - 1)), place_in_pool)]
 
     def document_vectors(self, items: Any) -> np.ndarray:
         rows, share = standard_form(items, under("form", self.arrays)), self.options.head_share
-        own = np.asarray(unit_rows(apply_head(rows, self.arrays)))
-        return own if share == 1 else np.hstack([share**0.5 * own, (1 - share) ** 0.5 * rows])
+        head_vectors = np.asarray(unit_rows(apply_head(rows, self.arrays)))
+        if share == 1:
+            return head_vectors
+        return np.hstack([share**0.5 * head_vectors, (1 - share) ** 0.5 * rows])

@@ -58,7 +58,7 @@ class OnParent(Model):
 
     @property
     def parent(self) -> Model:
-        """The model that `init_from` named."""
+        """Return the model that `init_from` named."""
         return self.parts["parent"]
 
     def adopt(self, context: Context) -> None:

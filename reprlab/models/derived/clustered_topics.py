@@ -17,6 +17,8 @@ SMALL_CLUSTERS, FEWEST_MEMBERS = 100, 12
 
 
 class ClusteredOptions(Options):
+    """The options of `clustered_topics`."""
+
     # The number of topics. `auto` takes the lowest from 5 to 60 at which they lie well apart.
     count: Annotated[int, Field(gt=0, le=500)] | Literal["auto"] = "auto"
     # A text fits no topic if it is further from all of them than all but this share of held-out texts are.
@@ -64,7 +66,7 @@ class ClusteredTopics(OnParent):
         )
 
     def topic_weights(self) -> np.ndarray:
-        """It has no weights on words, so these follow the order of its topics' words."""
+        """Return weights that follow the order of each topic's words, since it learns none on words."""
         topics = require_readout(self).topics
         weights = np.zeros((len(topics), self.schema.width), np.float32)
         for row, topic in zip(weights, topics, strict=True):

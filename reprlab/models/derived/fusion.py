@@ -11,7 +11,7 @@ from reprlab.errors import InputError
 from reprlab.models.base import Context, Model, Parent
 from reprlab.models.capabilities import EncodesNewText, Freezable
 from reprlab.models.derived.base import SPARSE_WIDTH, fit_standard_form, standard_form, under, vectors_of
-from reprlab.models.derived.views import View, described, models_inside, trained_view
+from reprlab.models.derived.views import View, models_inside, trained_view, view_entry
 from reprlab.models.derived.weighing import choose_shares
 from reprlab.models.registry import register
 from reprlab.models.traits import Traits
@@ -21,6 +21,8 @@ DEFAULT_VIEWS = ["sentence_encoder", "ngrams", {"model": "docnade", "validate_ev
 
 
 class FusionOptions(Options):
+    """The options of `fusion`."""
+
     # Each is a model's name, an entry such as {model: docnade, hidden: 100} or, in Python, a trained model.
     # Runs that init_from and prior name are added as the last views.
     views: Annotated[list[View], Field(max_length=16, validate_default=True)] = DEFAULT_VIEWS
@@ -49,7 +51,7 @@ class Fusion(Model):
 
     @classmethod
     def upgraded_options(cls, options: dict[str, Any]) -> dict[str, Any]:
-        """Checking a saved view's options would import its class, and with it perhaps torch."""
+        """Mark every view as trained. Checking its options would import its class, and perhaps torch."""
         return options | {"views": [{**view, "trained": True} for view in options["views"]]}
 
     @classmethod
@@ -63,7 +65,7 @@ class Fusion(Model):
         ]
         views = [*views, *filter(None, (context.init_from, context.prior))]
         views = [view.as_view() if isinstance(view, Freezable) else view for view in views]
-        listed = {"views": list(map(described, self.options.views))}
+        listed = {"views": list(map(view_entry, self.options.views))}
         self.options = self.options.model_copy(update=self.upgraded_options(listed))
         if not views or len(self.options.weights or views) != len(views):
             raise InputError(
@@ -80,7 +82,8 @@ class Fusion(Model):
             shares, self.metadata["selection"] = chosen
         shares /= shares.sum()
         self.metadata["views"] = [
-            {"model": v.name, "share": round(float(s), 4)} for v, s in zip(views, shares, strict=True)
+            {"model": view.name, "share": round(float(share), 4)}
+            for view, share in zip(views, shares, strict=True)
         ]
         if "selection" in self.metadata:
             self.metadata["selection"]["chosen"] = self.metadata["views"]

@@ -11,6 +11,8 @@ from reprlab.training.options import TrainingOptions
 
 
 class HeadOptions(TrainingOptions):
+    """The options of a model that trains this network."""
+
     hidden: PositiveInt = 512
     epochs: PositiveInt = 12
     min_steps: NonNegativeInt = 300
@@ -24,14 +26,14 @@ def new_head(inputs: int, hidden: int, outputs: int) -> Any:
     return nn.Sequential(nn.Linear(inputs, hidden), nn.GELU(), nn.Linear(hidden, outputs))
 
 
-def through(head: Any, rows: Any) -> Any:
+def run_head(head: Any, rows: Any) -> Any:
     """Return the output of a `head` in training, whose products are in bfloat16 where the device has that."""
     import torch
 
     from reprlab.training.runtime import choose_precision
 
-    is_halved = head.training and choose_precision("auto", rows.device) == "bfloat16"
-    with torch.autocast(rows.device.type, torch.bfloat16, enabled=is_halved):
+    use_bfloat16 = head.training and choose_precision("auto", rows.device) == "bfloat16"
+    with torch.autocast(rows.device.type, torch.bfloat16, enabled=use_bfloat16):
         return head(rows).to(rows.dtype)
 
 

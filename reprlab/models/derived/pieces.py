@@ -55,12 +55,12 @@ def starting_pieces(
     spellings = [
         text.removeprefix("##").strip() for text in tokenizer.decode_batch([[i] for i in ids.tolist()])
     ]
-    kept = [place for place, text in enumerate(spellings) if text and not text.startswith("[unused")]
-    words = [spellings[place] for place in kept] or [""]
+    spelled = [place for place, text in enumerate(spellings) if text and not text.startswith("[unused")]
+    words = [spellings[place] for place in spelled] or [""]
     vectors = encoder.encode_known(words) if encoder else teacher.encode_inputs(words)
     vectors = standard_form(vectors, fit_standard_form(vectors, seed, width))
     rows = np.full(size, -1, np.int32)
-    rows[ids[kept]] = np.arange(len(kept))
+    rows[ids[spelled]] = np.arange(len(spelled))
     return tokenizer.to_str(), rows, vectors @ principal_axes(vectors, width, seed)[1]
 
 
@@ -83,7 +83,7 @@ def _learned_tokenizer(train: Split) -> Any:
     shared = is_shared(
         split_into_pieces(tokenizer, texts).to_sparse(len(pieces)) @ parts, texts, train.groups
     )
-    kept = {piece: number for number, piece in enumerate(compress(pieces, shared))}
-    merges = [(first, second) for first, second in learned["merges"] if first + second in kept]
-    tokenizer.model = models.BPE(kept, merges)
+    shared_ids = {piece: number for number, piece in enumerate(compress(pieces, shared))}
+    merges = [(first, second) for first, second in learned["merges"] if first + second in shared_ids]
+    tokenizer.model = models.BPE(shared_ids, merges)
     return tokenizer

@@ -14,7 +14,7 @@ from reprlab.metrics.retrieval import unit_rows
 from reprlab.models.base import Context, Model, Parent
 from reprlab.models.capabilities import EncodesNewText
 from reprlab.models.derived.base import fit_standard_form, standard_form, vectors_of
-from reprlab.models.derived.head import HeadOptions, apply_head, head_arrays, new_head, through
+from reprlab.models.derived.head import HeadOptions, apply_head, head_arrays, new_head, run_head
 from reprlab.models.derived.pieces import split_into_pieces, starting_pieces
 from reprlab.models.registry import register
 from reprlab.nn.portable import OnnxGraph
@@ -27,6 +27,8 @@ INPUT_GAIN = 4
 
 
 class StudentOptions(HeadOptions):
+    """The options of `student`."""
+
     # The teacher's leading principal directions that it learns to give.
     outputs: PositiveInt = 256
     # Of a word piece's vector.
@@ -74,15 +76,15 @@ class Student(Model):
         table *= (COMMON_SHARE / (COMMON_SHARE + uses / max(1, uses.sum())))[:, None]
         vectors = vectors_of(teacher, data.train, self.schema)
         form = fit_standard_form(vectors, context.seed)
-        targets = np.vstack(
-            [standard_form(v, form) for v in (vectors, vectors_of(teacher, data.validation, self.schema))]
-        )
+        validation_vectors = vectors_of(teacher, data.validation, self.schema)
+        targets = np.vstack([standard_form(vectors, form), standard_form(validation_vectors, form)])
         targets = targets @ principal_axes(targets[:count], options.outputs, context.seed)[1]
         self._distil(table, documents, targets, count, context)
 
     def _distil(
         self, table: np.ndarray, documents: Packed, targets: np.ndarray, count: int, context: Context
     ) -> None:
+        """Train the head and a correction to `table` to give `targets`. The first `count` rows train."""
         import torch
         from torch.nn import functional as F
 
@@ -103,12 +105,8 @@ class Student(Model):
                 bags = documents[batch]
                 bags = bags.keep(rng.random(len(bags.tokens)) >= options.piece_dropout * head.training)
                 pooled = F.normalize(bag_sums(start, bags) + bag_sums(head.correction, bags))
-                return (
-                    1
-                    - F.cosine_similarity(
-                        through(head, INPUT_GAIN * pooled), on_device(targets[batch], device)
-                    ).mean()
-                )
+                predicted = run_head(head, INPUT_GAIN * pooled)
+                return 1 - F.cosine_similarity(predicted, on_device(targets[batch], device)).mean()
 
             splits = np.arange(count), np.arange(count, len(documents))
             phase = Phase(self.name, head.parameters(), loss, *splits, options)

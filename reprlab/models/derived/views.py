@@ -17,7 +17,7 @@ from reprlab.options import Options
 
 
 def _checked_view(view: Any) -> Any:
-    """A trained model as it is, and otherwise its name with every option."""
+    """Check a `view`. Return a trained model as it is, and any other as its name with every option."""
     if isinstance(view, Model):
         view.require(EncodesNewText)
         return view
@@ -37,18 +37,20 @@ def _checked_view(view: Any) -> Any:
     return {"model": name, **options.model_dump(mode="json")}
 
 
-def described(view: Any) -> dict[str, Any]:
+def view_entry(view: Any) -> dict[str, Any]:
+    """Return a `view` as it is written in saved options. A trained model is only named."""
     return {"model": view.name, "trained": True} if isinstance(view, Model) else view
 
 
-View = Annotated[Any, BeforeValidator(_checked_view), PlainSerializer(described)]
+View = Annotated[Any, BeforeValidator(_checked_view), PlainSerializer(view_entry)]
 
 
 def models_inside(views: Iterable[Any]) -> list[tuple[str, Options]]:
     """Return the name and options of each model that training these `views` trains."""
     untrained = [dict(view) for view in views if isinstance(view, Mapping) and "trained" not in view]
     named = [(name := view.pop("model"), registry.find(name).options(view, name)) for view in untrained]
-    return [*named, *(inner for name, own in named for inner in registry.find(name).model.inner_models(own))]
+    nested = [inner for name, options in named for inner in registry.find(name).model.inner_models(options)]
+    return [*named, *nested]
 
 
 def trained_view(view: Any, name: str, schema: Schema, data: TrainingData, context: Context) -> Model:
@@ -59,5 +61,5 @@ def trained_view(view: Any, name: str, schema: Schema, data: TrainingData, conte
         raise InputError(f"views: {view['model']} was given as a trained model. Pass it again.")
     preset = registry.find(view["model"])
     options = preset.options({key: value for key, value in view.items() if key != "model"}, preset.name)
-    own = Context(context.seed, checkpoints=context.checkpoints and context.checkpoints / name)
-    return train_model(preset, options, schema, data, own)
+    view_context = Context(context.seed, checkpoints=context.checkpoints and context.checkpoints / name)
+    return train_model(preset, options, schema, data, view_context)

@@ -39,9 +39,9 @@ def choose_shares(
     )
     if len(queries) < MIN_QUERIES or len(index) < MIN_QUERIES or len(train) == 1 or looks_like_ids(labels[0]):
         return None
-    known, asked = [labels[0][row] for row in index], [labels[1][row] for row in queries]
-    classes = sorted(set(chain(*known, *asked)))
-    targets, gold = indicator(known, classes), indicator(asked, classes)
+    index_labels, query_labels = [labels[0][row] for row in index], [labels[1][row] for row in queries]
+    classes = sorted(set(chain(*index_labels, *query_labels)))
+    targets, gold = indicator(index_labels, classes), indicator(query_labels, classes)
     rows, held_out = [view[index] for view in train], [view[queries] for view in validation]
     candidates = _candidates(len(train), rng)
     scores = {
@@ -66,20 +66,20 @@ def bagged_choice(
     Returns:
         The settings, and a record of the choice with how much it flatters each task.
     """
-    merit: Any = sum(scores.values())
-    drawn = rng.multinomial(count := merit.shape[1], np.full(count, 1 / count), RESAMPLES)
-    winners = (drawn @ merit.T).argmax(axis=1)
-    best, unseen = merit.mean(axis=1).argmax(), drawn == 0
+    total_scores: Any = sum(scores.values())
+    drawn = rng.multinomial(count := total_scores.shape[1], np.full(count, 1 / count), RESAMPLES)
+    winners = (drawn @ total_scores.T).argmax(axis=1)
+    best, out_of_bag = total_scores.mean(axis=1).argmax(), drawn == 0
     # What the best candidate gains over one that was chosen without those rows (Tsamardinos et al. 2018).
     optimism = {
-        task: max(0.0, float(((table[best] - table[winners]) * unseen).sum() / unseen.sum()))
+        task: max(0.0, float(((table[best] - table[winners]) * out_of_bag).sum() / out_of_bag.sum()))
         for task, table in scores.items()
     }
     return candidates[winners].mean(axis=0), {"candidates": len(candidates), "optimism": optimism}
 
 
 def _candidates(views: int, rng: np.random.Generator) -> np.ndarray:
-    """Equal shares come first, and so win a tie."""
+    """Return a row of shares for each mixture to try. Equal shares come first, and so win a tie."""
     levels = list(product(LEVELS, repeat=views)) if views <= 5 else rng.choice(LEVELS, (1000, views))
     grid = np.array([row for row in levels if any(row)], np.float32)
     grid = np.unique(grid / grid.sum(axis=1, keepdims=True), axis=0)
@@ -89,27 +89,30 @@ def _candidates(views: int, rng: np.random.Generator) -> np.ndarray:
 
 
 def _retrieval(rows: list, held_out: list, targets: Any, gold: Any, candidates: np.ndarray) -> np.ndarray:
-    """A row per candidate and a column per query."""
+    """Return the precision of retrieval, with a row per candidate and a column per query."""
     cosines = np.stack([queries @ index.T for queries, index in zip(held_out, rows, strict=True)])
     hits = (gold @ targets.T).toarray() / gold.sum(axis=1)[:, None]
     count = max(1, int(RETRIEVED_FRACTION * hits.shape[1]))
     nearest = (np.argpartition(np.tensordot(shares, cosines, 1), -count)[:, -count:] for shares in candidates)
-    return np.array([np.take_along_axis(hits, found, 1).mean(axis=1) for found in nearest])
+    return np.array([np.take_along_axis(hits, retrieved, 1).mean(axis=1) for retrieved in nearest])
 
 
 def _classification(
     rows: list, held_out: list, targets: Any, gold: Any, candidates: np.ndarray
 ) -> np.ndarray:
-    """Ridge regression stands in for the probe, because one Gram matrix serves every candidate."""
+    """Return whether each query is classified rightly, with a row per candidate.
+
+    Ridge regression stands in for the probe, because one Gram matrix serves every candidate.
+    """
     from scipy.linalg import solve
 
     joined, queries = np.hstack(rows), np.hstack(held_out)
     gram, moments, prior = joined.T @ joined, (targets.T @ joined).T, targets.mean(axis=0)
-    right = []
+    correct = []
     for shares in candidates:
         scale = np.repeat(shares, [view.shape[1] for view in rows])
         used = np.flatnonzero(scale)
         system = gram[np.ix_(used, used)] + np.diag(RIDGE / scale[used])
         weights = solve(system, moments[used], assume_a="pos", overwrite_a=True, check_finite=False)
-        right.append(gold[np.arange(len(queries)), (queries[:, used] @ weights + prior).argmax(axis=1)])
-    return np.array(right)
+        correct.append(gold[np.arange(len(queries)), (queries[:, used] @ weights + prior).argmax(axis=1)])
+    return np.array(correct)

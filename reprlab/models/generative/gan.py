@@ -100,7 +100,8 @@ class Gan(NeuralModel):
             self.standardizer.deviation.fill_(1)
             logits = self.tensor(base_rate_logits(train, self.schema.width))
             self.generator.biases[-1].detach().copy_(logits)
-        yield Phase("adversarial", self.parameters(), self.loss, train, validation, self.options, self._error)
+        loss, validation_loss = self.loss, self._reconstruction_error
+        yield Phase("adversarial", self.parameters(), loss, train, validation, self.options, validation_loss)
 
     def generate(self, code: Tensor) -> Tensor:
         """Return the example that each row of `code` stands for, in the data's own units."""
@@ -126,10 +127,10 @@ class Gan(NeuralModel):
     def discriminator_loss(self, real: Tensor, fake: Tensor) -> Tensor:
         """Return the cross-entropy of telling the pairs `real` from `fake`, plus the penalty on the slope."""
         pairs = torch.cat([real, fake]).requires_grad_()
-        scores = self.discriminator(pairs)
-        loss = F.softplus(-scores[: len(real)]).mean() + F.softplus(scores[len(real) :]).mean()
+        logits = self.discriminator(pairs)
+        loss = F.softplus(-logits[: len(real)]).mean() + F.softplus(logits[len(real) :]).mean()
         if self.options.gradient_penalty:
-            (slope,) = torch.autograd.grad(scores.sum(), pairs, create_graph=True)
+            (slope,) = torch.autograd.grad(logits.sum(), pairs, create_graph=True)
             loss = loss + self.options.gradient_penalty * slope.square().sum(1).mean()
         return loss
 
@@ -138,10 +139,10 @@ class Gan(NeuralModel):
 
         Unlike the negative of the discriminator's loss, it keeps its gradient when the discriminator wins.
         """
-        scores = self.discriminator(torch.cat([real, fake]), frozen=True)
-        return F.softplus(scores[: len(real)]).mean() + F.softplus(-scores[len(real) :]).mean()
+        logits = self.discriminator(torch.cat([real, fake]), frozen=True)
+        return F.softplus(logits[: len(real)]).mean() + F.softplus(-logits[len(real) :]).mean()
 
-    def _error(self, batch: np.ndarray, rng: np.random.Generator) -> Tensor:
+    def _reconstruction_error(self, batch: np.ndarray, rng: np.random.Generator) -> Tensor:
         """Return the mean squared error of rebuilding `batch`. The game's losses do not measure progress."""
         difference = (self._rebuilt(batch) - self.dense(batch)) / self.standardizer.deviation
         return difference.square().sum(1).mean()

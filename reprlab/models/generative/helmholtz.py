@@ -89,7 +89,9 @@ class Helmholtz(NeuralModel):
             self.get_parameter("down.0.bias").copy_(logits)
             self.get_buffer("mean").copy_(logits.sigmoid())
         loss = partial(self.loss, self.options.l1 / len(train))
-        yield Phase("wake_sleep", self.parameters(), loss, train, validation, self.options, self._watched)
+        yield Phase(
+            "wake_sleep", self.parameters(), loss, train, validation, self.options, self._validation_loss
+        )
 
     def visible(self, batch: Items) -> Tensor:
         """Return `batch` as a matrix from 0 to 1, in which a word is 1 however often it occurs."""
@@ -143,18 +145,18 @@ class Helmholtz(NeuralModel):
         log_p = self.log_joint(layers)
         log_weights = (log_p - log_q).detach()
         weights = log_weights.softmax(0)
-        lessons = []
+        recognition_terms = []
         if options.recognition != "sleep":
-            lessons.append((weights * log_q).sum(0).mean())
+            recognition_terms.append((weights * log_q).sum(0).mean())
         if options.recognition != "wake":
-            lessons.append(self.log_recognition(self.dream(len(visible))).mean())
-        gain = (weights * log_p).sum(0).mean() + torch.stack(lessons).mean()
+            recognition_terms.append(self.log_recognition(self.dream(len(visible))).mean())
+        objective = (weights * log_p).sum(0).mean() + torch.stack(recognition_terms).mean()
         if l1:
-            gain = gain - l1 * sum(layer.get_parameter("weight").abs().sum() for layer in self.down)
-        # The gain's own value means little, so the history shows the likelihood in its place.
-        return math.log(options.samples) - log_weights.logsumexp(0).mean() - (gain - gain.detach())
+            objective = objective - l1 * sum(layer.get_parameter("weight").abs().sum() for layer in self.down)
+        # The objective's own value means little, so the history shows the likelihood in its place.
+        return math.log(options.samples) - log_weights.logsumexp(0).mean() - (objective - objective.detach())
 
-    def _watched(self, batch: Items, rng: np.random.Generator) -> Tensor:
+    def _validation_loss(self, batch: Items, rng: np.random.Generator) -> Tensor:
         """Return the mean negative log-likelihood of `batch`, as evaluation estimates it by default."""
         return -self._importance_sampled(Effort.samples, batch).mean()
 

@@ -61,15 +61,15 @@ def fista(inputs: Tensor, atoms: Tensor, penalty: float, steps: int, *, non_nega
         return inputs @ atoms.T
     # The longest step that is sure to converge.
     rate = 1 / float(torch.linalg.eigvalsh(gram)[-1])
-    keep = torch.eye(len(atoms)).to(gram) - rate * gram
+    transition = torch.eye(len(atoms)).to(gram) - rate * gram
     drive, threshold = rate * (inputs @ atoms.T), rate * penalty / 2
-    code = ahead = torch.zeros_like(drive)
-    pace = 1.0
+    code = lookahead = torch.zeros_like(drive)
+    momentum = 1.0
     for _ in range(steps):
-        moved, before = torch.addmm(drive, ahead, keep), code
+        moved, previous = torch.addmm(drive, lookahead, transition), code
         code = moved.sub_(threshold).relu_() if non_negative else F.softshrink(moved, threshold)
-        next_pace = (1 + math.sqrt(1 + 4 * pace**2)) / 2
-        ahead, pace = before.lerp(code, 1 + (pace - 1) / next_pace), next_pace
+        next_momentum = (1 + math.sqrt(1 + 4 * momentum**2)) / 2
+        lookahead, momentum = previous.lerp(code, 1 + (momentum - 1) / next_momentum), next_momentum
     return code
 
 

@@ -36,6 +36,8 @@ from reprlab.training.trainer import Phase
 
 
 class DocNadeOptions(TrainingOptions):
+    """The options of `docnade` and its variants."""
+
     hidden: Widths = [200]
     # The last width is repeated until there are this many layers.
     layers: PositiveInt = 1
@@ -73,6 +75,7 @@ class DocNadeOptions(TrainingOptions):
 
     @property
     def widths(self) -> list[int]:
+        """Return the width of each layer: `hidden`, with its last repeated up to `layers`."""
         return self.hidden + self.hidden[-1:] * (self.layers - len(self.hidden))
 
     @model_validator(mode="after")
@@ -109,11 +112,12 @@ class DocNade(NeuralModel):
 
     @property
     def directions(self) -> range:
-        return range(1 + self.options.bidirectional)
+        """Return the numbers of the reading directions: 0 is forward, and 1 is backward."""
+        return range(2 if self.options.bidirectional else 1)
 
     @property
     def excludes_seen(self) -> bool:
-        """Whether it was trained to rule out the words that it has read. Older saved models were not."""
+        """Return whether it was trained to rule out the words it has read. Older saved models were not."""
         return self.metadata.get("excludes_seen", False)
 
     def measure_data(self, data: TrainingData, context: Context) -> dict[str, Any]:
@@ -180,13 +184,17 @@ class DocNade(NeuralModel):
         )
 
     def input_table(self) -> Tensor:
+        """Return each word's input vector: its row of `W`, plus any weighted prior."""
         if not self.options.use_prior:
             return self.W
         prior = self.prior if self.into_W is None else self._product(self.prior, self.into_W)
         return self.W.add(prior, alpha=self.options.prior_weight)
 
     def sums(self, bags: Packed) -> Tensor:
-        """Of the input table's rows. A batch has fewer bags than the table has rows to project."""
+        """Return the sum of the input table's rows for each of `bags`.
+
+        The prior is projected after summing, since a batch has fewer bags than the table has rows.
+        """
         sums = bag_sums(self.W, bags)
         if not self.options.use_prior:
             return sums
@@ -198,19 +206,21 @@ class DocNade(NeuralModel):
 
     @property
     def product_type(self) -> torch.dtype:
-        halved = self.training and self.metadata["precision"] == "bfloat16" and self.W.dtype == torch.float32
-        return torch.bfloat16 if halved else self.W.dtype
+        """Return the type of the large products, which is bfloat16 only in training."""
+        wants_bfloat16 = self.training and self.metadata["precision"] == "bfloat16"
+        return torch.bfloat16 if wants_bfloat16 and self.W.dtype == torch.float32 else self.W.dtype
 
     def _product(self, left: Tensor, right: Tensor) -> Tensor:
         return left.to(self.product_type) @ right.to(self.product_type)
 
     def output_table(self) -> Tensor:
+        """Return the output weights: `U`, plus any projection of the prior."""
         if self.into_U is None:
             return self.U
         return self.U + self._product(self.head.row_prior(self.prior), self.into_U)
 
     def hidden(self, sums: Tensor, sizes: np.ndarray, direction: int) -> Tensor:
-        """From sums over `sizes` words."""
+        """Return the last hidden layer from `sums`, each of which is over `sizes` words."""
         activation = ACTIVATIONS[self.options.activation]
         if self.options.length_power:
             sums = sums * self.tensor(sizes.clip(min=1)[:, None] ** -self.options.length_power, sums.dtype)
@@ -220,11 +230,11 @@ class DocNade(NeuralModel):
         return drop(state, self.options.dropout * self.training)
 
     def states(self, inputs: Tensor, words: Packed, direction: int) -> Tensor:
-        """A row per token: the hidden state from which it is predicted."""
+        """Return, for each token of `words`, the hidden state from which it is predicted."""
         return self.hidden(prefix_sums(inputs, words), words.positions, direction)
 
     def loss(self, batch: Packed, rng: np.random.Generator) -> Tensor:
-        """Nats per word: exact under next_word, and an unbiased estimate of that under order_agnostic."""
+        """Return nats per word: exact under next_word, and an unbiased estimate under order_agnostic."""
         outputs = self.output_table()
         weight = 1 / (len(batch.tokens) * len(self.directions))
         losses = []
@@ -242,11 +252,12 @@ class DocNade(NeuralModel):
         return torch.stack(losses).sum()
 
     def log_perplexity(self, batch: Packed, rng: np.random.Generator) -> Tensor:
+        """Return the mean over the documents of `batch` of the negative log-probability per word."""
         nats = self._log_likelihood(batch if self.ordered else batch.shuffled(rng))
         return -(nats.mean(1) / self.tensor(batch.lengths)).mean()
 
     def conditionals(self, words: Packed, direction: int = 0) -> Tensor:
-        """Each token's log-probability, given those before it in `words`."""
+        """Return each token's log-probability, given those before it in `words`."""
         hidden = self.states(self.input_table(), words, direction)
         tokens = self.tensor(words.tokens, torch.long)
         scored = hidden, self.output_table(), self.b[direction], tokens
@@ -256,8 +267,8 @@ class DocNade(NeuralModel):
 
     def exact_log_likelihood(self, items: Packed) -> np.ndarray:
         def mixed(batch: Packed) -> Tensor:
-            each = [self._log_likelihood(reordered(batch, order)) for order in range(self.options.orders)]
-            return torch.stack(each).logsumexp(0) - np.log(len(each))
+            by_order = [self._log_likelihood(reordered(batch, order)) for order in range(self.options.orders)]
+            return torch.stack(by_order).logsumexp(0) - np.log(len(by_order))
 
         return self.in_batches(mixed, items, rows=1 << 15)
 
@@ -269,7 +280,7 @@ class DocNade(NeuralModel):
         return [words, words.reversed()] if self.options.bidirectional else [words]
 
     def draw(self, count: int, length: int, seed: int) -> Packed:
-        """From the forward direction. A set of words ends when the vocabulary is used up."""
+        """Draw documents in the forward direction. A set of words ends when the vocabulary is used up."""
         length = min(length, self.schema.width) if self.excludes_seen else length
         with reproducible(seed) as rng, torch.no_grad():
             inputs, outputs = self.input_table(), self.output_table()
@@ -282,7 +293,7 @@ class DocNade(NeuralModel):
         return in_mixed_orders(_side_by_side(words), self.options.orders, rng)
 
     def running_states(self, inputs: Tensor, count: int, words: list[Tensor]) -> Iterator[Tensor]:
-        """The state before each word. The caller appends that word to `words` before it asks again."""
+        """Yield the state before each word. The caller appends that word to `words` before it asks again."""
         sums = inputs.new_zeros(count, inputs.shape[1])
         while True:
             yield self.hidden(sums, np.full(count, len(words)), 0)
@@ -301,8 +312,9 @@ class DocNade(NeuralModel):
         if type(self).embed is not DocNade.embed:
             return self
         frozen, options = FrozenNetwork(self.name, Options(), self.schema), self.options
-        plan = {"activation": options.activation, "length_power": options.length_power}
-        frozen.metadata = self.metadata | {FROZEN: plan | {"ordered": self.ordered, "layers": len(self.deep)}}
+        blueprint = {"activation": options.activation, "length_power": options.length_power}
+        blueprint |= {"ordered": self.ordered, "layers": len(self.deep)}
+        frozen.metadata = self.metadata | {FROZEN: blueprint}
         frozen.arrays = {"table": self.word_vectors(), "biases": np.array(list(map(to_numpy, self.c)))}
         layer: Any
         for depth, layer in enumerate(self.deep):
@@ -330,7 +342,7 @@ class DocNade(NeuralModel):
         return self.word_vectors().T
 
     def encoder(self) -> Encoder:
-        """The forward direction, with the prior folded into the first layer."""
+        """Return the forward direction, with the prior folded into the first layer."""
         layers: list[Any] = [
             (self.input_table().T, self.c[0]),
             *((layer.weight, layer.bias) for layer in self.deep),

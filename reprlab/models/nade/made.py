@@ -97,8 +97,8 @@ class Made(DensityModel):
 
     def log_density(self, batch: np.ndarray) -> Tensor:
         examples, masks = self.dense(batch), self.options.masks
-        each = torch.stack([self.conditionals(examples, mask).sum(1) for mask in range(masks)])
-        return each.logsumexp(0) - math.log(masks)
+        by_mask = torch.stack([self.conditionals(examples, mask).sum(1) for mask in range(masks)])
+        return by_mask.logsumexp(0) - math.log(masks)
 
     def generate(self, count: int) -> Tensor:
         examples = self.blank(count, self.schema.width)

@@ -46,13 +46,13 @@ class RowLstm(nn.Module):
         gates = self.from_input(neighbours(row, right=0))
         if above is not None:
             gates = gates + self.from_above(neighbours(above[0], right=1))
-        # One sigmoid over all gates is faster than a function for each slice, and tanh(x) is 2
-        # sigmoid(2x) - 1.
-        write, keep, show, content = gates.sigmoid().chunk(4, -1)
-        cell = write * (2 * content - 1)
+        # One sigmoid over all gates is faster than a function for each slice,
+        # and tanh(x) is 2 sigmoid(2x) - 1.
+        input_gate, forget_gate, output_gate, content = gates.sigmoid().chunk(4, -1)
+        cell = input_gate * (2 * content - 1)
         if above is not None:
-            cell = cell + keep * above[1]
-        hidden = show * cell.tanh()
+            cell = cell + forget_gate * above[1]
+        hidden = output_gate * cell.tanh()
         return row + self.output(hidden), (hidden, cell)
 
 

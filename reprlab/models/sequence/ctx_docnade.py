@@ -40,14 +40,14 @@ class ContextDocNade(DocNade):
         super().build()
         self.lstm = nn.LSTM(self.options.widths[0], self.options.widths[-1])
 
-    def _after(self, inputs: Tensor, words: Packed) -> Tensor:
+    def _lstm_states(self, inputs: Tensor, words: Packed) -> Tensor:
         share = self.options.dropout * self.training
         vectors = drop(F.embedding(self.tensor(words.tokens, torch.long), inputs), share)
         return self.options.lstm_weight * drop(states_after(self.lstm, vectors, words), share)
 
     def states(self, inputs: Tensor, words: Packed, direction: int) -> Tensor:
         """Return DocNADE's state before each token of `words`, plus the LSTM's weighted state there."""
-        before = shifted(self._after(inputs, words), words, inputs.new_zeros(self.lstm.hidden_size))
+        before = shifted(self._lstm_states(inputs, words), words, inputs.new_zeros(self.lstm.hidden_size))
         return super().states(inputs, words, direction) + before
 
     def running_states(self, inputs: Tensor, count: int, words: list[Tensor]) -> Iterator[Tensor]:
@@ -58,4 +58,4 @@ class ContextDocNade(DocNade):
             state, memory = self.lstm(inputs[words[-1]][None], memory)
 
     def embed(self, batch: Packed) -> Tensor:
-        return super().embed(batch) + pooled(self._after(self.input_table(), batch), batch, "last")
+        return super().embed(batch) + pooled(self._lstm_states(self.input_table(), batch), batch, "last")

@@ -65,9 +65,9 @@ class Recursive(NeuralModel):
         )
         if not classes:
             raise InputError("recursive learns from the labels of nodes, and the training trees have none.")
-        prior = context.prior and aligned_vectors(context.prior, self.vocabulary).shape[1]
+        prior_width = context.prior and aligned_vectors(context.prior, self.vocabulary).shape[1]
         column = next(iter(data.train.label_columns), "label")
-        return {"classes": classes, "column": column, "word_width": prior or self.options.word_width}
+        return {"classes": classes, "column": column, "word_width": prior_width or self.options.word_width}
 
     def build(self) -> None:
         hidden, width, gated = self.options.hidden, self.metadata["word_width"], self.options.cell == "lstm"
@@ -81,10 +81,8 @@ class Recursive(NeuralModel):
 
     def view_inputs(self, inputs: Any) -> np.ndarray:
         """Return a binary tree for each of `inputs`: parsed if it is in brackets, and otherwise balanced."""
-        ids, classes = (
-            self.schema.word_ids,
-            {label: place for place, label in enumerate(self.metadata["classes"])},
-        )
+        ids = self.schema.word_ids
+        classes = {label: place for place, label in enumerate(self.metadata["classes"])}
 
         @cache
         def word_ids(leaf: str) -> list[int]:
@@ -119,9 +117,11 @@ class Recursive(NeuralModel):
         if self.options.cell == "tanh":
             return inputs.tanh()
         gates, update = inputs.split([4 * hidden, hidden], 1)
-        write, keep_left, keep_right, show = gates.sigmoid().chunk(4, 1)
-        memory = write * update.tanh() + keep_left * left[:, hidden:] + keep_right * right[:, hidden:]
-        return torch.cat([show * memory.tanh(), memory], 1)
+        input_gate, forget_left, forget_right, output_gate = gates.sigmoid().chunk(4, 1)
+        memory = (
+            input_gate * update.tanh() + forget_left * left[:, hidden:] + forget_right * right[:, hidden:]
+        )
+        return torch.cat([output_gate * memory.tanh(), memory], 1)
 
     def nodes(self, trees: Any) -> tuple[Tensor, np.ndarray]:
         """Return every node's vector for `trees`, and the rows where each tree starts and the last ends."""

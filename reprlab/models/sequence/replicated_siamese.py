@@ -25,6 +25,8 @@ QUERY_BLOCK = 64
 
 
 class ReplicatedSiameseOptions(SequenceOptions):
+    """The options of `replicated_siamese`."""
+
     # Each side is cut at its first blank lines into this many fields.
     query_fields: PositiveInt = Field(1, le=8)
     document_fields: PositiveInt = Field(1, le=8)
@@ -36,7 +38,7 @@ class ReplicatedSiameseOptions(SequenceOptions):
 
 
 @dataclass(frozen=True)
-class Answers:
+class AnsweredQueries:
     """Queries and their answers, a `Packed` per field. Equal texts have equal ids."""
 
     queries: list[Packed]
@@ -46,8 +48,10 @@ class Answers:
     def __len__(self) -> int:
         return len(self.ids)
 
-    def __getitem__(self, rows: np.ndarray) -> "Answers":
-        return Answers([f[rows] for f in self.queries], [f[rows] for f in self.documents], self.ids[rows])
+    def __getitem__(self, rows: np.ndarray) -> "AnsweredQueries":
+        return AnsweredQueries(
+            [f[rows] for f in self.queries], [f[rows] for f in self.documents], self.ids[rows]
+        )
 
 
 @register("replicated_siamese", hidden=100, pooling="max", dropout=0.1, weight_decay=0.0, batch_size=128)
@@ -80,12 +84,12 @@ class ReplicatedSiamese(SequenceModel):
             )
         yield Phase(self.name, self.inherit(context), self.loss, *answers, self.options)
 
-    def _answers(self, split: Split) -> Answers:
+    def _answers(self, split: Split) -> AnsweredQueries:
         rows = np.flatnonzero(split.extra("grade"))
         sides = [[texts[row] for row in rows] for texts in (split.extra("query"), split.texts)]
         ids = np.column_stack([np.unique(np.array(texts, object), return_inverse=True)[1] for texts in sides])
         options = self.options
-        return Answers(
+        return AnsweredQueries(
             self.fields(sides[0], options.query_fields), self.fields(sides[1], options.document_fields), ids
         )
 
@@ -116,7 +120,7 @@ class ReplicatedSiamese(SequenceModel):
         )
         return sum(pairs, scale.new_zeros(()))
 
-    def loss(self, batch: Answers, rng: np.random.Generator) -> Tensor:
+    def loss(self, batch: AnsweredQueries, rng: np.random.Generator) -> Tensor:
         """Return the cross-entropy of picking each query's answer among the batch's, by their scores."""
         logits = -self.distances([*map(self.channels, batch.queries)], [*map(self.channels, batch.documents)])
         # Another answer to the same query, or the same answer again, is no mistake.
@@ -125,15 +129,13 @@ class ReplicatedSiamese(SequenceModel):
 
     def query_scores(self, queries: list[str], documents: list[str]) -> Iterator[np.ndarray]:
         """Yield the logarithms of the scores, since distant documents would all round to 0."""
-        asked, searched = (
+        sides = ((queries, self.options.query_fields), (documents, self.options.document_fields))
+        query_channels, document_channels = (
             [self.tensor(self.in_batches(self.channels, field)) for field in self.fields(texts, count)]
-            for texts, count in (
-                (queries, self.options.query_fields),
-                (documents, self.options.document_fields),
-            )
+            for texts, count in sides
         )
         for start in range(0, len(queries), QUERY_BLOCK):
-            block = [field[start : start + QUERY_BLOCK] for field in asked]
+            block = [field[start : start + QUERY_BLOCK] for field in query_channels]
             with torch.no_grad():
-                scores = -self.distances(block, searched)
+                scores = -self.distances(block, document_channels)
             yield from scores.cpu().numpy()

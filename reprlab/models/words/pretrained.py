@@ -25,6 +25,8 @@ WORD_TOKENS = 32
 
 
 class PretrainedOptions(WordOptions):
+    """The options of `pretrained`."""
+
     # A GloVe, word2vec or fastText file: text, or binary if it ends in .bin; plain or compressed.
     source: File | None = None
     encoding: Encoding = "utf-8"

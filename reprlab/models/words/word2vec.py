@@ -62,7 +62,7 @@ class Word2Vec(WordModel):
         options, words, history = self.options, self.schema.vocabulary, self.history
         bar = progress(None, self.name, total=options.epochs, unit="epoch")
 
-        class Record(CallbackAny2Vec):
+        class EpochRecorder(CallbackAny2Vec):
             def on_epoch_end(self, trainer: Any) -> None:
                 loss = trainer.get_latest_training_loss() / len(data.train.documents.tokens)
                 trainer.running_training_loss = 0.0  # a float32 total, which stops growing if left to run
@@ -84,7 +84,7 @@ class Word2Vec(WordModel):
                 seed=context.seed,
                 workers=1,  # threads race, and no two runs would agree
                 compute_loss=True,
-                callbacks=[Record()],
+                callbacks=[EpochRecorder()],
             ).wv
         unseen = np.zeros(options.hidden, np.float32)
         self.arrays["vectors"] = np.stack(
