@@ -24,7 +24,7 @@ __all__ = [
     "load", "read_corpus",
 ]  # fmt: skip
 
-_HOMES = {
+_MODULES = {
     "Corpus": "data.corpus",
     "Index": "search.index",
     "Model": "models.base",
@@ -38,6 +38,6 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in _MODULES:
         raise AttributeError(f"module 'reprlab' has no attribute {name!r}")
-    return getattr(import_module(f"reprlab.{_HOMES[name]}"), name)
+    return getattr(import_module(f"reprlab.{_MODULES[name]}"), name)

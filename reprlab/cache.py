@@ -61,7 +61,10 @@ def recall(key: object) -> Any:
 
 
 def remember(key: object, value: object, owner: str | None = None) -> None:
-    """Keep a JSON `value` under `key`. An `owner` is the hash of what it is of, by which `free` finds it."""
+    """Store a JSON `value` under `key`.
+
+    `owner` is the hash of what the value belongs to, by which `free` finds the entry.
+    """
     with suppress(*_UNUSABLE):
         _store().set(_name(key), json.dumps(value), tag=owner)
 
@@ -84,7 +87,7 @@ def keep_file(key: object, write: Callable[[Path], object], owner: str) -> None:
 
 
 def clocks_without_encoding() -> list[float]:
-    """Return the wall's clock and the processor's, both of which stand still inside `vectors`."""
+    """Return the wall-clock time and the CPU time, without the time spent inside `vectors`."""
     return [time.perf_counter() - _encoding[0], time.process_time() - _encoding[1]]
 
 
@@ -99,7 +102,7 @@ def _clocks_stopped() -> Iterator[None]:
 
 @contextmanager
 def bypassed() -> Iterator[None]:
-    """Inside, `vectors` and `matrix` compute everything anew, so that it can be timed."""
+    """Make `vectors` and `matrix` compute everything anew inside the block, so that it can be timed."""
     token = _is_bypassed.set(True)
     try:
         yield
@@ -159,24 +162,24 @@ def matrix(key: object, compute: Callable[[], Any]) -> Any:
     from safetensors.numpy import load_file, save_file
     from scipy.sparse import csr_array, issparse
 
-    if kept := file_of(key := ["matrix", key, _library_hash()]):
+    if cached := file_of(key := ["matrix", key, _library_hash()]):
         with suppress(FileNotFoundError):  # another run has just ended, and freed it
-            parts = load_file(kept)
+            parts = load_file(cached)
             return (
                 parts["dense"]
                 if "dense" in parts
                 else csr_array(tuple(map(parts.get, _SPARSE)), tuple(parts["shape"]))
             )
-    found = compute()
+    computed = compute()
     parts = (
-        {name: np.asarray(getattr(found, name)) for name in (*_SPARSE, "shape")}
-        if issparse(found)
-        else {"dense": found}
+        {name: np.asarray(getattr(computed, name)) for name in (*_SPARSE, "shape")}
+        if issparse(computed)
+        else {"dense": computed}
     )
     keep_file(
-        key, partial(save_file, {name: np.ascontiguousarray(own) for name, own in parts.items()}), PASSING
+        key, partial(save_file, {name: np.ascontiguousarray(array) for name, array in parts.items()}), PASSING
     )
-    return found
+    return computed
 
 
 @cache

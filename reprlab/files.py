@@ -32,18 +32,18 @@ def replacing(target: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def replacing_folder(target: Path, ours: Sequence[str]) -> Iterator[Path]:
+def replacing_folder(target: Path, patterns: Sequence[str]) -> Iterator[Path]:
     """Yield an empty folder that replaces `target` only once it is whole.
 
-    `ours` has the patterns of the names that such a folder holds. Anything else in `target` is carried over.
+    `patterns` match the names that such a folder holds. Anything else in `target` is carried over.
     Raises InputError unless `target` is absent, empty, or holds the first of those names.
     """
-    check_folder(target, ours[0])
+    check_folder(target, patterns[0])
     with replacing(target) as folder:
         folder.mkdir()
         yield folder
         for entry in target.iterdir() if target.exists() else ():
-            if not any(map(entry.match, ours)):
+            if not any(map(entry.match, patterns)):
                 copy = partial(shutil.copytree, symlinks=True) if entry.is_dir() else shutil.copy2
                 copy(entry, folder / entry.name)
 
@@ -100,11 +100,11 @@ def visible_files(folder: Path) -> list[Path]:
     def is_litter(part: str) -> bool:
         return part.startswith((".", "~$")) or part in ("__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini")
 
-    found = []
+    files = []
     for child in sorted(folder.iterdir()):
         if not is_litter(child.name):
-            found += visible_files(child) if child.is_dir() else [child]
-    return found
+            files += visible_files(child) if child.is_dir() else [child]
+    return files
 
 
 def hash_path(path: Path) -> str:

@@ -84,5 +84,5 @@ def _describe(error: ValidationError, where: str, values: Any) -> str:
         if not cause and problem["type"] != "missing":
             message += f", not {problem['input']!r:.80}"
         problems.setdefault(".".join(filter(None, keys)), []).append(message)
-    lines = ((key, "; or: ".join(dict.fromkeys(found))) for key, found in problems.items())
+    lines = ((key, "; or: ".join(dict.fromkeys(messages))) for key, messages in problems.items())
     return "\n".join(f"{key}: {message}" if key else message for key, message in lines)

@@ -22,12 +22,12 @@ def withheld_bits(sources: Iterable[Path], copy: Path) -> int:
             folder for parent in {file.parent for file in files} for folder in (parent, *parent.parents)
         }
         for path in (*files, *(folders - shared)):
-            found = path.stat()
-            needed = stat.S_IXOTH if stat.S_ISDIR(found.st_mode) else stat.S_IROTH
-            if not found.st_mode & needed:
+            status = path.stat()
+            needed = stat.S_IXOTH if stat.S_ISDIR(status.st_mode) else stat.S_IROTH
+            if not status.st_mode & needed:
                 # The copy belongs to our own group, which may not be the one that can read the source.
-                is_ours = found.st_mode & needed << 3 and found.st_gid == os.getegid()
-                bits |= OTHERS if is_ours else GROUP | OTHERS
+                group_reads = status.st_mode & needed << 3 and status.st_gid == os.getegid()
+                bits |= OTHERS if group_reads else GROUP | OTHERS
     return bits
 
 

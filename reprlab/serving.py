@@ -26,7 +26,10 @@ class Served:
 
     @cached_property
     def index(self) -> Any:
-        """A model holds no documents. Whoever serves it names them, and a request cannot name a file."""
+        """Return the index of the documents that REPRLAB_DOCUMENTS names.
+
+        A model holds no documents. Whoever serves it names them, and a request cannot name a file.
+        """
         from reprlab.search.index import Index
 
         if not (documents := os.environ.get("REPRLAB_DOCUMENTS")):
@@ -55,9 +58,8 @@ class Served:
         _refuse_unknown(params, PARAMETERS)
         if isinstance(model_input, dict) and len(model_input) == 1:
             (model_input,) = model_input.values()
-        if getattr(model_input, "shape", None) == (1, 1) and np.ndim(
-            cell := np.asarray(model_input, object)[0, 0]
-        ):
+        is_one_cell = getattr(model_input, "shape", None) == (1, 1)
+        if is_one_cell and np.ndim(cell := np.asarray(model_input, object)[0, 0]):
             model_input = cell  # MLflow's signature makes one cell of a dict's list
         inputs = model_input.reshape(1) if getattr(model_input, "ndim", 1) == 0 else model_input
         if params.get("hits") or not isinstance(self.model, Vectors):
@@ -75,6 +77,7 @@ class Served:
         )
 
     def get_raw_model(self) -> Model:
+        """Return the reprlab model, as MLflow's method of this name expects."""
         return self.model
 
 

@@ -34,7 +34,7 @@ def _analyse(source: bytes) -> tuple[str, tuple[str, ...]]:
 
 
 def _plain(node: Any) -> Any:
-    """Empty fields are left out, because each Python adds some."""
+    """Return a syntax tree as JSON values. Empty fields are left out, because each Python adds some."""
     if type(node) is list:
         return [_plain(child) for child in node if not _is_idle(child)]
     if type(node) is ast.Constant or not isinstance(node, ast.AST):
@@ -46,7 +46,7 @@ def _plain(node: Any) -> Any:
 
 
 def _is_idle(node: Any) -> bool:
-    """A statement that is only a constant, such as a docstring."""
+    """Return whether `node` is a statement that is only a constant, such as a docstring."""
     return type(node) is ast.Expr and type(node.value) is ast.Constant
 
 

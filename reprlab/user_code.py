@@ -61,7 +61,7 @@ def source_files(reference: str) -> dict[str, Path]:
         Each file by its place on the import path. They are looked for beside it and in the workspace.
     """
     first = source_file(reference)
-    roots, found = _roots(reference, first), {first.name: first}
+    roots, files = _roots(reference, first), {first.name: first}
     # An installed module lies beside every other library, so only its own package is followed.
     package = reference.split(".")[0].split(":")[0] if _is_installed(reference, first) else None
     for path in (waiting := [first]):
@@ -71,14 +71,14 @@ def source_files(reference: str) -> dict[str, Path]:
                 continue
             for file in _files_of(parts, [path.joinpath(*[".."] * dots)] if dots else roots):
                 place = file.relative_to(next((r for r in roots if file.is_relative_to(r)), file.parent))
-                if place.as_posix() not in found:
-                    found[place.as_posix()] = file
+                if place.as_posix() not in files:
+                    files[place.as_posix()] = file
                     waiting.append(file)
-    return found
+    return files
 
 
 def _files_of(parts: list[str], roots: list[Path]) -> list[Path]:
-    """The files that importing a dotted name runs: those of its packages, and its own."""
+    """Return the files that importing a dotted name runs: those of its packages, and its own."""
     stems = (os.path.normpath(root.joinpath(*parts[: n + 1])) for root in roots for n in range(len(parts)))
     return [
         file for stem in stems for file in (Path(f"{stem}.py"), Path(stem, "__init__.py")) if file.is_file()
@@ -108,7 +108,7 @@ def bundle(reference: str, model_folder: Path) -> str:
 
 
 def bundled(reference: str, model_folder: Path) -> str:
-    """The reference to a saved model's own copy of the file, if it has one."""
+    """Return the reference to a saved model's own copy of the file, if it has one."""
     where, _, name = reference.rpartition(":")
     copy = model_folder.resolve() / "code" / Path(where).name
     return f"{copy}:{name}" if where and copy.is_file() else reference
@@ -125,24 +125,24 @@ def resolve(reference: str, *, trusted: bool) -> Any:
         )
     where, _, name = reference.rpartition(":")
     path = source_file(reference)
-    found: Any
+    target: Any
     if _is_installed(reference, path):
-        found = importlib.import_module(where)
+        target = importlib.import_module(where)
     else:
         _make_importable(_roots(reference, path))
         digest = hash_json([hash_path(file) for file in source_files(reference).values()])
         spec = importlib.util.spec_from_file_location(f"reprlab_user_{digest[:12]}", path)
         assert spec and spec.loader
-        found = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-        spec.loader.exec_module(found)
+        target = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(target)
     for part in name.split("."):
-        if not hasattr(found, part):
+        if not hasattr(target, part):
             raise InputError(f"{reference}: {path} defines no {name!r}.")
-        found = getattr(found, part)
-    if not callable(found):
+        target = getattr(target, part)
+    if not callable(target):
         raise InputError(f"{reference}: {name!r} is not a function or a class.")
-    _trusted[reference] = found
-    return found
+    _trusted[reference] = target
+    return target
 
 
 def _is_importable(module: str) -> bool:
@@ -150,7 +150,10 @@ def _is_importable(module: str) -> bool:
 
 
 def _make_importable(roots: list[Path]) -> None:
-    """After the libraries, so as to shadow none. Another model's helpers of one name are forgotten."""
+    """Put `roots` on the import path after the libraries, so that they shadow none.
+
+    Modules that were imported from earlier roots are forgotten, since another model's may have the same name.
+    """
     for name, module in list(sys.modules.items()):
         file, top = getattr(module, "__dict__", {}).get("__file__") or "", name.partition(".")[0]
         if any(file.startswith((os.path.join(f, top, ""), os.path.join(f, f"{top}.py"))) for f in _folders):  # noqa: PTH118

@@ -75,7 +75,7 @@ class Vectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         if labels is not None and len(labels) != len(texts):
             raise InputError(f"There are {len(texts)} texts, but {len(labels)} labels.")
         reading = {key: value for key, value in self._options.items() if key in CorpusOptions.model_fields}
-        # The caller holds out her own data, so all of this is for training unless she asks otherwise.
+        # The caller holds out data, so all of this is for training unless the options say otherwise.
         corpus = corpus_from_texts(texts, labels, **{"validation_size": 0, "test_size": 0} | reading)
         options = {key: value for key, value in self._options.items() if key not in reading}
         for key in set(PARENT_KEYS) & set(options):

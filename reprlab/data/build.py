@@ -66,7 +66,7 @@ def opened_source(source: Any, keys: dict[str, Any]) -> Iterator[tuple[CorpusOpt
 
 
 def read_inputs(source: Any, **options: Any) -> tuple[list[str], Any]:
-    """The id and the text or numbers of every row, blank ones too, in the order of the file."""
+    """Return the id and the text or numbers of every row, blank ones too, in the order of the file."""
     parsed = _parse(source, {"split": None, **options})
     ids, texts = [], []
     with _fetched(parsed.files) as paths:
@@ -81,7 +81,7 @@ def read_inputs(source: Any, **options: Any) -> tuple[list[str], Any]:
 
 
 def corpus_from_texts(texts: Sequence[str], labels: Sequence[Any] | None = None, **options: Any) -> Corpus:
-    """Like `read_corpus`, for texts that are in memory. Their ids are their places, from 0."""
+    """Build a corpus from a list of texts, as `read_corpus` does. Their ids are their places, from 0."""
     parsed = _parse("the input", options)
     if parsed.extras or parsed.group or parsed.corrections or parsed.history:
         raise InputError(
@@ -98,7 +98,7 @@ def corpus_from_texts(texts: Sequence[str], labels: Sequence[Any] | None = None,
 
 
 def build_corpus(options: CorpusOptions, paths: Mapping[str, Path]) -> Corpus:
-    """`paths` holds a local copy of each of `options.files`."""
+    """Build the corpus that `options` describes. `paths` holds a local copy of each of `options.files`."""
     inputs = source_inputs(options, paths)
     if options.is_numeric:
         corpus = build_numeric(options, inputs)
@@ -133,14 +133,14 @@ def _fetched(files: Mapping[str, File]) -> Iterator[dict[str, Path]]:
 
 
 def source_inputs(options: CorpusOptions, paths: Mapping[str, Path]) -> dict[str, Input]:
+    """Wrap each of `paths` as an `Input` with the corpus's encoding."""
     return {key: Input(path, path.absolute().name, options.encoding) for key, path in paths.items()}
 
 
 def _from_rows(rows: Rows, options: CorpusOptions, inputs: Mapping[str, Input]) -> Corpus:
     # A set of judged queries needs none for training, since its documents are all there.
-    if "train" not in rows.splits and not (
-        rows.splits and "query" in options.extras and not rows.label_columns
-    ):
+    has_only_queries = rows.splits and "query" in options.extras and not rows.label_columns
+    if "train" not in rows.splits and not has_only_queries:
         raise InputError(f"{next(iter(options.source.values()))} has no training rows with content.")
     # Trees and word ids must keep every word.
     cleans = options.clean and not rows.vocabulary and "tree" not in options.extras

@@ -14,6 +14,7 @@ from reprlab.errors import InputError, suggest
 FIELD_BREAK = "\n\n"
 # Keeps the place of an empty field, since texts are stripped.
 BLANK_FIELD = "-"
+# Marks the key of a column that is kept as the file has it. See `Wanted`.
 OWN = "\0"
 
 
@@ -23,7 +24,7 @@ def whole_characters(text: str) -> str:
 
 
 def cell_text(value: Any, where: str) -> str:
-    """A cell as the user sees it: `NA` and `007` are text, and a spreadsheet's 3.0 is 3."""
+    """Return a cell as the user sees it: `NA` and `007` are text, and a spreadsheet's 3.0 is 3."""
     if isinstance(value, str):
         return whole_characters(str(value)).strip()
     value = value.item() if isinstance(value, np.generic) else value
@@ -39,23 +40,32 @@ def cell_text(value: Any, where: str) -> str:
 
 
 def joined_fields(fields: list[str]) -> str:
-    """Several columns as one text. Blank lines inside any but the last are closed, so that it splits back."""
-    *heads, last = fields
-    if not heads or not any(fields):
+    """Join several columns into one text.
+
+    Blank lines inside any field but the last are closed, so that the text splits back into them.
+    """
+    *leading, last = fields
+    if not leading or not any(fields):
         return last
-    return FIELD_BREAK.join([*(" ".join(head.split()) or BLANK_FIELD for head in heads), last or BLANK_FIELD])
+    return FIELD_BREAK.join(
+        [*(" ".join(part.split()) or BLANK_FIELD for part in leading), last or BLANK_FIELD]
+    )
 
 
 def is_blank(cell: Any) -> bool:
+    """Return whether a cell is None or only white space."""
     return cell is None or (isinstance(cell, str) and not cell.strip())
 
 
 def column_key(name: Any) -> str:
+    """Return the form in which column names are compared, without differences of case or spacing."""
     return " ".join(unicodedata.normalize("NFKC", str(name)).casefold().split())
 
 
 @dataclass(frozen=True)
 class Wanted:
+    """The columns that a reader is asked for."""
+
     required: tuple[str, ...]
     optional: tuple[str, ...] = ()
     # Also every column as it stands, under its own name after the mark OWN. A name that comes again also
@@ -67,25 +77,26 @@ class Wanted:
     repeatable: tuple[str, ...] = ()
 
     def all_in(self, header: Sequence[Any]) -> bool:
+        """Return whether `header` has every required column."""
         return set(map(column_key, self.required)) <= set(map(column_key, header))
 
     def locate(self, header: Sequence[Any], where: str) -> dict[str, int]:
-        """Each wanted column's place. Case and surrounding spaces count only to break a tie."""
+        """Return each wanted column's place. Case and surrounding spaces count only to break a tie."""
         places: dict[str, int] = {}
         for name in self.required + self.optional:
-            found = [place for place, cell in enumerate(header) if column_key(cell) == column_key(name)]
-            if len(found) > 1:
-                found = [place for place in found if header[place] == name] or found
+            matches = [place for place, cell in enumerate(header) if column_key(cell) == column_key(name)]
+            if len(matches) > 1:
+                matches = [place for place in matches if header[place] == name] or matches
             if name in self.repeatable:
-                places |= {f"{name}{OWN}{place + 1}": place for place in found[1:]}
-            elif len(found) > 1:
-                raise InputError(f"{where}: {len(found)} columns are called {name!r}. Rename all but one.")
-            if found:
-                places[name] = found[0]
+                places |= {f"{name}{OWN}{place + 1}": place for place in matches[1:]}
+            elif len(matches) > 1:
+                raise InputError(f"{where}: {len(matches)} columns are called {name!r}. Rename all but one.")
+            if matches:
+                places[name] = matches[0]
             elif name in self.required:
                 names = [str(cell).strip() for cell in header if not is_blank(cell)]
                 raise InputError(f"{where}: there is no column {name!r}. {suggest(name, names)}")
         for place, cell in enumerate(header if self.everything else ()):
-            own = f"{OWN}{f'column {place + 1}' if is_blank(cell) else cell}"
-            places[f"{own}{OWN}{place + 1}" if own in places else own] = place
+            key = f"{OWN}{f'column {place + 1}' if is_blank(cell) else cell}"
+            places[f"{key}{OWN}{place + 1}" if key in places else key] = place
         return places

@@ -24,21 +24,24 @@ def read_classes(options: CorpusOptions, inputs: Mapping[str, Input]) -> dict[st
         pairs = _in_file(inputs["classes"])
     else:
         pairs = given.items() if isinstance(given, dict) else ((name, "") for name in given)
-    found, seen = {}, set()
+    descriptions, seen = {}, set()
     for typed, description in pairs:
         spelled = one_spelling(typed, "classes")
         if name := options.label_map.get(spelled, spelled):
             if normalise(name) in seen and len(name) > 1 and name not in options.label_map.values():
                 raise InputError(f"classes: {name!r} is listed twice.")
             seen.add(normalise(name))
-            found[name] = cell_text(description, "classes")
-    if not found:
+            descriptions[name] = cell_text(description, "classes")
+    if not descriptions:
         raise InputError("classes: there is none. Name them, or leave the key out.")
-    return found
+    return descriptions
 
 
 def _in_file(file: Input) -> Iterable[tuple[Any, Any]]:
-    """A table has a column of names. A list has a line for each class, as `name` or `name: description`."""
+    """Return the name and the description of each class in a file.
+
+    A table has a column of names. A list has a line for each class, as `name` or `name: description`.
+    """
     plain = CorpusOptions.parse({"source": file.name}, "classes")
     if (kind := format_of(file, plain)) == "lines":
         return [(*re.split(r"\t|:\s", line.strip(), maxsplit=1), "")[:2] for line in file.lines()]  # type: ignore[misc]

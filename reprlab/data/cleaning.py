@@ -23,13 +23,13 @@ RUN, SHORTEST = 8, 14
 SHARE, FEWEST_HOLDERS, SAMPLE = 0.05, 20, 2000
 # What this share of the texts holds can tell few of them apart.
 NEARLY_ALL = 0.9
-# The chance that a footer which has nothing to do with the classes is kept all the same.
-RISK = 0.01
+# The probability that a footer which has nothing to do with the classes is kept all the same.
+SIGNIFICANCE = 0.01
 # Only so many words at each end of a text are looked at.
-REACH = 400
+END_WORDS = 400
 
 
-class _Text(HTMLParser):
+class _VisibleText(HTMLParser):
     def __init__(self) -> None:
         super().__init__()
         self.pieces: list[str] = []
@@ -55,7 +55,7 @@ def without_markup(text: str) -> str:
         return text
     lowered = text.lower()
     if _FIRST_TAG.match(text) and lowered.count("<script") <= lowered.count("</script"):
-        parser = _Text()
+        parser = _VisibleText()
         parser.feed(text)
         parser.close()
         shown = "".join(parser.pieces)
@@ -97,7 +97,7 @@ def find_boilerplate(texts: Sequence[str], labels: Sequence[Sequence[Sequence[st
         rows = [row for row in drawn if column[row]][:SAMPLE] if common else []
         labelled = Counter(chain.from_iterable(set(_runs(_ends(texts[row])).tolist()) for row in rows))
         common = {run for run in common if run in universal or labelled[run] >= FEWEST_HOLDERS}
-        common -= _telling_runs([texts[row] for row in rows], [column[row] for row in rows], common)
+        common -= _predictive_runs([texts[row] for row in rows], [column[row] for row in rows], common)
     changed = sum(without_boilerplate(text, common) != text for text in sample)
     return sorted(common) if changed >= SHARE * len(sample) else []
 
@@ -122,7 +122,7 @@ def _closing_runs(runs: list[list[int]], common: set[int]) -> set[int]:
     return closing
 
 
-def _telling_runs(texts: list[str], labels: list[Sequence[str]], candidates: set[int]) -> set[int]:
+def _predictive_runs(texts: list[str], labels: list[Sequence[str]], candidates: set[int]) -> set[int]:
     """Return the `candidates` whose holders have other classes than the rest, by Pearson's chi-squared test.
 
     A run is also tested with each of its numbers, since an error's code may decide the class.
@@ -140,17 +140,17 @@ def _telling_runs(texts: list[str], labels: list[Sequence[str]], candidates: set
     for (run, _), rows in rows_of.items():
         if 1 < len(rows) < len(texts):
             passages[frozenset(rows)].add(run)
-    sizes, telling = Counter(chain.from_iterable(labels)), set()
+    sizes, predictive = Counter(chain.from_iterable(labels)), set()
     for holding, runs in passages.items():
-        found, share = Counter(label for row in holding for label in labels[row]), len(holding) / len(texts)
-        squares = sum((found[label] - share * size) ** 2 / size for label, size in sizes.items())
-        # A class of one row would make any small group of holders look telling.
-        is_testable = len(holding) >= FEWEST_HOLDERS or max(found.values()) >= FEWEST_HOLDERS / 4
-        if is_testable and chdtrc(max(1, len(sizes) - 1), squares / share / (1 - share)) < RISK / len(
-            passages
-        ):
-            telling |= runs
-    return telling
+        observed = Counter(label for row in holding for label in labels[row])
+        share = len(holding) / len(texts)
+        statistic = sum((observed[label] - share * size) ** 2 / size for label, size in sizes.items())
+        # A class of one row would make any small group of holders look predictive.
+        is_testable = len(holding) >= FEWEST_HOLDERS or max(observed.values()) >= FEWEST_HOLDERS / 4
+        freedom, level = max(1, len(sizes) - 1), SIGNIFICANCE / len(passages)
+        if is_testable and chdtrc(freedom, statistic / share / (1 - share)) < level:
+            predictive |= runs
+    return predictive
 
 
 def without_boilerplate(text: str, runs: Collection[int]) -> str:
@@ -163,7 +163,8 @@ def without_boilerplate(text: str, runs: Collection[int]) -> str:
     for start, end in edges[::-1].tolist():
         # Numbers alone are a table, which may well be the content.
         is_wordy = sum(word[0].isalpha() for word in words[start:end]) >= SHORTEST
-        if is_wordy and not (len(words) == 2 * REACH and start < REACH < end):  # that would span the middle
+        spans_middle = len(words) == 2 * END_WORDS and start < END_WORDS < end
+        if is_wordy and not spans_middle:
             before, after = cleaned[: words[start].start()], cleaned[words[end - 1].end() :]
             cleaned = before.rstrip() + "\n\n" + re.sub(r"^[^\w\s]+", "", after).lstrip()
     return cleaned.strip() if _WORD.search(cleaned) else text
@@ -172,7 +173,7 @@ def without_boilerplate(text: str, runs: Collection[int]) -> str:
 def _ends(text: str) -> list[re.Match]:
     """Return the words at both ends of `text`."""
     words = list(_WORD.finditer(text))
-    return words if len(words) <= 2 * REACH else words[:REACH] + words[-REACH:]
+    return words if len(words) <= 2 * END_WORDS else words[:END_WORDS] + words[-END_WORDS:]
 
 
 def _runs(words: list[re.Match], *, exact: bool = False) -> np.ndarray:

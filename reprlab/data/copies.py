@@ -86,7 +86,8 @@ def _quotations(texts: Sequence[str], owners: np.ndarray, places: dict[int, int]
     signed: defaultdict[int, set[int]] = defaultdict(set)
     for text, owner in zip(texts, owners.tolist(), strict=True):
         start, quoted = max(map(text.rfind, ":：>\n")), _QUOTED_LINE.findall(text) if ">" in text else []
-        for piece in quoted + [text[start + 1 :]] * (start >= 0):
+        tail = [text[start + 1 :]] if start >= 0 else []
+        for piece in quoted + tail:
             key = digest(words := wording(piece))
             is_short = words.count(" ") <= FEWEST_RUNS
             # Two replies that quote one line belong together, also when the corpus lacks what they quote.

@@ -45,6 +45,7 @@ EXTRA_KEYS = {
 
 
 def rows_of_groups(groups: np.ndarray, size: int) -> np.ndarray:
+    """Return the row numbers of these `groups`, each of which is `size` consecutive rows."""
     return (groups[:, None] * size + np.arange(size)).ravel()
 
 
@@ -66,42 +67,45 @@ class Split:
 
     @property
     def documents(self) -> Packed:
+        """Return the word ids of a split of text."""
         assert isinstance(self.items, Packed)
         return self.items
 
     @property
     def ids(self) -> list[str]:
+        """Return each row's id."""
         return self.column("id")
 
     @property
     def texts(self) -> list[str]:
-        """The texts as models read them."""
+        """Return the texts as models read them."""
         return self.column("text")
 
     @property
     def written(self) -> list[str]:
-        """The texts as their owner knows them, before cleaning."""
+        """Return the texts as the user wrote them, before cleaning."""
         return self.column(WRITTEN if WRITTEN in self.column_names else "text")
 
     @property
     def groups(self) -> np.ndarray:
-        """A number for each row, which it shares with its copies and with rows of the same `group`."""
+        """Return a number for each row, which it shares with its copies and with rows of its `group`."""
         if GROUP in self.column_names:
             return np.array(self.column(GROUP), np.int64)
         return copy_groups(self.texts) if isinstance(self.items, Packed) else np.arange(len(self))
 
     @property
     def corrected(self) -> list[str]:
-        """Each row's mark, such as `added` or `relabelled`, or nothing if it is as the export has it."""
+        """Return each row's mark, such as `added` or `relabelled`, or "" if it is as the export has it."""
         return self.column(CORRECTED) if CORRECTED in self.column_names else [""] * len(self)
 
     @property
     def fingerprint(self) -> str:
-        """A hash of its texts in their order, which says whether stored row numbers still hold."""
+        """Return a hash of the texts in their order, which says whether stored row numbers still hold."""
         return hash_json(self.texts)
 
     @property
     def column_names(self) -> list[str]:
+        """Return the names of the table's columns."""
         if not isinstance(self.table, Path):
             return list(self.table)
         from pyarrow.parquet import read_schema
@@ -109,17 +113,19 @@ class Split:
         return read_schema(self.table).names
 
     def extra(self, name: Extra) -> list[Any]:
+        """Return the extra column `name`, or raise InputError that says which corpus key gives it."""
         if name not in self.extras:
             raise InputError(f"These rows have no {name}. Set the corpus's {EXTRA_KEYS[name]}.")
         return self.column(name)
 
     def labels(self, column: str | None = None) -> list[list[str]]:
-        """Each example's labels, from the first label column unless one is named."""
+        """Return each example's labels, from the first label column unless one is named."""
         if not self.label_columns:
             return [[] for _ in range(len(self))]
         return self.column(LABEL_PREFIX + (column or self.label_columns[0]))
 
     def column(self, name: str) -> list[Any]:
+        """Return one column of the table."""
         if not isinstance(self.table, Path):
             return list(self.table[name])
         from pyarrow import ArrowException
@@ -132,7 +138,7 @@ class Split:
             raise InputError(f"{self.table} is damaged: {error}") from None
 
     def sampled_rows(self, limit: int, seed: int) -> np.ndarray:
-        """The numbers of all rows, or of `limit` random ones. A pair stays whole."""
+        """Return the numbers of all rows, or of `limit` random ones. A pair stays whole."""
         if len(self) <= limit:
             return np.arange(len(self))
         size = 2 if "score" in self.extras else 1
@@ -140,17 +146,17 @@ class Split:
         return rows_of_groups(np.sort(drawn), size)
 
     def sample(self, limit: int, seed: int) -> Split:
-        """The split itself, or its `sampled_rows`."""
+        """Return the split itself if it has at most `limit` rows, and otherwise its `sampled_rows`."""
         return self if len(self) <= limit else self.take(self.sampled_rows(limit, seed))
 
     def take(self, rows: np.ndarray) -> Split:
-        """A split of these `rows`."""
+        """Return a split of these `rows`."""
         columns, chosen = ((name, self.column(name)) for name in self.column_names), rows.tolist()
         table = {name: [values[row] for row in chosen] for name, values in columns}
         return replace(self, items=self.items[rows], table=table)
 
     def followed_by(self, other: Split) -> Split:
-        """A split of these rows, and then those of `other`."""
+        """Return a split of these rows, and then those of `other`."""
         parts: Any = (self.items, other.items)
         items = Packed.join(parts) if isinstance(self.items, Packed) else np.concatenate(parts)
         table = {name: self.column(name) + other.column(name) for name in self.column_names}
@@ -190,21 +196,23 @@ class Corpus:
 
     @property
     def splits(self) -> dict[str, Split]:
+        """Return the three splits by name."""
         return {name: getattr(self, name) for name in SPLITS}
 
     @property
     def vocabulary(self) -> list[str]:
+        """Return the words, in the order of their ids."""
         return self.schema.vocabulary
 
     @cached_property
     def trains_on_every_document(self) -> bool:
-        """Whether it holds out only its queries, so that no document is new to a model."""
-        return "query" in self.train.extras and {*self.validation.texts, *self.test.texts} <= {
-            *self.train.texts
-        }
+        """Return whether only queries are held out, so that no document is new to a model."""
+        if "query" not in self.train.extras:
+            return False
+        return {*self.validation.texts, *self.test.texts} <= {*self.train.texts}
 
     def repeats(self, name: str) -> np.ndarray:
-        """Whether each row of the split `name` has a copy, or a row of its group, in an earlier split."""
+        """Return whether each row of a split has a copy, or a row of its group, in an earlier split."""
         split, earlier = self.splits[name], list(self.splits.values())[: SPLITS.index(name)]
         if GROUP not in split.column_names:
             return np.zeros(len(split), bool)
@@ -212,7 +220,10 @@ class Corpus:
 
     @property
     def spare_labels(self) -> Split:
-        """The test rows if they were drawn. A router learns from them too, once it has been scored."""
+        """Return the test rows if they were drawn, and otherwise no rows.
+
+        A router learns from them too, once it has been scored.
+        """
         return self.test if "test" in self.report.get("drawn", ()) else self.test.take(np.arange(0))
 
     def read_by(self, schema: Schema) -> Corpus:
@@ -220,7 +231,7 @@ class Corpus:
         if schema.kind != "text" or self.schema.kind != "text" or schema == self.schema:
             return self
         splits: Any = {
-            name: replace(own, items=schema.prepare(own.texts)) for name, own in self.splits.items()
+            name: replace(split, items=schema.prepare(split.texts)) for name, split in self.splits.items()
         }
         return replace(self, schema=schema, **splits)
 

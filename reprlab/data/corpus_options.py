@@ -44,6 +44,8 @@ Encoding = Annotated[str, AfterValidator(_known_encoding)]
 
 
 class CorpusOptions(Options):
+    """How a corpus is read, split and tokenised."""
+
     # A file, or a file for each split.
     source: dict[str, File]
     # A file of labels for each file of `source`.
@@ -164,7 +166,7 @@ class CorpusOptions(Options):
     @classmethod
     def _several_texts(cls, values: Any) -> Any:
         if isinstance(values, Mapping) and isinstance(texts := values.get("text"), list | tuple) and texts:
-            titles = [own] if isinstance(own := values.get("title") or [], str | int) else own
+            titles = [title] if isinstance(title := values.get("title") or [], str | int) else title
             return {**values, "title": [*titles, *texts[:-1]], "text": texts[-1]}
         return values
 
@@ -231,28 +233,33 @@ class CorpusOptions(Options):
     @model_validator(mode="before")
     @classmethod
     def _numeric_by_name(cls, values: Any) -> Any:
-        """Being text or not decides which models suit a corpus, so it is settled before a file is read."""
+        """Set a numeric `format` from the source's name.
+
+        Being text or not decides which models suit a corpus, so it is settled before a file is read.
+        """
         if isinstance(values, Mapping) and values.get("format") is None:
             source = values.get("source")
             name = str(source.get("train", source) if isinstance(source, Mapping) else source)
-            for found, pattern in (
+            for format_name, pattern in (
                 ("idx", r"idx\d-ubyte(\.gz)?\b"),
                 ("matrix", r"\.(npy|data|amat)(\.gz)?('|$)"),
             ):
                 if re.search(pattern, name):
-                    return {**values, "format": found}
+                    return {**values, "format": format_name}
         return values
 
     @property
     def id_column(self) -> str:
+        """Return the name of the column of ids, or "" if none is used."""
         return "id" if self.id == "auto" else self.id or ""
 
     @property
     def split_column(self) -> str:
+        """Return the name of the column of splits, or "" if none is used."""
         return "split" if self.split == "auto" else self.split or ""
 
     def columns(self, *content: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
-        """The columns that a table must have, and those that are used if it has them."""
+        """Return the columns that a table must have, and those that are used if it has them."""
         named = {"id": self.id, "split": self.split}
         content = (*content, self.group) if self.group else content
         required = (*content, *self.label, *(name for name in named.values() if name and name != "auto"))
@@ -260,30 +267,34 @@ class CorpusOptions(Options):
 
     @property
     def extras(self) -> tuple[Extra, ...]:
-        found: dict[Extra, Any] = {"score": self.score, "time": self.time, "tree": self.format == "trees"}
-        found["query"] = found["grade"] = self.query or self.format == "beir"
-        return tuple(name for name, given in found.items() if given)
+        """Return what each row has beside its text and labels."""
+        settings: dict[Extra, Any] = {"score": self.score, "time": self.time, "tree": self.format == "trees"}
+        settings["query"] = settings["grade"] = self.query or self.format == "beir"
+        return tuple(name for name, given in settings.items() if given)
 
     @property
     def split_sizes(self) -> dict[str, float]:
+        """Return the size to draw for each held-out split."""
         return {"validation": self.validation_size, "test": self.test_size}
 
     @property
     def holds_out_latest(self) -> bool:
+        """Return whether the latest rows are held out, instead of random ones."""
         return bool(self.time) and self.draw == "auto"
 
     @property
     def is_numeric(self) -> bool:
+        """Return whether the rows are numbers, and not text."""
         return self.format in NUMERIC_FORMATS
 
     @property
     def has_plain_texts(self) -> bool:
-        """Whether each row is one text, and no pair, tree, list of word ids or row of numbers."""
+        """Return whether each row is one text, and no pair, tree, list of word ids or row of numbers."""
         return not (self.is_numeric or self.score or self.format in ("trees", "docnade_ids"))
 
     @property
     def kinds(self) -> tuple[Kind, ...]:
-        """What the data may turn out to be."""
+        """Return the kinds that the data may turn out to be."""
         if not self.is_numeric:
             return ("text",)
         if self.binarize or self.values:
@@ -292,15 +303,15 @@ class CorpusOptions(Options):
 
     @property
     def may_have_labels(self) -> bool:
-        """False when the settings alone show that it has none."""
-        brings_its_own = self.format in (None, "folders", "docnade", "docnade_ids", "octis", "trees")
+        """Return False if the settings alone show that the corpus has no labels."""
+        format_has_labels = self.format in (None, "folders", "docnade", "docnade_ids", "octis", "trees")
         return bool(self.label or self.label_file or self.classes or self.corrections) or (
-            brings_its_own and self.text == "text"
+            format_has_labels and self.text == "text"
         )
 
     @property
     def files(self) -> dict[str, File]:
-        """Every input file, by the key that names it."""
+        """Return every input file, by the key that names it."""
         files = {f"source.{split}": file for split, file in self.source.items()}
         files |= {f"label_file.{split}": file for split, file in self.label_file.items()}
         files |= {f"corrections.{place}": file for place, file in enumerate(self.corrections)}

@@ -1,4 +1,4 @@
-"""Documents as their owner knows them: under her ids, and with all their columns."""
+"""Documents as the user knows them: under the user's ids, and with all their columns."""
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -18,13 +18,13 @@ from reprlab.data.tokenizers import check_size
 
 @dataclass(frozen=True)
 class Documents:
-    """Each list has an entry for every document. A row without an id has its number."""
+    """Documents as lists with an entry for each. A row without an id has its number."""
 
     ids: list[str]
     texts: list[str]
     # The columns other than the id and the text.
     cells: list[dict[str, Any]]
-    # Whether its id is only its row's number. Unless that is given, the ids are hers.
+    # Whether its id is only its row's number. Unless that is given, the ids are the user's.
     is_numbered: list[bool] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -38,8 +38,8 @@ class Documents:
 
     @classmethod
     def in_files(cls, options: CorpusOptions, paths: Mapping[str, Path]) -> "Documents":
-        """`paths` holds a local copy of each of `options.files`."""
-        found, seen = cls([], [], []), set()
+        """Read a corpus's documents. `paths` holds a local copy of each of `options.files`."""
+        documents, seen = cls([], [], []), set()
         # A judgement belongs to its row, and not to the document, which has a row for each.
         read = (options.text, options.id_column, *options.query, options.grade or "")
         left_out = set(map(column_key, read))
@@ -49,52 +49,55 @@ class Documents:
             check_size(text := cell_text(row.text, row.where), row.where)
             if not (options.query and text in seen):
                 seen.add(text)
-                found.ids.append(row.id_in(split, number))
-                found.is_numbered.append(not cell_text(row.id, row.where))
-                found.texts.append(text)
+                documents.ids.append(row.id_in(split, number))
+                documents.is_numbered.append(not cell_text(row.id, row.where))
+                documents.texts.append(text)
                 cells = (row.cells or row.labels).items()
-                found.cells.append(
+                documents.cells.append(
                     {name.replace(OWN, " "): cell for name, cell in cells if column_key(name) not in left_out}
                 )
-        return found
+        return documents
 
     @classmethod
     def of(cls, corpus: Corpus) -> "Documents":
         """Return a corpus's documents. Of their columns, it has kept only the labels."""
-        found = cls([], [], [])
+        documents = cls([], [], [])
         for split in corpus.splits.values():
-            found.ids.extend(split.ids)
-            found.is_numbered.extend([corpus.report.get("numbered", False)] * len(split))
-            found.texts.extend(split.written)
+            documents.ids.extend(split.ids)
+            documents.is_numbered.extend([corpus.report.get("numbered", False)] * len(split))
+            documents.texts.extend(split.written)
             labels = {column: split.labels(column) for column in split.label_columns}
-            found.cells.extend(
+            documents.cells.extend(
                 {column: rows[row] for column, rows in labels.items()} for row in range(len(split))
             )
-        return found.distinct(by_text="query" in corpus.train.extras)
+        return documents.distinct(by_text="query" in corpus.train.extras)
 
     def corrected_as(self, corpus: Corpus) -> "Documents":
         """Return these with the labels and the rows that corrections have given a `corpus` of them."""
-        found = Documents(self.ids[:], self.texts[:], self.cells[:], self.is_numbered[:])
+        merged = Documents(self.ids[:], self.texts[:], self.cells[:], self.is_numbered[:])
         places = {key: place for place, key in enumerate(zip(self.ids, self.texts, strict=True))}
         for split in corpus.splits.values():
             spelled = {column_key(name): name for name in self.columns}
             labels = {spelled.get(column_key(name), name): split.labels(name) for name in split.label_columns}
-            for row, (mark, *key) in enumerate(zip(split.corrected, split.ids, split.written, strict=True)):
-                if mark and (place := places.setdefault((key[0], key[1]), len(found.ids))) == len(found.ids):
-                    found.ids.append(key[0])
-                    found.texts.append(key[1])
-                    found.cells.append({})
-                    found.is_numbered.append(False)
+            for row, (mark, id_, text) in enumerate(
+                zip(split.corrected, split.ids, split.written, strict=True)
+            ):
+                if mark and (place := places.setdefault((id_, text), len(merged.ids))) == len(merged.ids):
+                    merged.ids.append(id_)
+                    merged.texts.append(text)
+                    merged.cells.append({})
+                    merged.is_numbered.append(False)
                 if mark and mark != UNCONFIRMED:
                     corrected = {
                         name: rows[row][0] if len(rows[row]) == 1 else rows[row]
                         for name, rows in labels.items()
                     }
-                    found.cells[place] = found.cells[place] | corrected
-        return found
+                    merged.cells[place] = merged.cells[place] | corrected
+        return merged
 
     @cached_property
     def columns(self) -> list[str]:
+        """Return the names of the columns other than the id and the text."""
         return list(dict.fromkeys(name for row in self.cells for name in row))
 
     def distinct(self, *, by_text: bool = False) -> "Documents":

@@ -25,7 +25,7 @@ _WEB_PAGE = re.compile(
 
 
 def fetch(file: File, scratch: Path) -> Path:
-    """The source as a local file or folder. An archive's member is extracted below `scratch`."""
+    """Return the source as a local file or folder. An archive's member is extracted below `scratch`."""
     path = file.local_path() if file.path else _find_copy(file) or _download(file)
     if file.path and not _matches(path, file):
         raise InputError(f"{path} has sha256 {hash_path(path)}, but {file.sha256} was expected.")
@@ -35,7 +35,7 @@ def fetch(file: File, scratch: Path) -> Path:
 
 
 def hash_latest(place: str) -> str:
-    """Of a local file, or of what a URL holds now, which then replaces the copy in the cache."""
+    """Return the hash of a local file, or of what a URL holds now, which replaces the cached copy."""
     file = File.model_validate(place)
     return hash_path(_download(file) if file.url else file.local_path())
 
@@ -49,7 +49,7 @@ def _slot(file: File) -> Path:
 
 
 def _find_copy(file: File) -> Path | None:
-    """A copy in the cache; with a checksum to tell it by, also one in `data/` or the mirror folder."""
+    """Return a copy in the cache or, if it has a checksum to tell it by, in `data/` or the mirror."""
     folders = [_slot(file)]
     if file.sha256:
         folders += [DATA_FOLDER, *([Path(mirror())] if mirror() else [])]
@@ -95,13 +95,13 @@ def _http_download(file: File, folder: Path) -> Path:
     import requests
     from urllib3.exceptions import HTTPError
 
-    path, plainly = folder / file.name, {"Accept-Encoding": "identity"}
-    with requests.get(str(file.url), headers=plainly, stream=True, timeout=TIMEOUT_SECONDS) as answer:
-        answer.raise_for_status()
-        if answer.status_code != 200:
-            raise OSError(f"the server answered {answer.status_code} {answer.reason}, and sent no file")
+    path, headers = folder / file.name, {"Accept-Encoding": "identity"}
+    with requests.get(str(file.url), headers=headers, stream=True, timeout=TIMEOUT_SECONDS) as response:
+        response.raise_for_status()
+        if response.status_code != 200:
+            raise OSError(f"the server answered {response.status_code} {response.reason}, and sent no file")
         # Some servers call a .gz file an encoding of its contents. It is still the .gz that is wanted.
-        blocks = answer.raw.stream(1 << 20, decode_content=path.suffix.lower() not in (".gz", ".tgz"))
+        blocks = response.raw.stream(1 << 20, decode_content=path.suffix.lower() not in (".gz", ".tgz"))
         try:
             with path.open("wb") as stream:
                 stream.writelines(progress(blocks, file.name, unit="MB", delay=2))

@@ -37,35 +37,28 @@ def by_number(layout: Mapping[str, Any], places: Mapping[int, int], added: pd.Da
 def _delimited(
     file: Input, layout: Mapping[str, Any], places: Mapping[int, int], added: pd.DataFrame, path: Path
 ) -> None:
-    separator, quote, ours = layout["separator"], layout["quote"], by_number(layout, places, added)
+    separator, quote, new_cells = layout["separator"], layout["quote"], by_number(layout, places, added)
     with file.path.open(encoding=file.encoding, newline="") as stream:
         lines = list(stream)
     records = dict(split_lines(file, separator, quote))
-    width = max(len(cells) for number, cells in records.items() if number in ours)
+    width = max(len(cells) for number, cells in records.items() if number in new_cells)
 
     def joined(cells: Iterable[Any], quoting: Any = csv.QUOTE_MINIMAL) -> str:
         # A spreadsheet that writes semicolons reads decimal commas.
         typed = (str(c).replace(".", ",") if isinstance(c, float) and separator == ";" else c for c in cells)
-        csv.writer(
-            text := io.StringIO(),
-            delimiter=separator,
-            quotechar=(quote or '"').replace("auto", '"'),
-            quoting=quoting,
-        ).writerow(typed)
+        text, quotechar = io.StringIO(), (quote or '"').replace("auto", '"')
+        csv.writer(text, delimiter=separator, quotechar=quotechar, quoting=quoting).writerow(typed)
         return text.getvalue().removesuffix("\r\n")
 
     for start, end in pairwise([*records, len(lines) + 1]):
-        if start in ours:
+        if start in new_cells:
             cells, record = records[start], "".join(lines[start - 1 : end - 1])
             body = record.rstrip("\r\n")
             ending, safe = record[len(body) :], [cell if cell[:1] == "'" else inert(cell) for cell in cells]
-            body = (
-                body
-                if safe == cells
-                else "\ufeff" * body.startswith("\ufeff")
-                + joined(safe, csv.QUOTE_ALL if '"' in body else csv.QUOTE_MINIMAL)
-            )
-            body += separator * (width - len(cells)) + joined(["", *map(inert, ours[start])])
+            if safe != cells:
+                bom = "\ufeff" if body.startswith("\ufeff") else ""
+                body = bom + joined(safe, csv.QUOTE_ALL if '"' in body else csv.QUOTE_MINIMAL)
+            body += separator * (width - len(cells)) + joined(["", *map(inert, new_cells[start])])
             lines[start - 1 : end - 1] = [body + ending, *[""] * (end - start - 1)]
     try:
         path.write_bytes("".join(lines).encode(file.encoding))
@@ -83,10 +76,10 @@ def _json_lines(
         for number, line in enumerate(file.lines(), 1):
             if number in places:
                 opening = line.rstrip()[:-1].rstrip()
-                ours = json.dumps(
+                new_fields = json.dumps(
                     dict(zip(added.columns, rows[places[number]], strict=True)), ensure_ascii=False
                 )
-                line = f"{opening}{'' if opening.endswith('{') else ', '}{ours[1:]}\n"
+                line = f"{opening}{'' if opening.endswith('{') else ', '}{new_fields[1:]}\n"
             output.write(line)
 
 

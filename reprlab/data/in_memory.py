@@ -47,16 +47,15 @@ def _as_file(source: Any, text: str, stem: Path) -> Any:
 
 
 def _plain(cell: Any) -> Any:
-    """A column of whole numbers with a gap holds floats, and its 3.0 is still 3."""
+    """Return a cell as a value that JSON can hold.
+
+    A column of whole numbers with a gap holds floats, and its 3.0 is still 3.
+    """
     cell = cell.tolist() if isinstance(cell, np.ndarray | np.generic) else cell
     if isinstance(cell, list | tuple | set):
         return [_plain(item) for item in (sorted(cell, key=str) if isinstance(cell, set) else cell)]
     if type(cell).__name__ in ("NAType", "NaTType") or (isinstance(cell, float) and cell != cell):
         return None
-    return (
-        int(cell)
-        if isinstance(cell, float) and cell.is_integer()
-        else str(cell)
-        if isinstance(cell, bool)
-        else cell
-    )
+    if isinstance(cell, float) and cell.is_integer():
+        return int(cell)
+    return str(cell) if isinstance(cell, bool) else cell

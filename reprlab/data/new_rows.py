@@ -71,21 +71,27 @@ class NewRows:
                 is_numbered = not (row.cells or row.id)
                 origins.append(row.origin)
         table, first = pd.DataFrame(cells, dtype=object), origins[0] if origins else None
-        if not first or not first[0].path.exists() or any(not own or own[0] != first[0] for own in origins):
+        if (
+            not first
+            or not first[0].path.exists()
+            or any(not origin or origin[0] != first[0] for origin in origins)
+        ):
             return cls(table, texts, is_numbered=is_numbered)
         layout = first[2] | {"quote": options.quote}
-        return cls(table, texts, (first[0], first[1], layout), tuple(own[3] for own in origins if own))
+        return cls(
+            table, texts, (first[0], first[1], layout), tuple(origin[3] for origin in origins if origin)
+        )
 
     def beside(self, added: pd.DataFrame, prefix: str, rows: Any = slice(None)) -> pd.DataFrame:
         """Return these `rows` with the columns of `added` after their own. A taken name gets `prefix`."""
         return pd.concat([self.table.iloc[rows].reset_index(drop=True), self._renamed(added, prefix)], axis=1)
 
     def write(
-        self, added: pd.DataFrame, prefix: str, path: Path, more: Mapping[str, pd.DataFrame]
+        self, added: pd.DataFrame, prefix: str, path: Path, other_tables: Mapping[str, pd.DataFrame]
     ) -> list[Path]:
-        """Write the rows with the columns of `added`, and `more` tables beside them. Return the files.
+        """Write the rows with the columns of `added`, and `other_tables` beside them. Return the files.
 
-        In the format that they came in, her own file is extended, and so stays as it was.
+        In the format that they came in, the user's file is extended, and so stays as it was.
         """
         if self.origin and _KIND_OF.get(path.suffix.lower()) == self.origin[1]:
             file, kind, layout = self.origin
@@ -97,15 +103,15 @@ class NewRows:
                 with suppress(workbooks.NoRoom):
                     cells = extending.by_number(layout, places, renamed)
                     workbooks.add_columns(file.path, layout["sheet"], cells, path)
-                    workbooks.add_sheets(path, more)
+                    workbooks.add_sheets(path, other_tables)
                     return [path]
             elif extend := extending.extender(kind, layout):
                 extend(file, layout, places, renamed, path)
-                return write_tables({"": None, **more}, path)
-        return write_tables({"rows": self.beside(added, prefix), **more}, path)
+                return write_tables({"": None, **other_tables}, path)
+        return write_tables({"rows": self.beside(added, prefix), **other_tables}, path)
 
     def free_names(self, names: Iterable[str], prefix: str) -> dict[str, str]:
-        """Return the header that each of our `names` gets. One that her table has already gets `prefix`."""
+        """Return a header for each of `names`. A name that the user's table already has gets `prefix`."""
         taken, free = set(map(column_key, self.table.columns)), {}
         for name in names:
             free[name] = name

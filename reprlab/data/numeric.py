@@ -34,12 +34,8 @@ def build_numeric(options: CorpusOptions, inputs: Mapping[str, Input]) -> Corpus
     items = {name: examples.reshape(len(examples), -1)[chosen] for name, chosen in members.items()}
     kind = _kind(items, options)
     splits = {name: Split(items[name], rows.table(members[name]), rows.label_columns) for name in items}
-    return report.described(
-        Corpus(Schema(kind, shape=shape), splits["train"], splits["validation"], splits["test"]),
-        rows,
-        options,
-        {},
-    )
+    corpus = Corpus(Schema(kind, shape=shape), splits["train"], splits["validation"], splits["test"])
+    return report.described(corpus, rows, options, {})
 
 
 def read_examples(options: CorpusOptions, inputs: Mapping[str, Input]) -> tuple[np.ndarray, Rows]:
@@ -94,9 +90,8 @@ def _read_file(file: Input, options: CorpusOptions) -> tuple[np.ndarray, dict[st
             f"{file} holds {stored.dtype} of shape {stored.shape}, not rows or images of numbers."
         )
     # The bytes of an IDX file are grey levels.
-    examples = stored.astype(np.float32) / (
-        255 if options.format == "idx" and stored.dtype == np.uint8 else 1
-    )
+    scale = 255 if options.format == "idx" and stored.dtype == np.uint8 else 1
+    examples = stored.astype(np.float32) / scale
     if not (finite := np.isfinite(examples).reshape(len(examples), -1).all(axis=1)).all():
         raise InputError(f"{file}, example {finite.argmin() + 1}: a value is missing or not finite.")
     return examples, columns

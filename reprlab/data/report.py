@@ -20,6 +20,7 @@ THIN_ROWS, THIN_ROWS_PER_CLASS = 50, 3
 
 
 def listing(names: Iterable[str]) -> dict[str, Any]:
+    """Return how many `names` there are, and the first few as examples."""
     listed = list(names)
     return {"count": len(listed), "examples": listed[:EXAMPLES]}
 
@@ -30,7 +31,7 @@ def described(
     """Return `corpus` with its data report. `rows` is what it was made from, under these `options`."""
     splits, train = corpus.splits, corpus.train
     sizes = np.bincount(rows.columns[GROUP]) // (2 if options.score else 1)
-    found: dict[str, dict[str, Any]] = {name: {"rows": len(split)} for name, split in splits.items()}
+    by_split: dict[str, dict[str, Any]] = {name: {"rows": len(split)} for name, split in splits.items()}
     seen_words = set(_bags(train))
     for name, split in splits.items():
         if not len(split):
@@ -38,7 +39,7 @@ def described(
         ids = split.ids
         if isinstance(split.items, Packed):
             lengths = split.items.lengths
-            found[name] |= {
+            by_split[name] |= {
                 "tokens": int(lengths.sum()),
                 "length": {
                     "min": int(lengths.min()),
@@ -49,16 +50,16 @@ def described(
                 "no_known_words": listing(ids[row] for row in np.flatnonzero(lengths == 0)),
             }
         uses = Counter(() if "query" in options.extras else ids)  # a document may answer many queries
-        found[name]["repeated_ids"] = listing(id_ for id_ in ids if uses[id_] > 1)
+        by_split[name]["repeated_ids"] = listing(id_ for id_ in ids if uses[id_] > 1)
         if name != "train" and not corpus.trains_on_every_document:
             repeats = corpus.repeats(name)
             alike = (
                 bag in seen_words and not repeat for bag, repeat in zip(_bags(split), repeats, strict=False)
             )
-            found[name]["also_in_train"] = listing(compress(ids, repeats))
-            found[name]["same_words_in_train"] = listing(compress(ids, alike))
+            by_split[name]["also_in_train"] = listing(compress(ids, repeats))
+            by_split[name]["same_words_in_train"] = listing(compress(ids, alike))
     report = {
-        "splits": found,
+        "splits": by_split,
         "groups": {
             "count": int((sizes > 1).sum()),
             "rows": int(sizes[sizes > 1].sum()),
@@ -90,7 +91,7 @@ def cleaning(marked_up: int, before: list[str], after: list[str]) -> dict[str, A
 
 
 def _bags(split: Split) -> Iterable[Hashable]:
-    """Equal for two texts that a model of words cannot tell apart, word order aside."""
+    """Yield a key for each text, equal for texts with the same known words in any order."""
     documents: Iterable[np.ndarray] = split.items if isinstance(split.items, Packed) else []
     return (hash(np.sort(words).tobytes()) if len(words) else object() for words in documents)
 
@@ -117,7 +118,7 @@ def _describe_labels(splits: Mapping[str, Split], column: str, spellings: Spelli
 
 
 def render(report: Mapping[str, Any]) -> str:
-    """The report as plain text."""
+    """Return the report as plain text."""
     lines = [f"{'split':<11}{'rows':>9}{'tokens':>12}{'length min/median/max':>24}{'unknown words':>15}"]
     for name, split in report["splits"].items():
         lines.append(f"{name:<11}{split['rows']:>9,}")
@@ -141,34 +142,35 @@ def _some(names: Iterable[Any]) -> str:
 
 def correction_notes(report: Mapping[str, Any]) -> Iterator[str]:
     """Yield the lines of a data `report` that are about its corrections."""
-    if not (found := report.get("corrections")):
+    if not (corrections := report.get("corrections")):
         return
-    relabelled, added = found["relabelled"]["count"], found["added"]["count"]
-    if relabelled or added or found["agreeing"] or found["unconfirmed"]:
+    relabelled, added = corrections["relabelled"]["count"], corrections["added"]["count"]
+    if relabelled or added or corrections["agreeing"] or corrections["unconfirmed"]:
         yield (
             f"Corrections relabel {relabelled:,} rows and add {added:,}. "
-            f"{found['agreeing']:,} agree with the corpus, and {found['unconfirmed']:,} are left out, "
+            f"{corrections['agreeing']:,} agree with the corpus, "
+            f"and {corrections['unconfirmed']:,} are left out, "
             "because nobody has typed or accepted their label."
         )
-    if returned := found.get("returned"):
+    if returned := corrections.get("returned"):
         yield (
             f"{returned:,} rows of the export have the very label that a model of ours gave them, and "
             "nobody has confirmed it. They count as unlabelled."
         )
-    if gone := found.get("gone"):
+    if gone := corrections.get("gone"):
         yield f"{gone:,} corrected rows have left the export, and so have left the corpus."
-    if left_out := found.get("left_out", {}).get("examples"):
+    if left_out := corrections.get("left_out", {}).get("examples"):
         yield f"These files among the corrections are no tables, and are left out: {_some(left_out)}"
-    if conflicts := found["conflicts"]["count"]:
-        named = "; ".join(found["conflicts"]["examples"][:5]) + "; ..." * (conflicts > 5)
+    if conflicts := corrections["conflicts"]["count"]:
+        named = "; ".join(corrections["conflicts"]["examples"][:5]) + "; ..." * (conflicts > 5)
         yield f"Warning: corrections disagree on {conflicts:,} rows, and the newer wins: {named}"
-    if unmatched := found["unmatched"]["count"]:
-        places = "; ".join(found["unmatched"]["examples"][:5])
+    if unmatched := corrections["unmatched"]["count"]:
+        places = "; ".join(corrections["unmatched"]["examples"][:5])
         yield f"Warning: {unmatched:,} corrections have no text, and an id that the corpus lacks: {places}"
-    if found["new_classes"]:
+    if corrections["new_classes"]:
         yield (
             "Warning: only corrections have these classes, so check their spelling: "
-            f"{_some(found['new_classes'])}"
+            f"{_some(corrections['new_classes'])}"
         )
 
 
@@ -178,7 +180,7 @@ def _draw_notes(report: Mapping[str, Any]) -> Iterator[str]:
     if report["latest_held_out"]:
         yield f"The latest rows are held out for {drawn}. For a random draw, set `draw: random`."
     if (groups := report["groups"])["count"]:
-        why = "repeat each other" + f" or share their {groups['by']}" * bool(groups["by"])
+        why = f"repeat each other or share their {groups['by']}" if groups["by"] else "repeat each other"
         yield (
             f"{groups['rows']:,} rows {why}, in {groups['count']:,} groups of up to {groups['largest']:,}. "
             "The draw keeps each group in one split."

@@ -28,6 +28,8 @@ Items: TypeAlias = Packed | np.ndarray
 
 @dataclass
 class Schema:
+    """The kind of a corpus's data, and how raw input becomes the items that a model reads."""
+
     kind: Kind = "text"
     vocabulary: list[str] = field(default_factory=list)
     tokenizer: str = "unicode"
@@ -42,16 +44,18 @@ class Schema:
 
     @property
     def width(self) -> int:
-        """The vocabulary size, or the number of features."""
+        """Return the vocabulary size, or the number of features."""
         return len(self.vocabulary) if self.kind == "text" else math.prod(self.shape)
 
     @cached_property
     def word_ids(self) -> dict[str, int]:
+        """Return each word's place in the vocabulary."""
         ids = {word: index for index, word in enumerate(self.vocabulary)}
         # The first release left the dot of İ on its lower case, and its models must still find those words.
         return {word.replace(DOTTED_I, "i"): index for word, index in ids.items() if DOTTED_I in word} | ids
 
     def tokenize(self, text: str) -> list[str]:
+        """Split `text` into words with the corpus's tokeniser."""
         return find_tokenizer(self.tokenizer, trusted=False)(text)
 
     def texts(self, inputs: Any) -> list[str]:
@@ -61,7 +65,7 @@ class Schema:
             return as_texts(inputs)
         places = Wanted(tuple(self.columns)).locate(names, "The table")
         fields = [inputs[names[places[name]]] for name in self.columns]
-        rows = zip(*([own] if isinstance(own, str) else own for own in fields), strict=True)
+        rows = zip(*([column] if isinstance(column, str) else column for column in fields), strict=True)
         return as_texts([joined_fields([cell_text(cell, "The table") for cell in row]) for row in rows])
 
     def cleaned(self, text: str) -> str:
@@ -77,7 +81,7 @@ class Schema:
         return frozenset(self.boilerplate)
 
     def prepare(self, inputs: Any) -> Items:
-        """Raw texts or rows, as the corpus would have stored them. Unknown words are left out."""
+        """Return raw texts or rows as the corpus would have stored them. Unknown words are left out."""
         if self.kind != "text":
             return self._prepare_matrix(inputs)
         tokenize, ids = find_tokenizer(self.tokenizer, trusted=False), self.word_ids
@@ -100,7 +104,7 @@ class Schema:
 
 
 def as_texts(inputs: Iterable[Any]) -> list[str]:
-    """A list of strings. One string is one text, and a missing value is an empty one."""
+    """Return `inputs` as a list of strings. One string is one text, and a missing value is an empty one."""
     if isinstance(inputs, Mapping):
         if len(inputs) != 1:
             raise InputError(f"Expected one column of texts, but got a dict with {len(inputs)} keys.")

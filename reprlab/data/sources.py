@@ -15,6 +15,8 @@ DATA_FOLDER = Path("data")
 
 
 class File(Options):
+    """An input file, named by exactly one of `path`, `url` and `wheel`."""
+
     path: Annotated[str, Field(min_length=1)] | None = None
     url: Annotated[str, Field(pattern=r"^https?://")] | None = None
     wheel: Annotated[str, Field(pattern=r"^[A-Za-z0-9][\w.-]*==[\w.!+]+$")] | None = None
@@ -50,7 +52,7 @@ class File(Options):
 
     @property
     def name(self) -> str:
-        """The name of the file that is fetched; for a wheel, a glob pattern."""
+        """Return the name of the file that is fetched, which for a wheel is a glob pattern."""
         if self.wheel:
             project, version = self.wheel.split("==")
             return f"{project.replace('-', '_').replace('.', '_')}-{version}-*.whl"
@@ -59,7 +61,7 @@ class File(Options):
         return Path(str(self.path)).name
 
     def local_path(self) -> Path:
-        """A `path` source on this machine. A mirror folder stands in for a missing `data/`."""
+        """Return where a `path` source is on this machine. A mirror stands in for a missing `data/`."""
         assert self.path is not None
         path = Path(self.path).expanduser()
         places = [path, Path(os.environ.get("REPRLAB_WORKSPACE", ""), path)]
@@ -72,8 +74,10 @@ class File(Options):
 
 
 def hash_local(path: str) -> str:
+    """Return the SHA-256 of the local file or folder that `path` names."""
     return hash_path(File(path=path).local_path())
 
 
 def mirror() -> str:
+    """Return the folder that REPRLAB_MIRROR names, or ""."""
     return os.environ.get("REPRLAB_MIRROR", "")

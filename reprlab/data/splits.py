@@ -85,14 +85,17 @@ class Draw:
         return is_drawn[self.groups]
 
     def _starts(self) -> np.ndarray:
-        """A group is as old as its first row, so that no thread is held out because of a late reply."""
+        """Return the earliest time of each group.
+
+        A group is as old as its first row, so that no thread is held out because of a late reply.
+        """
         assert self.times is not None
         starts = np.full(len(self.keys), np.inf)
         np.minimum.at(starts, self.groups, self.times)
         return starts
 
     def _leave_every_class(self, is_drawn: np.ndarray, is_free: np.ndarray, order: np.ndarray) -> None:
-        """A class whose rows were all drawn gets back the group that came last in the `order` of the draw."""
+        """Give back, to each class whose rows were all drawn, its group that came last in `order`."""
         places = np.zeros(len(is_drawn), int)
         places[order] = np.arange(len(order))
         for column in self.labels:

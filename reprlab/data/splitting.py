@@ -17,9 +17,9 @@ def split_texts(rows: Rows, options: CorpusOptions) -> dict[str, np.ndarray]:
     """Return the row numbers of each split, and add the column of each row's group to `rows`."""
     texts = rows.columns["text"]
     if "query" in options.extras:
-        found = _split_queries(rows, options)
+        by_split = _split_queries(rows, options)
         # Where documents are classified too, those that test the classifier must stay unseen.
-        return found if rows.label_columns else _with_every_document(rows, found)
+        return by_split if rows.label_columns else _with_every_document(rows, by_split)
     if options.score:  # both texts of a pair stand for the whole pair, which counts once
         pairs = [" ".join(sorted((text, texts[row ^ 1]))) for row, text in enumerate(texts)]
         draw = _draw(rows, options, copy_groups(pairs), map(wording, pairs), np.arange(len(texts)) % 2)
@@ -34,7 +34,7 @@ def split_texts(rows: Rows, options: CorpusOptions) -> dict[str, np.ndarray]:
 
 
 def split_examples(rows: Rows, examples: np.ndarray, options: CorpusOptions) -> dict[str, np.ndarray]:
-    """Like `split_texts`, for rows of numbers. Only equal rows are copies."""
+    """Split rows of numbers as `split_texts` does texts. Only equal rows are copies."""
     contents = [str(digest(example.tobytes())) for example in examples]
     # Bits repeat by chance, and a model of them has to learn how often. So there each row stands alone.
     if ((examples == 0) | (examples == 1)).all():
@@ -53,7 +53,7 @@ def _made_distinct(contents: list[str]) -> list[str]:
 
 
 def _split_queries(rows: Rows, options: CorpusOptions) -> dict[str, np.ndarray]:
-    """Whole queries are drawn, and each counts once. A document that answers none is not drawn."""
+    """Draw whole queries, each of which counts once. A document that answers none is not drawn."""
     queries, given, sizes = rows.columns["query"], np.array(rows.splits, object), options.split_sizes
     is_asked = np.array(list(map(bool, queries)))
     if not is_asked.any():
@@ -72,20 +72,20 @@ def _split_queries(rows: Rows, options: CorpusOptions) -> dict[str, np.ndarray]:
     return members(draw.assign(given.tolist(), sizes, options.split_seed))
 
 
-def _with_every_document(rows: Rows, found: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+def _with_every_document(rows: Rows, by_split: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     """Give training a row, with no query, for each document that it lacks. Only judgements are held out."""
     texts, start = rows.columns["text"], len(rows.splits)
     firsts = {text: row for row, text in reversed(list(enumerate(texts)))}
-    lacking = sorted(firsts[text] for text in firsts.keys() - {texts[row] for row in found["train"]})
+    lacking = sorted(firsts[text] for text in firsts.keys() - {texts[row] for row in by_split["train"]})
     groups = max(rows.columns[GROUP]) + 1 + np.arange(len(lacking))
-    own: dict[str, list] = {
+    new_cells: dict[str, list] = {
         "query": [""] * len(lacking),
         "grade": [0.0] * len(lacking),
         GROUP: groups.tolist(),
     }
     for name, column in rows.columns.items():
-        column += own[name] if name in own else [column[row] for row in lacking]
-    return found | {"train": np.concatenate([found["train"], start + np.arange(len(lacking))])}
+        column += new_cells[name] if name in new_cells else [column[row] for row in lacking]
+    return by_split | {"train": np.concatenate([by_split["train"], start + np.arange(len(lacking))])}
 
 
 def _draw(

@@ -10,6 +10,7 @@ MAX_DOCUMENT_CHARACTERS = 10_000_000
 
 
 def check_name(name: str) -> str:
+    """Return `name`, or raise InputError unless it names a built-in tokeniser or the user's code."""
     if name not in BUILT_IN and not user_code.is_reference(name):
         raise InputError(
             f"no tokeniser {name!r}. {suggest(name, BUILT_IN)} Your own is named file.py:function."
@@ -18,6 +19,7 @@ def check_name(name: str) -> str:
 
 
 def find_tokenizer(name: str, *, trusted: bool) -> Callable[[str], list[str]]:
+    """Return the tokeniser called `name`. Unless `trusted`, no new code of the user's is run."""
     if check_name(name) in BUILT_IN:
         return BUILT_IN[name]
     function = user_code.resolve(name, trusted=trusted)
@@ -33,6 +35,7 @@ def find_tokenizer(name: str, *, trusted: bool) -> Callable[[str], list[str]]:
 
 
 def check_size(text: str, where: str) -> None:
+    """Raise InputError if `text` is longer than a document may be."""
     if len(text) > MAX_DOCUMENT_CHARACTERS:
         raise InputError(
             f"{where}: the document is over the limit of {MAX_DOCUMENT_CHARACTERS:,} characters. Split it."

@@ -39,15 +39,15 @@ def read_vectors(file: Input, vocabulary: Sequence[str]) -> np.ndarray:
             is_fasttext = stream.read(4) == FASTTEXT_MAGIC
         reader = _word2vec_binary if plain.path.suffix.lower() == ".bin" else _text
         try:
-            found = _choose(_fasttext(plain, vocabulary) if is_fasttext else reader(plain), vocabulary)
+            by_word = _choose(_fasttext(plain, vocabulary) if is_fasttext else reader(plain), vocabulary)
         except InputError:
             raise
         except (ValueError, struct.error) as error:
             raise InputError(f"{file} is cut short, or is not a file of word vectors: {error}") from None
-    if not found:
+    if not by_word:
         raise InputError(f"{file} has a vector for no word of this vocabulary.")
-    absent = np.zeros_like(next(iter(found.values())))
-    vectors = np.stack([found.get(word, absent) for word in vocabulary])
+    absent = np.zeros_like(next(iter(by_word.values())))
+    vectors = np.stack([by_word.get(word, absent) for word in vocabulary])
     if len(broken := np.flatnonzero(~np.isfinite(vectors).all(axis=1))):
         raise InputError(f"{file}: the vector of {vocabulary[broken[0]]!r} is not finite.")
     return vectors
@@ -137,7 +137,10 @@ def _word2vec_binary(file: Input) -> Iterator[Entry]:
 
 
 def _fasttext(file: Input, vocabulary: Sequence[str]) -> Iterator[Entry]:
-    """A word's vector is the mean of its own row, if it has one, and its character n-grams' rows."""
+    """Yield an entry for each word of `vocabulary` that a binary fastText model can embed.
+
+    A word's vector is the mean of its own row, if it has one, and its character n-grams' rows.
+    """
     from gensim.models.fasttext import ft_ngram_hashes
 
     data = _mapped(file)

@@ -21,6 +21,7 @@ class Tokenised:
 
     @classmethod
     def from_texts(cls, texts: Iterable[str], tokenize: Callable[[str], list[str]]) -> "Tokenised":
+        """Tokenise `texts`, and number the words in the order in which they first occur."""
         ids: defaultdict[str, int] = defaultdict(count().__next__)
         tokens, offsets = array("i"), array("q", [0])
         for text in texts:
@@ -48,21 +49,21 @@ class Tokenised:
         if copies is not None:
             copied = np.flatnonzero(np.bincount(copies)[copies] > 1)
             repeated = self.documents[copied].to_sparse(width)
-            holders += count_holders(repeated, copies[copied]) - np.bincount(
-                repeated.indices, minlength=width
-            )
+            counted_apart = np.bincount(repeated.indices, minlength=width)
+            holders += count_holders(repeated, copies[copied]) - counted_apart
         passes &= holders >= min_count
         ranked = sorted((-int(counts[i]), self.words[i]) for i in np.flatnonzero(passes))
         return [word for _, word in ranked if word not in stop_words][:size]
 
     def restrict(self, vocabulary: Sequence[str]) -> Packed:
+        """Return the documents as ids in `vocabulary`, without the words that it lacks."""
         ids = {word: index for index, word in enumerate(vocabulary)}
         new_ids = np.array([ids.get(word, -1) for word in self.words], np.int32)
         renamed = (Packed(new_ids[chunk.tokens], chunk.offsets) for chunk in self.documents.chunks())
         return Packed.join(chunk.keep(chunk.tokens >= 0) for chunk in renamed)
 
     def unknown_rate(self, vocabulary: Collection[str], stop_words: Collection[str]) -> float:
-        """The share of tokens, stop words aside, that the vocabulary lacks."""
+        """Return the share of tokens, stop words aside, that the vocabulary lacks."""
         counts = self.documents.word_counts(len(self.words))
         known = np.array([word in vocabulary for word in self.words], bool)
         wanted = known | np.array([word not in stop_words for word in self.words], bool)

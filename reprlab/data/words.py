@@ -25,13 +25,16 @@ _INVISIBLE = str.maketrans({"’": "'", "\u00ad": None, "\ufeff": None, "\u2060"
 
 
 def normalise(text: str) -> str:
-    """One spelling for what reads the same: composed, width-folded and case-folded."""
+    """Return one spelling for what reads the same: composed, width-folded and case-folded."""
     folded = unicodedata.normalize("NFKC", text.translate(_INVISIBLE)).casefold()
     return unicodedata.normalize("NFKC", folded.replace(DOTTED_I, "i"))
 
 
 def unicode_words(text: str) -> list[str]:
-    """Runs of letters and digits, and emoji. Scripts without spaces give characters and their pairs."""
+    """Split `text` into runs of letters and digits, and emoji.
+
+    Scripts without spaces give their characters and each pair of neighbours.
+    """
     if text.isascii():
         return _ASCII_WORD.findall(text.lower())
     words = []
@@ -46,6 +49,7 @@ def unicode_words(text: str) -> list[str]:
 
 
 def characters(text: str) -> list[str]:
+    """Split `text` into its letters and digits, each with its combining marks."""
     return _CHARACTER.findall(normalise(text))
 
 
@@ -55,15 +59,13 @@ def is_unspaced(word: str) -> bool:
 
 
 def spelled_words(text: str) -> list[str]:
-    """Like `unicode_words`, but spelled as in the text, and without the scripts that have no spaces."""
-    return [
-        word
-        for word, _ in _WORD_OR_RUN.findall(unicodedata.normalize("NFC", text.translate(_INVISIBLE)))
-        if word
-    ]
+    """Return the `unicode_words` as `text` spells them, without the scripts that have no spaces."""
+    composed = unicodedata.normalize("NFC", text.translate(_INVISIBLE))
+    return [word for word, _ in _WORD_OR_RUN.findall(composed) if word]
 
 
 def looks_unsegmented(text: str) -> bool:
+    """Return whether `text` has seven characters in a row of a script that is written without spaces."""
     return _SENTENCE_WITHOUT_SPACES.search(text) is not None
 
 

@@ -74,8 +74,8 @@ def _table_parts(book: zipfile.ZipFile, sheet_part: str) -> list[str]:
 
 
 def _attribute(tag: str, name: str) -> str:
-    found = re.search(rf'\s{name}="([^"]*)"', tag)
-    return found[1] if found else ""
+    match = re.search(rf'\s{name}="([^"]*)"', tag)
+    return match[1] if match else ""
 
 
 def _bounds(table: str) -> tuple[int, int, int, int]:
@@ -133,17 +133,17 @@ def _with_cells(sheet: str, values: Mapping[Any, list[Any]], first: int, header:
 def _unhidden(sheet: str, first: int, last: int) -> str:
     """Return a `sheet` in which the columns from `first` to `last` are not hidden."""
 
-    def split(found: re.Match) -> str:
-        low, high = (int(_attribute(found[2], end)) for end in ("min", "max"))
-        if _attribute(found[2], "hidden") not in ("1", "true") and float(_attribute(found[2], "width") or 1):
-            return found[0]
-        hidden, shown = re.sub(r' (min|max)="\d+"', "", found[2]), f' width="{COLUMN_WIDTH}" customWidth="1"'
+    def split(match: re.Match) -> str:
+        low, high = (int(_attribute(match[2], end)) for end in ("min", "max"))
+        if _attribute(match[2], "hidden") not in ("1", "true") and float(_attribute(match[2], "width") or 1):
+            return match[0]
+        hidden, shown = re.sub(r' (min|max)="\d+"', "", match[2]), f' width="{COLUMN_WIDTH}" customWidth="1"'
         spans = [
             (low, min(high, first - 1), hidden),
             (max(low, first), min(high, last), shown),
             (max(low, last + 1), high, hidden),
         ]
-        return "".join(f'<{found[1]}col min="{a}" max="{b}"{rest}/>' for a, b, rest in spans if a <= b)
+        return "".join(f'<{match[1]}col min="{a}" max="{b}"{rest}/>' for a, b, rest in spans if a <= b)
 
     return _COLUMN_FORMAT.sub(split, sheet)
 
@@ -152,7 +152,7 @@ def _widened(xml: str, tags: str, last: int) -> str:
     """Return `xml` with the ranges of these `tags` reaching at least to the column `last`."""
     return re.sub(
         rf'(<(?:\w+:)?(?:{tags})\b[^>]*?\sref="[A-Z]+\d*:)([A-Z]+)',
-        lambda found: found[1] + get_column_letter(max(last, column_index_from_string(found[2]))),
+        lambda match: match[1] + get_column_letter(max(last, column_index_from_string(match[2]))),
         xml,
     )
 
@@ -181,7 +181,8 @@ def add_sheets(path: Path, tables: Mapping[str, pd.DataFrame]) -> None:
         parts, taken = {name: book.read(name).decode() for name in lists if tables}, book.namelist()
     for title, table in tables.items():
         number = 1 + max(map(int, re.findall(r'sheetId="(\d+)"', parts["xl/workbook.xml"]))) + len(taken)
-        title += f" {number}" * (f"name={quoteattr(title)}".lower() in parts["xl/workbook.xml"].lower())
+        if f"name={quoteattr(title)}".lower() in parts["xl/workbook.xml"].lower():
+            title += f" {number}"
         rows = enumerate([list(table.columns), *(list(map(flat, row)) for row in plain_rows(table))], 1)
         data = "".join(f'<row r="{n}">{_cells(row, n, 1, "")}</row>' for n, row in rows)
         data = f"<sheetData>{data}</sheetData>"

@@ -95,12 +95,14 @@ def headings(table: pd.DataFrame, *, distinct: bool = False) -> list[str]:
 
 
 def as_records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    """Return each row of `table` as a dict of plain values."""
     names = headings(table, distinct=True)
     return [dict(zip(names, row, strict=True)) for row in plain_rows(table)]
 
 
 def as_json(value: Any, **settings: Any) -> str:
-    return json.dumps(value, default=lambda own: getattr(own, "isoformat", own.__str__)(), **settings)
+    """Return `value` as JSON. Dates are written in ISO format, and other objects as strings."""
+    return json.dumps(value, default=lambda item: getattr(item, "isoformat", item.__str__)(), **settings)
 
 
 def _write_csv(table: pd.DataFrame, path: Path, separator: str = ",") -> None:
@@ -129,7 +131,10 @@ def _write_json_lines(table: pd.DataFrame, path: Path) -> None:
 
 
 def _for_a_sheet(cell: Any) -> Any:
-    """A sheet has no time zones, and rounds a number to 15 digits."""
+    """Return a cell in a form that a sheet stores without loss.
+
+    A sheet has no time zones, and rounds a number to 15 digits.
+    """
     if getattr(cell, "tzinfo", None):
         return cell.isoformat()
     return str(cell) if isinstance(cell, int) and abs(cell) >= 10**15 else flat(cell)
@@ -139,7 +144,7 @@ def write_workbook(tables: Mapping[str, pd.DataFrame], path: Path) -> None:
     """Write each of `tables` as a sheet of a new workbook."""
     from xlsxwriter import Workbook
 
-    # Her text stays text, whatever it looks like.
+    # The user's text stays text, whatever it looks like.
     options = {
         "strings_to_formulas": False,
         "strings_to_urls": False,

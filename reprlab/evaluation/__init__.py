@@ -38,7 +38,7 @@ def assess(
     protocol: EvaluationSettings,
     splits: tuple[str, ...] = ("validation", "test"),
 ) -> Assessment:
-    """Like `evaluate`, for the named `splits` alone, and return the per-document scores and details too."""
+    """Score a model on the named `splits`, and return the metrics, per-document scores and details."""
     if (model.vocabulary, model.schema.shape) != (corpus.vocabulary, corpus.schema.shape):
         raise InputError(
             "The corpus has another vocabulary or shape than the model. "

@@ -51,11 +51,12 @@ class Assessment:
 
     @cached_property
     def splits(self) -> dict[str, Split]:
-        """The training split and the held-out ones to score, each within its limit."""
+        """Return the training split and the held-out ones to score, each within its limit."""
         return sampled_splits(self.corpus, self.protocol, self.metrics)
 
     @property
     def held_out(self) -> dict[str, Split]:
+        """Return the held-out splits that are scored, without any that is empty."""
         return {name: split for name, split in self.splits.items() if name != "train" and len(split)}
 
     def vectors(self, split: str) -> Any:

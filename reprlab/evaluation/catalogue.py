@@ -31,7 +31,9 @@ def plain_name(metric: str) -> str:
 def base_name(metric: str) -> str:
     """Return a metric's name without the label column that ends a name such as `accuracy_topic`."""
     stems = (
-        name for name, found in METRICS.items() if found.per_label_column and metric.startswith(f"{name}_")
+        name
+        for name, declared in METRICS.items()
+        if declared.per_label_column and metric.startswith(f"{name}_")
     )
     return metric if metric in METRICS else next(stems, metric)
 

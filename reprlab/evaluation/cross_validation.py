@@ -28,6 +28,7 @@ class Folds:
 
     @property
     def gold(self) -> csr_array:
+        """Return the true labels of the asked rows of all folds, in the order of `rows`."""
         return vstack([labels for _, labels in self.asked], "csr")
 
 

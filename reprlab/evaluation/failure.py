@@ -22,7 +22,7 @@ def retrieval_failure(score: float | None, curve: Iterable[Mapping[str, Any]], b
     chance = ends[0]
     if score - chance >= max(FAILED_SHARE_OF_BEST * (best - chance), FAILED_SHARE * (1 - chance)):
         return ""
-    rival = f" and the best run {best:.3f}" * (best > score)
+    rival = f" and the best run {best:.3f}" if best > score else ""
     return (
         f"It finds texts of the same kind at {score:.3f} on validation, where chance gives {chance:.3f}"
         f"{rival}. Train it for longer, or leave it out."

@@ -25,6 +25,7 @@ class LabelColumn:
 
     @property
     def held_out(self) -> list[str]:
+        """Return the names of the held-out splits that have a labelled row."""
         return [split for split in self.rows if split != "train"]
 
 
@@ -46,7 +47,7 @@ def label_columns(assessment: Assessment, measure: str) -> Iterator[LabelColumn]
         classes = known + sorted(
             {label for rows in labels.values() for row in rows for label in row} - set(known)
         )
-        rows = {name: np.flatnonzero([bool(row) for row in found]) for name, found in labels.items()}
+        rows = {name: np.flatnonzero([bool(row) for row in by_row]) for name, by_row in labels.items()}
         for name in assessment.held_out:
             if not len(rows[name]):
                 assessment.skipped[f"{name} {measure} on {column}"] = "no row has a label"

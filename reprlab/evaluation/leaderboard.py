@@ -54,11 +54,10 @@ def compare(
     ]
     contenders = {}
     for name, model in listed:
-        found = assess(
-            model, corpus if model.vocabulary == corpus.vocabulary else corpus.read_by(model.schema), settings
-        )
-        details = model.metadata | found.details
-        outcome = Outcome([found.metrics], [details], [found.per_example.__getitem__])
+        as_read = corpus if model.vocabulary == corpus.vocabulary else corpus.read_by(model.schema)
+        assessment = assess(model, as_read, settings)
+        details = model.metadata | assessment.details
+        outcome = Outcome([assessment.metrics], [details], [assessment.per_example.__getitem__])
         scores, words = partial(outcome.scores, "test"), hash_json(model.vocabulary)
         contenders[name] = Contender(outcome.standings(), scores, "", model.saw_labels, details, words)
     rank_all(contenders)
@@ -69,18 +68,20 @@ def compare(
 
 
 def _row(
-    name: str, model: Model, own: Mapping[str, Standing], ranking: list[str], shown: list[str]
+    name: str, model: Model, standings: Mapping[str, Standing], ranking: list[str], shown: list[str]
 ) -> dict[str, Any]:
-    ranked_by = next((metric for metric in ranking if "validation" in own.get(metric, {})), "")
-    first = own.get(ranked_by, {})
+    ranked_by = next((metric for metric in ranking if "validation" in standings.get(metric, {})), "")
+    main = standings.get(ranked_by, {})
     row = {"run": name, "model": model.name, "saw_labels": model.saw_labels, "ranked_by": ranked_by}
     row |= {
-        "rank": first.get("rank"),
-        "verdict": first.get("standing"),
-        "validation": first.get("validation"),
+        "rank": main.get("rank"),
+        "verdict": main.get("standing"),
+        "validation": main.get("validation"),
     }
-    if "cross_validation" in first:
-        row["cross_validation"] = first["cross_validation"]
-    row |= {NOVEL + m: own[NOVEL + m].get("test") for m in shown if NOVEL + m in own}
+    if "cross_validation" in main:
+        row["cross_validation"] = main["cross_validation"]
+    row |= {NOVEL + m: standings[NOVEL + m].get("test") for m in shown if NOVEL + m in standings}
     keys = {"": "test", "_low": "low", "_high": "high", "_verdict": "standing"}
-    return row | {m + suffix: own[m].get(key) for m in shown if m in own for suffix, key in keys.items()}
+    return row | {
+        m + suffix: standings[m].get(key) for m in shown if m in standings for suffix, key in keys.items()
+    }

@@ -14,7 +14,7 @@ from reprlab.metrics.uncertainty import Scores, interval
 
 
 class Outcome:
-    """Each argument has an entry for every seed.
+    """The results of one run. Each argument has an entry for every seed.
 
     Args:
         metrics: The metrics of each split.
@@ -34,19 +34,22 @@ class Outcome:
 
     def names(self, split: str) -> list[str]:
         """Return the metrics of a `split` that every seed has."""
-        return [name for name in self.metrics[0][split] if all(name in own[split] for own in self.metrics)]
+        return [
+            name
+            for name in self.metrics[0][split]
+            if all(name in by_split[split] for by_split in self.metrics)
+        ]
 
     def mean(self, split: str, metric: str) -> float:
-        return float(np.mean([own[split][metric] for own in self.metrics]))
+        """Return the mean over the seeds of a metric of a `split`."""
+        return float(np.mean([by_split[split][metric] for by_split in self.metrics]))
 
     def scores(self, split: str, metric: str) -> Scores:
         """Return a metric of a `split`, for every seed and every resample."""
         if (split, metric) not in self._scores:
             table = FOLDS if metric.startswith(CROSS_VALIDATED) and metric not in METRICS else split
-            values, tables = (
-                [own[split][metric] for own in self.metrics],
-                (read(table) for read in self._examples),
-            )
+            values = [by_split[split][metric] for by_split in self.metrics]
+            tables = (read(table) for read in self._examples)
             error = self.metrics[0][split].get(f"{metric}_error", 0.0)
             self._scores[split, metric] = scores_of(metric, values, tables, error)
         return self._scores[split, metric]
@@ -57,25 +60,25 @@ class Outcome:
 
     def standings(self) -> dict[str, Standing]:
         """Return each metric's values and interval, before any run is ranked against another."""
-        found: dict[str, Standing] = {}
+        standings: dict[str, Standing] = {}
         for metric in self.names("validation"):
-            found[metric] = {"validation": self.mean("validation", metric)}
-        for metric in [name for name in found if base_name(name) in METRICS]:
+            standings[metric] = {"validation": self.mean("validation", metric)}
+        for metric in [name for name in standings if base_name(name) in METRICS]:
             if (name := self.choosing_name(metric)) != metric:
-                found[metric]["cross_validation"] = found.pop(name)["validation"]
+                standings[metric]["cross_validation"] = standings.pop(name)["validation"]
             elif optimism := self._optimism(metric):
-                found[metric]["optimism"] = optimism
+                standings[metric]["optimism"] = optimism
         for metric in self.names("test"):
-            own, scores = found.setdefault(metric, {}), self.scores("test", metric)
-            own["test"] = self.mean("test", metric)
+            standing, scores = standings.setdefault(metric, {}), self.scores("test", metric)
+            standing["test"] = self.mean("test", metric)
             if bounds := interval(scores):
-                own |= {"low": bounds.low, "high": bounds.high}
+                standing |= {"low": bounds.low, "high": bounds.high}
             if len(scores.values) > 1:
-                own["spread"] = float(scores.values.std(ddof=1))
-        return found
+                standing["spread"] = float(scores.values.std(ddof=1))
+        return standings
 
     def _optimism(self, metric: str) -> float:
-        """How much of its validation score may be luck that the other runs' scores do not have."""
+        """Return how much of the validation score may be luck that other runs' scores do not have."""
         task = find_metric(metric).measure
         if task in self.details[0].get("thin_validation", []):  # the others were cross-validated
             bounds = interval(self.scores("validation", metric))

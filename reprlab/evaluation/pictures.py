@@ -21,7 +21,10 @@ NEIGHBOURED_WORDS, NEIGHBOURS = 10_000, 8
 
 
 def collect(assessment: Assessment) -> None:
-    """Arrays go to `assessment.pictures`, and words to its details. All are of the first held-out split."""
+    """Compute the pictures of the first held-out split.
+
+    Arrays go to `assessment.pictures`, and words to its details.
+    """
     if "pictures" in assessment.protocol.skip or not assessment.held_out:
         return
     name, split = next(iter(assessment.held_out.items()))
@@ -33,16 +36,16 @@ def collect(assessment: Assessment) -> None:
 
 
 def _images(assessment: Assessment, split: Split) -> None:
-    model, found = assessment.model, {}
+    model, images = assessment.model, {}
     if isinstance(model, Topics):
-        found["filters"] = model.topic_weights()[:FILTERS]
+        images["filters"] = model.topic_weights()[:FILTERS]
     if isinstance(model, Reconstruction):
         originals: Any = model.view_split(split)[np.arange(min(EXAMPLES, len(split)))]
-        found["reconstructions"] = np.concatenate([originals, model.reconstruct(originals)])
+        images["reconstructions"] = np.concatenate([originals, model.reconstruct(originals)])
     if isinstance(model, Sampling):
-        found["samples"] = np.asarray(model.sample(2 * EXAMPLES, seed=assessment.protocol.seed))
+        images["samples"] = np.asarray(model.sample(2 * EXAMPLES, seed=assessment.protocol.seed))
     shape = assessment.model.schema.shape
-    assessment.pictures |= {name: rows.reshape(len(rows), *shape) for name, rows in found.items()}
+    assessment.pictures |= {name: rows.reshape(len(rows), *shape) for name, rows in images.items()}
 
 
 def _words(assessment: Assessment, split: Split) -> None:
@@ -65,14 +68,14 @@ def _words(assessment: Assessment, split: Split) -> None:
 
 
 def _typical(weights: np.ndarray, documents: Packed) -> np.ndarray:
-    """For each topic, the rows whose words point most nearly its way."""
+    """Return, for each topic, the rows whose words point most nearly its way."""
     bags = unit_rows(documents.capped("sets").to_sparse(weights.shape[1]))
     scores = bags @ (weights - weights.mean(axis=1, keepdims=True)).T
     return np.argsort(-scores, axis=0, kind="stable")[:TYPICAL_DOCUMENTS].T
 
 
 def _neighbours(vectors: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """A row for each of the commonest words: the word, and then those nearest to it."""
+    """Return a row for each of the commonest words: the word, and then those nearest to it."""
     known = np.flatnonzero(vectors.any(axis=1))
     unit = np.asarray(unit_rows(vectors[known]))
     common = np.argsort(-counts[known], kind="stable")[:NEIGHBOURED_WORDS]

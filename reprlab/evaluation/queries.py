@@ -31,12 +31,15 @@ class Trial:
 
 
 def judged_trial(splits: Mapping[str, Split], name: str) -> Trial:
-    """Return the own queries of the split `name`. Validation never meets a document that only test has."""
+    """Return the judged queries of the split `name`. Validation never meets a document only test has."""
     earlier = list(splits.values())[: list(splits).index(name) + 1]
     texts = list(dict.fromkeys(text for split in earlier for text in split.texts))
     answers = answers_of(splits[name], texts)
     return Trial(
-        list(answers), [own.row for own in answers.values()], [own.grades for own in answers.values()], texts
+        list(answers),
+        [judged.row for judged in answers.values()],
+        [judged.grades for judged in answers.values()],
+        texts,
     )
 
 
@@ -64,6 +67,8 @@ def shown_places(count: int) -> list[int]:
     return np.unique(np.linspace(0, count - 1, SHOWN_QUERIES).astype(int)).tolist()
 
 
-def shown_hits(found: Sequence[list[Hit]]) -> list[list[int]]:
+def shown_hits(hits_by_query: Sequence[list[Hit]]) -> list[list[int]]:
     """Return the places of the first hits of the queries that the report shows. A result holds no text."""
-    return [[hit.place for hit in found[place][:SHOWN_HITS]] for place in shown_places(len(found))]
+    return [
+        [hit.place for hit in hits_by_query[place][:SHOWN_HITS]] for place in shown_places(len(hits_by_query))
+    ]

@@ -57,9 +57,8 @@ class Contender(NamedTuple):
 def kind_of(metric: str, details: Mapping[str, Any], vocabulary: str) -> str:
     """Return what runs must share to compare on `metric`: for a likelihood, its kind and vocabulary."""
     key = find_metric(metric).compares_within
-    return (
-        f"{details.get(key, '')}{f' over the words {vocabulary}' * (key == 'likelihood_kind')}" if key else ""
-    )
+    words = f" over the words {vocabulary}" if key == "likelihood_kind" else ""
+    return f"{details.get(key, '')}{words}" if key else ""
 
 
 def rank_all(contenders: Mapping[str, Contender]) -> list[tuple[str, list[str]]]:
@@ -72,9 +71,8 @@ def rank_all(contenders: Mapping[str, Contender]) -> list[tuple[str, list[str]]]
     for name, run in contenders.items():
         for metric, standing in run.standings.items():
             if base_name(metric) in METRICS and "validation" in standing and not find_metric(metric).unranked:
-                contests[
-                    metric, run.rows, run.saw_labels, kind_of(metric, run.details, run.vocabulary)
-                ].append(name)
+                kind = kind_of(metric, run.details, run.vocabulary)
+                contests[metric, run.rows, run.saw_labels, kind].append(name)
     for (metric, *_), names in contests.items():
         standings = {name: contenders[name].standings[metric] for name in names}
         scores = {name: contenders[name].test_scores(metric) for name in names if "test" in standings[name]}
@@ -89,10 +87,10 @@ def _rank(
     sign, gaps = find_metric(metric).sign, []
     ranked = sorted(standings, key=lambda run: (run in failed, -merit(metric, standings[run]), run))
     for rank, run in enumerate(ranked, 1):
-        found, best = standings[run], ranked[0]
-        found |= {"rank": rank, "best": best, "standing": "best" if rank == 1 < len(ranked) else ""}
+        standing, best = standings[run], ranked[0]
+        standing |= {"rank": rank, "best": best, "standing": "best" if rank == 1 < len(ranked) else ""}
         if rank > 1 and {run, best} <= set(scores) and (gap := interval(scores[run], scores[best])):
-            gaps.append((found, gap))
-    for (found, gap), p in zip(gaps, holm([gap.p for _, gap in gaps]), strict=True):
-        standing = "tied" if p >= LEVEL else "ahead" if sign * gap.value > 0 else "behind"
-        found |= {"standing": standing, "gap": gap.value, "gap_low": gap.low, "gap_high": gap.high, "p": p}
+            gaps.append((standing, gap))
+    for (standing, gap), p in zip(gaps, holm([gap.p for _, gap in gaps]), strict=True):
+        verdict = "tied" if p >= LEVEL else "ahead" if sign * gap.value > 0 else "behind"
+        standing |= {"standing": verdict, "gap": gap.value, "gap_low": gap.low, "gap_high": gap.high, "p": p}

@@ -1,4 +1,4 @@
-"""A metric again, from the stored scores of each document: in every bootstrap resample, or on some rows."""
+"""Recompute a metric from the stored scores of each document: in bootstrap resamples, or on some rows."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -27,7 +27,7 @@ def scores_of(metric: str, values: list[float], tables: Iterable[Examples], erro
     limits = declared.limits if declared else (-np.inf, np.inf)
     tables = list(tables) if declared and declared.scores else []
     # An earlier release may not have kept the scores of single documents.
-    if not declared or not tables or not all(set(_columns(metric)) <= set(own) for own in tables):
+    if not declared or not tables or not all(set(_columns(metric)) <= set(table) for table in tables):
         return Scores(np.array(values), None, 0, error, limits)
     resampled = []
     for examples in tables:
@@ -57,18 +57,22 @@ def on_shared_rows(metric: str, *sides: Sequence[Examples]) -> list[Scores] | No
 
     A side has a table for each seed, and all tables have the same rows in the same order.
     """
-    tables, declared = [own for side in sides for own in side], METRICS[base_name(metric)]
-    if not declared.scores or not all(set(_columns(metric)) <= set(own) for own in tables):
+    tables, declared = [table for side in sides for table in side], METRICS[base_name(metric)]
+    if not declared.scores or not all(set(_columns(metric)) <= set(table) for table in tables):
         return None
-    if not (rows := sorted(set.intersection(*(set(_scored_rows(metric, own)[0]) for own in tables)))):
+    if not (rows := sorted(set.intersection(*(set(_scored_rows(metric, table)[0]) for table in tables)))):
         return None
     groups = {GROUP: [tables[0][GROUP][row] for row in rows]} if GROUP in tables[0] else {}
-    found = []
+    by_side = []
     for side in sides:
-        cut = [{name: [own[name][row] for row in rows] for name in _columns(metric)} | groups for own in side]
-        values = [declared.formula(*_scored_rows(metric, own)[1], np.ones((1, len(rows))))[0] for own in cut]
-        found.append(scores_of(metric, list(map(float, values)), cut))
-    return found
+        cut = [
+            {name: [table[name][row] for row in rows] for name in _columns(metric)} | groups for table in side
+        ]
+        values = [
+            declared.formula(*_scored_rows(metric, table)[1], np.ones((1, len(rows))))[0] for table in cut
+        ]
+        by_side.append(scores_of(metric, list(map(float, values)), cut))
+    return by_side
 
 
 def _columns(metric: str) -> list[str]:
@@ -77,7 +81,7 @@ def _columns(metric: str) -> list[str]:
 
 
 def _scored_rows(metric: str, examples: Examples) -> tuple[list[int], list[Any]]:
-    """The rows that count towards a metric, and their values in each column that it is computed from."""
+    """Return the rows that count towards a metric, and their values in each column that it comes from."""
     columns = [examples[name] for name in _columns(metric)]
     # NaN or None marks a row that took no part.
     rows = [row for row, value in enumerate(columns[0]) if value is not None and value == value]

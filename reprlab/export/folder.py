@@ -79,7 +79,8 @@ def _without_torch(model: Model, saved: Path) -> set[str]:
         )
     # Checking a view's options would import its class.
     options = header["options"]
-    options |= {"view": _as_trained(options["view"])} if options.get("view") else {}
+    if options.get("view"):
+        options["view"] = _as_trained(options["view"])
     write_json(saved / "model.json", header)
     return needed
 

@@ -40,7 +40,7 @@ class Model:
         return self.model.predict(self._texts(texts), **promise) if hasattr(self.model, "decisions") else {}
 
     def route(self, texts: Any, **promise: Any) -> Any:
-        """Like `predict`, as a table of `label`, `confidence`, `runner_up` and `reason`."""
+        """Return each text's prediction as a table of `label`, `confidence`, `runner_up` and `reason`."""
         from reprlab.routing.predict import route
 
         return route(self.model, self._texts(texts), **promise)

@@ -16,14 +16,17 @@ def as_graph(model: Model) -> tuple[OnnxGraph, bytes]:
         vectors = graph.feed_forward(model.encoder())
     else:
         vectors = model.require(Portable).add_to_graph(graph)
-    chances = {f"probabilities{n}": own[0] for n, own in enumerate(graph.predictions.values())}
-    return graph, _to_proto(graph, {"vectors": vectors, **chances}).SerializeToString()
+    probabilities = {f"probabilities{n}": output for n, (output, *_) in enumerate(graph.predictions.values())}
+    return graph, _to_proto(graph, {"vectors": vectors, **probabilities}).SerializeToString()
 
 
 def _to_proto(graph: OnnxGraph, outputs: dict[str, str]) -> Any:
     from onnx import TensorProto, checker, helper, numpy_helper
 
-    nodes = [helper.make_node(kind, inputs, [result], **more) for kind, inputs, result, more in graph.nodes]
+    nodes = [
+        helper.make_node(kind, inputs, [result], **attributes)
+        for kind, inputs, result, attributes in graph.nodes
+    ]
     nodes += [helper.make_node("Identity", [source], [name]) for name, source in outputs.items()]
     kinds = {"ids": TensorProto.INT64, "counts": TensorProto.FLOAT}
     body = helper.make_graph(

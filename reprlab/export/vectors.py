@@ -27,12 +27,14 @@ def encode_blocks(model: Model, inputs: Any) -> Iterator[tuple[slice, np.ndarray
 
 
 def json_lines(model: Model, ids: Sequence[str], inputs: Any) -> Iterator[str]:
+    """Yield a line of JSON with the `id` and the `vector` of each of `inputs`."""
     for rows, vectors in encode_blocks(model, inputs):
         for id_, vector in zip(ids[rows], vectors.tolist(), strict=True):
             yield json.dumps({"id": id_, "vector": vector}) + "\n"
 
 
 def check_document_path(path: Path) -> None:
+    """Raise InputError if document vectors cannot be written to `path`."""
     if path.suffix.lower() not in DOCUMENT_SUFFIXES:
         raise InputError(f"{path}: the name must end in one of {', '.join(DOCUMENT_SUFFIXES)}.")
 

@@ -41,20 +41,22 @@ def probabilities(logits: np.ndarray, temperature: float, several: bool) -> np.n
     return expit(scaled) if several else softmax(scaled, axis=1)
 
 
-def chosen_classes(scores: np.ndarray, several: bool, even: float = 0.0) -> np.ndarray:
-    """The decision rule: each row's best class and, with `several`, every class that is likelier than not.
+def chosen_classes(scores: np.ndarray, several: bool, threshold: float = 0.0) -> np.ndarray:
+    """Choose each row's best class and, with `several`, every class that is likelier than not.
 
-    `even` is the score of a class that is as likely as not, which is 0 for logits and 0.5 for probabilities.
+    `threshold` is the score of a class that is as likely as not: 0 for logits and 0.5 for probabilities.
     """
-    chosen = (scores > even) & several
+    chosen = (scores > threshold) & several
     chosen[np.arange(len(scores)), scores.argmax(axis=1)] = True
     return chosen
 
 
-def decide(chances: np.ndarray, several: bool) -> tuple[np.ndarray, np.ndarray]:
+def decide(class_probabilities: np.ndarray, several: bool) -> tuple[np.ndarray, np.ndarray]:
     """Return each row's chosen classes, given their probabilities, and the probability that it is right."""
-    chosen = chosen_classes(chances, several, 0.5)
-    return chosen, np.where(chosen, chances, 1 - chances).prod(axis=1) if several else chances.max(axis=1)
+    chosen = chosen_classes(class_probabilities, several, 0.5)
+    if several:
+        return chosen, np.where(chosen, class_probabilities, 1 - class_probabilities).prod(axis=1)
+    return chosen, class_probabilities.max(axis=1)
 
 
 def calibration_error(

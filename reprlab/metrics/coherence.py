@@ -37,9 +37,11 @@ class Windows:
             self.runs[word] = _merged(starts[chosen], ends[chosen])
 
     def count(self, word: int) -> float:
+        """Return how many windows hold `word`."""
         return float(self.runs[word][1][-1]) if len(self.runs[word][0]) else 0.0
 
     def count_together(self, first: int, second: int) -> float:
+        """Return how many windows hold both words."""
         few, many = sorted((self.runs[first], self.runs[second]), key=lambda runs: len(runs[0]))
         if not len(few[0]):
             return 0.0
@@ -47,21 +49,20 @@ class Windows:
         return float((covered[1::2] - covered[::2]).sum())
 
     def npmi(self, topic: np.ndarray) -> np.ndarray:
-        """A matrix over the topic's words that the reference text has."""
+        """Return the NPMI of each two of the topic's words that the reference text has."""
         words = [word for word in topic.tolist() if self.count(word)]
         joint = np.diag([self.count(word) for word in words])
         for (i, first), (j, second) in combinations(enumerate(words), 2):
             joint[i, j] = joint[j, i] = self.count_together(first, second)
         joint /= self.total
         with np.errstate(divide="ignore", invalid="ignore"):
-            scores = np.log((joint + _EPSILON) / np.outer(joint.diagonal(), joint.diagonal())) / -np.log(
-                joint + _EPSILON
-            )
+            pmi = np.log((joint + _EPSILON) / np.outer(joint.diagonal(), joint.diagonal()))
+            scores = pmi / -np.log(joint + _EPSILON)
         return np.where(joint < 1, scores, 1.0)
 
 
 def _merged(starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The edges of ascending runs, overlaps removed, and how many windows are covered up to each edge."""
+    """Return the edges of ascending runs, without overlaps, and the windows covered up to each edge."""
     starts = np.maximum(starts, np.concatenate([[0], ends[:-1]])[: len(starts)])
     lengths = ends - starts
     covered = np.cumsum(lengths)
@@ -70,32 +71,30 @@ def _merged(starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarra
 
 
 def npmi(topics: np.ndarray, reference: Packed, window: int | None = None) -> np.ndarray:
-    """Per topic, the mean over its pairs of words. With no pair in the reference text, it is 0."""
+    """Return each topic's mean NPMI over its pairs of words, or 0 if the reference text has no pair."""
     windows = Windows(reference, window or NPMI_WINDOW, topics)
     matrices = map(windows.npmi, topics)
     return np.array([m[np.triu_indices(len(m), 1)].mean() if len(m) > 1 else 0.0 for m in matrices])
 
 
 def c_v(topics: np.ndarray, reference: Packed, window: int | None = None) -> np.ndarray:
-    """Per topic, the mean cosine between a word's NPMI vector and the whole topic's."""
+    """Return, for each topic, the mean cosine between a word's NPMI vector and the whole topic's."""
 
     def score(matrix: np.ndarray) -> float:
         whole = matrix.sum(axis=0)
-        return float(
-            (
-                matrix @ whole / np.maximum(np.linalg.norm(matrix, axis=1) * np.linalg.norm(whole), _EPSILON)
-            ).mean()
-        )
+        norms = np.maximum(np.linalg.norm(matrix, axis=1) * np.linalg.norm(whole), _EPSILON)
+        return float((matrix @ whole / norms).mean())
 
     windows = Windows(reference, window or CV_WINDOW, topics)
     return np.array([score(m) if len(m) > 1 else 0.0 for m in map(windows.npmi, topics)])
 
 
 def diversity(topics: np.ndarray) -> float:
-    """The share of distinct words among all topics' top words."""
+    """Return the share of distinct words among all topics' top words."""
     return len(np.unique(topics)) / topics.size
 
 
 def random_topics(count: int, length: int, words: int, seed: int) -> np.ndarray:
+    """Draw `count` topics of `length` distinct word ids each, from a vocabulary of size `words`."""
     rng = np.random.default_rng(seed)
     return np.array([rng.choice(words, length, replace=False) for _ in range(count)])

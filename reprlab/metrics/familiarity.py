@@ -14,7 +14,7 @@ from reprlab.metrics.retrieval import centred, cosine_blocks, unit_rows
 ROWS_PER_CLUSTER, MOST_CLUSTERS, MOST_ROWS = 4, 3000, 30_000
 # The heaviest features that the centre of sparse rows keeps.
 SPARSE_FEATURES = 300
-# The share of ordinary rows that may be refused, and the most that the bar may be of their median score.
+# The share of ordinary rows that may be refused, and the highest threshold as a share of their median score.
 REFUSED_SHARE, MOST_OF_MEDIAN = 0.04, 0.6
 
 
@@ -31,16 +31,15 @@ class Familiarity:
         """Return the clusters of these `vectors`, and the familiarity that each would have if it were new."""
         centre = None if issparse(vectors) else unit_rows(vectors).mean(axis=0)
         rows, count = _centred(vectors, centre), vectors.shape[0]
-        seeds = np.random.default_rng(0).permutation(count)[
-            : min(MOST_CLUSTERS, -(-count // ROWS_PER_CLUSTER))
-        ]
+        cluster_count = min(MOST_CLUSTERS, -(-count // ROWS_PER_CLUSTER))
+        seeds = np.random.default_rng(0).permutation(count)[:cluster_count]
         nearest = np.concatenate([block.argmax(axis=1) for _, block in cosine_blocks(rows, rows[seeds])])
         sizes = np.bincount(nearest, minlength=len(seeds))
         sums = (
             csr_array((np.ones(count, np.float32), (nearest, np.arange(count))), (len(seeds), count)) @ rows
         )
         sums = _heaviest(sums) if issparse(sums) else sums
-        lengths, is_kept, as_if_new = np.sqrt((sums * sums).sum(axis=1)), sizes >= min(2, sizes.max()), []
+        lengths, is_kept, leave_one_out = np.sqrt((sums * sums).sum(axis=1)), sizes >= min(2, sizes.max()), []
         for span, cosines in cosine_blocks(rows, sums):
             # A row's cosine with its own cluster is taken without the row.
             places, cluster = np.arange(len(cosines)), nearest[span]
@@ -48,11 +47,10 @@ class Familiarity:
             cosines[places, cluster] = (inside - 1) / np.sqrt(
                 (lengths[cluster] ** 2 - 2 * inside + 1).clip(1e-6)
             )
-            as_if_new.append(cosines[:, is_kept].max(axis=1).clip(0, 1))
+            leave_one_out.append(cosines[:, is_kept].max(axis=1).clip(0, 1))
         clusters: Any = unit_rows(sums[np.flatnonzero(is_kept)])
-        return cls(clusters if issparse(clusters) else clusters.astype(np.float16), centre), np.concatenate(
-            as_if_new
-        )
+        clusters = clusters if issparse(clusters) else clusters.astype(np.float16)
+        return cls(clusters, centre), np.concatenate(leave_one_out)
 
     def of(self, vectors: Any) -> np.ndarray:
         """Return the cosine of each of `vectors` with the nearest cluster, from 0 to 1."""

@@ -21,9 +21,11 @@ def small_clusters(rows: np.ndarray, count: int, seed: int) -> np.ndarray:
     # Threads add up in any order, and the clusters would not repeat.
     with threadpool_limits(1), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Number of distinct clusters")
-        found = KMeans(min(count, len(sample)), n_init=1, max_iter=25, random_state=seed).fit_predict(reduced)
+        assigned = KMeans(min(count, len(sample)), n_init=1, max_iter=25, random_state=seed).fit_predict(
+            reduced
+        )
     return np.asarray(
-        unit_rows(np.array([sample[found == cluster].sum(axis=0) for cluster in np.unique(found)]))
+        unit_rows(np.array([sample[assigned == cluster].sum(axis=0) for cluster in np.unique(assigned)]))
     )
 
 
@@ -67,11 +69,11 @@ def best_count(rows: np.ndarray, leaves: np.ndarray, pairs: np.ndarray) -> int:
     sums, sizes, scores = rows @ (member.T @ rows).T, member.sum(axis=0), {}
     for count in range(min(AUTO_RANGE[0], len(sizes)), min(AUTO_RANGE[1], len(sizes)) + 1):
         topics = np.unique(cut(pairs, count), return_inverse=True)[1]
-        joined, own = np.eye(count, dtype=np.float32)[topics], (np.arange(len(rows)), topics[leaves])
+        joined, assigned = np.eye(count, dtype=np.float32)[topics], (np.arange(len(rows)), topics[leaves])
         totals, counts = sums @ joined, sizes @ joined
         distances = 1 - totals / np.maximum(counts, 1)
-        inside = 1 - (totals[own] - 1) / np.maximum(counts[own[1]] - 1, 1)
-        distances[own] = 2
+        inside = 1 - (totals[assigned] - 1) / np.maximum(counts[assigned[1]] - 1, 1)
+        distances[assigned] = 2
         outside = distances.min(axis=1)
         scores[count] = np.mean((outside - inside) / np.maximum(np.maximum(inside, outside), 1e-6))
     best = max(scores.values())

@@ -36,9 +36,9 @@ class InvertedFile:
         centres = _centres(rows[rng.permutation(count)[: ROWS_PER_CENTRE * int(count**0.5)]], int(count**0.5))
         lists = nearest(rows, centres, 1)[:, 0]
         # It reads as many lists as its own rows need in order to find their ten nearest.
-        own = rng.permutation(count)[:TUNING_QUERIES]
-        ranks = np.argsort(np.argsort(-rows[own] @ centres.T, axis=1), axis=1)
-        needed = np.take_along_axis(ranks, lists[nearest(rows[own], rows, min(10, count - 1), own)], 1)
+        sample = rng.permutation(count)[:TUNING_QUERIES]
+        ranks = np.argsort(np.argsort(-rows[sample] @ centres.T, axis=1), axis=1)
+        needed = np.take_along_axis(ranks, lists[nearest(rows[sample], rows, min(10, count - 1), sample)], 1)
         order = np.argsort(lists, kind="stable")
         edges = np.searchsorted(lists[order], np.arange(len(centres) + 1))
         probes = np.array(int(np.quantile(needed, TARGET_RECALL)) + 1)
@@ -64,9 +64,9 @@ class InvertedFile:
         if len(self.centres) == 1:
             places = nearest(queries, self.rows, count)
         else:
-            found = (self.near(query, count) for query in queries)
-            places = np.array([near[largest(products, count)] for near, products in found])
-        products = [self.at(own) @ query for own, query in zip(places, queries, strict=True)]
+            candidates = (self.near(query, count) for query in queries)
+            places = np.array([near[largest(products, count)] for near, products in candidates])
+        products = [self.at(best) @ query for best, query in zip(places, queries, strict=True)]
         return places, np.reshape(products, places.shape)
 
 
@@ -77,7 +77,7 @@ def largest(scores: np.ndarray, count: int) -> np.ndarray:
 
 
 def _centres(sample: np.ndarray, count: int) -> np.ndarray:
-    """A few rounds of spherical k-means."""
+    """Return `count` centres, from a few rounds of spherical k-means."""
     centres, rows = sample[:count], np.arange(len(sample))
     for _ in range(ROUNDS):
         members = nearest(sample, centres, 1)[:, 0]

@@ -2,7 +2,7 @@
 
 A label is taken to be either the classifier's own draw or, at some rate, a slip that has nothing to do with
 the text. The rate is fitted together with the classifier's temperature. So a weak classifier, which is often
-wrong but seldom sure, finds no slips.
+wrong but seldom confident, finds no slips.
 """
 
 import numpy as np
@@ -12,10 +12,10 @@ from scipy.special import expit, log_expit, log_softmax
 from reprlab.metrics.calibration import probabilities
 
 
-def chances_wrong(
+def error_probabilities(
     logits: np.ndarray, given: np.ndarray, several: bool, counted: np.ndarray | bool = True
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return each class's probability for each row, and the chance that the row's `given` label is wrong.
+    """Return each row's class probabilities, and the probability that its `given` label is wrong.
 
     Args:
         logits: Out-of-fold scores, a row per example. Minus infinity marks a class that its fold never saw.
@@ -30,15 +30,17 @@ def chances_wrong(
 
     def terms(log_temperature: float, log_odds: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         scaled = logits / np.float32(np.exp(log_temperature))
-        own = log_expit(np.where(given, scaled, -scaled)).sum(1) if several else log_softmax(scaled, 1)[given]
-        return own, own + log_expit(-log_odds), as_slip + log_expit(log_odds)
+        if several:
+            log_given = log_expit(np.where(given, scaled, -scaled)).sum(1)
+        else:
+            log_given = log_softmax(scaled, 1)[given]
+        return log_given, log_given + log_expit(-log_odds), as_slip + log_expit(log_odds)
 
     def loss(point: np.ndarray) -> float:
         return -float(np.logaddexp(*terms(*point)[1:])[is_judged & counted].sum())
 
     search = {"initial_simplex": [[0, -3], [-0.5, -3], [0, -4]], "xatol": 0.01, "fatol": 0.01}
     best = minimize(loss, [0, -3], method="Nelder-Mead", bounds=[(-3, 3), (-12, 0)], options=search)
-    own, by_text, by_slip = terms(*best.x)
-    return probabilities(logits, np.exp(best.x[0]), several), expit(by_slip - by_text) * (
-        1 - np.exp(own)
-    ) * is_judged
+    log_given, by_text, by_slip = terms(*best.x)
+    wrong = expit(by_slip - by_text) * (1 - np.exp(log_given)) * is_judged
+    return probabilities(logits, np.exp(best.x[0]), several), wrong

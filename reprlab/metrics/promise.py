@@ -26,13 +26,13 @@ def tally(confidence: np.ndarray, right: np.ndarray) -> np.ndarray:
     `confidence` expects to be.
     """
     order = np.argsort(-confidence, kind="stable")
-    falling = confidence[order].astype(float)
-    ends = np.flatnonzero(np.diff(falling, append=-1))
+    descending = confidence[order].astype(float)
+    ends = np.flatnonzero(np.diff(descending, append=-1))
     ends = np.unique(
         ends[np.searchsorted(ends, np.linspace(0, len(order) - 1, STEPS + 1)[1:])] if len(ends) else ends
     )
     return np.column_stack(
-        [falling, np.arange(1, len(order) + 1), np.cumsum(1 - right[order]), np.cumsum(1 - falling)]
+        [descending, np.arange(1, len(order) + 1), np.cumsum(1 - right[order]), np.cumsum(1 - descending)]
     )[ends]
 
 
@@ -53,9 +53,9 @@ def promised(counts: np.ndarray, precision: float, confidence: float = CONFIDENC
         return None
     answered = counts[:, ANSWERED]
     # One deviation more than the mistakes that are expected, which keeps it off a start with few rows.
-    feared = (counts[:, EXPECTED_WRONG] + np.sqrt(counts[:, EXPECTED_WRONG] + 1)).clip(max=answered - 1)
-    start = int(_chance(feared, answered, precision).argmin())
-    holds = _chance(counts[start:, WRONG], answered[start:], precision) <= TESTED_RISK * (1 - confidence)
+    pessimistic = (counts[:, EXPECTED_WRONG] + np.sqrt(counts[:, EXPECTED_WRONG] + 1)).clip(max=answered - 1)
+    start = int(_p_value(pessimistic, answered, precision).argmin())
+    holds = _p_value(counts[start:, WRONG], answered[start:], precision) <= TESTED_RISK * (1 - confidence)
     passed = len(holds) if holds.all() else int(holds.argmin())
     return counts[start + passed - 1] if passed else None
 
@@ -73,6 +73,6 @@ def rows_needed(counts: np.ndarray, precision: float, confidence: float = CONFID
     return None
 
 
-def _chance(wrong: np.ndarray, answered: np.ndarray, precision: float) -> np.ndarray:
-    """The chance of no more mistakes than these, if the precision were only just the target."""
+def _p_value(wrong: np.ndarray, answered: np.ndarray, precision: float) -> np.ndarray:
+    """Return the probability of at most these mistakes, if the precision were only just the target."""
     return np.where(wrong < answered, betainc((answered - wrong).clip(1e-9), wrong + 1, precision), 1.0)

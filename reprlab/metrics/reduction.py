@@ -36,22 +36,28 @@ def principal_axes(rows: Any, count: int, seed: int) -> tuple[np.ndarray, np.nda
     spanned = prepared.transposed_times(rng.standard_normal((rows.shape[0], count + count // 4), np.float32))
     for _ in range(2):
         spanned = prepared.transposed_times(_orthonormal(prepared.times(spanned)))
-    sizes, directions = _eigen(spanned.T @ spanned)
-    kept = np.flatnonzero(sizes > 1e-6 * sizes[-1])[::-1][:count]
-    axes = spanned @ (directions[:, kept] / np.sqrt(sizes[kept]))
+    eigenvalues, directions = _eigen(spanned.T @ spanned)
+    leading = np.flatnonzero(eigenvalues > 1e-6 * eigenvalues[-1])[::-1][:count]
+    axes = spanned @ (directions[:, leading] / np.sqrt(eigenvalues[leading]))
     return columns, np.pad(axes, ((0, 0), (0, count - axes.shape[1])))
 
 
 def _eigen(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """NumPy's `eigh` takes float32 through float64, at twice the time."""
+    """Return the eigenvalues, ascending, and the eigenvectors of a symmetric `matrix`.
+
+    NumPy's `eigh` takes float32 through float64, at twice the time.
+    """
     from scipy.linalg import eigh
 
     return eigh(matrix, driver="evd", check_finite=False)
 
 
 def _orthonormal(basis: np.ndarray) -> np.ndarray:
-    """Through the Gram matrix, which is several times as fast as QR. Empty directions are dropped."""
+    """Return an orthonormal basis of the same space, without its empty directions.
+
+    It goes through the Gram matrix, which is several times as fast as QR.
+    """
     exact = basis.astype(np.float64)
-    sizes, directions = _eigen(exact.T @ exact)
-    kept = sizes > 1e-11 * sizes[-1]
-    return basis @ (directions[:, kept] / np.sqrt(sizes[kept])).astype(np.float32)
+    eigenvalues, directions = _eigen(exact.T @ exact)
+    kept = eigenvalues > 1e-11 * eigenvalues[-1]
+    return basis @ (directions[:, kept] / np.sqrt(eigenvalues[kept])).astype(np.float32)

@@ -81,31 +81,31 @@ def interval(scores: Scores, minus: Scores | None = None) -> Interval | None:
         return None
     parts += [(part.error**2, math.inf) for _, part in signed]
     variance = sum(share for share, _ in parts)
-    reach, p = 0.0, float(abs(value) < 1e-9)
+    half_width, p = 0.0, float(abs(value) < 1e-9)
     if variance > 1e-24:
         freedom = variance**2 / max(sum(share**2 / n for share, n in parts if share), 1e-300)  # Satterthwaite
-        reach = float(stdtrit(freedom, 1 - LEVEL / 2)) * variance**0.5
+        half_width = float(stdtrit(freedom, 1 - LEVEL / 2)) * variance**0.5
         p = float(2 * stdtr(freedom, -abs(value) / variance**0.5))
     least, most = scores.limits
     least, most = (least - most, most - least) if minus else (least, most)
-    low, high = value - reach, value + reach
+    low, high = value - half_width, value + half_width
     if not minus and scores.documents and math.isfinite(most - least) and not least < low <= high < most:
         low, high = _wilson(value, variance, scores)
     return Interval(value, min(value, max(low, least)), max(value, min(high, most)), p)
 
 
 def _wilson(value: float, variance: float, scores: Scores) -> tuple[float, float]:
-    """Near a limit the error is lopsided, and 20 right answers of 20 do not mean that there is none.
+    """Return Wilson's interval, for as many documents as would give this `variance`.
 
-    This is Wilson's interval, for as many documents as would give this `variance`.
+    Near a limit the error is lopsided, and 20 right answers of 20 do not mean that there is none.
     """
     least, span = scores.limits[0], scores.limits[1] - scores.limits[0]
     share, z = min(max((value - least) / span, 0.0), 1.0), float(ndtri(1 - LEVEL / 2))
     spread = share * (1 - share)
     count = spread * span**2 / variance if variance > 1e-24 and spread else scores.documents
     centre = (share + z**2 / (2 * count)) / (1 + z**2 / count)
-    reach = z / (1 + z**2 / count) * math.sqrt(spread / count + z**2 / (4 * count**2))
-    return least + span * (centre - reach), least + span * (centre + reach)
+    half_width = z / (1 + z**2 / count) * math.sqrt(spread / count + z**2 / (4 * count**2))
+    return least + span * (centre - half_width), least + span * (centre + half_width)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -19,7 +19,7 @@ from reprlab.routing.linear import fit_classifier
 
 STRENGTH = 10.0
 # A row is listed if its label is likelier wrong than right.
-LISTED_CHANCE = 0.5
+THRESHOLD = 0.5
 NEIGHBOURS = 5
 OUTLIER_SHARE = 0.01
 # Each row is a query here, so the search turns approximate sooner than for a person's few queries.
@@ -62,12 +62,13 @@ def audit(model: Model, corpus: Corpus, seed: int = 0) -> dict[str, pd.DataFrame
 def _label_errors(
     rows: pd.DataFrame, texts: list[str], vectors: np.ndarray, labels: list[list[str]], seed: int
 ) -> pd.DataFrame:
-    """Rows whose label is probably wrong, surest first. The sum of `chance_wrong` is how many really are."""
+    """Return the rows whose label is probably wrong, likeliest first.
+
+    The sum of `chance_wrong` is how many really are.
+    """
     labelled, classes = np.flatnonzero(list(map(bool, labels))), np.array(sorted(set(chain(*labels))), object)
-    labels, rows = (
-        [labels[row] for row in labelled],
-        rows.assign(label=list(map(" | ".join, labels))).iloc[labelled],
-    )
+    rows = rows.assign(label=list(map(" | ".join, labels))).iloc[labelled]
+    labels = [labels[row] for row in labelled]
     gold, groups = indicator(labels, list(classes)), copy_groups([texts[row] for row in labelled])
     # Copies share a fold, or they would vouch for each other.
     folds, logits = fold_numbers(groups, labels, seed), np.zeros(gold.shape, np.float32)
@@ -77,15 +78,16 @@ def _label_errors(
         classifier = fit_classifier((vectors[labelled[seen]], gold[seen]), [STRENGTH])[0]
         logits[folds == fold] = classifier.logits(vectors[labelled[folds == fold]])
     given, several = gold.astype(bool).toarray(), bool(gold.sum(axis=1).max() > 1)
-    chances, wrong = label_noise.chances_wrong(logits, given, several, counts_once)
-    chosen, confidence = calibration.decide(chances, several)
+    probabilities, wrong = label_noise.error_probabilities(logits, given, several, counts_once)
+    chosen, confidence = calibration.decide(probabilities, several)
+    agreement = np.where(given, probabilities, 1 - probabilities if several else 1)
     table = rows.assign(
-        label_probability=np.where(given, chances, 1 - chances if several else 1).min(axis=1).astype(float),
+        label_probability=agreement.min(axis=1).astype(float),
         suggested=[" | ".join(classes[row]) for row in chosen],
         confidence=confidence.astype(float).round(4),
         chance_wrong=wrong,
     )
-    listed = table[(wrong > LISTED_CHANCE) & (chosen != given).any(axis=1)]
+    listed = table[(wrong > THRESHOLD) & (chosen != given).any(axis=1)]
     return listed.sort_values("chance_wrong", ascending=False, kind="stable").round(6)
 
 

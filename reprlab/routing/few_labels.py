@@ -28,6 +28,7 @@ CLASS_BALANCING, CLASS_BALANCING_WITHOUT_LABELS = 0.15, 0.35
 
 
 def are_few(labels: csr_array) -> bool:
+    """Return whether the median class has fewer than FEW_ROWS labelled rows."""
     return bool(np.median(labels.sum(axis=0)) < FEW_ROWS)
 
 
@@ -47,13 +48,13 @@ class UnlabelledPool:
     """Unlabelled dense `vectors`, with each one's neighbours."""
 
     def __init__(self, vectors: np.ndarray) -> None:
+        # The rows of `vectors` that it holds.
         self.kept = np.sort(np.random.default_rng(0).permutation(len(vectors))[:MOST_POOL])
         vectors = vectors[self.kept]
         self.centre = vectors.mean(axis=0)
         axes = principal_axes(vectors - self.centre, WIDTH, 0)[1]
-        self.axes = axes / np.float32(
-            np.sqrt(np.square((vectors - self.centre) @ axes).sum(axis=1).mean()) or 1
-        )
+        spread = np.sqrt(np.square((vectors - self.centre) @ axes).sum(axis=1).mean())
+        self.axes = axes / np.float32(spread or 1)
         self.rows = (vectors - self.centre) @ self.axes
         unit, count = np.asarray(unit_rows(self.rows)), len(vectors)
         near = nearest(unit, unit, NEIGHBOURS, np.arange(count)).ravel()
@@ -66,23 +67,25 @@ class UnlabelledPool:
     def guesses(
         self, vectors: np.ndarray, labels: np.ndarray, balancing: float
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Return a class for each of its rows and how sure that is, from `vectors` with `labels`."""
+        """Return a pseudo-label and its confidence for each row, learned from `vectors` with `labels`."""
         unit = np.asarray(unit_rows((vectors - self.centre) @ self.axes))
         known = unit_rows(
             unit + self.smooth[nearest(unit, np.asarray(unit_rows(self.rows)), NEIGHBOURS)].mean(axis=1)
         )
         regression, examples = _regression(), (known, labels, np.ones(len(labels)))
         for _ in range(ROUNDS):
-            chances = own = softmax(2 * _logits(_fitted(regression, *examples), self.smooth), axis=1)
+            probabilities = unsmoothed = softmax(
+                2 * _logits(_fitted(regression, *examples), self.smooth), axis=1
+            )
             for _ in range(2):
-                chances = (own + self.graph @ chances) / 2
-            sizes = chances.mean(axis=0) ** (1 - balancing)
+                probabilities = (unsmoothed + self.graph @ probabilities) / 2
+            sizes = probabilities.mean(axis=0) ** (1 - balancing)
             for _ in range(10):
-                chances *= sizes / chances.mean(axis=0).clip(1e-12)
-                chances /= chances.sum(axis=1, keepdims=True)
-            found = regression.classes_[chances.argmax(axis=1)], chances.max(axis=1)
-            examples = _with_guesses(known, labels, self.smooth, *found)
-        return found
+                probabilities *= sizes / probabilities.mean(axis=0).clip(1e-12)
+                probabilities /= probabilities.sum(axis=1, keepdims=True)
+            guessed = regression.classes_[probabilities.argmax(axis=1)], probabilities.max(axis=1)
+            examples = _with_guesses(known, labels, self.smooth, *guessed)
+        return guessed
 
     def teach(
         self, vectors: np.ndarray, labels: np.ndarray, classes: int, balancing: float
@@ -93,10 +96,8 @@ class UnlabelledPool:
         )
         fitted = _fitted(_regression(), *examples)
         offsets = _logits(fitted, np.zeros((1, self.axes.shape[1]), np.float32))[0]
-        weight, bias = (
-            np.zeros((len(self.centre), classes), np.float32),
-            np.full(classes, -np.inf, np.float32),
-        )
+        weight = np.zeros((len(self.centre), classes), np.float32)
+        bias = np.full(classes, -np.inf, np.float32)
         weight[:, fitted.classes_] = _logits(fitted, self.axes) - offsets
         bias[fitted.classes_] = offsets - self.centre @ weight[:, fitted.classes_]
         return LinearClassifier(weight, bias, several=False)
@@ -111,21 +112,24 @@ def fit_few(examples: Examples, names: Examples | None, pool: UnlabelledPool | N
     return pool.teach(vectors, labels.indices, labels.shape[1], balancing)
 
 
-def together(examples: Examples, more: Examples | None) -> Examples:
-    if more is None:
+def together(examples: Examples, extra: Examples | None) -> Examples:
+    """Return `examples` followed by the `extra` ones, if there are any."""
+    if extra is None:
         return examples
-    return stacked([examples[0], more[0]]), stacked([examples[1], more[1]])
+    return stacked([examples[0], extra[0]]), stacked([examples[1], extra[1]])
 
 
 def _with_guesses(
-    known: Any, labels: np.ndarray, rows: np.ndarray, guessed: np.ndarray, sureness: np.ndarray
+    known: Any, labels: np.ndarray, rows: np.ndarray, guessed: np.ndarray, confidence: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """All guesses together weigh as much as the labels do, or as five a class if those are fewer."""
+    """Return the vectors, labels and weights of the `known` rows and of a sample of the guessed ones.
+
+    All guesses together weigh as much as the labels do, or as five a class if those are fewer.
+    """
     classes = len(np.unique(labels))
     used = np.random.default_rng(0).permutation(len(rows))[: POOL_PER_CLASS * max(classes, 50)]
-    weights = (
-        sureness[used] ** 2 / np.square(sureness[used]).sum() * min(max(len(labels), 5 * classes), len(used))
-    )
+    total_weight = min(max(len(labels), 5 * classes), len(used))
+    weights = confidence[used] ** 2 / np.square(confidence[used]).sum() * total_weight
     return (
         np.vstack([known, rows[used]]),
         np.append(labels, guessed[used]),

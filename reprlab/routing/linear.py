@@ -73,7 +73,7 @@ def fit_classifier(
 def fit_folds(
     folds: Sequence[Examples], strengths: Sequence[float], held_out: Sequence[Examples]
 ) -> tuple[list[LinearClassifier], float]:
-    """Like `fit_classifier` for each of several `folds`, at the strength that is best on all `held_out`."""
+    """Fit a classifier to each of `folds`, at the one strength that scores best on all `held_out`."""
     grid, problems = sorted(strengths), [_Problem(*fold) for fold in folds]
     gold, scores = vstack([labels for _, labels in held_out], "csr"), dict[float, float]()
     strongest = STRONGEST_OF_MANY if isinstance(problems[0].solver, ManyClasses) else STRONGEST
@@ -81,7 +81,7 @@ def fit_folds(
         strength = grid.pop(0)
         fitted = [problem.solve(strength) for problem in problems]
         predicted = [predict(vectors) for predict, (vectors, _) in zip(fitted, held_out, strict=True)]
-        scores[strength] = _merit(gold, vstack(predicted, "csr"), problems[0].several)
+        scores[strength] = _selection_score(gold, vstack(predicted, "csr"), problems[0].several)
         if strength == max(scores, key=lambda tried: (scores[tried], -abs(np.log(tried / USUAL)))):
             best = fitted, strength
         if grid or len(strengths) == 1:
@@ -93,8 +93,11 @@ def fit_folds(
     return best
 
 
-def _merit(gold: csr_array, predicted: csr_array, several: bool) -> float:
-    """With `several` labels, macro F1 alone would buy a few rare tags with many wrong ones on other rows."""
+def _selection_score(gold: csr_array, predicted: csr_array, several: bool) -> float:
+    """Return the score that chooses a strength: macro F1, plus accuracy if rows have `several` labels.
+
+    With `several` labels, macro F1 alone would buy a few rare tags with many wrong ones on other rows.
+    """
     return float(f1_macro(gold, predicted) + several * accuracy_per_example(gold, predicted).mean())
 
 

@@ -11,7 +11,7 @@ from reprlab.models.derived.base import fit_standard_form, standard_form
 from reprlab.progress import progress
 from reprlab.routing.probe import RoutingModel
 
-# The picks are spread over this many times as many of the least sure texts.
+# The picks are spread over this many times as many of the least confident texts.
 POOL = 5
 WIDTH = 128
 CAREFUL_CENTRES, ROUNDS, STEPS = 1000, 5, 4
@@ -35,21 +35,24 @@ def suggest(model: Model, texts: list[str], count: int, seed: int = 0) -> pd.Dat
     items, table = model.view_inputs([texts[place] for place in places]), pd.DataFrame(index=places)
     if not len(places):
         return table
-    vectors, doubt = model.document_vectors(items), np.ones(len(places))
+    vectors, uncertainty = model.document_vectors(items), np.ones(len(places))
     if isinstance(model, RoutingModel):
         task = model.router.tasks[0]
-        chances = model.router.probabilities(vectors)[task.column]
-        ranked = np.sort(np.pad(chances, ((0, 0), (1, 0))), axis=1)
-        doubt = (
-            1 - 2 * np.abs(chances - 0.5).min(axis=1) if task.several else 1 - ranked[:, -1] + ranked[:, -2]
-        )
-        table["guess"] = np.array(task.classes, object)[chances.argmax(axis=1)]
+        probabilities = model.router.probabilities(vectors)[task.column]
+        ranked = np.sort(np.pad(probabilities, ((0, 0), (1, 0))), axis=1)
+        if task.several:
+            uncertainty = 1 - 2 * np.abs(probabilities - 0.5).min(axis=1)
+        else:
+            uncertainty = 1 - ranked[:, -1] + ranked[:, -2]
+        table["guess"] = np.array(task.classes, object)[probabilities.argmax(axis=1)]
         table["confidence"] = ranked[:, -1].astype(float).round(4)
-    pool = np.argsort(-doubt, kind="stable")[: POOL * count if isinstance(model, RoutingModel) else None]
+    pool = np.argsort(-uncertainty, kind="stable")[
+        : POOL * count if isinstance(model, RoutingModel) else None
+    ]
     if count >= len(places):
         return table.iloc[pool].assign(stands_for=1)
     rows = standard_form(vectors[pool], fit_standard_form(vectors[pool], seed, WIDTH))
-    clusters, closeness = _clusters(rows, doubt[pool] + 1e-6, count, seed)
+    clusters, closeness = _clusters(rows, uncertainty[pool] + 1e-6, count, seed)
     order = np.lexsort([-closeness, clusters])
     _, firsts_of_clusters, sizes = np.unique(clusters[order], return_index=True, return_counts=True)
     picks = order[firsts_of_clusters]

@@ -23,25 +23,26 @@ FEWEST_POOL = 100
 class TrainingRows:
     """The rows of a `split` with their `vectors` from a `parent`, for one `task`.
 
-    Only the first `taught` rows decide whether labels are few, and serve as unlabelled text.
+    Only the first `train_size` rows decide whether labels are few, and serve as unlabelled text.
     """
 
-    def __init__(self, parent: Model, task: LabelTask, split: Split, vectors: Any, taught: int) -> None:
+    def __init__(self, parent: Model, task: LabelTask, split: Split, vectors: Any, train_size: int) -> None:
         self.parent, self.task, self.vectors = parent, task, vectors
         labels = split.labels(task.column)
         # Classes that only held-out rows have come last.
         self.classes = task.classes + sorted(set(chain(*labels)) - set(task.classes))
         self.labels, has_label = indicator(labels, self.classes), np.array(list(map(bool, labels)), bool)
-        self.labelled, self.unlabelled = np.flatnonzero(has_label), np.flatnonzero(~has_label[:taught])
+        self.labelled, self.unlabelled = np.flatnonzero(has_label), np.flatnonzero(~has_label[:train_size])
         self.described = split.classes if task.column == split.label_columns[0] else {}
-        self.are_few = few_labels.are_few(self.labels[:taught][:, : len(task.classes)])
+        self.are_few = few_labels.are_few(self.labels[:train_size][:, : len(task.classes)])
 
     def at(self, rows: np.ndarray) -> Examples:
+        """Return the vectors and the labels of these `rows`."""
         return self.vectors[rows], self.labels[rows]
 
     @cached_property
     def names(self) -> Examples | None:
-        """The classes' names and descriptions as examples, if the parent can read any."""
+        """Return the classes' names and descriptions as examples, if the parent can read any."""
         if not isinstance(self.parent, EncodesNewText) or self.parent.schema.kind != "text":
             return None
         examples = few_labels.name_examples(self.task.classes, self.described)
@@ -52,6 +53,7 @@ class TrainingRows:
 
     @cached_property
     def pool(self) -> few_labels.UnlabelledPool | None:
+        """Return the unlabelled rows for self-training, or None if it does not apply."""
         is_usable = self.are_few and not issparse(self.vectors) and len(self.unlabelled) >= FEWEST_POOL
         return (
             few_labels.UnlabelledPool(self.vectors[self.unlabelled])

@@ -35,6 +35,8 @@ VIEW_TERMS, VIEW_PASSAGES = 20_000, 50_000
 
 
 class HybridOptions(Options):
+    """The parts of `hybrid`, and how their scores are joined."""
+
     # A name on the hub, a folder, or `none`. `auto` is a granite encoder that suits the corpus's language.
     # It may also be the options of sentence_encoder, such as {encoder: NAME, max_tokens: 128}.
     encoder: Annotated[EncoderName | SentenceOptions, Field(union_mode="left_to_right")] = "auto"
@@ -143,8 +145,8 @@ class Hybrid(Model):
         ranker, scores = Ranker(self, documents), []
         for query, pool in zip(queries, ranker.pools(queries, 10), strict=True):
             orders = (pool.ranked(rule[self._used], rule[-1])[0][:10] for rule in rules)
-            found = (ranker.index.owners[order].tolist() for order in orders)
-            scores.append([ranking_quality(places, answers[query].grades)[0] for places in found])
+            rankings = (ranker.index.owners[order].tolist() for order in orders)
+            scores.append([ranking_quality(places, answers[query].grades)[0] for places in rankings])
         rule, selection = bagged_choice(rules, {"relevance": np.array(scores).T}, rng)
         self.metadata["rule"] = rule.round(3).tolist()
         self.metadata["selection"] = selection
@@ -155,10 +157,11 @@ class Hybrid(Model):
 
     @property
     def _used(self) -> list[int]:
-        """The places in a rule of the parts that it has."""
+        """Return the places in a rule of the parts that it has."""
         return [place for place, name in enumerate(("words", "encoder", "view")) if name in self.parts]
 
     def search_recipe(self) -> SearchRecipe:
+        """Return the parts, their weights and the smoothing with which the model ranks passages."""
         words, rule = self.parts["words"], np.array(self.metadata["rule"])
         views: list[Any] = [self.parts["encoder"]] if "encoder" in self.parts else []
         views += [_OnStems(self.parts["view"], words)] if "view" in self.parts else []

@@ -73,32 +73,24 @@ class Index:
         import pandas as pd
 
         asked = Queries.read(queries, self.model.schema.columns)
-        columns = [
-            *[QUERY_ID] * (asked.ids is not None),
-            *HIT_COLUMNS,
-            *map(_free_name, self.documents.columns),
-        ]
+        id_column = [] if asked.ids is None else [QUERY_ID]
+        columns = [*id_column, *HIT_COLUMNS, *map(_free_name, self.documents.columns)]
         return pd.DataFrame(self.hits(asked, n, where), columns=columns)
 
     def hits(self, queries: Any, n: int = 10, where: Mapping[str, Any] | None = None) -> list[dict[str, Any]]:
-        """Like `search`, as a list of rows."""
+        """Return the hits of `search` as a list of dicts."""
         if n < 1:
             raise InputError(f"n: ask for at least one hit, not {n}.")
         asked, documents = Queries.read(queries, self.model.schema.columns), self.documents
-        found = self.ranker.search(asked.texts, n, self.matching(where) if where else None)
-        return [
-            ({QUERY_ID: asked.ids[number]} if asked.ids else {})
-            | dict(
-                zip(
-                    HIT_COLUMNS,
-                    (query, rank, documents.ids[row], score, passage, documents.texts[row]),
-                    strict=True,
-                )
-            )
-            | {_free_name(name): cell for name, cell in documents.cells[row].items()}
-            for number, (query, hits) in enumerate(zip(asked.texts, found, strict=True))
-            for rank, (row, score, passage) in enumerate(hits, 1)
-        ]
+        hits_by_query = self.ranker.search(asked.texts, n, self.matching(where) if where else None)
+        records: list[dict[str, Any]] = []
+        for number, (query, hits) in enumerate(zip(asked.texts, hits_by_query, strict=True)):
+            query_id = {QUERY_ID: asked.ids[number]} if asked.ids else {}
+            for rank, (row, score, passage) in enumerate(hits, 1):
+                values = (query, rank, documents.ids[row], score, passage, documents.texts[row])
+                cells = {_free_name(name): cell for name, cell in documents.cells[row].items()}
+                records.append(query_id | dict(zip(HIT_COLUMNS, values, strict=True)) | cells)
+        return records
 
     def _hold(self, documents: Documents, identity: str | None = None) -> None:
         documents = documents.distinct()
@@ -153,7 +145,7 @@ def _items(cell: Any, separator: str | None) -> Any:
 
 
 def _values(cell: Any) -> set[str]:
-    """Case and spacing do not count, and a list has each of its items."""
+    """Return the values of a cell or of its items, in a form in which case and spacing do not count."""
     items = cell if isinstance(cell, list | tuple | set) else [cell]
     texts = (cell_text(str(item) if isinstance(item, dict | list | bytes) else item, "") for item in items)
     return {" ".join(normalise(text).split()).removesuffix(" 00:00:00") for text in texts}

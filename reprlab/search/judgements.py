@@ -15,8 +15,8 @@ SHORT_TEXT = 20
 
 
 @dataclass(frozen=True)
-class Answers:
-    """What is known of one query."""
+class QueryJudgements:
+    """The documents that answer one query."""
 
     # Its first row in its split.
     row: int
@@ -31,15 +31,15 @@ def as_written(split: Split) -> Split:
     )
 
 
-def answers_of(split: Split, documents: list[str]) -> dict[str, Answers]:
+def answers_of(split: Split, documents: list[str]) -> dict[str, QueryJudgements]:
     """Return each query of a `split` that has an answer. `documents` holds all its texts."""
-    places, found = {text: place for place, text in enumerate(documents)}, dict[str, Answers]()
+    places, by_query = {text: place for place, text in enumerate(documents)}, dict[str, QueryJudgements]()
     for row, (query, text, grade) in enumerate(
         zip(split.extra("query"), split.texts, split.extra("grade"), strict=True)
     ):
         if grade > 0:
-            found.setdefault(query, Answers(row, {})).grades[places[text]] = grade
-    return found
+            by_query.setdefault(query, QueryJudgements(row, {})).grades[places[text]] = grade
+    return by_query
 
 
 def made_query(text: str, rng: np.random.Generator, *, title: bool) -> tuple[str, str] | None:
@@ -64,17 +64,16 @@ def made_query(text: str, rng: np.random.Generator, *, title: bool) -> tuple[str
         return sentence[: words[:LONGEST_QUERY][-1].end()], rest
     asked = rng.permutation(len(words))[: min(-(-len(words) // 2), LONGEST_QUERY // 3)]
     lost = set(asked[: len(asked) // 2].tolist())
-    kept = " ".join(word[0] for place, word in enumerate(words) if place not in lost)
-    return " ".join(words[place][0] for place in sorted(asked)), text.replace(sentence, kept)
+    shortened = " ".join(word[0] for place, word in enumerate(words) if place not in lost)
+    return " ".join(words[place][0] for place in sorted(asked)), text.replace(sentence, shortened)
 
 
 def _keywords(text: str, rng: np.random.Generator) -> tuple[str, str] | None:
-    """The query is up to ten words other than stop words, and the text loses a quarter of those."""
+    """Return a query of up to ten words other than stop words, and the text without a quarter of those."""
     words = WORD.findall(text)
-    telling = [place for place, word in enumerate(words) if not FOR_TOPICS.issuperset(unicode_words(word))]
-    if len(asked := rng.permutation(telling)[: LONGEST_QUERY // 3]) < 2:
+    content = [place for place, word in enumerate(words) if not FOR_TOPICS.issuperset(unicode_words(word))]
+    if len(asked := rng.permutation(content)[: LONGEST_QUERY // 3]) < 2:
         return None
     lost = set(asked[: len(asked) // 4].tolist())
-    return " ".join(words[n] for n in sorted(asked)), " ".join(
-        w for n, w in enumerate(words) if n not in lost
-    )
+    query = " ".join(words[place] for place in sorted(asked))
+    return query, " ".join(word for place, word in enumerate(words) if place not in lost)

@@ -55,7 +55,7 @@ def read_query(typed: str, wording: Wording, inflected: Callable[[str], np.ndarr
 
     text = _RULED_OUT.sub(rule_out, typed)
     has_others = _has_words(_PHRASE.sub("", text))
-    needed = [found for found in map(wording.holders, _PHRASE.findall(text)) if found.any() or not has_others]
+    needed = [mask for mask in map(wording.holders, _PHRASE.findall(text)) if mask.any() or not has_others]
     if not conditions and not needed:
         return Query(typed)
     return Query(" ".join(text.split()), np.logical_and.reduce([*conditions, *needed]), bool(needed))

@@ -45,6 +45,7 @@ class SearchRecipe:
 
     @classmethod
     def of(cls, model: Model) -> "SearchRecipe":
+        """Return the recipe that a `model` gives, or else one whose only part is the model."""
         if hasattr(model.require(Searches), "search_recipe"):
             return model.search_recipe()  # type: ignore[attr-defined]
         return (
@@ -69,7 +70,7 @@ def query_vectors(view: Any, texts: list[str]) -> Any:
 class PassageIndex:
     """The passages of `texts` as the parts of a `recipe` see them.
 
-    A text is read as its owner sees it. If the `schema` cuts something from it, it is also read without that,
+    A text is read as the user sees it. If the `schema` cuts something from it, it is also read without that,
     so that a footer neither blurs the message nor is lost.
 
     With an `identity`, which is a hash of the model, the arrays are cached for the next search.
@@ -80,8 +81,8 @@ class PassageIndex:
     ) -> None:
         self.recipe, self.schema, self.texts = recipe, schema, texts
         key = ["index", INDEX_VERSION, identity, texts]
-        if identity and (kept := cache.file_of(key)):
-            self.arrays = load_file(kept)
+        if identity and (cached := cache.file_of(key)):
+            self.arrays = load_file(cached)
         else:
             self.arrays = self._built()
             if identity:
@@ -94,12 +95,14 @@ class PassageIndex:
         return without_markup(self.texts[number]) if self.schema.reads_html else self.texts[number]
 
     def passage(self, place: int) -> str:
+        """Return the text of the passage at `place`."""
         (start, end), owner = self.arrays["spans"][place], self.owners[place]
         is_cleaned = self.arrays["is_cleaned"][place]
         return (self.schema.cleaned(self.texts[owner]) if is_cleaned else self.visible(owner))[start:end]
 
     @cached_property
     def passages(self) -> list[str]:
+        """Return the text of every passage."""
         readings = lru_cache(maxsize=1)(self._readings)  # a text's passages follow each other
         columns = (self.arrays[name].tolist() for name in ("owners", "is_cleaned", "spans"))
         return [
@@ -109,7 +112,7 @@ class PassageIndex:
 
     @cached_property
     def visible_passages(self) -> list[str]:
-        """Like `passages`, with a blank for each that is cleaned, which is quicker and lacks no word."""
+        """Return the `passages`, with a blank for each cleaned one, which is quicker and lacks no word."""
         visible = lru_cache(maxsize=1)(self.visible)
         columns = (self.arrays[name].tolist() for name in ("owners", "is_cleaned", "spans"))
         return [
@@ -119,12 +122,13 @@ class PassageIndex:
 
     @cached_property
     def dense(self) -> InvertedFile | None:
-        """The views' unit vectors, side by side."""
+        """Return the views' unit vectors, side by side."""
         names = [field.name for field in fields(InvertedFile)]
         return InvertedFile(*(self.arrays[name] for name in names)) if "rows" in self.arrays else None
 
     @cached_property
     def terms(self) -> dict[str, int]:
+        """Return each term's row in the sparse scores."""
         return {term: row for row, term in enumerate(json.loads(self.arrays["terms"].tobytes()))}
 
     def sparse_scores(self, rows: Any, weights: Any) -> np.ndarray:

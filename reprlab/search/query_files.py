@@ -39,9 +39,9 @@ class Queries(NamedTuple):
             return cls(as_texts(source))
         rows = _documents(os.fspath(source) if isinstance(source, os.PathLike) else source, columns, keys)
         names = {column_key(name): name for name in rows.columns}
-        found = [names[key] for key in map(column_key, (*ID_COLUMNS, *id_columns)) if key in names]
-        if found:
-            return cls(rows.texts, [cell_text(cells.get(found[0]), "The queries") for cells in rows.cells])
+        id_names = [names[key] for key in map(column_key, (*ID_COLUMNS, *id_columns)) if key in names]
+        if id_names:
+            return cls(rows.texts, [cell_text(cells.get(id_names[0]), "The queries") for cells in rows.cells])
         return cls(rows.texts, None if all(rows.is_numbered) else rows.ids)
 
 

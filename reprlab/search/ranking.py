@@ -68,8 +68,8 @@ class Candidates:
 class Ranker:
     """Ranks `texts`, as they were written, by a `model`. `identity` is as for `PassageIndex`.
 
-    `marks` gives for each text what else may hold a code, such as its columns. `ids` has the id that its
-    owner gave it, or a blank.
+    `marks` gives for each text what else may hold a code, such as its columns. `ids` has the id that the
+    user gave it, or a blank.
     """
 
     def __init__(
@@ -86,12 +86,12 @@ class Ranker:
     def search(self, queries: Sequence[str], n: int, among: np.ndarray | None = None) -> Iterator[list[Hit]]:
         """Yield each query's first `n` hits, among the texts where `among` is true."""
         for pool in self.pools(queries, n, among):
-            found, scores = (
+            passages, scores = (
                 array[:n].tolist() for array in pool.ranked(self.recipe.weights, self.recipe.smoothing)
             )
             yield [
                 Hit(int(self.index.owners[place]), score, self.index.passage(place))
-                for place, score in zip(found, scores, strict=True)
+                for place, score in zip(passages, scores, strict=True)
             ]
 
     def pools(self, queries: Sequence[str], n: int, among: np.ndarray | None = None) -> Iterator[Candidates]:
@@ -102,14 +102,16 @@ class Ranker:
             typed = queries[start : start + BLOCK_QUERIES]
             block = [read_query(query, self._wording, self._inflected) for query in typed]
             texts = [query.text for query in block]
-            vectors = [unit_rows(query_vectors(view, list(map(_unshouted, texts)))) for view in views]
-            for row, (query, listed) in enumerate(zip(block, self._listed(texts, vectors), strict=False)):
+            vectors = [unit_rows(query_vectors(view, list(map(_without_all_caps, texts)))) for view in views]
+            for row, (query, sparse) in enumerate(
+                zip(block, self._sparse_scores(texts, vectors), strict=False)
+            ):
                 dense = [rows[row] for rows in vectors] if self.index.dense else []
                 conditions = [chosen for chosen in (among, query.among) if chosen is not None]
                 allowed = np.logical_and.reduce(conditions)[owners] if conditions else None
-                yield self._pool(query, listed, dense, max(n, RIVALS), allowed)
+                yield self._pool(query, sparse, dense, max(n, RIVALS), allowed)
 
-    def _listed(self, queries: list[str], vectors: list[Any]) -> Iterator[np.ndarray | None]:
+    def _sparse_scores(self, queries: list[str], vectors: list[Any]) -> Iterator[np.ndarray | None]:
         """Yield every passage's score by the words or by a sparse view, if the model has either."""
         words, index = self.recipe.words, self.index
         if not len(index.owners):
@@ -131,14 +133,14 @@ class Ranker:
 
     def _inflected(self, word: str) -> np.ndarray:
         """Return whether each text holds the stem of `word`, if the model has stems."""
-        found, index = np.zeros(len(self.index.texts), bool), self.index
+        holds, index = np.zeros(len(self.index.texts), bool), self.index
         if (
             "terms" in index.arrays
             and len(terms := self.recipe.words.terms(word)) == 1
             and terms[0] in index.terms
         ):
-            found[index.owners[index.sparse_scores([index.terms[terms[0]]], [1]) > 0]] = True
-        return found
+            holds[index.owners[index.sparse_scores([index.terms[terms[0]]], [1]) > 0]] = True
+        return holds
 
     def _unknown_held(self, query: str) -> np.ndarray:
         """Return how many words each passage holds of those in `query` that the model does not know."""
@@ -157,80 +159,80 @@ class Ranker:
         return places
 
     def _pool(
-        self, query: Query, listed: Any, dense: list[np.ndarray], count: int, allowed: np.ndarray | None
+        self, query: Query, sparse: Any, dense: list[np.ndarray], count: int, allowed: np.ndarray | None
     ) -> Candidates:
         index, named = self.index, self._named_by(query.text)
         coded = np.union1d(named, self._holding_a_code(query.text))
         unknown, is_known = self._unknown_held(query.text), self.model.knows_a_word_of(query.text)
         if not is_known:  # the words are then all that there is to go by
-            listed, dense = unknown, []
-        scales, offsets = self._standardising(listed, dense)
+            sparse, dense = unknown, []
+        scales, offsets = self._standardising(sparse, dense)
         is_exact = allowed is not None or self.recipe.by_rank
-        found, totals = self._candidates(listed, dense, scales, coded, None if is_exact else count)
-        if len(found) < len(index.owners) and len(np.unique(index.owners[found])) < count:
-            found, totals = self._candidates(listed, dense, scales, coded, None)
+        candidates, totals = self._candidates(sparse, dense, scales, coded, None if is_exact else count)
+        if len(candidates) < len(index.owners) and len(np.unique(index.owners[candidates])) < count:
+            candidates, totals = self._candidates(sparse, dense, scales, coded, None)
         if self.recipe.by_rank:
-            ranks = np.argsort(np.argsort(-self._scores(listed, dense, found)[0], axis=0), axis=0)
+            ranks = np.argsort(np.argsort(-self._scores(sparse, dense, candidates)[0], axis=0), axis=0)
             reciprocals = 1 / (RANK_OFFSET + 1 + ranks)
             totals = reciprocals @ self.recipe.weights
         if len(coded):
-            totals = totals + 1e4 * np.isin(found, coded) + 1e4 * np.isin(found, named)
-        usable = np.arange(len(found)) if allowed is None else np.flatnonzero(allowed[found])
-        chosen = usable[self._best_of_each(found[usable], totals[usable], count)]
-        passages = found[chosen]
-        scores, rows = self._scores(listed, dense, passages)
+            totals = totals + 1e4 * np.isin(candidates, coded) + 1e4 * np.isin(candidates, named)
+        usable = np.arange(len(candidates)) if allowed is None else np.flatnonzero(allowed[candidates])
+        chosen = usable[self._best_of_each(candidates[usable], totals[usable], count)]
+        passages = candidates[chosen]
+        scores, rows = self._scores(sparse, dense, passages)
         parts = reciprocals[chosen] if self.recipe.by_rank else (scores - offsets) * scales
         neighbours = self._neighbours(rows[:RIVALS]) if dense and self.recipe.words else None
         is_related = self._in_texts_of(unknown, passages) | query.has_phrase
         if is_known:
-            is_related |= self._related(query.text, passages, scores, listed, dense)
+            is_related |= self._related(query.text, passages, scores, sparse, dense)
         precedence = np.isin(passages, coded).astype(int) + np.isin(passages, named)
         return Candidates(passages, parts, is_related, precedence, neighbours)
 
-    def _standardising(self, listed: Any, dense: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    def _standardising(self, sparse: Any, dense: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
         """Return for each part one over the spread of its scores, and their mean. A lone part is left be."""
         if not (dense and self.recipe.words):
             return np.ones(len(self.recipe.weights)), np.zeros(len(self.recipe.weights))
         arrays = self.index.arrays
-        means = [listed.mean(), *(arrays[f"mean{n}"] @ vector for n, vector in enumerate(dense))]
+        means = [sparse.mean(), *(arrays[f"mean{n}"] @ vector for n, vector in enumerate(dense))]
         variances = np.array(
-            [listed.var(), *(vector @ arrays[f"covariance{n}"] @ vector for n, vector in enumerate(dense))]
+            [sparse.var(), *(vector @ arrays[f"covariance{n}"] @ vector for n, vector in enumerate(dense))]
         )
         return (variances > 1e-12) / np.sqrt(variances.clip(1e-12)), np.array(means)
 
     def _candidates(
-        self, listed: Any, dense: list[np.ndarray], scales: np.ndarray, coded: np.ndarray, count: int | None
+        self, sparse: Any, dense: list[np.ndarray], scales: np.ndarray, coded: np.ndarray, count: int | None
     ) -> tuple[np.ndarray, np.ndarray]:
         """Return the passages that may be among the best `count`, or all, and their joined scores."""
         weights, vectors = (self.recipe.weights * scales).astype(np.float32), self.index.dense
         if vectors is None or not dense:
-            return np.arange(len(listed)), listed
+            return np.arange(len(sparse)), sparse
         joined = np.concatenate([weight * vector for weight, vector in zip(weights[1:], dense, strict=True)])
-        found, totals = vectors.near(joined, 4 * count if count else len(vectors.rows))
-        if len(found) < len(vectors.rows):  # the lists that were read may miss what the words find
-            more = coded if listed is None else np.union1d(coded, largest(listed, 2 * (count or 0)))
-            more = more[~np.isin(more, found, kind="table")]
-            found, totals = np.append(found, more), np.append(totals, vectors.at(more) @ joined)
-        return found, totals if listed is None else totals + weights[0] * listed[found]
+        candidates, totals = vectors.near(joined, 4 * count if count else len(vectors.rows))
+        if len(candidates) < len(vectors.rows):  # the lists that were read may miss what the words find
+            missed = coded if sparse is None else np.union1d(coded, largest(sparse, 2 * (count or 0)))
+            missed = missed[~np.isin(missed, candidates, kind="table")]
+            candidates, totals = np.append(candidates, missed), np.append(totals, vectors.at(missed) @ joined)
+        return candidates, totals if sparse is None else totals + weights[0] * sparse[candidates]
 
-    def _best_of_each(self, found: np.ndarray, totals: np.ndarray, count: int) -> np.ndarray:
-        """Return the places in `found` of the best passage of each of the best `count` documents."""
+    def _best_of_each(self, candidates: np.ndarray, totals: np.ndarray, count: int) -> np.ndarray:
+        """Return the places in `candidates` of the best passage of each of the best `count` documents."""
         depth = 2 * count
         while True:
             # All that tie with the last are taken, so that the order of the file decides nothing.
-            least = np.partition(totals, -depth)[-depth] if depth < len(totals) else -np.inf
-            top = np.flatnonzero(totals >= least)
-            top = top[np.lexsort([self.index.lots[self.index.owners[found[top]]], -totals[top]])]
-            firsts = np.sort(np.unique(self.index.owners[found[top]], return_index=True)[1])
-            if len(firsts) >= count or len(top) == len(found):
+            threshold = np.partition(totals, -depth)[-depth] if depth < len(totals) else -np.inf
+            top = np.flatnonzero(totals >= threshold)
+            top = top[np.lexsort([self.index.lots[self.index.owners[candidates[top]]], -totals[top]])]
+            firsts = np.sort(np.unique(self.index.owners[candidates[top]], return_index=True)[1])
+            if len(firsts) >= count or len(top) == len(candidates):
                 return top[firsts[:count]]
             depth *= 4
 
-    def _scores(self, listed: Any, dense: list[np.ndarray], passages: np.ndarray) -> tuple[np.ndarray, Any]:
+    def _scores(self, sparse: Any, dense: list[np.ndarray], passages: np.ndarray) -> tuple[np.ndarray, Any]:
         """Return each part's score for these `passages`, and their dense vectors."""
         scores = np.zeros((len(passages), len(self.recipe.weights)))
-        if listed is not None:
-            scores[:, 0 if self.recipe.words else 1] = listed[passages]
+        if sparse is not None:
+            scores[:, 0 if self.recipe.words else 1] = sparse[passages]
         rows = self.index.dense.at(passages) if self.index.dense else None
         for number, vector in enumerate(dense):
             start, end = self.index.arrays["view_edges"][number : number + 2]
@@ -248,14 +250,17 @@ class Ranker:
         return others, np.take_along_axis(cosines, others, 1).clip(0)
 
     def _related(
-        self, query: str, passages: np.ndarray, scores: np.ndarray, listed: Any, dense: list[np.ndarray]
+        self, query: str, passages: np.ndarray, scores: np.ndarray, sparse: Any, dense: list[np.ndarray]
     ) -> Any:
-        """A text must share a word with the query, or its passage lie nearer to it than unrelated texts."""
+        """Return whether each of `passages` is related to the `query`.
+
+        A text must share a word with the query, or its passage lie nearer to it than unrelated texts.
+        """
         if not dense:
             return scores.sum(axis=1) > (0 if "data" in self.index.arrays else -np.inf)
         is_related = scores[:, 1] > least_related(self.index.arrays["unrelated"] @ dense[0])
         if self.recipe.words:
-            return is_related | self._in_texts_of(listed, passages)
+            return is_related | self._in_texts_of(sparse, passages)
         asked = _words(query)
         for place in np.flatnonzero(~is_related):
             text = self.index.visible(self.index.owners[passages[place]])
@@ -287,12 +292,12 @@ class Ranker:
 
     def _holding_a_code(self, query: str) -> np.ndarray:
         """Return the passages that hold a code of the query, such as INV-20417, if few documents do."""
-        found = []
+        holders = []
         for code in filter(_CODE.fullmatch, _WORD_WITH_MARKS.findall(normalise(query))):
             whole = re.compile(rf"(?<!\w){re.escape(code)}(?![-/.]?\w)")
             places = [place for place, text in enumerate(self._folded) if code in text and whole.search(text)]
-            found += places if len(set(self.index.owners[places])) <= RIVALS else []
-        return np.array(sorted(set(found)), np.int64)
+            holders += places if len(set(self.index.owners[places])) <= RIVALS else []
+        return np.array(sorted(set(holders)), np.int64)
 
     @cached_property
     def _folded(self) -> list[str]:
@@ -306,8 +311,11 @@ def _id_key(text: str) -> str:
     return (text.lower() if text.isascii() else normalise(text)).strip().strip('"').removeprefix("#")
 
 
-def _unshouted(query: str) -> str:
-    """An encoder that tells case apart finds less for a query in capitals. Two words may be acronyms."""
+def _without_all_caps(query: str) -> str:
+    """Return a `query` in lower case if it is mostly in capitals.
+
+    An encoder that tells case apart finds less for a query in capitals. Two words may be acronyms.
+    """
     is_shouted = len(query.split()) > 2 and sum(map(str.isupper, query)) > 3 * sum(map(str.islower, query))
     return query.lower() if is_shouted else query
 

@@ -19,7 +19,7 @@ def unknown_words(model: Model, query: str) -> list[str]:
 def nearest_words(
     model: Model, like: Sequence[str], unlike: Sequence[str] = (), n: int = 10
 ) -> list[tuple[str, float]]:
-    """The words nearest to the sum of `like` less the sum of `unlike`, leaving those out."""
+    """Return the words nearest to the sum of `like` less the sum of `unlike`, leaving those out."""
     vectors = _unit(model.require(WordVectors).word_vectors())
     added, taken = ([word_id(model, word) for word in words] for words in (like, unlike))
     for word in added + taken:
@@ -31,7 +31,7 @@ def nearest_words(
 
 
 def word_id(model: Model, word: str) -> int:
-    """As typed, or as the model's tokeniser would spell it."""
+    """Return the id of a `word` as it is typed, or else as the model's tokeniser would spell it."""
     ids = model.schema.word_ids
     if word not in ids and len(tokens := model.schema.tokenize(word)) == 1:
         word = tokens[0]

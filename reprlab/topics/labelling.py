@@ -20,10 +20,8 @@ def edited_names(model: Model, source: str, count: int | None, **keys: Any) -> d
 
     Topics with one name are merged. One whose row is gone, or whose name is blank, is dropped.
     """
-    table, topics = (
-        Documents.read(source, text="name", id="topic", **keys),
-        require_readout(model).at(count).topics,
-    )
+    table = Documents.read(source, text="name", id="topic", **keys)
+    topics = require_readout(model).at(count).topics
     names = {}
     for typed, name, cells in zip(table.ids, table.texts, table.cells, strict=True):
         with suppress(ValueError):  # a spreadsheet may write 3 as 3.0
@@ -52,7 +50,6 @@ def labels_by_topic(
     model: Model, texts: Sequence[str], names: dict[int, str], count: int | None
 ) -> pd.DataFrame:
     """Return each text's `label`, `topic` and `strength`. The label is empty for a dropped topic, or none."""
-    found = model.assign(texts, count=count)
-    return pd.DataFrame({"label": [names.get(topic, "") for topic in found["topic"]]}).join(
-        found[["topic", "strength"]]
-    )
+    assigned = model.assign(texts, count=count)
+    labels = [names.get(topic, "") for topic in assigned["topic"]]
+    return pd.DataFrame({"label": labels}).join(assigned[["topic", "strength"]])

@@ -27,10 +27,8 @@ def _read_vectors(model: Model, train: Split) -> Readout | None:
     if len(train) < units.MIN_DOCUMENTS or model.schema.width <= TOP_WORDS:
         return None
     rows = train.sampled_rows(units.MAX_DOCUMENTS, 0)
-    split, read = (
-        train.take(rows),
-        units.read_components if model.traits.topics_from == "components" else units.read_units,
-    )
+    split = train.take(rows)
+    read = units.read_components if model.traits.topics_from == "components" else units.read_units
     readout = read(np.asarray(model.encode_split(split)), split, model.schema)
     for topic in readout.topics if readout else []:
         topic.typical = rows[topic.typical].tolist()

@@ -84,7 +84,7 @@ class Group:
 
     @property
     def name(self) -> str:
-        """Its leading words and phrases, without a second form of the same word."""
+        """Return its leading words and phrases, without a second form of the same word."""
         parts: list[str] = []
         for phrase in self.phrases(wording.TOP_WORDS):
             stems = {word.lower()[:5].rstrip("s") for part in parts for word in part.split()}
@@ -140,6 +140,7 @@ class Readout:
 
     @property
     def most_topics(self) -> int:
+        """Return the largest number of topics that `at` can give."""
         return len(self.directions if self.tree else self.topics)
 
     def at(self, count: int | None) -> Readout:
@@ -151,10 +152,12 @@ class Readout:
         if self.tree:
             topics, owners = self.tree.cut(count)
             return replace(self, topics=topics, owners=owners)
-        kept = np.sort((self.preferred or np.argsort([-t.size for t in self.topics], kind="stable"))[:count])
-        topics, directions = [self.topics[t] for t in kept], self.directions[kept]
+        chosen = np.sort(
+            (self.preferred or np.argsort([-t.size for t in self.topics], kind="stable"))[:count]
+        )
+        topics, directions = [self.topics[t] for t in chosen], self.directions[chosen]
         return replace(
-            self, topics=topics, directions=directions, owners=np.arange(len(kept)), preferred=None
+            self, topics=topics, directions=directions, owners=np.arange(len(chosen)), preferred=None
         )
 
     def strengths(self, model: Model, items: Any) -> np.ndarray:
@@ -179,17 +182,10 @@ class Readout:
                 )
             ids, texts = corpus.train.ids, corpus.train.written
             topics = [topic.quoting(ids, texts) for topic in topics]
-        rows = [
-            (
-                number,
-                t.name,
-                t.size,
-                t.size / total,
-                ", ".join(t.phrases(words)),
-                [text for _, text in t.documents],
-            )
-            for number, t in enumerate(topics)
-        ]
+        rows = []
+        for number, topic in enumerate(topics):
+            phrases, documents = ", ".join(topic.phrases(words)), [text for _, text in topic.documents]
+            rows.append((number, topic.name, topic.size, topic.size / total, phrases, documents))
         return pd.DataFrame(rows, columns=["topic", "name", "size", "share", "words", "documents"])
 
     def assign(self, model: Model, texts: list[str]) -> pd.DataFrame:
@@ -236,10 +232,8 @@ def restore_readout(model: Model, folder: Path) -> None:
     header = read_versioned(folder / "topics.json", "saved model", FORMAT_VERSION)
     arrays = load_file(folder / "topics.safetensors")
     if "nodes.json" in model.attachments:  # format 1 kept the tree's words in the model, and its cut here
-        header["nodes"], arrays["ties"] = (
-            json.loads(model.attachments.pop("nodes.json")),
-            model.arrays.pop("ties"),
-        )
+        header["nodes"] = json.loads(model.attachments.pop("nodes.json"))
+        arrays["ties"] = model.arrays.pop("ties")
         model.arrays["owners"] = arrays["owners"]
     topics, nodes = ([Group(**group) for group in header.get(key, [])] for key in ("topics", "nodes"))
     tree = TopicTree(nodes, model.arrays["merges"], arrays["ties"]) if nodes else None

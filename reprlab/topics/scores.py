@@ -49,6 +49,7 @@ class TopicEvidence:
         self.distinctness = len(set(words)) / (len(lists) * length)
 
     def scores(self) -> dict[str, float]:
+        """Return the metrics that `score_topics` describes."""
         npmi = float(_npmi_sums(self.held, np.ones((1, len(self.held))))[0]) / self.pairs
         covered = float(np.mean(list(map(bool, self.held))))
         return {
@@ -67,7 +68,7 @@ def resampled_quality(held: list[list[int]], scale: np.ndarray, weights: np.ndar
 
 
 def _npmi_sums(held: list[list[int]], weights: np.ndarray) -> np.ndarray:
-    """The NPMI of each two words of one topic, summed. Two that never meet, or are everywhere, score 0."""
+    """Sum the NPMI of each two words of one topic. Two that never meet, or are everywhere, score 0."""
     owners = np.repeat(np.arange(len(held)), list(map(len, held)))
     numbers, columns = np.unique(np.fromiter(chain.from_iterable(held), int), return_inverse=True)
     words = csr_array((np.ones(len(owners)), (columns, owners)), (len(numbers), len(held)))
@@ -108,6 +109,5 @@ def completion_gains(
     overall = (counts.sum(axis=0) + 1) / (counts.sum() + width)
     inside = (counts + overall) / (counts.sum(axis=1, keepdims=True) + 1)
     gains = np.log((inside / overall + 1) / 2)[topics[endings.owners], endings.tokens]
-    return np.bincount(endings.owners, gains, len(endings)) / np.where(
-        endings.lengths, endings.lengths, np.nan
-    )
+    lengths = np.where(endings.lengths, endings.lengths, np.nan)
+    return np.bincount(endings.owners, gains, len(endings)) / lengths

@@ -29,14 +29,15 @@ def by_class(assigned: pd.DataFrame, labels: Sequence) -> pd.DataFrame:
 
 
 def over_time(assigned: pd.DataFrame, times: Sequence, day_first: bool | None = None) -> pd.DataFrame:
-    """Like `by_class`, for up to twelve equal periods of `times`, which are years or dates."""
+    """Return the table of `by_class` for up to twelve equal periods of `times`, which are years or dates."""
     day = 1 / 366
     filled = [row for row, time in enumerate(times) if not is_blank(time)]
     values = np.full(len(times), np.nan)
     values[filled] = parse_times([(times[row], f"Row {row + 1}") for row in filled], day_first)
     span = np.nanmax(values) - np.nanmin(values) if np.isfinite(values).any() else 0
     whole = np.allclose(np.nan_to_num(values), np.nan_to_num(values).round(), rtol=0, atol=day / 2)
-    steps = [1 / 12, 1 / 4] * (not whole) + [size * 10**power for power in range(18) for size in (1, 2, 5)]
+    parts_of_year = [] if whole else [1 / 12, 1 / 4]
+    steps = parts_of_year + [size * 10**power for power in range(18) for size in (1, 2, 5)]
     step = next(size for size in steps if span / size < MAX_PERIODS)
     starts = np.floor(values / step + 1e-9) * step
     names = [

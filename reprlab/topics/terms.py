@@ -17,7 +17,7 @@ from reprlab.data.words import is_unspaced, normalise
 
 _HAN_RUN, _KANA = regex.compile(r"\p{Han}{2,}"), regex.compile(r"[\p{Hiragana}\p{Katakana}]")
 # Two words that meet in this many training documents get half of their NPMI.
-DOUBT = 5
+SHRINKAGE = 5
 
 
 @dataclass(frozen=True)
@@ -36,22 +36,22 @@ class Terms:
             # Its vocabulary holds every pair of characters, and most of those are no words.
             usable &= ~np.array(list(map(is_unspaced, words)))
             cut = Tokenised.from_texts(split.texts, _chinese_words)
-            found = cut.documents.capped("sets").to_sparse(len(cut.words))
-            shared = np.flatnonzero(is_shared(found, split.texts, split.groups))
+            cut_presence = cut.documents.capped("sets").to_sparse(len(cut.words))
+            shared = np.flatnonzero(is_shared(cut_presence, split.texts, split.groups))
             words = [*words, *(cut.words[place] for place in shared)]
             usable = np.append(usable, np.ones(len(shared), bool))
-            presence = hstack([presence, found[:, shared]], "csr")
-        kept = np.flatnonzero(usable if usable.sum() >= 2 else np.ones_like(usable))
-        return cls([words[place] for place in kept], presence[:, kept])
+            presence = hstack([presence, cut_presence[:, shared]], "csr")
+        chosen = np.flatnonzero(usable if usable.sum() >= 2 else np.ones_like(usable))
+        return cls([words[place] for place in chosen], presence[:, chosen])
 
     @cached_property
     def holders(self) -> np.ndarray:
-        """How many documents hold each word."""
+        """Return how many documents hold each word."""
         return self.presence.sum(axis=0)
 
     @cached_property
     def by_word(self) -> csr_array:
-        """The transpose of `presence`."""
+        """Return the transpose of `presence`."""
         return self.presence.T.tocsr()
 
     def ties(self, words: np.ndarray) -> np.ndarray:
@@ -59,11 +59,11 @@ class Terms:
         rows = self.by_word[words]
         together = (rows @ rows.T).toarray()
         # A few meetings are mostly luck, which new documents will not repeat.
-        return document_npmi(together, self.presence.shape[0]) * together / (together + DOUBT)
+        return document_npmi(together, self.presence.shape[0]) * together / (together + SHRINKAGE)
 
 
 def document_npmi(together: np.ndarray, documents: int) -> np.ndarray:
-    """From the counts of `documents` that hold each two words, their NPMI. The diagonal becomes 0."""
+    """Return the NPMI of each two words, from how many of the `documents` hold both. The diagonal is 0."""
     joint = together.astype(np.float64) / max(1, documents)
     with np.errstate(divide="ignore", invalid="ignore"):
         scores = np.log(joint / np.outer(joint.diagonal(), joint.diagonal())) / -np.log(joint)
@@ -77,15 +77,15 @@ def presence_in(texts: Sequence[str], words: Sequence[str], schema: Schema) -> c
     known = set(tokens.words)
     keys = [w if w in known or len(parts := schema.tokenize(w)) != 1 else parts[0] for w in words]
     distinct = list(dict.fromkeys(keys))
-    found = tokens.restrict(distinct).capped("sets").to_sparse(len(distinct))
+    presence = tokens.restrict(distinct).capped("sets").to_sparse(len(distinct))
     if longer := [place for place, key in enumerate(distinct) if " " in key or is_unspaced(key)]:
         spaced = [f" {' '.join(schema.tokenize(text))} {normalise(text)}" for text in texts]
-        found = found.tolil()
+        presence = presence.tolil()
         for place in longer:
             key = distinct[place] if is_unspaced(distinct[place]) else f" {normalise(distinct[place])} "
-            found[[row for row, text in enumerate(spaced) if key in text], place] = 1
+            presence[[row for row, text in enumerate(spaced) if key in text], place] = 1
     places = {key: place for place, key in enumerate(distinct)}
-    return csr_array(found)[:, [places[key] for key in keys]]
+    return csr_array(presence)[:, [places[key] for key in keys]]
 
 
 def _is_chinese(vocabulary: list[str]) -> bool:
@@ -94,7 +94,7 @@ def _is_chinese(vocabulary: list[str]) -> bool:
 
 
 def _chinese_words(text: str) -> list[str]:
-    """Nouns and verbs of two characters or more, by jieba's dictionary."""
+    """Return nouns and verbs of two characters or more, by jieba's dictionary."""
     import rjieba
 
     tagged = (pair for run in _HAN_RUN.findall(normalise(text)) for pair in rjieba.tag(run))

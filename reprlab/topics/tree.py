@@ -18,10 +18,8 @@ def read_tree(model: Any, train: Split) -> Readout:
     terms, ids, texts, leaves = Terms.of(train, model.schema), train.ids, train.texts, cosines.argmax(axis=1)
     cells = (np.ones(len(leaves), np.float32), (leaves, np.arange(len(leaves))))
     counts = list((csr_array(cells, (len(centres), len(leaves))) @ terms.presence).toarray())
-    below, sizes = (
-        [np.array([leaf]) for leaf in range(len(centres))],
-        np.bincount(leaves, minlength=len(centres)),
-    )
+    below = [np.array([leaf]) for leaf in range(len(centres))]
+    sizes = np.bincount(leaves, minlength=len(centres))
     for first, second in merges:
         counts.append(counts[first] + counts[second])
         below.append(np.concatenate([below[first], below[second]]))

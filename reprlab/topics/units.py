@@ -41,10 +41,8 @@ def read_units(vectors: np.ndarray, split: Split, schema: Schema) -> Readout | N
     terms, centre = Terms.of(split, schema), unit_rows(vectors).mean(axis=0)
     rows = centred(vectors, centre)
     live = np.flatnonzero(np.asarray(unit_rows(vectors)).std(axis=0) > 1e-5)
-    ends, count = (
-        np.hstack([rows[:, live], -rows[:, live]]).T,
-        max(FEWEST_EXCITED, int(EXCITED_SHARE * len(rows))),
-    )
+    ends = np.hstack([rows[:, live], -rows[:, live]]).T
+    count = max(FEWEST_EXCITED, int(EXCITED_SHARE * len(rows)))
     if not len(live):
         return None
     directions = _directions(np.argpartition(-ends, count, axis=1)[:, :count], rows)

@@ -40,10 +40,10 @@ def coherent_order(ties: np.ndarray, repeats: np.ndarray) -> np.ndarray:
     """
     kept, dropped = list(range(len(ties))), list[int]()
     # The words that mark the group most must stay, or a tight corner of it would stand for the whole.
-    head_start = ANCHOR_BONUS / (1 + np.arange(len(ties)) / 2) - REPEAT_PENALTY * repeats
+    bonus = ANCHOR_BONUS / (1 + np.arange(len(ties)) / 2) - REPEAT_PENALTY * repeats
     while len(kept) > TOP_WORDS:
-        merit = ties[np.ix_(kept, kept)].sum(axis=1) / (len(kept) - 1) + head_start[kept]
-        dropped.append(kept.pop(len(kept) - 1 - int(merit[::-1].argmin())))
+        scores = ties[np.ix_(kept, kept)].sum(axis=1) / (len(kept) - 1) + bonus[kept]
+        dropped.append(kept.pop(len(kept) - 1 - int(scores[::-1].argmin())))
     return np.array(kept + dropped[::-1], int)
 
 
@@ -72,13 +72,13 @@ def usage(
                 word = spelled[place]  # a capital that only opens the text says nothing
                 spellings[key][word.lower() if not place and word.istitle() else word] += 1
         adjacent.append([pair for pair in pairwise(keys) if pair[0] in wanted and pair[1] in wanted])
-    usual = {key: found.most_common(1)[0][0] for key, found in spellings.items()}
+    usual = {key: counts.most_common(1)[0][0] for key, counts in spellings.items()}
     phrases = [
         pair
         for pair, count in Counter(chain.from_iterable(adjacent)).most_common()
         if pair[0] != pair[1] and count >= max(3, 0.5 * min(spellings[word].total() for word in pair))
     ]
-    held = Packed.from_lists([n for n, pair in enumerate(phrases) if pair in found] for found in adjacent)
+    held = Packed.from_lists([n for n, pair in enumerate(phrases) if pair in pairs] for pairs in adjacent)
     shared = compress(phrases, is_shared(held.to_sparse(len(phrases)), texts, groups))
     return {key: word for key, word in usual.items() if word != key}, list(map(list, shared))
 

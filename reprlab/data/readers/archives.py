@@ -35,10 +35,12 @@ Member = tuple[str, int, Callable[[], Any]]
 
 
 def is_archive(path: Path) -> bool:
+    """Return whether `path` is a file whose name is that of a zip, a wheel or a tar."""
     return path.is_file() and path.name.lower().endswith(_ZIPS + _TARS)
 
 
 def check_expansion(file: Input, size: int) -> None:
+    """Raise InputError if `size` bytes are more than `file` may expand to."""
     limit = min(MAX_BYTES, max(ALWAYS_ALLOWED_BYTES, MAX_EXPANSION * file.path.stat().st_size))
     if size > limit:
         raise InputError(
@@ -49,7 +51,7 @@ def check_expansion(file: Input, size: int) -> None:
 
 
 def decompressed(file: Input, scratch: Path) -> Input:
-    """The file itself, or its decompressed copy below `scratch`."""
+    """Return the file itself, or its decompressed copy below `scratch`."""
     opener = DECOMPRESSORS.get(file.path.suffix.lower())
     if opener is None or file.path.is_dir():
         return file
@@ -60,7 +62,7 @@ def decompressed(file: Input, scratch: Path) -> Input:
 
 
 def unpacked(file: Input, scratch: Path) -> Input:
-    """An archive as a folder below `scratch`; anything else decompressed."""
+    """Unpack an archive into a folder below `scratch`, or decompress any other file, and return that."""
     if not is_archive(file.path):
         return decompressed(file, scratch)
     folder = Path(tempfile.mkdtemp(dir=scratch))
@@ -72,6 +74,7 @@ def unpacked(file: Input, scratch: Path) -> Input:
 
 
 def extract_member(archive: Path, member: str, folder: Path) -> Path:
+    """Extract one `member` of an `archive` into `folder`, and return its path."""
     file = Input(archive, archive.name)
     with _members(file) as members:
         openers = {name: open_member for name, _, open_member in members}
@@ -85,7 +88,7 @@ def extract_member(archive: Path, member: str, folder: Path) -> Path:
 
 @contextmanager
 def _members(file: Input) -> Iterator[list[Member]]:
-    """The archive's files. All are checked before any is written."""
+    """Yield the list of an archive's files. All are checked before any is written."""
     is_zip = file.path.name.lower().endswith(_ZIPS)
     with _explaining(file), zipfile.ZipFile(file.path) if is_zip else tarfile.open(file.path) as archive:
         members, total = [], 0

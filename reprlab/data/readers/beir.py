@@ -37,7 +37,7 @@ def read_beir(folder: Input) -> Iterator[Document]:
 
 
 def _texts(folder: Input, name: str) -> dict[str, str]:
-    """Each text by its id. If any has a title, that is the first field of all."""
+    """Return each text by its id. If any has a title, that is the first field of all."""
     file, rows = folder.below(folder.path / name), {}
     for number, row in read_json_lines(file, Wanted(("_id", "text"), ("title",))):
         where = f"{file}, row {number}"

@@ -9,6 +9,7 @@ from reprlab.errors import InputError
 
 
 def parse_score(value: Any, where: str) -> float:
+    """Return the number in a cell of scores, or raise InputError."""
     text = cell_text(value, where)
     if (number := as_number(text)) is None:
         raise InputError(f"{where}: the score {text!r:.40} is not a number, such as 3.5.")
@@ -16,7 +17,7 @@ def parse_score(value: Any, where: str) -> float:
 
 
 def parse_grade(value: Any, where: str) -> float:
-    """Grades below 0 mean, as 0 does, that the document is no answer."""
+    """Return the number in a cell of grades. One below 0 becomes 0: the document is no answer."""
     text = cell_text(value, where)
     if (number := as_number(text)) is None:
         raise InputError(f"{where}: the grade {text!r:.40} is not a number, such as 0, 1 or 2.")
@@ -24,12 +25,12 @@ def parse_grade(value: Any, where: str) -> float:
 
 
 def group_name(text: str) -> str:
-    """One spelling for a value of the `group` column, such as a mail address."""
+    """Return one spelling for a value of the `group` column, such as a mail address."""
     return " ".join(normalise(text).split())
 
 
 def time_slice(time: float, step: float) -> float:
-    """The start of the slice of length `step` that holds `time`."""
+    """Return the start of the slice of length `step` that holds `time`."""
     return round(math.floor(time / step + 1e-9) * step, 9)
 
 

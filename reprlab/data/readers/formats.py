@@ -38,6 +38,8 @@ _FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)")
 
 @dataclass(slots=True)
 class Document:
+    """One document as a reader finds it. `where` names its place in error messages."""
+
     where: str
     text: Any
     labels: dict[str, Any] = field(default_factory=dict)
@@ -53,29 +55,27 @@ class Document:
     origin: tuple[Input, Format, dict[str, Any], int] | None = None
 
     def id_in(self, split: str, number: int) -> str:
-        """The user's id, or else its number in the file of that split."""
+        """Return the user's id, or else its number in the file of that split."""
         return cell_text(self.id, self.where) or (str(number) if split == WHOLE else f"{split}-{number}")
 
 
 def format_of(file: Input, options: CorpusOptions) -> Format:
+    """Return the format of a `file`: the one in `options`, or else the one that its name tells."""
     if options.format:
         return options.format
     if file.path.is_dir():
         return "folders"
-    found = SUFFIXES.get(file.path.suffix.lower())
-    if found is None:
+    by_suffix = SUFFIXES.get(file.path.suffix.lower())
+    if by_suffix is None:
         raise InputError(
             f"{file}: the name does not tell the format. Use one of {', '.join(SUFFIXES)}, or set `format`."
         )
     # Spreadsheets export tables as .txt too, and only a table has columns to name.
-    return (
-        "csv"
-        if found == "lines"
-        and (options.label or options.extras or options.title or options.group or options.text != "text")
-        and not (options.label_file and options.header)
-        and not _is_fasttext(file)
-        else found
+    names_columns = (
+        options.label or options.extras or options.title or options.group or options.text != "text"
     )
+    may_be_table = by_suffix == "lines" and names_columns and not (options.label_file and options.header)
+    return "csv" if may_be_table and not _is_fasttext(file) else by_suffix
 
 
 def read_documents(
@@ -109,7 +109,7 @@ def _is_fasttext(file: Input) -> bool:
 
 
 def _read_fasttext(file: Input) -> Iterator[Document]:
-    """Any word that begins with `__label__` is a label."""
+    """Yield a document for each line. Any word that begins with `__label__` is a label."""
     for number, line in enumerate(file.lines(), 1):
         yield Document(
             f"{file}, line {number}", _FASTTEXT_LABEL.sub("", line), {LABEL: _FASTTEXT_LABEL.findall(line)}
@@ -117,7 +117,10 @@ def _read_fasttext(file: Input) -> Iterator[Document]:
 
 
 def _refuse_table(file: Input) -> None:
-    """Read as lines, a table's labels would become words of its texts, and flatter every score."""
+    """Raise InputError if a file of lines looks like a table.
+
+    Read as lines, a table's labels would become words of its texts, and flatter every score.
+    """
     lines = [line.strip() for line in islice(filter(str.strip, file.lines()), 200)]
     tabs = Counter(line.count("\t") for line in lines if "\t" in line)
     if len(lines) > 1 and max(tabs.values(), default=0) >= 0.9 * len(lines):
@@ -151,18 +154,8 @@ def _read_table(file: Input, kind: Format, options: CorpusOptions, whole_rows: b
             else None
         )
         group = cell_text(row.get(options.group or ""), where)
-        yield Document(
-            where,
-            text,
-            labels,
-            row.get(id_column),
-            split,
-            second,
-            extras,
-            cells,
-            group,
-            (file, kind, wanted.layout, number),
-        )
+        origin = (file, kind, wanted.layout, number)
+        yield Document(where, text, labels, row.get(id_column), split, second, extras, cells, group, origin)
 
 
 def _label_cells(row: dict[str, Any], name: str) -> Any:
@@ -172,6 +165,7 @@ def _label_cells(row: dict[str, Any], name: str) -> Any:
 
 
 def table_records(file: Input, kind: Format, wanted: Wanted, options: CorpusOptions) -> Iterator[Record]:
+    """Yield the number and the `wanted` cells of each row of a table in the format `kind`."""
     if kind == "jsonl":
         return tables.read_json_lines(file, wanted)
     if kind == "parquet":
@@ -184,7 +178,7 @@ def table_records(file: Input, kind: Format, wanted: Wanted, options: CorpusOpti
 
 
 def _read_folders(folder: Input) -> Iterator[Document]:
-    """A file is a document, and the folder that it lies in is its class."""
+    """Yield a document for each file. The folder that it lies in is its class."""
     files = [(path, path.relative_to(folder.path)) for path in visible_files(folder.path)]
     has_classes = any(len(relative.parts) > 1 for _, relative in files)
     for path, relative in files:
@@ -202,7 +196,7 @@ def _read_folders(folder: Input) -> Iterator[Document]:
 
 
 def _read_docnade(file: Input, vocabulary: list[str] | None) -> Iterator[Document]:
-    """`label,text` or `label,ids`, with no header. Several labels are joined by colons."""
+    """Read rows of `label,text` or `label,ids`, with no header. Several labels are joined by colons."""
     for number, cells in delimited.split_lines(file, ","):
         where = f"{file}, row {number}"
         if all(map(is_blank, cells)):
@@ -223,7 +217,7 @@ def _read_docnade(file: Input, vocabulary: list[str] | None) -> Iterator[Documen
 
 
 def _read_octis(file: Input) -> Iterator[Document]:
-    """Text, split and label between tabs, with no header. The last two are optional."""
+    """Read text, split and label between tabs, with no header. The last two are optional."""
     for number, line in enumerate(file.lines(), 1):
         text, *rest = line.rstrip("\n").split("\t")
         if len(rest) > 2:
@@ -236,7 +230,7 @@ def _read_octis(file: Input) -> Iterator[Document]:
 
 
 def _read_trees(file: Input, options: CorpusOptions) -> Iterator[Document]:
-    """A tree per line. Its leaves are the text, and its root's label is the label."""
+    """Read a tree from each line. Its leaves are the text, and its root's label is the label."""
     for number, line in enumerate(file.lines(), 1):
         if line.strip():
             where = f"{file}, line {number}"
@@ -248,4 +242,5 @@ def _read_trees(file: Input, options: CorpusOptions) -> Iterator[Document]:
 
 
 def has_known_suffix(path: Path) -> bool:
+    """Return whether any suffix of `path` names a format."""
     return any(suffix.lower() in SUFFIXES for suffix in path.suffixes)

@@ -50,15 +50,17 @@ def under_header(
 
 
 def _find_header(filled: Iterator[GridRow], wanted: Wanted, name: str) -> GridRow:
-    """If no early row has the wanted columns, the fullest one, so that the error can list its names."""
+    """Return the first early row that has the wanted columns.
+
+    If none has, return the fullest one, so that the error can list its names.
+    """
     above = []
     for row in islice(filled, HEADER_SEARCH_ROWS):
         if wanted.all_in(row[1]):
             return row
         above.append(row)
-    if late := next(
-        (number for number, cells in islice(filled, 100 * HEADER_SEARCH_ROWS) if wanted.all_in(cells)), 0
-    ):
+    further = islice(filled, 100 * HEADER_SEARCH_ROWS)
+    if late := next((number for number, cells in further if wanted.all_in(cells)), 0):
         raise InputError(
             f"{name}: the header is on row {late}, past the limit of {HEADER_SEARCH_ROWS} "
             "filled rows above it. "

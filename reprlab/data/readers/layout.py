@@ -70,7 +70,10 @@ def read_source(
 
 
 def _add(rows: Rows, document: Document, id_: str, split: str, options: CorpusOptions) -> None:
-    """A pair becomes two neighbouring documents, so that any model can learn from both."""
+    """Add a document to `rows`, with its extra columns.
+
+    A pair becomes two neighbouring documents, so that any model can learn from both.
+    """
     where, extras = document.where, document.extras
     if set(extras) != set(options.extras) or (options.group and document.group is None):
         raise InputError(f"{where}: group, score, time and query are columns, and this source has none.")
@@ -91,8 +94,8 @@ def _add(rows: Rows, document: Document, id_: str, split: str, options: CorpusOp
     if "query" in extras:
         check_size(extras["query"], where)
         extras["grade"] = parse_grade(extras["grade"], where) if extras["query"] else 0.0
-    for own_id, text in texts.items():
-        rows.add(where, own_id, split, text, document.labels)
+    for text_id, text in texts.items():
+        rows.add(where, text_id, split, text, document.labels)
         for name, value in extras.items():
             rows.columns[name].append(value)
 
@@ -100,7 +103,7 @@ def _add(rows: Rows, document: Document, id_: str, split: str, options: CorpusOp
 def source_documents(
     options: CorpusOptions, inputs: Mapping[str, Input], rows: Rows, whole_rows: bool = False
 ) -> Iterator[tuple[str, int, Document]]:
-    """Each document, after its file's split (or WHOLE) and its number in that file."""
+    """Yield each document, after its file's split (or WHOLE) and its number in that file."""
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         for key in options.source:
@@ -149,7 +152,7 @@ def _descend(source: Input, options: CorpusOptions, *, keep_class: bool) -> Inpu
 
 
 def _parts(source: Input, split: str, options: CorpusOptions, rows: Rows) -> dict[str, Input]:
-    """The files, or folders of class folders, that hold each split."""
+    """Return the files, or folders of class folders, that hold each split."""
     if not source.path.is_dir():
         return {split: source}
     if options.format == "octis":
@@ -187,7 +190,7 @@ def _parts(source: Input, split: str, options: CorpusOptions, rows: Rows) -> dic
 
 
 def _by_split(source: Input, children: list[Input], options: CorpusOptions) -> dict[str, Input]:
-    """The children that are named after splits; none unless `train` is among them."""
+    """Return the children that are named after splits, or none unless `train` is among them."""
     if options.format == "folders":  # then a file is a document, whatever it is called
         children = [child for child in children if child.path.is_dir()]
     named = [(name, child) for child in children if (name := _split_in_name(child.path))]
@@ -210,10 +213,13 @@ def _by_split(source: Input, children: list[Input], options: CorpusOptions) -> d
 
 
 def _split_in_name(path: Path) -> str | None:
-    """`dev.tsv`, `SICK_train.txt` and `20news-test/` name splits; a class `test results/` does not."""
+    """Return the one split that the name of `path` holds, or None.
+
+    `dev.tsv`, `SICK_train.txt` and `20news-test/` name splits; a class `test results/` does not.
+    """
     words = re.split(r"[^a-z]+", path.name.lower()) if path.is_file() else path.name.lower().split("-")[-1:]
-    found = {SPLIT_NAMES[word] for word in words if word in SPLIT_NAMES}
-    return found.pop() if len(found) == 1 else None
+    splits = {SPLIT_NAMES[word] for word in words if word in SPLIT_NAMES}
+    return splits.pop() if len(splits) == 1 else None
 
 
 def _docnade_vocabulary(source: Input, options: CorpusOptions, inputs: Mapping[str, Input]) -> list[str]:

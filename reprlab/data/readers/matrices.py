@@ -19,6 +19,7 @@ _NUMBER = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*")
 
 
 def read_idx(file: Input) -> np.ndarray:
+    """Return the array in an IDX file, as MNIST uses."""
     with file.path.open("rb") as stream:
         magic = stream.read(4)
         if len(magic) < 4 or magic[:2] != b"\0\0" or magic[2] not in _IDX_TYPES or not 1 <= magic[3] <= 3:
@@ -31,6 +32,7 @@ def read_idx(file: Input) -> np.ndarray:
 
 
 def read_npy(file: Input) -> np.ndarray:
+    """Return the array in an npy file. Pickled objects are refused."""
     try:
         return np.array(np.lib.format.open_memmap(file.path, mode="r"))
     except ValueError as error:
@@ -38,15 +40,18 @@ def read_npy(file: Input) -> np.ndarray:
 
 
 def read_text(file: Input, separator: str | None, wanted: Wanted) -> tuple[np.ndarray, dict[str, list[str]]]:
-    """The numbers, and the wanted columns, which are no features. A first row of names is a header."""
+    """Return the numbers of a text file, and the wanted columns, which are no features.
+
+    A first row of names is a header.
+    """
     separator = separator or delimited.find_separator(file, "auto")
     cut = delimited.split_lines(file, separator) if separator else enumerate(map(str.split, file.lines()), 1)
     rows = ((number, cells) for number, cells in cut if not all(map(is_blank, cells)))
-    head = list(islice(rows, 1))
-    if not head:
+    first_row = list(islice(rows, 1))
+    if not first_row:
         raise InputError(f"{file} is empty.")
-    names = head[0][1]
-    places = wanted.locate(names, f"{file}, row {head[0][0]}")
+    names = first_row[0][1]
+    places = wanted.locate(names, f"{file}, row {first_row[0][0]}")
     # pandas numbers unnamed columns from 0, and writes its row numbers under a blank name.
     written = [name for name in names if not is_blank(name)]
     numbered = len(written) > 2 and written == list(map(str, range(len(written))))
@@ -56,7 +61,7 @@ def read_text(file: Input, separator: str | None, wanted: Wanted) -> tuple[np.nd
     ]
     numbers = array("f")
     columns: dict[str, list[str]] = {name: [] for name in places}
-    for number, cells in rows if has_header else chain(head, rows):
+    for number, cells in rows if has_header else chain(first_row, rows):
         if len(cells) != len(names):
             raise InputError(f"{file}, row {number} has {len(cells)} fields, but the first has {len(names)}.")
         numbers.extend(_numbers([cells[place] for place in features], f"{file}, row {number}"))

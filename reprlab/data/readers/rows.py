@@ -32,6 +32,8 @@ _FLAGS = re.compile(r"\s*((?:[01]\.?0?|True|False)(\s+|$)){2,}")
 
 @dataclass
 class Rows:
+    """The columns of a corpus while it is read, and notes for its data report."""
+
     label_separator: str | None = None
     label_map: Mapping[str, str | None] = field(default_factory=dict)
     # The classes that the user named, with their descriptions. They belong to the first label column.
@@ -61,11 +63,13 @@ class Rows:
 
     @property
     def label_columns(self) -> tuple[str, ...]:
+        """Return the names of the label columns."""
         return tuple(
             name.removeprefix(LABEL_PREFIX) for name in self.columns if name.startswith(LABEL_PREFIX)
         )
 
     def add(self, where: str, id_: str, split: str, text: Any, labels: Mapping[str, Any]) -> None:
+        """Add a row, or note it as dropped if its text is blank."""
         content = cell_text(text, where)
         check_size(content, where)
         if not content:
@@ -82,6 +86,7 @@ class Rows:
         self.add_labels(where, labels)
 
     def add_labels(self, where: str, labels: Mapping[str, Any]) -> None:
+        """Append a row's cell to each label column."""
         for name, value in (labels or ({"label": None} if self.classes else {})).items():
             typed = _typed_labels(value, self.label_separator, where)
             self.columns[LABEL_PREFIX + name].append(self._label_lists[name].setdefault(typed, list(typed)))
@@ -111,14 +116,20 @@ class Rows:
 
 
 def _are_indicators(lists: Collection[tuple[str, ...]]) -> bool:
-    """Lists of one length that hold only 0 and 1 say which classes a row has, by their places."""
+    """Return whether the label `lists` of a column are indicator vectors.
+
+    Lists of one length that hold only 0 and 1 say which classes a row has, by their places.
+    """
     filled = [typed for typed in lists if typed]
     are_flags = all(flag.lower() in _YES + _NO for typed in filled for flag in typed)
     return are_flags and len(lengths := set(map(len, filled))) == 1 and lengths != {1}
 
 
 def parse_labels(value: Any, separator: str | None, where: str) -> tuple[str, ...]:
-    """Several labels are a list, a list written out as `[a, b]`, or text cut at `separator`."""
+    """Return the distinct labels in a cell.
+
+    Several labels are a list, a list written out as `[a, b]`, or text cut at `separator`.
+    """
     return tuple(dict.fromkeys(_typed_labels(value, separator, where)))
 
 
@@ -161,7 +172,7 @@ def one_spelling(label: Any, where: str) -> str:
 
 
 def _list_items(inside: str, separator: str) -> list[str]:
-    """The items of a list as people, JSON, Python and NumPy (`'a' 'b'`) write it."""
+    """Return the items of a list as people, JSON, Python and NumPy (`'a' 'b'`) write it."""
     items = []
     for quoted, bare in re.findall(rf"\s*+(?:({_QUOTED})|([^{re.escape(separator)}]+))", inside):
         item = bare or quoted[1:-1]

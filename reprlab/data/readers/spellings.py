@@ -33,13 +33,13 @@ class Spellings:
             whole = _WHOLE_NUMBER.fullmatch(label)
             alike[whole[1] if whole and whole[1] in uses else normalise(label)].append(label)
         by_key = {normalise(label): name for label, name in label_map.items()}
-        found = cls({}, [], [])
+        spellings = cls({}, [], [])
         for key, labels in alike.items():
             # One letter cannot be shouted or capitalised, so its case is taken to be part of a code.
             is_code = sum(letter.lower() != letter.upper() for letter in key) == 1 and len(key) <= 4
             usual = key if key in labels and key.lstrip("-").isdecimal() else labels[0]
             for label in labels:
-                found.classes[label] = label_map.get(label, label if is_code else by_key.get(key, usual))
+                spellings.classes[label] = label_map.get(label, label if is_code else by_key.get(key, usual))
             if len(labels) > 1 and not label_map.keys() & set(labels):
-                (found.kept_apart if is_code else found.merged).append(labels)
-        return found
+                (spellings.kept_apart if is_code else spellings.merged).append(labels)
+        return spellings

@@ -25,6 +25,7 @@ class Input:
         return self.name
 
     def below(self, path: Path) -> "Input":
+        """Return the input for a `path` inside this folder."""
         return Input(path, f"{self.name.rstrip('/')}/{path.relative_to(self.path).as_posix()}", self.encoding)
 
     def lines(self) -> Iterator[str]:
@@ -56,5 +57,5 @@ class Input:
 
 
 def read_words(file: Input) -> list[str]:
-    """One word per line."""
+    """Return the words of a file that has one on each line."""
     return [word for line in file.lines() if (word := line.strip())]

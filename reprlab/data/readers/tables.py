@@ -30,17 +30,18 @@ class _Number(str):
 
 def as_stored(cell: Any) -> Any:
     """Return a cell with its JSON numbers as numbers again."""
-    if isinstance(cell, list | dict):
-        return (
-            {k: as_stored(v) for k, v in cell.items()}
-            if isinstance(cell, dict)
-            else list(map(as_stored, cell))
-        )
+    if isinstance(cell, dict):
+        return {key: as_stored(value) for key, value in cell.items()}
+    if isinstance(cell, list):
+        return list(map(as_stored, cell))
     return json.loads(cell) if isinstance(cell, _Number) and len(cell) < 4000 else cell
 
 
 def read_json_lines(file: Input, wanted: Wanted) -> Iterator[Record]:
-    """A row may omit a key, as many writers do for an empty value, but some row must have it."""
+    """Yield the number and the `wanted` cells of each JSON object.
+
+    A row may omit a key, as many writers do for an empty value, but some row must have it.
+    """
     lenient = Wanted((), wanted.required + wanted.optional, wanted.everything)
     wanted.layout["is_array"] = _is_array(file)
     places_by_keys: dict[tuple[str, ...], dict[str, int]] = {}
@@ -64,7 +65,7 @@ def _is_array(file: Input) -> bool:
 
 
 def _json_values(file: Input) -> Iterable[tuple[int, Any]]:
-    """One value per line, or the items of the one array that fills the file."""
+    """Return the numbered values: one for each line, or the items of an array that fills the file."""
     if _is_array(file):
         return enumerate(_parse_json("".join(file.lines()), file, 1), 1)
     lines = enumerate(file.lines(), 1)
@@ -83,6 +84,7 @@ def _parse_json(text: str, file: Input, first_line: int) -> Any:
 
 
 def read_parquet(file: Input, wanted: Wanted) -> Iterator[Record]:
+    """Yield the number and the `wanted` cells of each row of a Parquet file."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -100,6 +102,7 @@ def read_parquet(file: Input, wanted: Wanted) -> Iterator[Record]:
 
 
 def read_workbook(file: Input, wanted: Wanted, sheet: str | None, header: bool = True) -> Iterator[Record]:
+    """Yield the number and the `wanted` cells of each row of `sheet`, or of the sheet that has them."""
     import openpyxl
 
     try:
@@ -151,8 +154,8 @@ def _filled_in(rows: Iterable[tuple], sheet: bytes) -> Iterator[GridRow]:
     spanning: dict[int, tuple[int, Any]] = {}
     for number, values in enumerate(rows, 1):
         cells = list(map(_unescaped, values))
-        own = {column: value for column, (bottom, value) in spanning.items() if bottom >= number}
-        for column, value in (own | fills.pop(number, {})).items() if any(cells) else ():
+        carried = {column: value for column, (bottom, value) in spanning.items() if bottom >= number}
+        for column, value in (carried | fills.pop(number, {})).items() if any(cells) else ():
             cells += [None] * (column - len(cells))
             cells[column - 1] = value
         spanning |= {
@@ -164,7 +167,10 @@ def _filled_in(rows: Iterable[tuple], sheet: bytes) -> Iterator[GridRow]:
 
 
 def _unescaped(cell: Any) -> Any:
-    """Excel stores a carriage return as `_x000D_`, which openpyxl leaves as it is."""
+    """Return a cell with its carriage returns as line feeds.
+
+    Excel stores a carriage return as `_x000D_`, which openpyxl leaves as it is.
+    """
     return cell.replace("_x000D_\n", "\n").replace("_x000D_", "\n") if isinstance(cell, str) else cell
 
 

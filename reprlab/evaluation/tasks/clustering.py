@@ -32,7 +32,7 @@ from reprlab.models.capabilities import Vectors
     ),
 )
 def measure(assessment: Assessment) -> None:
-    """A cluster per training class, fitted on training vectors. Rows with one label are scored."""
+    """Fit a cluster for each training class on the training vectors, and score the rows with one label."""
     for labelled in label_columns(assessment, "clustering"):
         count = len(np.unique(labelled.gold["train"].indices))
         assign = clustering.fit_clusters(assessment.vectors("train"), count, assessment.protocol.seed)

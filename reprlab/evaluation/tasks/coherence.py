@@ -37,7 +37,10 @@ RANDOM_TOPICS = 100
     ),
 )
 def measure(assessment: Assessment) -> None:
-    """The reference text is the training split, so validation and test show the same values."""
+    """Record the coherence and diversity of the topics, and the coherence of random ones.
+
+    The reference text is the training split, so validation and test show the same values.
+    """
     model, protocol = assessment.model, assessment.protocol
     if model.schema.kind != "text":
         return
@@ -61,12 +64,12 @@ def measure(assessment: Assessment) -> None:
     # Where a document is a sorted set of words, standing near each other means nothing.
     whole = int(reference.lengths.max()) if _is_sorted(reference) else None
     npmi, c_v = coherence.npmi(both, reference, whole), coherence.c_v(both, reference, whole)
-    ours, real = len(topics), topics[topics != padding]
+    count, real = len(topics), topics[topics != padding]
     values = {
-        "npmi": npmi[:ours].mean(),
-        "npmi_random": npmi[ours:].mean(),
-        "c_v": c_v[:ours].mean(),
-        "c_v_random": c_v[ours:].mean(),
+        "npmi": npmi[:count].mean(),
+        "npmi_random": npmi[count:].mean(),
+        "c_v": c_v[:count].mean(),
+        "c_v_random": c_v[count:].mean(),
         "topic_diversity": coherence.diversity(real),
         "topic_word_coverage": (reference.word_counts(len(ids))[real] > 0).mean(),
     }
@@ -85,10 +88,8 @@ def measure(assessment: Assessment) -> None:
 
 
 def _is_sorted(documents: Packed) -> bool:
-    """Whether the words of nearly every document ascend by their ids, as in the DocNADE authors' files."""
+    """Return whether nearly every document's words ascend by id, as in the DocNADE authors' files."""
     sample = documents[:1000]
-    return (
-        bool(np.mean(np.diff(sample.tokens)[np.diff(sample.owners) == 0] >= 0) > 0.99)
-        if len(sample.tokens) > len(sample)
-        else False
-    )
+    if len(sample.tokens) <= len(sample):
+        return False
+    return bool(np.mean(np.diff(sample.tokens)[np.diff(sample.owners) == 0] >= 0) > 0.99)

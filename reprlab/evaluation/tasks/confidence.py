@@ -45,26 +45,31 @@ CURVE_POINTS = 50
     ),
 )
 def measure(assessment: Assessment) -> None:
-    """The temperature and the threshold are chosen on validation, so test shows what they really reach."""
+    """Record the calibration error, and the coverage and precision at the threshold for 95%.
+
+    The temperature and the threshold are chosen on validation, so test shows what they really reach.
+    """
     for labelled in label_columns(assessment, "classification"):
         suffix = labelled.suffix
-        if "validation" not in labelled.rows or not (found := _confidences(assessment, labelled)):
+        if "validation" not in labelled.rows or not (confidences := _confidences(assessment, labelled)):
             continue
-        right = {s: assessment.per_example[s][f"accuracy{suffix}"][labelled.rows[s]] for s in found}
-        held = promise.promised(promise.tally(found["validation"], right["validation"]), PRECISION)
-        threshold = np.inf if held is None else held[promise.THRESHOLD]
-        for split, confidence in found.items():
+        correct = {s: assessment.per_example[s][f"accuracy{suffix}"][labelled.rows[s]] for s in confidences}
+        promised = promise.promised(
+            promise.tally(confidences["validation"], correct["validation"]), PRECISION
+        )
+        threshold = np.inf if promised is None else promised[promise.THRESHOLD]
+        for split, confidence in confidences.items():
             rows, answered = labelled.rows[split], confidence >= threshold
             assessment.keep_scores(split, f"confidence{suffix}", rows, confidence)
-            error = calibration.calibration_error(confidence, right[split])
+            error = calibration.calibration_error(confidence, correct[split])
             assessment.metrics[split][f"calibration_gap{suffix}"] = float(error)
             assessment.keep_mean(split, f"coverage_at_95{suffix}", answered.astype(float), rows)
             if answered.any():
                 assessment.keep_mean(
-                    split, f"precision_at_95{suffix}", right[split][answered], rows[answered]
+                    split, f"precision_at_95{suffix}", correct[split][answered], rows[answered]
                 )
-        if not suffix and "test" in found:
-            curve = calibration.precision_curve(found["test"], right["test"])
+        if not suffix and "test" in confidences:
+            curve = calibration.precision_curve(confidences["test"], correct["test"])
             places = np.unique(np.linspace(0, len(curve) - 1, CURVE_POINTS + 1).astype(int)[1:])
             assessment.details["coverage_curve"] = curve[places, 1:].round(4).tolist()
 
@@ -74,8 +79,8 @@ def _confidences(assessment: Assessment, labelled: LabelColumn) -> dict[str, np.
     router = router_under_test(assessment)
     if not router or not (task := next((t for t in router.tasks if t.column == labelled.column), None)):
         return {}
-    found = {}
+    confidences = {}
     for split in labelled.held_out:
         probabilities = router.probabilities(assessment.vectors(split))[task.column][labelled.rows[split]]
-        found[split] = calibration.decide(probabilities, task.several)[1]
-    return found
+        confidences[split] = calibration.decide(probabilities, task.several)[1]
+    return confidences

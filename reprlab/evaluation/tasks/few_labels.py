@@ -33,13 +33,16 @@ METRICS: dict[str, Any] = {f"few_labels_{budget}": _metric(budget) for budget in
 
 @task(needs=Vectors, order=11, **METRICS)
 def measure(assessment: Assessment) -> None:
-    """Every model gets the same three draws, and the classifier that so few labels would give in use."""
+    """Record the accuracy at each budget of labels.
+
+    Every model gets the same three draws, and the classifier that so few labels would give in use.
+    """
     if assessment.model.saw_labels:
         assessment.skipped["few_labels"] = "the model was trained on all the labels"
         return
-    if not assessment.corpus.train.label_columns or not (
-        labelled := next(label_columns(assessment, "few_labels"), None)
-    ):
+    if not assessment.corpus.train.label_columns:
+        return
+    if not (labelled := next(label_columns(assessment, "few_labels"), None)):
         return
     rng, gold = np.random.default_rng(assessment.protocol.seed), labelled.gold
     train = assessment.splits["train"]
@@ -52,20 +55,22 @@ def measure(assessment: Assessment) -> None:
     columns = np.array([places.get(name, -1) for name in training.classes])
     targets = training.labels[training.labelled]
     members = np.split((by_class := targets.tocsc()).indices, by_class.indptr[1:-1])
-    shuffles = [[rng.permutation(own) for own in members] for _ in range(DRAWS)]
+    shuffles = [[rng.permutation(class_rows) for class_rows in members] for _ in range(DRAWS)]
     for budget in BUDGETS:
-        draws = [np.unique(np.concatenate([own[:budget] for own in classes])) for classes in shuffles]
+        draws = [np.unique(np.concatenate([order[:budget] for order in orders])) for orders in shuffles]
         if len(draws[0]) > MAX_ROWS:
             assessment.skipped[f"few_labels_{budget}"] = f"that is more than {MAX_ROWS:,} rows"
             continue
         fitted = [fit_few(training.at(training.labelled[draw]), training.names, None) for draw in draws]
         for split in labelled.held_out:
-            guesses = [columns[own.logits(rows[split]).argmax(axis=1)] for own in fitted]
-            right = np.array([gold[split][np.arange(len(own)), own] * (own >= 0) for own in guesses])
-            assessment.keep_mean(
-                split, f"few_labels_{budget}", right.mean(axis=0, dtype=float), labelled.rows[split]
+            guesses = [columns[classifier.logits(rows[split]).argmax(axis=1)] for classifier in fitted]
+            correct = np.array(
+                [gold[split][np.arange(len(guess)), guess] * (guess >= 0) for guess in guesses]
             )
-            # Intervals add this to the chance in the documents.
+            assessment.keep_mean(
+                split, f"few_labels_{budget}", correct.mean(axis=0, dtype=float), labelled.rows[split]
+            )
+            # Intervals add this to the sampling error of the documents.
             assessment.metrics[split][f"few_labels_{budget}_error"] = float(
-                right.mean(axis=1).std(ddof=1) / DRAWS**0.5
+                correct.mean(axis=1).std(ddof=1) / DRAWS**0.5
             )

@@ -40,7 +40,7 @@ NAMES = ("ndcg_at_10", "recall_at_10", "mrr")
     ),
 )
 def measure(assessment: Assessment) -> None:
-    """Each query's scores are kept at its first row."""
+    """Record nDCG, recall and MRR, if the corpus has queries. A query's scores are kept at its first row."""
     if "query" not in assessment.corpus.train.extras:
         return
     ranker, splits = None, {name: as_written(split) for name, split in assessment.splits.items()}
@@ -50,10 +50,10 @@ def measure(assessment: Assessment) -> None:
             continue
         if ranker is None or len(ranker.index.texts) < len(trial.texts):
             ranker = Ranker(assessment.model, trial.texts)
-        found = list(ranker.search(trial.queries, RIVALS))
+        hits_by_query = list(ranker.search(trial.queries, RIVALS))
         if name == "test":
-            assessment.details["search_hits"] = shown_hits(found)
-        pairs = zip(found, trial.grades, strict=True)
+            assessment.details["search_hits"] = shown_hits(hits_by_query)
+        pairs = zip(hits_by_query, trial.grades, strict=True)
         quality = np.array([ranking_quality([hit.place for hit in hits], grades) for hits, grades in pairs])
         for metric, values in zip(NAMES, quality.T, strict=True):
             assessment.keep_mean(name, metric, values, np.array(trial.rows))

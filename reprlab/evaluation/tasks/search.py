@@ -25,16 +25,16 @@ from reprlab.search.ranking import Ranker
     ),
 )
 def measure(assessment: Assessment) -> None:
-    """A document that gave several queries counts by their mean."""
+    """Record the nDCG of made queries. A document that gave several counts by their mean."""
     if "query" in assessment.corpus.train.extras or assessment.corpus.schema.kind != "text":
         return
     for name in assessment.held_out:
         scores = defaultdict(list)
         for trial in made_trials(assessment.splits, name, assessment.protocol.seed):
-            found = list(Ranker(assessment.model, trial.texts).search(trial.queries, DEPTH))
+            hits_by_query = list(Ranker(assessment.model, trial.texts).search(trial.queries, DEPTH))
             if name == "test":
-                assessment.details.setdefault("search_hits", shown_hits(found))
-            for row, hits, grades in zip(trial.rows, found, trial.grades, strict=True):
+                assessment.details.setdefault("search_hits", shown_hits(hits_by_query))
+            for row, hits, grades in zip(trial.rows, hits_by_query, trial.grades, strict=True):
                 scores[row].append(ranking_quality([hit.place for hit in hits], grades)[0])
         if scores:
             means = np.array([np.mean(rounds) for rounds in scores.values()])

@@ -17,9 +17,11 @@ from reprlab.topics.scores import TopicEvidence, completion_gains, halves, resam
 MAX_COMPLETED, MAX_COUNTED = 1000, 20_000
 
 
-def _metric(title: str, definition: str, headline: bool = False, **more: Any) -> Metric:
-    more.setdefault("limits", SHARE)
-    return Metric(title, headline=headline, definition=definition, compares_within="scored_topics", **more)
+def _metric(title: str, definition: str, headline: bool = False, **settings: Any) -> Metric:
+    settings.setdefault("limits", SHARE)
+    return Metric(
+        title, headline=headline, definition=definition, compares_within="scored_topics", **settings
+    )
 
 
 @task(
@@ -68,38 +70,39 @@ def measure(assessment: Assessment) -> None:
     topics = readout.words(settings.top_words) if readout else topic_words(assessment)[: settings.topic_count]
     assessment.details["scored_topics"] = f"{len(topics)} topics"
     for name, split in assessment.held_out.items():
-        found_words, every = (
-            TopicEvidence(topics, split.texts, model.schema, settings.top_words),
-            np.arange(len(split)),
-        )
-        assessment.metrics[name] |= found_words.scores()
-        assessment.keep_scores(name, "topic_words", every, found_words.held)
-        scale = found_words.distinctness / found_words.pairs
+        evidence = TopicEvidence(topics, split.texts, model.schema, settings.top_words)
+        every = np.arange(len(split))
+        assessment.metrics[name] |= evidence.scores()
+        assessment.keep_scores(name, "topic_words", every, evidence.held)
+        scale = evidence.distinctness / evidence.pairs
         assessment.keep_scores(name, "topic_scale", every, np.full(len(split), scale))
         labels = split.labels()
         if readout and len(rows := np.flatnonzero([len(row) == 1 for row in labels])):
-            found = _topics_of(model, readout, split)[rows]
+            assigned = _topics_of(model, readout, split)[rows]
             classes = np.unique([labels[row][0] for row in rows], return_inverse=True)[1]
-            assessment.keep_scores(name, "topic", rows, found)
+            assessment.keep_scores(name, "topic", rows, assigned)
             assessment.keep_scores(name, "topic_class", rows, classes)
-            assessment.metrics[name]["topic_nmi"] = float(clustering.nmi(found, classes))
+            assessment.metrics[name]["topic_nmi"] = float(clustering.nmi(assigned, classes))
     if readout:
         _complete(assessment, readout)
 
 
 def _complete(assessment: Assessment, readout: Readout) -> None:
-    """This score reads no topic's words, so no way of picking them can flatter it."""
+    """Record how much the topic of each text's first half says of its second half.
+
+    This score reads no topic's words, so no way of picking them can flatter it.
+    """
     model, seed = assessment.model, assessment.protocol.seed
     train = assessment.splits["train"].sample(MAX_COUNTED, seed)
-    known = _topics_of(model, readout, train)
+    train_topics = _topics_of(model, readout, train)
     for name, split in assessment.held_out.items():
         rows, texts = split.sampled_rows(MAX_COMPLETED, seed), split.texts
         starts, ends = map(list, zip(*(halves(texts[row]) for row in rows), strict=True))
-        found = _topics_of(
+        start_topics = _topics_of(
             model, readout, Split(model.schema.prepare(starts), {"id": starts, "text": starts})
         )
         endings: Any = model.schema.prepare(ends)
-        gains = completion_gains(train.documents, known, endings, found, model.schema.width)
+        gains = completion_gains(train.documents, train_topics, endings, start_topics, model.schema.width)
         if (is_scored := np.isfinite(gains)).any():
             assessment.keep_mean(name, "topic_completion", gains[is_scored], rows[is_scored])
 

@@ -37,7 +37,10 @@ def _ratings(title: str) -> Metric:
     ),
 )
 def measure(assessment: Assessment) -> None:
-    """These sets belong to no split, so validation and test show the same values."""
+    """Record the scores on the ratings and the analogies, and how much of each set the words cover.
+
+    These sets belong to no split, so validation and test show the same values.
+    """
     model = assessment.model.require(WordVectors)
     if model.schema.kind != "text":
         return
@@ -73,7 +76,7 @@ def _rows(name: str) -> list[list[str]]:
 
 
 def _answers(vectors: np.ndarray, questions: np.ndarray) -> np.ndarray:
-    """a is to b as c is to the word nearest b - a + c, those three aside."""
+    """Answer "a is to b as c is to what?" with the word nearest b - a + c, those three aside."""
     answers = []
     for block in np.array_split(questions, -(-len(questions) * len(vectors) // BLOCK_CELLS)):
         scores = (vectors[block[:, 1]] - vectors[block[:, 0]] + vectors[block[:, 2]]) @ vectors.T

@@ -83,6 +83,7 @@ class _Factor(_Features):
 
 
 def features_of(rows: np.ndarray | csr_array) -> _Features:
+    """Return `rows` in the form that suits their shape and sparsity."""
     count, width = rows.shape
     if isinstance(rows, np.ndarray):
         is_wide = count < min(width, MAX_ROTATED_WIDTH) and rows.any()
@@ -114,6 +115,7 @@ class SolutionPath:
         self.points: list[tuple[float, np.ndarray]] = []
 
     def add(self, penalty: float, solution: np.ndarray) -> None:
+        """Record the `solution` at this `penalty`."""
         self.points = [*self.points[-1:], (np.log(penalty), solution)]
 
     def start(self, penalty: float, otherwise: np.ndarray) -> np.ndarray:

@@ -30,37 +30,35 @@ def minimise_each(objectives: Objectives, starts: np.ndarray, tolerance: float) 
     Returns:
         The last points, and whether all were done.
     """
-    found, points, which = np.empty_like(starts), starts, np.arange(len(starts))
+    minima, points, which = np.empty_like(starts), starts, np.arange(len(starts))
     (values, gradients), stuck = objectives(points, which), np.zeros(len(starts), bool)
     history: _History = deque(maxlen=MEMORY)
     for _ in range(MAX_STEPS):
         steps = _directions(gradients, history)
         slopes = _dots(steps, gradients)
-        going = ~stuck & (-slopes > (1 if len(history) == MEMORY else 1e-3) * tolerance * values)
-        found[which[~going]] = points[~going]
-        if not going.any():
-            return found, True
-        if not going.all():
+        active = ~stuck & (-slopes > (1 if len(history) == MEMORY else 1e-3) * tolerance * values)
+        minima[which[~active]] = points[~active]
+        if not active.any():
+            return minima, True
+        if not active.all():
             which, points, values, gradients, steps, slopes = (
-                part[going] for part in (which, points, values, gradients, steps, slopes)
+                part[active] for part in (which, points, values, gradients, steps, slopes)
             )
-            history = deque((tuple(part[going] for part in past) for past in history), MEMORY)
-        fresh_values, fresh_gradients = objectives(points + steps, which)
+            history = deque((tuple(part[active] for part in past) for past in history), MEMORY)
+        new_values, new_gradients = objectives(points + steps, which)
         for _ in range(HALVINGS):
-            if not (stuck := ~(fresh_values <= values + 1e-4 * slopes)).any():
+            if not (stuck := ~(new_values <= values + 1e-4 * slopes)).any():
                 break
             steps[stuck] *= 0.5
             slopes[stuck] *= 0.5
-            fresh_values[stuck], fresh_gradients[stuck] = objectives(
-                points[stuck] + steps[stuck], which[stuck]
-            )
+            new_values[stuck], new_gradients[stuck] = objectives(points[stuck] + steps[stuck], which[stuck])
         steps[stuck] = 0  # rounding hides any further gain
-        changes = fresh_gradients - gradients
+        changes = new_gradients - gradients
         curvatures = _dots(steps, changes)
         history.append((steps, changes, np.where(curvatures > 0, curvatures, np.inf)))
-        points, values, gradients = points + steps, fresh_values, fresh_gradients
-    found[which] = points
-    return found, False
+        points, values, gradients = points + steps, new_values, new_gradients
+    minima[which] = points
+    return minima, False
 
 
 def _dots(left: np.ndarray, right: np.ndarray) -> np.ndarray:
@@ -72,7 +70,7 @@ def _column(values: np.ndarray) -> np.ndarray:
 
 
 def _directions(gradients: np.ndarray, history: _History) -> np.ndarray:
-    """A pair whose curvature is infinite has no effect."""
+    """Return the search directions, by the two-loop recursion. A pair of infinite curvature is ignored."""
     directions, shares, scales = -gradients, [], np.ones(len(gradients))
     for steps, changes, curvatures in reversed(history):
         shares.append(_dots(steps, directions) / curvatures)

@@ -70,8 +70,8 @@ class ManyClasses:
             value += float(pull @ solution[:size]) / 2
             return np.array([value]), (gradient * scale)[None]
 
-        found, converged = minimise_each(objective, (self.solution / scale)[None], TOLERANCE)
-        self.solution = found[0] * scale
+        minima, converged = minimise_each(objective, (self.solution / scale)[None], TOLERANCE)
+        self.solution = minima[0] * scale
         values, bias = np.split(self.solution, [size])
         return (
             csr_array((values, self.pattern.indices, self.pattern.indptr), self.pattern.shape),

@@ -28,18 +28,18 @@ class Multinomial:
         # Two classes share one margin, whose weights scikit-learn's C penalises once.
         penalty = (1 + (len(self.solution) == 2)) / (strength * len(self.hits[0]))
         start = self.path.start(penalty, self.solution)
-        chances = self._chances(start)[0]
-        curvatures = (chances * (1 - chances)).mean(axis=1, keepdims=True)
+        probabilities = self._probabilities(start)[0]
+        curvatures = (probabilities * (1 - probabilities)).mean(axis=1, keepdims=True)
         scales = curvature_scales(curvatures, self.features.moments, penalty)
         tolerance = tolerance_for(start.size)
-        found, converged = minimise_each(
+        minima, converged = minimise_each(
             partial(self._objective, scales, penalty), (start / scales).reshape(1, -1), tolerance
         )
-        self.solution = found.reshape(scales.shape) * scales
+        self.solution = minima.reshape(scales.shape) * scales
         self.path.add(penalty, self.solution)
         return self.features.original(self.solution[:, :-1]).T, self.solution[:, -1], converged
 
-    def _chances(self, solution: np.ndarray) -> tuple[np.ndarray, float]:
+    def _probabilities(self, solution: np.ndarray) -> tuple[np.ndarray, float]:
         """Return each class's probability for each row, and the rows' summed loss."""
         logits = self.features.logits(solution[:, :-1])
         logits += solution[:, -1:]
@@ -55,13 +55,12 @@ class Multinomial:
         self, scales: np.ndarray, penalty: float, point: np.ndarray, _: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         solution, count = point.reshape(scales.shape) * scales, len(self.hits[0])
-        (errors, loss), weights = self._chances(solution), solution[:, :-1]
+        (errors, loss), weights = self._probabilities(solution), solution[:, :-1]
         errors[self.hits] -= 1
         errors /= count
         gradient = np.empty_like(solution)
         gradient[:, :-1] = self.features.gradients(errors) + np.float32(penalty) * weights
         gradient[:, -1] = errors.sum(axis=1)
         gradient *= scales
-        return np.array(
-            [loss / count + penalty / 2 * np.vecdot(weights, weights).sum(dtype=float)]
-        ), gradient.reshape(1, -1)
+        value = loss / count + penalty / 2 * np.vecdot(weights, weights).sum(dtype=float)
+        return np.array([value]), gradient.reshape(1, -1)

@@ -47,10 +47,10 @@ class OneVsRest:
             penalties = np.float32(penalty) * self.shares[group]
             scales = self._scales(starts[group], penalties)
             objectives = partial(self._objectives, self.members[group], scales, penalties)
-            found, is_done = minimise_each(
+            minima, is_done = minimise_each(
                 objectives, starts[group] / scales, max(TOLERANCE, tolerance_for(starts.size))
             )
-            self.solution[group], converged = found * scales, converged and is_done
+            self.solution[group], converged = minima * scales, converged and is_done
         self.path.add(penalty, self.solution)
         return self.features.original(self.solution[:, :-1]).T, self.solution[:, -1], converged
 
@@ -87,5 +87,5 @@ class OneVsRest:
 
 
 def _small_odds(logits: np.ndarray) -> np.ndarray:
-    """The odds of the less likely answer. Far lower values would be denormal numbers, and slow."""
+    """Return the odds of the less likely answer. Far lower values would be denormal numbers, and slow."""
     return np.exp(np.maximum(-np.abs(logits), -50))
