@@ -98,6 +98,8 @@ class Commands:
 
 
 def _guard(command: list[str]) -> None:
+    """Run `command`, and kill the whole process group once standard input closes."""
+
     def watch() -> None:
         os.read(0, 1)
         os.killpg(0, signal.SIGKILL)

@@ -32,6 +32,7 @@ STAGES = {
 
 
 def main() -> None:
+    """Run the command line, and exit with its code."""
     if os.name != "posix":
         sys.exit("reprlab's commands need Linux or macOS. On Windows, run them in WSL.")
     environment.prepare()
@@ -44,6 +45,7 @@ def run_here() -> int:
 
 
 def _reporting_errors(action: Callable[[], int]) -> int:
+    """Return the exit code of `action`. An expected error is printed as a message, with no traceback."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a corpus may hold what the locale cannot show
     if HERE.graph.is_file() and os.access(HERE.home, os.W_OK):
@@ -62,7 +64,10 @@ def _reporting_errors(action: Callable[[], int]) -> int:
 
 
 def _run_command() -> int:
-    """A pipeline starts dozens of stages, and an idle rerun should be quick, so both skip the framework."""
+    """Run the command in `sys.argv`.
+
+    A pipeline starts dozens of stages, and an idle rerun should be quick, so both skip Typer.
+    """
     if sys.argv[1:2] == ["stage"]:
         _run_stage(*sys.argv[2:])
     elif sys.argv[1:] == ["repro"]:
@@ -77,6 +82,7 @@ def _run_command() -> int:
 
 
 def _run_stage_warm() -> int:
+    """Run a stage. A heavy one gets its number of threads, and is forked from the warm process."""
     from pipeline.execution import cores, warm
     from stages import costs
 

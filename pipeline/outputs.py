@@ -47,7 +47,7 @@ class Output:
         """
         sources, protected = tuple(sources), dict[Path, str]()
         places = (Path(), path, *sources, model or Path())
-        for workspace in {found.root for found in map(Workspace.around, places) if found}:
+        for workspace in {around.root for around in map(Workspace.around, places) if around}:
             protected |= dict.fromkeys((workspace / name for name in WORKSPACE_PARTS), "part of a workspace")
             protected |= dict.fromkeys(_corpus_files(workspace), "a workspace's corpus")
         protected |= dict.fromkeys((*sources, *filter(None, [model])), "the input")
@@ -75,6 +75,7 @@ class Output:
                 _move_in(file, place)
 
     def _check(self, place: Path) -> None:
+        """Raise InputError if `place` is protected, or has been edited since it was written."""
         folders = place.resolve().parents
         for path, what in self.protected.items():
             # A folder of inputs may well hold the outputs of earlier nights.
@@ -85,7 +86,7 @@ class Output:
 
     @staticmethod
     def _refuse_edited(place: Path) -> None:
-        if place.is_file() and place.stat().st_size and _written(place) and not _is_ours(place):
+        if place.is_file() and place.stat().st_size and _recorded_hashes(place) and not _is_ours(place):
             raise InputError(
                 f"{place} has been edited since reprlab wrote it. Choose another name for the output, "
                 "or move that file away."
@@ -93,7 +94,10 @@ class Output:
 
 
 def _corpus_files(workspace: Path) -> Iterator[Path]:
-    """Any text in params.yaml that names a file counts, so that a mistake in a key protects no less."""
+    """Yield the files and folders that a workspace's params.yaml names.
+
+    Any text that names one counts, so that a mistake in a key protects no less.
+    """
     from ruamel.yaml import YAML, ScalarEvent, YAMLError
 
     with suppress(OSError, ValueError, YAMLError):
@@ -104,47 +108,53 @@ def _corpus_files(workspace: Path) -> Iterator[Path]:
                     yield from [path] if path.exists() else []
 
 
-def _record(place: Path) -> Path:
-    """The file that lists the hashes of what was last written to `place`."""
+def _record_file(place: Path) -> Path:
+    """Return the file that lists the hashes of what was last written to `place`."""
     return cache.shared_folder() / "written" / f"{hash_json(str(place.resolve()))}.json"
 
 
-def _written(place: Path) -> list[str]:
+def _recorded_hashes(place: Path) -> list[str]:
     with suppress(InputError, OSError):
-        return read_json(_record(place))["hashes"]
+        return read_json(_record_file(place))["hashes"]
     return []
 
 
 def _is_ours(place: Path) -> bool:
-    return hash_path(place) in _written(place)
+    return hash_path(place) in _recorded_hashes(place)
 
 
 def _refuse_another_table(place: Path, fresh: Path) -> None:
-    """A table that is not on record may still be an earlier output, but only of the same command."""
+    """Raise InputError if `place` holds an unrecorded table of another kind than `fresh`.
+
+    A table that is not on record may still be an earlier output, but only of the same command.
+    """
     from reprlab.data.writing import SUFFIXES, column_names
 
     is_unknown = place.is_file() and place.stat().st_size and not _is_ours(place)
     if not is_unknown or fresh.suffix.lower() not in SUFFIXES:
         return
     old, new = column_names(place), column_names(fresh)
-    if old != new and not any(
-        own.intersection(old or ()) and own.intersection(new or ()) for own in OUR_COLUMNS
-    ):
+    same_command = any(
+        marks.intersection(old or ()) and marks.intersection(new or ()) for marks in OUR_COLUMNS
+    )
+    if old != new and not same_command:
         raise InputError(f"{place} exists, and holds something else. Choose another name for the output.")
 
 
 def _move_in(fresh: Path, place: Path) -> None:
+    """Move `fresh` to `place`, and record its hash. A file there that is not ours is first copied aside."""
     hashes = [hash_path(fresh)]
     if place.is_file() and place.stat().st_size:
-        if (found := hash_path(place)) in (*hashes, *_written(place)):
-            hashes.append(found)  # it stays ours if this command is killed before the move
+        if (old_hash := hash_path(place)) in (*hashes, *_recorded_hashes(place)):
+            hashes.append(old_hash)  # it stays ours if this command is killed before the move
         else:
             names = (place.with_name(f"{place.stem}.kept{number}{place.suffix}") for number in count(1))
-            kept = shutil.copy2(place, next(name for name in names if not name.exists()))
+            backup = shutil.copy2(place, next(name for name in names if not name.exists()))
             print(
-                plain(f"reprlab has no record of writing {place}, so it is kept as {kept}."), file=sys.stderr
+                plain(f"reprlab has no record of writing {place}, so it is kept as {backup}."),
+                file=sys.stderr,
             )
     with suppress(OSError):  # without a record, the next run keeps a copy
-        write_json(_record(place), {"format_version": FORMAT_VERSION, "hashes": hashes})
+        write_json(_record_file(place), {"format_version": FORMAT_VERSION, "hashes": hashes})
     with replacing(place) as target:
         shutil.move(fresh, target)

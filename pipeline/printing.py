@@ -25,9 +25,8 @@ def print_rows(rows: Iterable[Iterable[Any]]) -> None:
     table = [[plain(" ".join(str(cell).split())) for cell in row] for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*table, strict=True)]
     for row in table:
-        print(
-            "  ".join(c + " " * (width - cell_len(c)) for c, width in zip(row, widths, strict=True)).rstrip()
-        )
+        padded = (cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True))
+        print("  ".join(padded).rstrip())
 
 
 def show_tables(tables: Mapping[str, Any], output: Output | None, as_json: bool = False) -> None:
@@ -45,11 +44,14 @@ def show_tables(tables: Mapping[str, Any], output: Output | None, as_json: bool 
 
 
 def give_back(
-    rows: Any, added: Any, prefix: str, output: Output | None, as_json: bool = False, **more: Any
+    rows: Any, added: Any, prefix: str, output: Output | None, as_json: bool = False, **extra_tables: Any
 ) -> None:
-    """Like `show_tables`, for her `NewRows` with the columns of `added`. `more` tables are only written."""
+    """Like `show_tables`, for the user's `NewRows` with the columns of `added`.
+
+    The `extra_tables` are written to `output`, but never printed.
+    """
     if output:
-        _write(lambda path: rows.write(added, prefix, path, more), output)
+        _write(lambda path: rows.write(added, prefix, path, extra_tables), output)
     else:
         show_tables({"rows": rows.beside(added, prefix)}, None, as_json)
 
@@ -61,11 +63,10 @@ def _write(write: Callable[[Path], list[Path]], output: Output) -> None:
 
 
 def _short(cell: Any) -> str:
-    text = (
-        f"{cell:.3f}"
-        if isinstance(cell, float)
-        else " | ".join(map(str, cell))
-        if isinstance(cell, list)
-        else str("" if cell is None else cell)
-    )
+    if isinstance(cell, float):
+        text = f"{cell:.3f}"
+    elif isinstance(cell, list):
+        text = " | ".join(map(str, cell))
+    else:
+        text = "" if cell is None else str(cell)
     return text if len(text) <= SHOWN_CHARACTERS else text[: SHOWN_CHARACTERS - 1] + "…"

@@ -32,7 +32,7 @@ class Planned:
 
     @property
     def rows_hash(self) -> str:
-        """Equal for two runs on the same rows and splits, however they were tokenised."""
+        """The hash of the rows and splits, which is the same however they were tokenised."""
         return self.recipe.get("rows_hash", self.recipe["data_hash"])
 
     @property

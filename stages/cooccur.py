@@ -10,6 +10,7 @@ from stages.workspace import HERE
 
 
 def run(name: str) -> None:
+    """Write the co-occurrence matrix of the run `name`."""
     plan = read_plan("cooccur", name)
     corpus = Corpus.load(HERE.corpora / plan["corpus"])
     with replacing(HERE.cooccurrence(name)) as path:

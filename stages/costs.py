@@ -53,10 +53,8 @@ def measure_speed(fingerprint: str, encode: Callable[[list[str]], object], texts
     with cache.bypassed():
         encode(ordered[:1])  # loading is no part of it
         while seconds < SPEED_SECONDS / 3 and size <= SPEED_TEXTS // SPEED_RUNS:
-            sample, started = (
-                [text for start in starts for text in ordered[start : start + size]],
-                time.process_time(),
-            )
+            sample = [text for start in starts for text in ordered[start : start + size]]
+            started = time.process_time()
             encode(sample)
             seconds, size = time.process_time() - started, 4 * size
     # A few texts are far longer than any in the sample.

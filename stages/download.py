@@ -14,6 +14,7 @@ from stages.workspace import HERE, copies_in
 
 
 def run(corpus: str) -> None:
+    """Fetch the planned files of a `corpus` into artifacts/raw, without the rows that were forgotten."""
     files = read_json(HERE.plan("download", corpus))
     with replacing(HERE.raw / corpus) as folder, tempfile.TemporaryDirectory() as scratch:
         for key, planned in files.items():

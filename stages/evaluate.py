@@ -26,6 +26,7 @@ FORMAT_VERSION = 2
 
 
 def run(name: str) -> None:
+    """Score the model of the job `name`, and write its results."""
     job, plan = Job(name), read_plan("evaluate")
     origin = read_json(job.lineage)
     if not origin:  # a seed that this run does not take
@@ -78,7 +79,7 @@ def run(name: str) -> None:
 
 
 def _learning_curve(history: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """The validation loss, or the training loss of a model that has none."""
+    """Return the validation loss at each step, or the training loss of a model that has none."""
     key = "validation_loss" if any("validation_loss" in row for row in history) else "train_loss"
     return [
         {"step": step, "phase": row["phase"], "loss": row[key]}

@@ -18,15 +18,16 @@ from stages.workspace import HERE, NO_PARENT, Job
 
 
 def run() -> None:
+    """Check params.yaml, pin its encoders, and write every stage's plan."""
     HERE.check_format()
     planning = _current()
     pins.record(planning["pins"])
     plans = planning["plans"]
     names = [name.partition("/")[2] for name in plans if name.startswith(("train/", "tokenize/"))]
-    if odd := [name for name in names if name[0].isdigit() and "." not in name]:
+    if unreachable := [name for name in names if name[0].isdigit() and "." not in name]:
         print(
             "Warning: `dvc exp run -S` cannot reach "
-            f"{', '.join(odd[:3])}{', ...' * (len(odd) > 3)}, because it "
+            f"{', '.join(unreachable[:3])}{', ...' * (len(unreachable) > 3)}, because it "
             "takes no name that begins with a digit. Rename them, or edit params.yaml instead."
         )
     downloads = (files for name, files in plans.items() if name.startswith("download/"))
@@ -66,6 +67,7 @@ def current_pins() -> pins.Pins:
 
 
 def _remembered() -> dict[str, Any] | None:
+    """Return what `_current` last made, or None if any of its inputs has changed."""
     with suppress(InputError):
         last = cache.recall(["plans", _inputs_hash()])
         if (

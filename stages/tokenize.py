@@ -12,6 +12,7 @@ from stages.workspace import HERE, copies_in
 
 
 def run(name: str) -> None:
+    """Pack the corpus `name` from its raw files, write its recipe, and print its data report."""
     plan = read_plan("tokenize", name)
     options = CorpusOptions.parse(plan["options"], f"corpora.{name}")
     copies = copies_in(HERE.raw / name, options.files)

@@ -11,6 +11,7 @@ from stages.workspace import HERE, Job
 
 
 def run(name: str) -> None:
+    """Copy the trained model of the job `name` to artifacts/models, and add the readout of its topics."""
     read_plan("topics")
     job = Job(name)
     with replacing(job.model) as folder:

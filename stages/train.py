@@ -25,6 +25,7 @@ from stages.workspace import HERE, Job
 
 
 def run(name: str) -> None:
+    """Train the job `name` by its plan, and save the model and its lineage."""
     job, plan = Job(name), read_plan("train", name)
     if not plan:  # a seed that this run does not take; DVC still expects its outputs
         write_json(job.trained / "skipped.json", {})
@@ -33,13 +34,13 @@ def run(name: str) -> None:
     folder = HERE.corpora / plan["corpus"]
     parents = {key: read_json(Job(parent).lineage) for key, parent in plan["parents"].items()}
     origin = lineage.describe(name, plan, hash_path(folder), parents)
-    with _unfinished(origin["fingerprint"]) as unfinished:
-        _train(job, plan, origin, unfinished)
+    with _checkpoint_folder(origin["fingerprint"]) as checkpoints:
+        _train(job, plan, origin, checkpoints)
 
 
 @contextmanager
-def _unfinished(fingerprint: str) -> Iterator[Path]:
-    """The folder for checkpoints.
+def _checkpoint_folder(fingerprint: str) -> Iterator[Path]:
+    """Yield the folder for checkpoints, and remove it once the training has succeeded.
 
     It is named by the fingerprint, so that no other setting can resume from it.
     """
@@ -55,14 +56,14 @@ def _unfinished(fingerprint: str) -> Iterator[Path]:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def _train(job: Job, plan: TrainingPlan, origin: Lineage, unfinished: Path) -> None:
-    resumed = any(unfinished.rglob("phase*"))
+def _train(job: Job, plan: TrainingPlan, origin: Lineage, checkpoints: Path) -> None:
+    resumed = any(checkpoints.rglob("phase*"))
 
-    def note(row: dict[str, Any]) -> None:
-        with (unfinished / "epochs.jsonl").open("a", encoding="utf-8") as file:
+    def log_epoch(row: dict[str, Any]) -> None:
+        with (checkpoints / "epochs.jsonl").open("a", encoding="utf-8") as file:
             file.write(json.dumps(row) + "\n")
 
-    context = Context(plan["seed"], **inputs(job, plan), checkpoints=unfinished, on_epoch=note)
+    context = Context(plan["seed"], **inputs(job, plan), checkpoints=checkpoints, on_epoch=log_epoch)
     registry.find(plan["model"])  # importing it is no part of the cost
     with costs.measured(origin["fingerprint"], resumed=resumed), pinned(plan.get("commits", {})):
         model = fit_in_context(
@@ -74,12 +75,12 @@ def _train(job: Job, plan: TrainingPlan, origin: Lineage, unfinished: Path) -> N
 
 
 def inputs(job: Job, plan: TrainingPlan) -> dict[str, Any]:
-    """What other stages made for it, as keywords of its Context."""
-    found: dict[str, Any] = {
+    """Return what other stages made for a `job`, as keywords of its Context."""
+    keywords: dict[str, Any] = {
         key: load_model(Job(run).trained, trust_code=True) for key, run in plan["parents"].items()
     }
     if plan["cooccurrence"]:
         from scipy.sparse import load_npz
 
-        found["cooccurrence"] = load_npz(HERE.cooccurrence(job.run))
-    return found
+        keywords["cooccurrence"] = load_npz(HERE.cooccurrence(job.run))
+    return keywords

@@ -34,7 +34,7 @@ class Workspace:
     def around(cls, path: Path) -> "Workspace | None":
         """Return the nearest workspace that is or holds `path`."""
         folders = (path.resolve(), *path.resolve().parents)
-        return next((found for found in map(cls, folders) if found.graph.is_file()), None)
+        return next((workspace for workspace in map(cls, folders) if workspace.graph.is_file()), None)
 
     def require(self) -> None:
         """Raise InputError unless the folder is a workspace."""
@@ -47,13 +47,13 @@ class Workspace:
         """Return the format that dvc.yaml states, and refuse one from a later release."""
         text = self.graph.read_text(encoding="utf-8")
         stated = re.search(r"^[^#\n]*\bworkspace_format: *(\d+)", text, re.MULTILINE)
-        found = int(stated[1]) if stated else 1  # the first format stated none
-        if found > WORKSPACE_FORMAT:
+        version = int(stated[1]) if stated else 1  # the first format stated none
+        if version > WORKSPACE_FORMAT:
             raise InputError(
-                f"This workspace is in format {found}, but this release reads up to {WORKSPACE_FORMAT}. "
+                f"This workspace is in format {version}, but this release reads up to {WORKSPACE_FORMAT}. "
                 "Upgrade reprlab."
             )
-        return found
+        return version
 
     @property
     def home(self) -> Path:
@@ -95,6 +95,7 @@ class Workspace:
         return self.state("audits", f"{hash_path(corpus)}.json")
 
     def cooccurrence(self, run: str) -> Path:
+        """Return the file that holds a run's co-occurrence matrix."""
         return self.artifacts / f"cooccurrence/{run}.npz"
 
     def keep_private(self, sources: list[Path]) -> None:

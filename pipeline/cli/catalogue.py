@@ -1,4 +1,4 @@
-"""The `models` command: what there is, and what each takes."""
+"""The `models` command, which lists the models and their options."""
 
 import inspect
 import json
@@ -56,6 +56,7 @@ def models(
 
 
 def abilities(preset: "Preset") -> str:
+    """Return the names of the capabilities that a preset's model has, separated by commas."""
     from reprlab.models import capabilities
 
     return ", ".join(name for name, kind in capabilities.ALL.items() if issubclass(preset.model, kind))

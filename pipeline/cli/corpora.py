@@ -47,7 +47,7 @@ def init(
     layout.check_free(folder)
     outside: dict[str, Path] = {}
     entry: dict[str, Any] = {}
-    others = o.given(validation=validation, test=test)
+    held_out_files = o.given(validation=validation, test=test)
     if len(keys.get("label", [])) == 1:
         keys["label"] = keys["label"][0]
     keys |= o.given(label_file=label_file, query=query)
@@ -58,11 +58,11 @@ def init(
             # A folder for the weeks to come. git keeps no empty one.
             if not place.suffix and not place.exists():
                 write_text(place / layout.PLACEHOLDER, "")
-        entry = {"source": {"train": corpus, **others} if others else corpus, **keys}
+        entry = {"source": {"train": corpus, **held_out_files} if held_out_files else corpus, **keys}
         outside = layout.outside_files(folder, entry)
-        params = _field(folder, corpus, entry, encoder, outside if copy else {})
-    elif keys or others:
-        raise InputError(f"--{next(iter(keys | others)).replace('_', '-')} needs --corpus.")
+        params = _scout_corpus(folder, corpus, entry, encoder, outside if copy else {})
+    elif keys or held_out_files:
+        raise InputError(f"--{next(iter(keys | held_out_files)).replace('_', '-')} needs --corpus.")
     else:
         params = layout.study_params(study) if study else layout.shipped("params.yaml").read_text("utf-8")
     layout.create(folder, params, use_git=git)
@@ -79,7 +79,9 @@ def init(
     print(f"  cd {shlex.quote(str(folder))}\n  reprlab repro")
 
 
-def _field(folder: Path, source: str, entry: dict[str, Any], encoder: str, copies: dict[str, Path]) -> str:
+def _scout_corpus(
+    folder: Path, source: str, entry: dict[str, Any], encoder: str, copies: dict[str, Path]
+) -> str:
     """Report on the corpus, and return the text of a params.yaml that suits it."""
     from pipeline.workspace import layout, scouting, starter
     from reprlab.data import report
@@ -140,10 +142,11 @@ def inspect(
     if as_json:
         print_json(reports[source] if source else reports)
     else:
-        print("\n\n".join(f"{name}\n{report.render(found)}" for name, found in reports.items()))
+        print("\n\n".join(f"{name}\n{report.render(summary)}" for name, summary in reports.items()))
 
 
 def _entries(source: str | None) -> dict[str, dict[str, Any]]:
+    """Return the keys of the corpus or file `source` by its name, or without one, those of every corpus."""
     if source and (Path(source).exists() or not HERE.params.is_file()):
         return {source: {"source": source}}
     from stages.planning.params import parse_corpora, read_yaml

@@ -15,6 +15,8 @@ commands = typer.Typer()
 
 
 class HeldOut(StrEnum):
+    """A split that runs can be compared on."""
+
     validation = "validation"
     test = "test"
 
@@ -41,51 +43,43 @@ def compare(
     for name in metric or []:
         find_metric(name)
     with TemporaryDirectory() as scratch:
-        if (one := find_experiment(first, Path(scratch))) and (
-            other := find_experiment(second, Path(scratch))
-        ):
-            changes = list(experiments.differences(one, other))
-            found = experiments.paired_runs(one, other, metric, split.value)
+        first_experiment = find_experiment(first, Path(scratch))
+        if first_experiment and (second_experiment := find_experiment(second, Path(scratch))):
+            changes = list(experiments.differences(first_experiment, second_experiment))
+            results = experiments.paired_runs(first_experiment, second_experiment, metric, split.value)
         else:
             a, b = (
                 Seeds(find_records(*names, Path(scratch))) for names in ((first, second), (second, first))
             )
-            found = comparison.compare_records(first, a, second, b, metric, split.value)
+            results = comparison.compare_records(first, a, second, b, metric, split.value)
     if output:
         import pandas as pd
 
-        show_tables({"comparison": pd.DataFrame(found)}, place)
+        show_tables({"comparison": pd.DataFrame(results)}, place)
     if as_json:
-        print_json(found if changes is None else {"changes": changes, "runs": found})
+        print_json(results if changes is None else {"changes": changes, "runs": results})
         return
     if changes is not None:
         print(plain("\n".join(changes or ["Their settings and data are the same."])), end="\n\n")
     rows = [(split.value, first, second, "difference", "95% interval", "p", "verdict")]
-    for row in found:
-        ours, theirs, gap, low, high = (
+    for row in results:
+        first_score, second_score, gap, low, high = (
             written(row["metric"], row.get(key)) for key in ("first", "second", "difference", "low", "high")
         )
         p = f"{row['p']:.3f}" if "p" in row else ""
-        rows.append(
-            (
-                f"{row.get('run', '')} {row['metric']}",
-                ours,
-                theirs,
-                gap,
-                low and f"{low} to {high}",
-                p,
-                row["verdict"],
-            )
-        )
+        label, bounds = f"{row.get('run', '')} {row['metric']}", low and f"{low} to {high}"
+        rows.append((label, first_score, second_score, gap, bounds, p, row["verdict"]))
     print_rows(rows)
-    if crossed := [row["metric"] for row in found if "cross_validated" in row]:
-        print(f"Validation is small, so these are cross-validated with training: {', '.join(crossed)}.")
+    if cross_validated := [row["metric"] for row in results if "cross_validated" in row]:
+        print(
+            f"Validation is small, so these are cross-validated with training: {', '.join(cross_validated)}."
+        )
     if changes is not None:
         print(
             "Scores are on the rows that both hold out, and each p is corrected "
             "for the number of runs (Holm)."
         )
-    elif 1 in found[0]["seeds"]:
+    elif 1 in results[0]["seeds"]:
         print("A run with one seed leaves chance in training out of the interval; see extra_seeds.")
 
 

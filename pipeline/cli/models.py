@@ -83,15 +83,15 @@ def neighbours(
     from reprlab.search.words import nearest_words
 
     run = o.open_run(model, "vectors", trust_code)
-    found = nearest_words(run.model, words, minus or (), count)
+    nearest = nearest_words(run.model, words, minus or (), count)
     if output:
         import pandas as pd
 
-        show_tables({"words": pd.DataFrame(found, columns=["word", "cosine"])}, o.table_at(output, run))
+        show_tables({"words": pd.DataFrame(nearest, columns=["word", "cosine"])}, o.table_at(output, run))
     elif as_json:
-        print_json([{"word": word, "cosine": score} for word, score in found])
+        print_json([{"word": word, "cosine": score} for word, score in nearest])
     else:
-        print_rows((f"{score:.3f}", word) for word, score in found)
+        print_rows((f"{score:.3f}", word) for word, score in nearest)
 
 
 @commands.command()
@@ -146,6 +146,7 @@ def export_words(
 
 
 def _read(source: str, columns: list[str], keys: dict[str, Any]) -> tuple[list[str], Any]:
+    """Return the ids and the inputs to encode, from a packed corpus or from a file."""
     import numpy as np
 
     from reprlab.data.build import read_inputs

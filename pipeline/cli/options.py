@@ -70,7 +70,9 @@ def with_keys(*names: str) -> Callable[[Callable[..., None]], Callable[..., None
                 keys["classes"] = [name.strip() for name in keys["classes"].split(",")]
             command(keys=keys, **values)
 
-        parameters = [found for name, found in signature(command).parameters.items() if name != "keys"]
+        parameters = [
+            parameter for name, parameter in signature(command).parameters.items() if name != "keys"
+        ]
         for name in names:
             kind, text, default = _KEYS[name]
             option = Annotated[kind | None, typer.Option(help=text, show_default=default)]  # type: ignore[valid-type]
@@ -83,11 +85,12 @@ def with_keys(*names: str) -> Callable[[Callable[..., None]], Callable[..., None
 
 
 def given(**values: Any) -> Keys:
+    """Return those of `values` that are not None, which are the options that the user gave."""
     return {key: value for key, value in values.items() if value is not None}
 
 
 def open_run(name: str, job: str, trust_code: bool) -> "TrainedRun":
-    """Open the model `name` for a `job`, with what lies around it."""
+    """Load the model `name` for a `job`, together with its folder and its setting."""
     from pipeline.trained import TrainedRun
     from reprlab.loading import load
 

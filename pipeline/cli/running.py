@@ -81,16 +81,17 @@ def gc(
     """Free what no current result, git revision or registered model needs. It first says what that is."""
     from pipeline.execution import freeing
 
-    for survey in [freeing.first_aid] * freeing.is_disk_full() + [freeing.garbage]:
-        with survey() as heaps:
-            lines = (f"{heap.size / 1e6:9,.1f} MB  {heap.what}" for heap in heaps)
+    surveys = [freeing.garbage_on_full_disk, freeing.garbage] if freeing.is_disk_full() else [freeing.garbage]
+    for survey in surveys:
+        with survey() as groups:
+            lines = (f"{group.size / 1e6:9,.1f} MB  {group.description}" for group in groups)
             print("This would remove:", *lines, sep="\n")
             if dry_run or not (yes or (sys.stdin.isatty() and typer.confirm("Remove these?"))):
                 print("Nothing was removed. `reprlab gc --yes` removes it.")
                 return
-            for heap in heaps:
-                heap.remove()
-            print(f"Freed {sum(heap.size for heap in heaps) / 1e6:,.1f} MB.")
+            for group in groups:
+                group.remove()
+            print(f"Freed {sum(group.size for group in groups) / 1e6:,.1f} MB.")
 
 
 @commands.command()

@@ -63,7 +63,8 @@ def search(
         _print_hits(hits, query)
     else:
         print(plain(_why_no_hit(index, conditions)), file=sys.stderr)
-    if unknown := list(dict.fromkeys(word for one in asked.texts for word in unknown_words(run.model, one))):
+    unknown = list(dict.fromkeys(word for text in asked.texts for word in unknown_words(run.model, text)))
+    if unknown:
         listed = ", ".join(unknown[:SHOWN_UNKNOWN]) + ", ..." * (len(unknown) > SHOWN_UNKNOWN)
         print(plain(f"The model does not know: {listed}"), file=sys.stderr)
 

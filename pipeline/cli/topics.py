@@ -52,10 +52,9 @@ def topics(
         rows = o.read_rows(run, source, keys)
         _assign(opened, rows, level, label, time, keys.get("day_first"), place, as_json, corpus)
     elif as_json:
+        at_level = level and not raw
         print_json(
-            require_readout(opened).at(level).words(count)
-            if level and not raw
-            else opened.topics(count, raw=raw)
+            require_readout(opened).at(level).words(count) if at_level else opened.topics(count, raw=raw)
         )
     elif raw or not (opened.readout or level):
         table = pd.DataFrame(
@@ -71,6 +70,7 @@ def topics(
 def _label_rows(
     run: Any, edited: str, source: str | None, keys: o.Keys, level: int | None, output: Any, as_json: bool
 ) -> None:
+    """Label each row by its topic, with the names in the `edited` table of topics."""
     import pandas as pd
 
     from reprlab.data.new_rows import NewRows
@@ -80,9 +80,11 @@ def _label_rows(
     if source:
         rows = o.read_rows(run, source, keys)
     else:
-        found = run.documents()
-        table = pd.DataFrame({"id": found.ids, "text": found.texts})
-        rows = NewRows(table.join(pd.DataFrame(found.cells, dtype=object), rsuffix="_source"), found.texts)
+        documents = run.documents()
+        table = pd.DataFrame({"id": documents.ids, "text": documents.texts})
+        rows = NewRows(
+            table.join(pd.DataFrame(documents.cells, dtype=object), rsuffix="_source"), documents.texts
+        )
     labelled = labels_by_topic(run.model, texts := rows.texts, names, level)
     give_back(rows, labelled, "topic", output, as_json)
     print(
@@ -104,6 +106,7 @@ def _assign(
     as_json: bool,
     corpus: Any,
 ) -> None:
+    """Give each of `rows` a topic, and show the topics by class or over time if such a column is named."""
     from reprlab.topics import spread
 
     cells = {name: spread.column(rows.table, name) for name in filter(None, (label, time))}
@@ -112,8 +115,8 @@ def _assign(
     breakdowns |= {"over time": spread.over_time(assigned, cells[time], day_first)} if time else {}
     if output or not breakdowns:
         workbook = output and output.path.suffix.lower() == ".xlsx"
-        more = {"topics": model.topic_table(count=level, corpus=corpus)} if workbook else {}
-        give_back(rows, assigned, "topic", output, as_json, **more, **breakdowns)
+        topic_sheet = {"topics": model.topic_table(count=level, corpus=corpus)} if workbook else {}
+        give_back(rows, assigned, "topic", output, as_json, **topic_sheet, **breakdowns)
     for table in breakdowns.values():
         key = table.columns[0]
         leading = table.groupby(key, sort=False).head(SHOWN_PER_GROUP)

@@ -22,7 +22,7 @@ from reprlab.files import read_json, write_text
 from stages.workspace import HERE
 
 # Not .dvc/config.local, which holds credentials: a worker has its own.
-SENT = ("dvc.yaml", "params.yaml", ".dvc/config", ".dvcignore")
+SENT_FILES = ("dvc.yaml", "params.yaml", ".dvc/config", ".dvcignore")
 CONNECT_SECONDS = 15
 
 
@@ -32,6 +32,8 @@ def executor_for(jobs: int | None, dask: str | None) -> Executor:
 
 
 class Cluster(Executor):
+    """An executor that runs stages and trials on the workers of the Dask scheduler at `address`."""
+
     def __init__(self, address: str) -> None:
         super().__init__()
         try:
@@ -47,22 +49,27 @@ class Cluster(Executor):
     def run(self, graph: Graph, stage: Stage) -> str:
         if not graph.has_remote:
             raise InputError("--dask needs a DVC remote that workers reach: `dvc remote add -d NAME URL`.")
-        if not stage.is_dvcs or not _can_travel(*stage.commands[-1][-1].split()[-2:]):
+        if not stage.is_dvc_stage or not _can_run_remotely(*stage.commands[-1][-1].split()[-2:]):
             return super().run(graph, stage)
-        printed, costs = self._remotely(graph, stage.name, graph.ancestors(stage.name))
+        printed, costs = self._run_remotely(graph, stage.name, graph.ancestors(stage.name))
         for file, text in costs.items():
             write_text(HERE.state("costs", Path(file).name), text)
         return super().run(graph, stage) if graph.must_run(stage.name, pull=True) else printed
 
     def trial(self, graph: Graph, request: dict[str, Any], ancestors: list[str]) -> dict[str, Any]:
-        if not _can_travel("train", request["run"]):
+        if not _can_run_remotely("train", request["run"]):
             return super().trial(graph, request, ancestors)
-        return self._remotely(graph, request, ancestors)[0]
+        return self._run_remotely(graph, request, ancestors)[0]
 
-    def _remotely(self, graph: Graph, work: Any, ancestors: list[str]) -> tuple[Any, dict[str, str]]:
+    def _run_remotely(self, graph: Graph, work: Any, ancestors: list[str]) -> tuple[Any, dict[str, str]]:
+        """Push the inputs of a stage or trial, run it on a worker, and return what `_work` returns."""
         inputs = [name for name in ancestors if not name.startswith("download@")]
         graph.push(inputs)
-        files = {name: Path(name).read_text("utf-8") for name in (*SENT, *_own_code()) if Path(name).exists()}
+        files = {
+            name: Path(name).read_text("utf-8")
+            for name in (*SENT_FILES, *_user_code_files())
+            if Path(name).exists()
+        }
         files["dvc.lock"] = graph.write_lock_file()
         threads = {key: value for key, value in os.environ.items() if key == "OMP_NUM_THREADS"}
         return self.client.submit(_work, work, inputs, files, threads, pure=False).result()
@@ -72,8 +79,11 @@ class Cluster(Executor):
         self.client.close()
 
 
-def _can_travel(kind: str, job: str = "") -> bool:
-    """A training that reads a file of this machine stays on it, and so does a stage of the user's own."""
+def _can_run_remotely(kind: str, job: str = "") -> bool:
+    """Return whether a stage may run on a worker.
+
+    A training that reads a file of this machine stays on it, and so does a stage of the user's own.
+    """
     if kind == "train":
         return not any(
             "path" in file["source"] for file in read_json(HERE.plan(kind, job)).get("files", {}).values()
@@ -81,8 +91,8 @@ def _can_travel(kind: str, job: str = "") -> bool:
     return kind in ("topics", "evaluate", "cooccur")
 
 
-def _own_code() -> set[str]:
-    """The files of the user's models and tokenisers that lie in the workspace."""
+def _user_code_files() -> set[str]:
+    """Return the files of the user's models and tokenisers that lie in the workspace."""
     names = [read_json(path).get("model", "") for path in (HERE.plans / "train").glob("*.json")]
     names += [read_json(path)["options"]["tokenizer"] for path in (HERE.plans / "tokenize").glob("*.json")]
     files = (
@@ -96,7 +106,10 @@ def _own_code() -> set[str]:
 def _work(
     work: str | dict[str, Any], inputs: list[str], files: dict[str, str], threads: dict[str, str]
 ) -> tuple[Any, dict[str, str]]:
-    """On a worker: the stage's output or the trial's result, and the costs of what was trained."""
+    """Run a stage or a trial on a worker, in a scratch workspace.
+
+    Return the stage's output or the trial's result, and the costs of what was trained.
+    """
     from distributed import get_worker
 
     environment.prepare()

@@ -10,9 +10,10 @@ class Log:
     """Shows each stage that runs, and all that it prints."""
 
     def expect(self, stages: int) -> None:
-        """Learn how many `stages` there are to check."""
+        """Note how many `stages` there are to check."""
 
     def start(self, stage: str) -> None:
+        """Show that a `stage` has started to run."""
         self.tell(f"Running stage '{stage}'")
 
     def end(self, stage: str, printed: str) -> None:
@@ -21,9 +22,11 @@ class Log:
             self.tell(printed)
 
     def tell(self, text: str) -> None:
+        """Show `text` to the user."""
         print(f"{text}\n", end="", flush=True)  # in one piece, since threads share the stream
 
     def close(self) -> None:
+        """Take down the display. A log has nothing to take down."""
         pass
 
 

@@ -48,7 +48,7 @@ def pipeline(
 
 
 def run(jobs: str, dask: str, accept: str) -> None:
-    """The process behind `reprlab run`."""
+    """Run the flow for `reprlab run`, and exit with 0 if it completes."""
     state = pipeline(jobs=int(jobs) or None, dask=dask or None, accept=bool(accept), return_state=True)
     if state.is_failed() and isinstance(error := state.result(raise_on_failure=False), InputError):
         raise error
@@ -56,6 +56,7 @@ def run(jobs: str, dask: str, accept: str) -> None:
 
 
 def _run_as_tasks(executor: Executor) -> None:
+    """Run the whole graph through the scheduler, with each stage as a Prefect task."""
     states: dict[str, Any] = {}
 
     def update(graph: Graph, stage: Stage) -> None:
@@ -79,11 +80,12 @@ def _run_as_tasks(executor: Executor) -> None:
 
 
 def _news() -> str:
-    found = read_json(HERE.news)
+    """Return the last run's news as Markdown."""
+    news = read_json(HERE.news)
     sections = {
-        "Failed": found["failed"],
-        "The data": found["data"] or ["No source has changed since the last run, or this is the first."],
-        "Promotion": found["promotion"] or ["params.yaml asks for none."],
+        "Failed": news["failed"],
+        "The data": news["data"] or ["No source has changed since the last run, or this is the first."],
+        "Promotion": news["promotion"] or ["params.yaml asks for none."],
     }
     return "\n\n".join(
         f"## {title}\n\n" + "\n".join(f"- {markdown_text(line)}" for line in lines)

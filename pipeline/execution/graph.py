@@ -22,6 +22,8 @@ LOCK_FILE, RW_LOCK_FILE = Path("dvc.lock"), Path(".dvc/tmp/rwlock")
 
 @dataclass(frozen=True)
 class Stage:
+    """One stage of the pipeline: its commands, and the stages that it waits for."""
+
     name: str
     # The names of the stages whose outputs it reads.
     upstream: tuple[str, ...]
@@ -31,7 +33,7 @@ class Stage:
     # Whether the first advice waits for it, so that other stages should yield the processor.
     is_urgent: bool = False
     # False for a stage that only our scheduler knows.
-    is_dvcs: bool = True
+    is_dvc_stage: bool = True
 
 
 class Graph:
@@ -41,7 +43,7 @@ class Graph:
         from dvc.exceptions import DvcException
 
         _quieten_dvc()
-        self._exits, self._turn, self._recorded = ExitStack(), threading.Lock(), list[Any]()
+        self._exits, self._thread_lock, self._recorded = ExitStack(), threading.Lock(), list[Any]()
         self._pushed: set[str] = set()
         self._lock_error: OSError | None = None
         for attempts_left in (2, 1, 0):
@@ -141,22 +143,24 @@ class Graph:
 
     @property
     def has_remote(self) -> bool:
+        """Whether the workspace has a default DVC remote."""
         return bool(self._repo.config["core"].get("remote"))
 
     def push(self, names: list[str]) -> None:
         """Send these stages' outputs to the default remote, unless that has been done."""
         self.write_lock_file()
-        with self._turn:
+        with self._thread_lock:
             if fresh := [name for name in names if name not in self._pushed]:
                 self._repo.push(fresh)
                 self._pushed.update(fresh)
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
+        """Hold the threads' lock and DVC's, and raise DVC's errors as InputError."""
         from dvc.exceptions import DvcException
 
         try:
-            with self._turn, ExitStack() as held:
+            with self._thread_lock, ExitStack() as held:
                 # On a full disk DVC takes its lock and then fails, and would wait for itself ever after.
                 if self._lock_error:
                     raise self._lock_error
@@ -207,7 +211,10 @@ def unused_in_cache(is_worth_keeping: Callable[[str], bool] = bool) -> Iterator[
 
 
 def _set_torn_file_aside(complaint: str) -> bool:
-    """DVC rewrites two of its files in place, so a crash can leave half of one. Its cache rebuilds them."""
+    """Move away the file that DVC's `complaint` names, and return whether there was one.
+
+    DVC rewrites two of its files in place, so a crash can leave half of one. Its cache rebuilds them.
+    """
     for path in (LOCK_FILE, RW_LOCK_FILE):
         if path.name in complaint.lower() and "git-ignored" not in complaint and path.exists():
             path.replace(HERE.state(f"{path.name}.damaged"))

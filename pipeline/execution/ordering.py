@@ -28,17 +28,28 @@ def winners_first(graph: Graph, names: set[str]) -> list[Stage]:
     }
     advice: tuple[str, ...] = ()
     for tier in sorted({tiers.get(run) for run in scored.values()} - {None}):
-        ends = [name for name, run in scored.items() if tiers.get(run) == tier]
-        own = rest.intersection([*ends, *(name for end in ends for name in graph.ancestors(end))])
-        ordered += [replace(stage, is_urgent=not ordered) for stage in in_order(graph, own)]
-        rest -= own
+        evaluations = [name for name, run in scored.items() if tiers.get(run) == tier]
+        in_tier = rest.intersection(
+            [*evaluations, *(name for evaluation in evaluations for name in graph.ancestors(evaluation))]
+        )
+        ordered += [replace(stage, is_urgent=not ordered) for stage in in_order(graph, in_tier)]
+        rest -= in_tier
         if rest.intersection(scored) and not ready.index()["is_finished"]:
             command = tool("pipeline.main", "stage", "advise")
+            upstream = (*evaluations, *advice)
             ordered.append(
-                Stage(f"advise@{tier}", (*ends, *advice), (command,), HERE.home, not advice, is_dvcs=False)
+                Stage(
+                    f"advise@{tier}",
+                    upstream,
+                    (command,),
+                    HERE.home,
+                    is_urgent=not advice,
+                    is_dvc_stage=False,
+                )
             )
             advice = (ordered[-1].name,)
     later = (
-        replace(s, upstream=s.upstream + advice) if s.name == "report" else s for s in in_order(graph, rest)
+        replace(stage, upstream=stage.upstream + advice) if stage.name == "report" else stage
+        for stage in in_order(graph, rest)
     )
     return [*ordered, *later]

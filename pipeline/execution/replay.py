@@ -26,18 +26,24 @@ from stages.workspace import HERE, NO_PARENT, Job
 
 
 @dataclass(frozen=True)
-class Recorded:
+class RecordedRun:
+    """What MLflow holds of one training."""
+
     lineage: dict[str, Any]
     tags: dict[str, str]
     metrics: dict[str, float]
 
     @property
     def job(self) -> Job:
+        """The job that rebuilds it, which is named after its run without any extra seed."""
         return Job(Job(self.lineage["run"]).run)
 
 
 def replay(run_id: str, *, trust_code: bool) -> tuple[bool, list[str]]:
-    """Whether the model and its figures came out the same, and sentences that say so or say why not."""
+    """Rebuild the MLflow run `run_id`, and compare it with its record.
+
+    Return whether the model and its figures came out the same, and sentences that say so or say why not.
+    """
     with stores.store() as client:
         family = list(_family(client, run_id, {}).values())
     target = family[-1]
@@ -54,7 +60,7 @@ def replay(run_id: str, *, trust_code: bool) -> tuple[bool, list[str]]:
             _rebuild(folder, target)
         except Failed as error:
             return False, [f"{target.lineage['run']} cannot be rebuilt.", str(error)]
-        same = read_json(folder / target.job.lineage)["model_hash"] == target.lineage["model_hash"]
+        is_same_model = read_json(folder / target.job.lineage)["model_hash"] == target.lineage["model_hash"]
         metrics = read_json(folder / target.job.results / "metrics.json")
         causes = list(dict.fromkeys(cause for member in family for cause in _causes(folder, member)))
     now = {f"{split}_{name}": value for split, scores in metrics.items() for name, value in scores.items()}
@@ -62,18 +68,22 @@ def replay(run_id: str, *, trust_code: bool) -> tuple[bool, list[str]]:
     moved = [
         f"  {key}: {value:.6g} then, {now[key]:.6g} now" for key, value in then.items() if value != now[key]
     ]
-    if same and not moved:
+    if is_same_model and not moved:
         return True, [
             f"{target.lineage['run']} matches: the same model, byte for byte, and the same figures."
         ]
-    outcome = "is the same model, but its figures differ" if same else "does not match: the model differs"
-    found = [f"  {cause}" for cause in causes or ["nothing that was recorded"]]
+    outcome = (
+        "is the same model, but its figures differ" if is_same_model else "does not match: the model differs"
+    )
+    changes = [f"  {cause}" for cause in causes or ["nothing that was recorded"]]
     figures = ["The figures that moved:", *moved] if moved else ["Its figures are the same."]
-    return False, [f"{target.lineage['run']} {outcome}. What has changed:", *found, *figures]
+    return False, [f"{target.lineage['run']} {outcome}. What has changed:", *changes, *figures]
 
 
-def _family(client: Any, run_id: str, found: dict[str, Recorded], depth: int = 0) -> dict[str, Recorded]:
-    """The run and those that it builds on, parents first."""
+def _family(
+    client: Any, run_id: str, family: dict[str, RecordedRun], depth: int = 0
+) -> dict[str, RecordedRun]:
+    """Add a run and those that it builds on to `family`, parents first, and return that."""
     from mlflow.exceptions import MlflowException
 
     try:
@@ -88,17 +98,18 @@ def _family(client: Any, run_id: str, found: dict[str, Recorded], depth: int = 0
         )
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(client.download_artifacts(run_id, "lineage.json", scratch))
-        recorded = Recorded(
+        recorded = RecordedRun(
             read_versioned(path, "lineage record", lineage.FORMAT_VERSION), run.data.tags, run.data.metrics
         )
     for key, parent in recorded.lineage["plan"]["parents"].items():
-        if parent not in found:
-            _family(client, recorded.tags[f"reprlab.{key}_run_id"], found, depth + 1)
-    found[recorded.job.name] = recorded
-    return found
+        if parent not in family:
+            _family(client, recorded.tags[f"reprlab.{key}_run_id"], family, depth + 1)
+    family[recorded.job.name] = recorded
+    return family
 
 
-def _params(family: list[Recorded]) -> dict[str, Any]:
+def _params(family: list[RecordedRun]) -> dict[str, Any]:
+    """Return the values of a params.yaml that trains the runs of `family`."""
     params: dict[str, Any] = {"extra_seeds": [], "corpora": {}, **{section: {} for section in SECTIONS}}
     for member in family:
         plan = member.lineage["plan"]
@@ -113,8 +124,11 @@ def _params(family: list[Recorded]) -> dict[str, Any]:
     return params | {"evaluation": family[-1].lineage["evaluation"]}
 
 
-def _rebuild(folder: Path, target: Recorded) -> None:
-    """The scratch workspace has a DVC cache of its own, so nothing is restored."""
+def _rebuild(folder: Path, target: RecordedRun) -> None:
+    """Train and score `target` in the scratch workspace `folder`.
+
+    That has a DVC cache of its own, so nothing is restored.
+    """
     os.environ["REPRLAB_WORKSPACE"] = str(HERE.home)  # where its local files are
     if threads := target.tags.get("reprlab.threads"):
         os.environ["OMP_NUM_THREADS"] = threads
@@ -123,7 +137,8 @@ def _rebuild(folder: Path, target: Recorded) -> None:
         run_stages(graph, executor, [*graph.ancestors(last), last])
 
 
-def _causes(folder: Path, member: Recorded) -> Iterator[str]:
+def _causes(folder: Path, member: RecordedRun) -> Iterator[str]:
+    """Yield each thing that differs between the record of `member` and its rebuild in `folder`."""
     then, now = member.lineage, read_json(folder / member.job.lineage)
     name, corpus = member.job.name, then["plan"]["corpus"]
     sources = read_json(folder / HERE.recipe(corpus))["sources"]

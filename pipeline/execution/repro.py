@@ -41,7 +41,7 @@ def repro(*, accept: bool = False) -> None:
 
 
 def _stamp(plans: object) -> str:
-    """Changes with the plans, and when any other input or output of our stages is written or removed."""
+    """Return a hash that changes with `plans`, and when a file of our stages is written or removed."""
     tops = (HERE.artifacts, HERE.results, HERE.reports)
     below = (Path(folder, name) for top in tops for folder, _, names in os.walk(top) for name in names)
     files = sorted(path for path in (HERE.graph, LOCK_FILE, *below) if path.is_file() and path != HERE.page)

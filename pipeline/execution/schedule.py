@@ -24,7 +24,10 @@ START_SECONDS = 180
 
 
 def serve(cron: str | None, interval: int | None, timezone: str | None, port: int, **parameters: Any) -> int:
-    """Until it is interrupted. Both processes are guarded, so neither outlives this one."""
+    """Run the flow on a schedule until it is interrupted, and return the exit code.
+
+    The flow's process and the server's are guarded, so neither outlives this one.
+    """
     from prefect.settings import get_current_settings
 
     settings = {"cron": cron, "interval": interval, "timezone": timezone, "parameters": parameters}
@@ -32,7 +35,7 @@ def serve(cron: str | None, interval: int | None, timezone: str | None, port: in
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         if not get_current_settings().api.url:
-            os.environ["PREFECT_API_URL"] = stack.enter_context(_own_server(port))
+            os.environ["PREFECT_API_URL"] = stack.enter_context(_local_server(port))
         return stack.enter_context(
             guard.running(tool("pipeline.execution.schedule", json.dumps(settings)))
         ).wait()
@@ -40,6 +43,7 @@ def serve(cron: str | None, interval: int | None, timezone: str | None, port: in
 
 
 def _schedule(settings: dict[str, Any]) -> Any:
+    """Return Prefect's schedule for `settings`. Raise InputError if they are not a valid one."""
     from prefect.client.schemas.schedules import construct_schedule
 
     try:
@@ -50,7 +54,8 @@ def _schedule(settings: dict[str, Any]) -> Any:
 
 
 @contextmanager
-def _own_server(port: int) -> Iterator[str]:
+def _local_server(port: int) -> Iterator[str]:
+    """Run a Prefect server on `port` for the block, and yield the address of its API."""
     if guard.is_taken(port):
         raise InputError(
             f"Port {port} is taken. Give another --port, or name that server in PREFECT_API_URL."
@@ -92,7 +97,10 @@ def deployment_name(workspace: Path) -> str:
 
 
 def locate_workspace() -> dict[str, str]:
-    """A step of prefect.yaml: return the folder of that file, wherever `prefect deploy` was typed."""
+    """Return the folder of prefect.yaml and its deployment name, wherever `prefect deploy` was typed.
+
+    That file calls this as a step.
+    """
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     parser.add_argument("--prefect-file", type=Path, default=Path("prefect.yaml"))
     folder = parser.parse_known_args()[0].prefect_file.resolve().parent

@@ -66,7 +66,7 @@ def run_stages(
                 for stage in list(waiting):
                     if any(other.name in stage.upstream for other in (*waiting, *running.values())):
                         continue
-                    is_spared = stage.name in CLOSING_STAGES or not stage.is_dvcs
+                    is_spared = stage.name in CLOSING_STAGES or not stage.is_dvc_stage
                     if lost.intersection(stage.upstream) and not is_spared:
                         lost.add(stage.name)
                     elif not running or sum(map(executor.size, (stage, *running.values()))) <= executor.slots:

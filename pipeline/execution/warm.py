@@ -80,12 +80,13 @@ def delegate(entry: str = "pipeline.main:run_here", libraries: Sequence[str] = L
 
 
 def _is_ours(connection: socket.socket) -> bool:
-    """Any user of the machine can reach such an address."""
+    """Return whether the peer runs as this user. Any user of the machine can reach such an address."""
     credentials = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, struct.calcsize("3i"))
     return struct.unpack("3i", credentials)[1] == os.getuid()
 
 
 def _serve(listener: socket.socket, owner: int, libraries: Sequence[str]) -> None:
+    """Import `libraries`, and then fork for each connection until the process `owner` ends."""
     ended = os.pidfd_open(owner)
     gc.set_threshold(200_000)
     for name in libraries:
@@ -104,6 +105,7 @@ def _serve(listener: socket.socket, owner: int, libraries: Sequence[str]) -> Non
 
 
 def _run(connection: socket.socket) -> int:
+    """In a fork, take over the client's streams and environment, run its command, and return the code."""
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     connection.sendall(b".")
     for number, stream in enumerate(socket.recv_fds(connection, 1, 3)[1]):

@@ -71,18 +71,13 @@ def training_seconds(run: str, records: Mapping[str, list[Record]]) -> float | N
     """
     family = [run]
     for name in family:
-        family += (
-            [parent for parent in records[name][0].plan["parents"].values() if parent not in family]
-            if name in records
-            else []
-        )
+        if name in records:
+            family += [parent for parent in records[name][0].plan["parents"].values() if parent not in family]
     seconds = [records[name][0].costs.get("train_seconds") if name in records else None for name in family]
     if None in seconds:
         return None
-    return round(
-        sum(filter(None, seconds)) + max(records[name][0].costs.get("encode_seconds", 0) for name in family),
-        3,
-    )
+    encoding = max(records[name][0].costs.get("encode_seconds", 0) for name in family)
+    return round(sum(filter(None, seconds)) + encoding, 3)
 
 
 def winners(entries: list[Entry]) -> dict[str, tuple[Entry, str]]:
@@ -90,17 +85,27 @@ def winners(entries: list[Entry]) -> dict[str, tuple[Entry, str]]:
 
     The metric is empty where nothing could score the job. A run that has failed is never advised.
     """
-    found, sound = {}, [entry for entry in entries if "failure" not in entry]
+    advised, not_failed = {}, [entry for entry in entries if "failure" not in entry]
     for name, job in USE_CASES.items():
         for metric in reversed(job.metrics):
-            scored = [entry for entry in sound if {"rank", "test"} <= set(entry["figures"].get(metric, {}))]
+            scored = [
+                entry for entry in not_failed if {"rank", "test"} <= set(entry["figures"].get(metric, {}))
+            ]
             if scored := [entry for entry in scored if job.allows_labels or not entry["uses_labels"]]:
-                found[name] = _best(scored, metric), metric
-        if name == "routing" and name not in found and (able := [e for e in sound if e.get("predicts")]):
-            found[name] = able[0], ""
-        if name == "search" and name not in found and (able := [e for e in sound if e.get("searches")]):
-            found[name] = min(able, key=lambda entry: place_in_search_rule(entry["model"])), ""
-    return found
+                advised[name] = _best(scored, metric), metric
+        if (
+            name == "routing"
+            and name not in advised
+            and (able := [e for e in not_failed if e.get("predicts")])
+        ):
+            advised[name] = able[0], ""
+        if (
+            name == "search"
+            and name not in advised
+            and (able := [e for e in not_failed if e.get("searches")])
+        ):
+            advised[name] = min(able, key=lambda entry: place_in_search_rule(entry["model"])), ""
+    return advised
 
 
 def place_in_search_rule(model: str) -> int:
@@ -120,7 +125,8 @@ def advise(entries: list[Entry], records: Mapping[str, list[Record]]) -> list[Ad
             by_rule = [UNTESTED_SEARCH[best["model"] == SEARCH_RULE[0]], TESTING_SEARCH]
             sentences = by_rule if name == "search" else [UNSCORED.format(run)]
             gist = " ".join(sentences)
-        cards.append(Advice(job.title, run, sentences, job.command.format(run) * usable, gist))
+        command = job.command.format(run) if usable else ""
+        cards.append(Advice(job.title, run, sentences, command, gist))
     return cards
 
 
@@ -138,26 +144,34 @@ def champion_name(corpus: str, job: str) -> str:
 
 
 def _gist(best: Entry, metric: str) -> str:
-    own = best["figures"][metric]
-    bounds = f" ({written(metric, own['low'])} to {written(metric, own['high'])})" if "low" in own else ""
+    """Return the advice's reasons in short: the test score of `best`, and its margins over its rivals."""
+    standing = best["figures"][metric]
+    bounds = (
+        f" ({written(metric, standing['low'])} to {written(metric, standing['high'])})"
+        if "low" in standing
+        else ""
+    )
     novel = written(metric, best["figures"].get(NOVEL + metric, {}).get("test"))
     gaps = ", ".join(
         f"{gap:+.3f} on {run}" + " (a tie)" * (low <= 0 <= high)
-        for run, gap, low, high in own.get("margins", {}).values()
+        for run, gap, low, high in standing.get("margins", {}).values()
     )
-    parts = [f"{find_metric(metric).title} on test: {written(metric, own['test'])}{bounds}"]
+    parts = [f"{find_metric(metric).title} on test: {written(metric, standing['test'])}{bounds}"]
     parts += [novel and f"{novel} without repeats", gaps]
     return "; ".join(filter(None, parts)) + "."
 
 
 def _best(scored: list[Entry], metric: str) -> Entry:
-    """Topics compete only at an equal number, so there the largest contest decides."""
+    """Return the entry among `scored` to advise for a `metric`.
+
+    Topics compete only at an equal number, so there the largest contest decides.
+    """
     leaders = [entry["figures"][metric]["best"] for entry in scored]
 
     def strength(entry: Entry) -> tuple[int, float, bool]:
-        found = entry["figures"][metric]
-        field = leaders.count(entry["run"]) if find_metric(metric).compares_within else 0
-        return field, merit(metric, found), not entry["uses_labels"]
+        standing = entry["figures"][metric]
+        field_size = leaders.count(entry["run"]) if find_metric(metric).compares_within else 0
+        return field_size, merit(metric, standing), not entry["uses_labels"]
 
     return max(scored, key=lambda entry: (*strength(entry), -entry["figures"][metric]["rank"]))
 
@@ -181,25 +195,30 @@ def _lead(best: Entry, metric: str, entries: list[Entry]) -> str:
 def _reasons(
     best: Entry, metric: str, entries: list[Entry], records: Mapping[str, list[Record]]
 ) -> list[str]:
-    own = best["figures"][metric]
-    bounds = f" ({written(metric, own['low'])} to {written(metric, own['high'])})" if "low" in own else ""
-    is_alone = len(field_of(best, metric, entries)) == 1 and not own.get("margins")
+    """Return the sentences on why `best` is advised: its rank, its margins, and any cheaper tie."""
+    standing = best["figures"][metric]
+    bounds = (
+        f" ({written(metric, standing['low'])} to {written(metric, standing['high'])})"
+        if "low" in standing
+        else ""
+    )
+    is_alone = len(field_of(best, metric, entries)) == 1 and not standing.get("margins")
     place = "No other run has a comparable score" if is_alone else _lead(best, metric, entries)
     sentences = [
-        f"{place}. {find_metric(metric).title} on test: {written(metric, own['test'])}{bounds}.",
+        f"{place}. {find_metric(metric).title} on test: {written(metric, standing['test'])}{bounds}.",
         *on_novel_rows(best, metric),
     ]
-    for name, (run, gap, low, high) in own.get("margins", {}).items():
+    for name, (run, gap, low, high) in standing.get("margins", {}).items():
         outcome = "ahead of" if low > 0 else "behind" if high < 0 else "level with"
         span = f"{gap:+.3f}, from {low:+.3f} to {high:+.3f}"
         sentences.append(f"On test it is {outcome} {name} ({run}): {span}.")
-    level = [best["run"], *own.get("ties", {})]
-    costs = {run: seconds for run in level if (seconds := training_seconds(run, records)) is not None}
+    tied = [best["run"], *standing.get("ties", {})]
+    costs = {run: seconds for run in tied if (seconds := training_seconds(run, records)) is not None}
     cheapest = min(costs, key=lambda run: costs[run], default="")
     if best["run"] in costs and costs[best["run"]] - costs[cheapest] >= SECONDS_WORTH_SAVING:
-        gap, low, high = own["ties"][cheapest]
+        gap, low, high = standing["ties"][cheapest]
         sentences.append(
-            f"The cheapest run that ties with it {ranked_on(own)} is {cheapest} "
+            f"The cheapest run that ties with it {ranked_on(standing)} is {cheapest} "
             f"({gap:+.3f}, from {low:+.3f} to {high:+.3f}), "
             f"which trains in {costs[cheapest]:.1f} s against {costs[best['run']]:.1f} s."
         )

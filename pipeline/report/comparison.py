@@ -17,17 +17,17 @@ def compare_records(
     """
     if a.first.rows_hash != b.first.rows_hash:
         raise InputError(f"{first} and {second} differ in their documents or splits, so they do not compare.")
-    ours, theirs = a.names(split), b.names(split)
-    shared = [name for name in METRICS if METRICS[name].headline and name in ours and name in theirs]
+    a_metrics, b_metrics = a.names(split), b.names(split)
+    shared = [name for name in METRICS if METRICS[name].headline and name in a_metrics and name in b_metrics]
     if not (metrics or shared):
         raise InputError(f"{first} and {second} have no {split} figure in common.")
     rows = []
     for metric in metrics or shared:
         sign = find_metric(metric).sign
-        if metric not in ours or metric not in theirs:
-            raise InputError(f"{second if metric in ours else first} has no {split} {metric}.")
-        is_crossed = split == "validation" and a.choosing_name(metric) == b.choosing_name(metric)
-        name = a.choosing_name(metric) if is_crossed else metric
+        if metric not in a_metrics or metric not in b_metrics:
+            raise InputError(f"{second if metric in a_metrics else first} has no {split} {metric}.")
+        same_choosing_score = split == "validation" and a.choosing_name(metric) == b.choosing_name(metric)
+        name = a.choosing_name(metric) if same_choosing_score else metric
         row: dict[str, Any] = {"metric": metric, "first": a.mean(split, name), "second": b.mean(split, name)}
         row |= {"cross_validated": True} if name != metric else {}
         row |= {"seeds": [len(a.records), len(b.records)]}

@@ -26,9 +26,9 @@ MAX_PACKED = 65_535
 
 
 class Details:
-    """Of one leaderboard, on this `corpus` and under this `protocol`.
+    """Collects what the page shows of the runs of one leaderboard, on a `corpus` and under a `protocol`.
 
-    Its runs share the tables that they index.
+    The runs share the tables that they index.
     """
 
     def __init__(self, corpus: Corpus, protocol: dict[str, Any]) -> None:
@@ -40,7 +40,7 @@ class Details:
         self.answers: dict[str, int] = {}
         self.vocabularies: dict[str, list[str]] = {}
         # The start of each text that is a hit, by its place.
-        self.found: dict[int, str] = {}
+        self.hit_texts: dict[int, str] = {}
         self._columns: dict[str, list[list[Any]]] = {}
 
     def of(self, record: Record) -> dict[str, Any]:
@@ -53,7 +53,9 @@ class Details:
             "learning": read_json(record.job.model / "history.json"),
             "topics": [dict(topic) for topic in summary.get("topics", [])],
             "warnings": summary.get("warnings", []),
-            "hits": [self._hits(number, own) for number, own in enumerate(summary.get("search_hits", []))],
+            "hits": [
+                self._hits(number, places) for number, places in enumerate(summary.get("search_hits", []))
+            ],
             **self._predictions(record.examples("test")),
         }
         for topic in (topic for topic in details["topics"] if "typical" in topic):
@@ -80,11 +82,14 @@ class Details:
         tested = [[id_, self._answer([labels]), text] for id_, labels, text in described]
         names = {"classes": list(self.classes), "answers": list(self.answers)}
         queries = [
-            [_start(self._trial.queries[place]), _start(self._trial.texts[max(own, key=own.__getitem__)])]
-            for place in (shown_places(len(self._trial.queries)) if self.found else [])
-            for own in [self._trial.grades[place]]
+            [
+                _start(self._trial.queries[place]),
+                _start(self._trial.texts[max(grades, key=grades.__getitem__)]),
+            ]
+            for place in (shown_places(len(self._trial.queries)) if self.hit_texts else [])
+            for grades in [self._trial.grades[place]]
         ]
-        searched = {"queries": queries, "found": self.found}
+        searched = {"queries": queries, "found": self.hit_texts}
         return {
             "documents": self.documents,
             "tested": tested,
@@ -96,7 +101,7 @@ class Details:
     def _hits(self, number: int, places: list[int]) -> list[list[int]]:
         """Return each hit of the shown query with this `number`, and whether it is an answer."""
         grades = self._trial.grades[shown_places(len(self._trial.queries))[number]]
-        self.found |= {place: _start(self._trial.texts[place]) for place in places}
+        self.hit_texts |= {place: _start(self._trial.texts[place]) for place in places}
         return [[place, place in grades] for place in places]
 
     @cached_property
@@ -107,6 +112,7 @@ class Details:
         return next(made_trials(splits, "test", self.protocol["seed"]))
 
     def _predictions(self, examples: dict[str, list[Any]]) -> dict[str, Any]:
+        """Return each class's precision, recall and F1, the commonest mistakes, and the predictions."""
         pairs = [
             pair
             for pair in zip(examples.get("labels", []), examples.get("predicted", []), strict=True)
@@ -136,6 +142,7 @@ class Details:
         }
 
     def _answer(self, labels: list[str]) -> int:
+        """Return the number of a set of `labels`, and give it one if it is new."""
         return self.answers.setdefault(", ".join(sorted(labels)), len(self.answers))
 
     @cached_property
@@ -159,6 +166,7 @@ class Details:
         return [id_, ", ".join(sorted(labels)), _start(text)]
 
     def _shown(self, split: str, rows: list[int]) -> list[int]:
+        """Add these `rows` of a `split` to the shared documents, and return them."""
         self.documents |= {row: self._described(split, row) for row in rows}
         return rows
 
@@ -168,4 +176,5 @@ def _start(text: str) -> str:
 
 
 def _packed(numbers: Any) -> str:
+    """Return `numbers` as 16-bit integers in base64."""
     return b64encode(np.asarray(numbers, "<u2").tobytes()).decode()

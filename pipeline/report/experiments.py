@@ -31,18 +31,18 @@ class Experiment:
 
     def settings(self) -> dict[str, Any]:
         """Return every setting under its path, with those that params.yaml leaves at their defaults."""
-        found = {f"evaluation.{key}": value for key, value in self.evaluation.get("protocol", {}).items()}
+        settings = {f"evaluation.{key}": value for key, value in self.evaluation.get("protocol", {}).items()}
         for run, records in self.runs.items():
             plan = records[0].plan
-            own = {
+            run_settings = {
                 "model": plan["model"],
                 "corpus": plan["corpus"],
                 "seeds": [r.plan["seed"] for r in records],
             }
-            own |= plan["parents"] | plan["options"] | {"code": plan["code"][:8]}
-            found |= {f"{run}.{key}": value for key, value in own.items()}
-            found |= {f"corpora.{plan['corpus']}.{k}": v for k, v in records[0].recipe["options"].items()}
-        return found
+            run_settings |= plan["parents"] | plan["options"] | {"code": plan["code"][:8]}
+            settings |= {f"{run}.{key}": value for key, value in run_settings.items()}
+            settings |= {f"corpora.{plan['corpus']}.{k}": v for k, v in records[0].recipe["options"].items()}
+        return settings
 
     def rows(self, corpus: str, split: str) -> list[tuple[str, str, str]]:
         """Return the id, the text and the labels of each row of a split."""
@@ -53,7 +53,7 @@ class Experiment:
             (
                 row["id"],
                 row.get("text", ""),
-                repr([sorted(own) for k, own in row.items() if k.startswith(LABEL_PREFIX)]),
+                repr([sorted(labels) for column, labels in row.items() if column.startswith(LABEL_PREFIX)]),
             )
             for row in table
         ]
@@ -61,13 +61,17 @@ class Experiment:
 
 def differences(first: Experiment, second: Experiment) -> Iterator[str]:
     """Yield a line for each thing in which two experiments differ."""
-    for one, other in ((first, second), (second, first)):
-        if only := [run for run in one.runs if run not in other.runs]:
-            yield f"Only {one.name} has {', '.join(only)}."
-    ours, theirs = first.settings(), second.settings()
-    changed = [key for key in ours if key in theirs and ours[key] != theirs[key]]
+    for experiment, other in ((first, second), (second, first)):
+        if only := [run for run in experiment.runs if run not in other.runs]:
+            yield f"Only {experiment.name} has {', '.join(only)}."
+    first_settings, second_settings = first.settings(), second.settings()
+    changed = [
+        key
+        for key in first_settings
+        if key in second_settings and first_settings[key] != second_settings[key]
+    ]
     yield from (
-        f"{k}: {json.dumps(ours[k])}, then {json.dumps(theirs[k])}"
+        f"{k}: {json.dumps(first_settings[k])}, then {json.dumps(second_settings[k])}"
         for k in changed
         if not k.endswith(".code")
     )
@@ -76,11 +80,10 @@ def differences(first: Experiment, second: Experiment) -> Iterator[str]:
     if first.evaluation.get("code") != second.evaluation.get("code"):
         yield "Other code scored the runs."
     earlier, later = (
-        {own[0].plan["corpus"]: own[0] for own in side.runs.values()} for side in (first, second)
+        {records[0].plan["corpus"]: records[0] for records in side.runs.values()} for side in (first, second)
     )
-    for corpus in (
-        name for name in earlier if name in later and earlier[name].rows_hash != later[name].rows_hash
-    ):
+    in_both = (name for name in earlier if name in later)
+    for corpus in (name for name in in_both if earlier[name].rows_hash != later[name].rows_hash):
         for split in ("train", "validation", "test"):
             old, new = (Counter(row[1:] for row in side.rows(corpus, split)) for side in (first, second))
             if old != new:
@@ -99,9 +102,8 @@ def paired_runs(
         a, b = Seeds(first.runs[run]), Seeds(second.runs[run])
         shared = [name for name in METRICS if name in a.names(split) and name in b.names(split)]
         usual = [m for m in JOB_METRICS if m in shared] or [m for m in shared if METRICS[m].headline]
-        for metric in (
-            [m for m in metrics if m in a.names(split) and m in b.names(split)] if metrics else usual
-        ):
+        asked = [m for m in metrics or () if m in a.names(split) and m in b.names(split)]
+        for metric in asked if metrics else usual:
             row: dict[str, Any] = {
                 "run": run,
                 "metric": metric,
@@ -129,7 +131,10 @@ def paired_runs(
 def _scores(
     sides: tuple[Experiment, ...], runs: tuple[Seeds, ...], metric: str, split: str
 ) -> list[Scores] | None:
-    """Where the data differs, only the held-out rows that both have, with the same labels, are compared."""
+    """Return the two runs' paired scores, or None if they do not compare.
+
+    Where the data differs, only the held-out rows that both have, with the same labels, are compared.
+    """
     if runs[0].first.rows_hash == runs[1].first.rows_hash:
         return [run.scores(split, metric) for run in runs]
     if find_metric(metric).measure == "relevance":
@@ -144,9 +149,12 @@ def _scores(
     shared = [key for key in places[0] if key in places[1]]
     tables = (
         [
-            {name: [column[own[key]] for key in shared] for name, column in record.examples(split).items()}
+            {
+                name: [column[place_of[key]] for key in shared]
+                for name, column in record.examples(split).items()
+            }
             for record in run.records
         ]
-        for own, run in zip(places, runs, strict=True)
+        for place_of, run in zip(places, runs, strict=True)
     )
     return on_shared_rows(metric, *tables)

@@ -32,12 +32,13 @@ def exports(entries: list[Entry]) -> dict[str, str]:
 
 
 def latex(entries: list[Entry]) -> str:
+    """Return a LaTeX table of each leaderboard."""
     lines = [r"% Needs \usepackage{booktabs} and \usepackage{graphicx}."]
     for corpus, members in by_corpus(entries).items():
         metrics = headline_metrics(members)
         titles = (
-            _escaped(own.title) + (r" $\uparrow$" if own.sign > 0 else r" $\downarrow$")
-            for own in map(find_metric, metrics)
+            _escaped(metric.title) + (r" $\uparrow$" if metric.sign > 0 else r" $\downarrow$")
+            for metric in map(find_metric, metrics)
         )
         lines += [
             r"\begin{table*}",
@@ -56,7 +57,8 @@ def latex(entries: list[Entry]) -> str:
             heading = (
                 rf"\multicolumn{{{len(metrics) + 1}}}{{l}}{{\emph{{Trained on labels, and ranked apart}}}} \\"
             )
-            lines += [r"\midrule", *[heading] * saw_labels] * bool(group)
+            if group:
+                lines += [r"\midrule", heading] if saw_labels else [r"\midrule"]
             lines += [
                 " & ".join([_escaped(e["run"]), *(_cell(e, m) for m in metrics)]) + r" \\" for e in group
             ]
@@ -75,21 +77,23 @@ def _caption(corpus: str, entries: list[Entry]) -> str:
 
 
 def _cell(entry: Entry, metric: str) -> str:
-    if "test" not in (found := entry["figures"].get(metric, {})):
+    if "test" not in (standing := entry["figures"].get(metric, {})):
         return "--"
-    value, span = written(metric, found["test"]), ""
-    if "low" in found:
-        below, above = (written(metric, abs(end - found["test"])) for end in (found["low"], found["high"]))
+    value, span = written(metric, standing["test"]), ""
+    if "low" in standing:
+        below, above = (
+            written(metric, abs(end - standing["test"])) for end in (standing["low"], standing["high"])
+        )
         span = rf"{{\scriptstyle\,\pm{below}}}" if below == above else f"_{{-{below}}}^{{+{above}}}"
-    standing = found.get("standing", "")
+    outcome = standing.get("standing", "")
     return (
-        "$" + (rf"\mathbf{{{value}}}" if standing == "best" else value) + f"{span}${_MARKS.get(standing, '')}"
+        "$" + (rf"\mathbf{{{value}}}" if outcome == "best" else value) + f"{span}${_MARKS.get(outcome, '')}"
     )
 
 
 def _escaped(text: str) -> str:
     return re.sub(
         r"[\\~^<>|&%$#_{}]",
-        lambda own: f"\\{_SPELLED[own[0]]}{{}}" if own[0] in _SPELLED else f"\\{own[0]}",
+        lambda match: f"\\{_SPELLED[match[0]]}{{}}" if match[0] in _SPELLED else f"\\{match[0]}",
         text,
     )

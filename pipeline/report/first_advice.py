@@ -15,6 +15,7 @@ from stages.workspace import HERE, Job
 
 
 def run() -> None:
+    """Rank the runs that have finished. If the advice is new, make them ready for `best`, and print it."""
     with suppress(InputError, FileNotFoundError):  # DVC is just moving a result, and the report will have it
         records, missing = current_records()
         entries = standings(records, read_json(HERE.plan("report"))["rank_by"])

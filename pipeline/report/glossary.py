@@ -18,28 +18,28 @@ _LIKELIHOOD_PARTS = {
 
 def glossary(entries: list[Entry]) -> dict[str, str]:
     """Return an explanation of each kind of note that these `entries` have."""
-    found = {}
+    notes = {}
     for entry in entries:
         if "failure" in entry:
-            found["FAILED"] = "It finds texts of the same kind hardly better than chance."
+            notes["FAILED"] = "It finds texts of the same kind hardly better than chance."
         if len(entry["seeds"]) > 1:
-            found[f"{len(entry['seeds'])} seeds"] = "It was trained that often, and its scores are the means."
+            notes[f"{len(entry['seeds'])} seeds"] = "It was trained that often, and its scores are the means."
         if entry.get("board", entry["corpus"]) != entry["corpus"]:
-            found[f"on {entry['corpus']}"] = (
+            notes[f"on {entry['corpus']}"] = (
                 "It read the same rows, tokenised as that corpus of params.yaml says."
             )
         if kind := entry["likelihood_kind"]:
             parts = "; it ".join(_LIKELIHOOD_PARTS.get(part, f"is {part}") for part in kind.split("/"))
-            found[kind] = f"Its likelihood {parts}. Only likelihoods of one kind compare."
+            notes[kind] = f"Its likelihood {parts}. Only likelihoods of one kind compare."
         if mixed := entry.get("likelihood_mixture"):
-            found[f"mixture of {mixed}"] = "Its likelihood is averaged over that many."
+            notes[f"mixture of {mixed}"] = "Its likelihood is averaged over that many."
         if entry.get("chose_on_validation"):
-            found["weighed on validation"] = (
+            notes["weighed on validation"] = (
                 "It, or a run that it builds on, chose the weights of its parts on validation. What that "
                 "gains there is taken off before ranking."
             )
         if entry["uses_labels"]:
-            found["saw labels"] = (
+            notes["saw labels"] = (
                 "It was trained on the labels, so it is ranked apart from the runs that were not."
             )
-    return found
+    return notes

@@ -27,6 +27,7 @@ def data_news(records: list[Record]) -> list[str]:
 
 
 def _changes(model: Path, then: Setting, now: Setting) -> list[str]:
+    """Return sentences on the rows that are new, gone or relabelled between two settings, and on drift."""
     old, new = Corpus.load(then.corpus), Corpus.load(now.corpus)
     if new.schema.kind != "text" or old.schema.kind != "text":
         return [
@@ -34,7 +35,7 @@ def _changes(model: Path, then: Setting, now: Setting) -> list[str]:
             f"{sum(map(len, old.splits.values())):,}."
         ]
     rows = [_rows(corpus) for corpus in (old, new)]
-    before, after = (Counter(text for text, _ in own) for own in rows)
+    before, after = (Counter(text for text, _ in corpus_rows) for corpus_rows in rows)
     labelled = list(map(Counter, rows))
     added, removed = (after - before).total(), (before - after).total()
     relabelled = (labelled[1] - labelled[0]).total() - added
@@ -45,11 +46,12 @@ def _changes(model: Path, then: Setting, now: Setting) -> list[str]:
 
 
 def _rows(corpus: Corpus) -> list[tuple[str, Any]]:
-    found: list[tuple[str, Any]] = []
+    """Return the text of each row of a `corpus`, with its set of labels in each label column."""
+    rows: list[tuple[str, Any]] = []
     for split in corpus.splits.values():
         columns = [list(map(frozenset, split.labels(name))) for name in split.label_columns or [None]]
-        found += zip(split.written, zip(*columns, strict=True), strict=True)
-    return found
+        rows += zip(split.written, zip(*columns, strict=True), strict=True)
+    return rows
 
 
 def _incoming_texts(setting: Setting) -> list[str]:
@@ -71,6 +73,7 @@ def _incoming_texts(setting: Setting) -> list[str]:
 
 
 def _drift(folder: Path, setting: Setting, texts: list[str]) -> list[str]:
+    """Return a sentence on whether the new `texts` have drifted, as the model in `folder` sees them."""
     from pipeline.trained import TrainedRun
     from reprlab.loading import load
     from reprlab.models.capabilities import EncodesNewText
@@ -79,13 +82,11 @@ def _drift(folder: Path, setting: Setting, texts: list[str]) -> list[str]:
         return []
     try:
         model = load(folder, trust_code=True).require(EncodesNewText)
-        found = TrainedRun(model, folder, setting).drift_check()(texts)
+        drift = TrainedRun(model, folder, setting).drift_check()(texts)
     except InputError as error:
         return [f"the new text was not tested for drift. {error}"]
-    verdict = "have drifted" if found.drifted else "show no drift"
-    words = f" More frequent now: {', '.join(found.more_frequent_words)}." * bool(
-        found.drifted and found.more_frequent_words
-    )
-    return [
-        " ".join([f"the {len(texts):,} new texts {verdict} (p = {found.p:.2g}).", *found.causes()]) + words
-    ]
+    verdict = "have drifted" if drift.drifted else "show no drift"
+    sentences = [f"the {len(texts):,} new texts {verdict} (p = {drift.p:.2g}).", *drift.causes()]
+    if drift.drifted and drift.more_frequent_words:
+        sentences.append(f"More frequent now: {', '.join(drift.more_frequent_words)}.")
+    return [" ".join(sentences)]

@@ -94,6 +94,7 @@ def _corpus(
     run_ids: dict[str, str],
     audits: dict[str, Any],
 ) -> dict[str, Any]:
+    """Return all that the page shows of the leaderboard `name`."""
     corpus, protocol = Corpus.load(HERE.corpora / name), read_json(HERE.plan("evaluate"))["protocol"]
     details, headline = Details(corpus, protocol), headline_metrics(entries)
     runs = [
@@ -145,7 +146,7 @@ def _described(name: str) -> dict[str, Any]:
 
 
 def _gaps(runs: list[Seeds], metrics: list[str]) -> dict[str, dict[str, list[float]]]:
-    """For each two places, each metric's paired difference and the ends of its interval."""
+    """Return each metric's paired difference and its interval, for each pair of places among `runs`."""
     scores = [
         {m: (run.kind(m), run.scores("test", m)) for m in metrics if m in run.names("test")} for run in runs
     ]
@@ -153,14 +154,17 @@ def _gaps(runs: list[Seeds], metrics: list[str]) -> dict[str, dict[str, list[flo
         f"{first},{second}": {
             metric: [round(end, 6) for end in (gap.value, gap.low, gap.high)]
             for metric in metrics
-            if metric in ours and metric in theirs and ours[metric][0] == theirs[metric][0]
-            if (gap := interval(ours[metric][1], theirs[metric][1]))
+            if metric in first_scores
+            and metric in second_scores
+            and first_scores[metric][0] == second_scores[metric][0]
+            if (gap := interval(first_scores[metric][1], second_scores[metric][1]))
         }
-        for (first, ours), (second, theirs) in combinations(enumerate(scores), 2)
+        for (first, first_scores), (second, second_scores) in combinations(enumerate(scores), 2)
     }
 
 
 def _about(run: str, seeds: dict[str, list[Record]], run_ids: dict[str, str]) -> dict[str, Any]:
+    """Return a run's family, costs, settings and lineage for the page."""
     first = seeds[run][0]
     return {
         "family": family_of(first.plan["model"]),

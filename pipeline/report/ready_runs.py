@@ -25,12 +25,12 @@ def make_ready(
 
 def promises(run: str, listed: dict[str, Any]) -> list[list[float]]:
     """Return each precision that a `run`'s router in the index `listed` can promise, and its coverage."""
-    if (found := cache.recall(key := ["promises", listed["runs"][run]])) is not None:
-        return found
+    if (levels := cache.recall(key := ["promises", listed["runs"][run]])) is not None:
+        return levels
     from pipeline.trained import TrainedRun
     from reprlab.loading import load
 
-    (folder, setting), found = ready.kept(run, listed), []
+    (folder, setting), levels = ready.kept(run, listed), []
     trained = TrainedRun(load(folder, trust_code=True), folder, setting)
     with suppress(InputError):  # `predict` will say why it has no router
         columns = trained.routing_model().router.columns
@@ -39,6 +39,6 @@ def promises(run: str, listed: dict[str, Any]) -> list[list[float]]:
                 first, *_ = (column.threshold(precision)[1] for column in columns)
                 coverage = round(first, 4)
                 # A lower precision that answers no more rows is not worth showing.
-                found = [*(level for level in found if level[1] > coverage), [precision, coverage]]
-    cache.remember(key, found, trained.identity)
-    return found
+                levels = [*(level for level in levels if level[1] > coverage), [precision, coverage]]
+    cache.remember(key, levels, trained.identity)
+    return levels

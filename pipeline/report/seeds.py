@@ -6,6 +6,8 @@ from reprlab.evaluation.ranking import kind_of
 
 
 class Seeds(Outcome):
+    """The results of one run, from a record for each of its seeds."""
+
     def __init__(self, records: list[Record]) -> None:
         super().__init__(
             [r.metrics for r in records], [r.summary for r in records], [r.examples for r in records]

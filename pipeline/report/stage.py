@@ -11,12 +11,13 @@ from stages.workspace import HERE
 
 
 def run() -> None:
+    """Rank the current results, and write the leaderboard, the standings, the headline and the tables."""
     records = current_records()[0]
     entries = standings(records, read_json(HERE.plan("report"))["rank_by"])
     write_text(HERE.leaderboard, tables.leaderboard_csv(entries, records))
     made_from = {record.job.name: ready.identity(record.job) for record in records}
-    found = {"advised": advised_runs(entries), "made_from": made_from, "runs": entries}
-    write_json(HERE.standings, {"format_version": FORMAT_VERSION, **found})
+    content = {"advised": advised_runs(entries), "made_from": made_from, "runs": entries}
+    write_json(HERE.standings, {"format_version": FORMAT_VERSION, **content})
     write_json(HERE.headline, {board: _headline(members) for board, members in by_corpus(entries).items()})
     with replacing(HERE.tables) as folder:
         for name, text in exports(entries).items():
@@ -24,10 +25,15 @@ def run() -> None:
 
 
 def _headline(entries: list[Entry]) -> dict[str, str | float]:
-    """For `dvc exp show`. People choose experiments by it, so it holds validation scores."""
-    found: dict[str, str | float] = {}
+    """Return each job's advised run and its score, for `dvc exp show`.
+
+    People choose experiments by these, so they are validation scores.
+    """
+    headline: dict[str, str | float] = {}
     for job, (best, metric) in winners(entries).items():
-        own = best["figures"].get(metric, {})
-        found[f"{job}_run"] = best["run"]
-        found |= {f"{job}_score": own.get("cross_validation", own["validation"])} if own else {}
-    return found
+        standing = best["figures"].get(metric, {})
+        headline[f"{job}_run"] = best["run"]
+        headline |= (
+            {f"{job}_score": standing.get("cross_validation", standing["validation"])} if standing else {}
+        )
+    return headline

@@ -37,7 +37,7 @@ class Entry(TypedDict):
 
 
 def standings(records: list[Record], rank_by: str | None) -> list[Entry]:
-    """An entry per run, as docs/formats.md describes it, in the leaderboard's order."""
+    """Return an entry per run, as docs/formats.md describes it, in the leaderboard's order."""
     runs = {name: Seeds(members) for name, members in by_run(records).items()}
     scores = {name: {m: run.scores("test", m) for m in run.names("test")} for name, run in runs.items()}
     ranking = [*filter(None, [rank_by]), *RANKING]
@@ -53,11 +53,11 @@ def standings(records: list[Record], rank_by: str | None) -> list[Entry]:
     field_sizes: dict[tuple[str, str], int] = {}
     for metric, names in rank_all(contenders):
         field_sizes |= {(metric, name): len(names) for name in names}
-        sound = {
+        not_failed = {
             name: contenders[name].standings[metric] for name in names if not contenders[name].has_failed
         }
-        if find_metric(metric).headline and sound:
-            _add_ties(metric, sound, runs)
+        if find_metric(metric).headline and not_failed:
+            _add_ties(metric, not_failed, runs)
     _add_margins(entries, runs, scores)
 
     def place(entry: Entry) -> tuple[Any, ...]:
@@ -108,7 +108,10 @@ def _entry(seeds: Seeds, ranking: list[str]) -> Entry:
 
 
 def _add_ties(metric: str, standings: Mapping[str, Standing], runs: Mapping[str, Seeds]) -> None:
-    """The advice may name a cheaper one of these, so they come from validation and not from test."""
+    """Record in the best standing the runs that tie with it on a `metric`.
+
+    The advice may name a cheaper one of these, so they come from validation and not from test.
+    """
     best = next(iter(standings.values()))["best"]
     name, sign = runs[best].choosing_name(metric), find_metric(metric).sign
     alike = [run for run in standings if run != best and runs[run].choosing_name(metric) == name]
@@ -123,42 +126,48 @@ def _add_ties(metric: str, standings: Mapping[str, Standing], runs: Mapping[str,
 def _add_margins(
     entries: list[Entry], runs: Mapping[str, Seeds], scores: Mapping[str, Mapping[str, Scores]]
 ) -> None:
-    """Of several runs that stand for one usual choice, the best on validation counts."""
+    """Record each winner's margins on test over the baselines, or without any, over the runner-up.
+
+    Of several runs that stand for one baseline, the best on validation counts.
+    """
     for entry in entries:
-        for metric, found in entry["figures"].items():
+        for metric, standing in entry["figures"].items():
             if (
-                found.get("rank") != 1
+                standing.get("rank") != 1
                 or metric not in scores[entry["run"]]
                 or not find_metric(metric).headline
             ):
                 continue
-            usual = [
+            baselines = [
                 e
                 for e in entries
                 if e["board"] == entry["board"] and "baseline" in runs[e["run"]].first.summary
             ]
-            usual = [
-                e for e in usual if "rank" in e["figures"].get(metric, {}) and metric in scores[e["run"]]
+            baselines = [
+                e for e in baselines if "rank" in e["figures"].get(metric, {}) and metric in scores[e["run"]]
             ]
-            usual.sort(key=lambda other: -other["figures"][metric]["rank"])
-            rivals = {runs[e["run"]].first.summary["baseline"]: e["run"] for e in usual}
+            baselines.sort(key=lambda other: -other["figures"][metric]["rank"])
+            rivals = {runs[e["run"]].first.summary["baseline"]: e["run"] for e in baselines}
             for other in entries if not rivals else []:
-                standing = other["figures"].get(metric, {})
-                if (standing.get("best"), standing.get("rank")) == (entry["run"], 2) and "test" in standing:
+                other_standing = other["figures"].get(metric, {})
+                if (other_standing.get("best"), other_standing.get("rank")) == (
+                    entry["run"],
+                    2,
+                ) and "test" in other_standing:
                     rivals = {"the runner-up": other["run"]}
             for name, run in rivals.items():
                 if run != entry["run"] and (
                     gap := interval(scores[entry["run"]][metric], scores[run][metric])
                 ):
-                    found.setdefault("margins", {})[name] = (run, gap.value, gap.low, gap.high)
+                    standing.setdefault("margins", {})[name] = (run, gap.value, gap.low, gap.high)
 
 
 def best_retrieval(entries: list[Entry]) -> float:
     """Return the best `ir_precision` on validation among the `entries` that saw no labels."""
-    found = (
+    scores = (
         e["figures"].get("ir_precision", {}).get("validation", 0) for e in entries if not e["uses_labels"]
     )
-    return max(found, default=0)
+    return max(scores, default=0)
 
 
 def _add_failures(entries: list[Entry], runs: Mapping[str, Seeds]) -> None:
@@ -169,7 +178,9 @@ def _add_failures(entries: list[Entry], runs: Mapping[str, Seeds]) -> None:
     """
     leaders = set()
     for metric in ("f1_macro", "ndcg_at_10"):
-        scored = {e["run"]: found for e in entries if "validation" in (found := e["figures"].get(metric, {}))}
+        scored = {
+            e["run"]: standing for e in entries if "validation" in (standing := e["figures"].get(metric, {}))
+        }
         leaders |= {max(scored, key=lambda run: merit(metric, scored[run]))} if scored else set()
     for entry in entries:
         summary = runs[entry["run"]].first.summary
@@ -188,8 +199,7 @@ def by_corpus(entries: list[Entry]) -> dict[str, list[Entry]]:
 
 
 def headline_metrics(entries: list[Entry]) -> list[str]:
-    """The figure that ranks them comes first."""
-    names = [entry["ranked_by"] for entry in entries[:1]] + [
-        name for name in METRICS if METRICS[name].headline
-    ]
+    """Return the main metrics that these `entries` have, with the one that ranks them first."""
+    names = [entry["ranked_by"] for entry in entries[:1]]
+    names += [name for name in METRICS if METRICS[name].headline]
     return [name for name in dict.fromkeys(names) if any(name in entry["figures"] for entry in entries)]

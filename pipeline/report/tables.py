@@ -28,54 +28,52 @@ LEGEND = (
 
 
 def legend(entries: list[Entry]) -> str:
-    """What the marks in the table of these `entries` mean."""
+    """Return what the marks in the table of these `entries` mean."""
     figures = [item for entry in entries for item in entry["figures"].items()]
     sentences = [LEGEND]
-    if any("cross_validation" in found for _, found in figures):
+    if any("cross_validation" in standing for _, standing in figures):
         sentences.append("Validation is small, so retrieval and classifying are ranked by cross-validation.")
-    if any(name.startswith(NOVEL) and "test" in found for name, found in figures):
+    if any(name.startswith(NOVEL) and "test" in standing for name, standing in figures):
         sentences.append("In brackets is the score on the test rows that repeat no earlier row.")
     return " ".join(sentences)
 
 
 def cell(entry: Entry, metric: str) -> dict[str, str]:
-    found, span = entry["figures"].get(metric, {}), ""
-    if "low" in found:
-        below, above = (written(metric, abs(found[end] - found["test"])) for end in ("low", "high"))
+    """Return the parts of a table's cell as text: the score, its interval, its mark, and the novel score."""
+    standing, span = entry["figures"].get(metric, {}), ""
+    if "low" in standing:
+        below, above = (written(metric, abs(standing[end] - standing["test"])) for end in ("low", "high"))
         span = f"±{below}" if below == above else f"-{below}/+{above}"
     novel = written(metric, entry["figures"].get(NOVEL + metric, {}).get("test"))
     return {
-        "value": written(metric, found.get("test")),
+        "value": written(metric, standing.get("test")),
         "interval": span,
-        "standing": found.get("standing", "") if "test" in found else "",
+        "standing": standing.get("standing", "") if "test" in standing else "",
         "novel": novel and f"({novel})",
     }
 
 
 def note(entry: Entry) -> str:
-    seeds = f"{len(entry['seeds'])} seeds" * (len(entry["seeds"]) > 1)
-    corpus = f"on {entry['corpus']}" * (entry.get("board", entry["corpus"]) != entry["corpus"])
-    chose = "weighed on validation" * entry.get("chose_on_validation", False)
-    mixture = (mixed := entry.get("likelihood_mixture")) and f"mixture of {mixed}"
-    failed = "FAILED" * ("failure" in entry)
+    """Return the text of a run's Note column, which `glossary` explains."""
+    seeds, mixture = len(entry["seeds"]), entry.get("likelihood_mixture")
     parts = [
-        failed,
-        seeds,
-        corpus,
+        "FAILED" if "failure" in entry else "",
+        f"{seeds} seeds" if seeds > 1 else "",
+        f"on {entry['corpus']}" if entry.get("board", entry["corpus"]) != entry["corpus"] else "",
         entry["likelihood_kind"],
-        mixture,
-        chose,
-        "saw labels" * entry["uses_labels"],
+        f"mixture of {mixture}" if mixture else "",
+        "weighed on validation" if entry.get("chose_on_validation") else "",
+        "saw labels" if entry["uses_labels"] else "",
     ]
     return ", ".join(filter(None, parts))
 
 
 def rows(entries: list[Entry], *, brief: bool = False) -> list[list[str]]:
-    """A heading, and a row per run. A `brief` cell has only its score and its mark."""
+    """Return a heading, and a row per run. A `brief` cell has only its score and its mark."""
     metrics = headline_metrics(entries)
 
-    def text(found: dict[str, str]) -> str:
-        marked = [found["value"], found["interval"], MARKS.get(found["standing"]), found["novel"]]
+    def text(parts: dict[str, str]) -> str:
+        marked = [parts["value"], parts["interval"], MARKS.get(parts["standing"]), parts["novel"]]
         return " ".join(filter(None, marked[::2] if brief else marked))
 
     body = ([entry["run"], *(text(cell(entry, name)) for name in metrics), note(entry)] for entry in entries)
@@ -88,6 +86,7 @@ def markdown_text(text: str) -> str:
 
 
 def markdown(entries: list[Entry]) -> str:
+    """Return each leaderboard's verdict and table as Markdown."""
     parts = []
     for corpus, members in by_corpus(entries).items():
         heading, *body = (f"| {' | '.join(map(markdown_text, row))} |" for row in rows(members))
@@ -97,30 +96,20 @@ def markdown(entries: list[Entry]) -> str:
 
 
 def summary_csv(entries: list[Entry]) -> str:
-    """A row per run and figure."""
+    """Return CSV with a row per run and metric."""
     columns = ["run", "corpus", "model", "seeds", "metric", "validation", "test", "low", "high", "spread"]
-    columns += [
-        "rank",
-        "standing",
-        "best",
-        "gap",
-        "gap_low",
-        "gap_high",
-        "p",
-        "likelihood_kind",
-        "uses_labels",
-        "cross_validation",
-    ]
+    columns += ["rank", "standing", "best", "gap", "gap_low", "gap_high", "p"]
+    columns += ["likelihood_kind", "uses_labels", "cross_validation"]
     figures = (
-        entry | {"seeds": len(entry["seeds"]), "metric": metric} | found
+        entry | {"seeds": len(entry["seeds"]), "metric": metric} | standing
         for entry in entries
-        for metric, found in entry["figures"].items()
+        for metric, standing in entry["figures"].items()
     )
     return _csv(columns, figures)
 
 
 def leaderboard_csv(entries: list[Entry], records: list[Record]) -> str:
-    """A row per run and seed."""
+    """Return CSV with a row per run and seed."""
     seeds, table = by_run(records), []
     for entry in entries:
         for record in seeds[entry["run"]]:

@@ -27,6 +27,7 @@ def say(*sentences: str, indent: str = "") -> None:
 
 
 def show_leaderboards(entries: list[Entry]) -> None:
+    """Print each leaderboard with its verdict, and then the legend."""
     for corpus, members in by_corpus(entries).items():
         print(f"\n{corpus}")
         print_rows(_fitted(members))
@@ -37,28 +38,27 @@ def show_leaderboards(entries: list[Entry]) -> None:
 
 
 def show_advice(entries: list[Entry], records: dict[str, list[Record]]) -> None:
+    """Print the run and the command to use for each job, and a warning for each run that has failed."""
     for corpus, members in (boards := by_corpus(entries)).items():
         print(f"\n{corpus}" if len(boards) > 1 else "")
         for card in advise(members, records):
             say(f"{card.job}, use {card.run}. {card.gist}")
             if card.command:
                 print(f"  {card.command}")
-        say(
-            *(
-                f"Warning: {entry['run']} has failed. {entry['failure']}"
-                for entry in members
-                if entry.get("failure")
-            )
-        )
+        failed = (entry for entry in members if entry.get("failure"))
+        say(*(f"Warning: {entry['run']} has failed. {entry['failure']}" for entry in failed))
 
 
 def _width() -> int:
-    """A file or a pipe has no limit."""
+    """Return the terminal's width. A file or a pipe has no limit."""
     return shutil.get_terminal_size((10_000, 24)).columns - 1
 
 
 def _fitted(entries: list[Entry]) -> list[list[str]]:
-    """A narrow terminal loses the intervals and notes first, and then the last columns."""
+    """Return a leaderboard's rows, cut to the terminal's width.
+
+    A narrow terminal loses the intervals and notes first, and then the last columns.
+    """
 
     def width(rows: list[list[str]]) -> int:
         return sum(max(map(len, column)) + 2 for column in zip(*rows, strict=True)) - 2

@@ -17,9 +17,8 @@ def fetch(address: str) -> tuple[Path, str | None]:
     with stores.store(only_reading=True) as client:
         try:
             uri, run_id = _resolved(client, address)
-            return saved_model(uri, address), client.get_run(run_id).data.params.get(
-                "corpus"
-            ) if run_id else None
+            folder = saved_model(uri, address)
+            return folder, client.get_run(run_id).data.params.get("corpus") if run_id else None
         except MlflowException as error:
             if error.error_code not in ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE"):
                 raise
@@ -48,7 +47,7 @@ def _resolved(client: Any, address: str) -> tuple[str, str | None]:
         stages = None if part.lower() == "latest" else [part]
         if not (versions := client.get_latest_versions(name, stages)):
             raise InputError(f"MLflow has no model at {address}.")
-        version = max(versions, key=lambda own: int(own.version))
+        version = max(versions, key=lambda candidate: int(candidate.version))
     else:
         logged = client.get_logged_model(name)
         return logged.artifact_location, logged.source_run_id
@@ -63,6 +62,6 @@ def saved_model(uri: str, name: str) -> Path:
         atexit.register(shutil.rmtree, scratch := tempfile.mkdtemp(prefix="reprlab-"), ignore_errors=True)
         with stores.transferring():
             folder = Path(download_artifacts(uri, dst_path=scratch))
-    if not (found := list(folder.glob("data/*/model.json"))):
+    if not (headers := list(folder.glob("data/*/model.json"))):
         raise InputError(f"{name} holds no model of reprlab's. If `reprlab gc` has freed it, train it again.")
-    return found[0].parent
+    return headers[0].parent

@@ -14,6 +14,7 @@ from matplotlib.ticker import NullLocator
 
 
 def draw_retrieval(curve: list[dict[str, Any]], path: Path) -> None:
+    """Draw each split's precision against the fraction of the training set that is retrieved."""
     figure = Figure(figsize=(6, 4))
     axes = figure.subplots()
     for split, group in groupby(curve, lambda point: point["split"]):
@@ -27,6 +28,7 @@ def draw_retrieval(curve: list[dict[str, Any]], path: Path) -> None:
 
 
 def draw_learning(history: list[dict[str, Any]], path: Path) -> None:
+    """Draw the training and validation losses by epoch, with a panel for each phase."""
     phases = [(name, list(rows)) for name, rows in groupby(history, lambda row: row["phase"])]
     figure = Figure(figsize=(5.5 * len(phases) + 1, 4))
     figure.subplots_adjust(left=0.14 / len(phases), right=1 - 0.14 / len(phases), wspace=0.45)
@@ -45,6 +47,7 @@ def draw_learning(history: list[dict[str, Any]], path: Path) -> None:
 
 
 def draw_map(points: np.ndarray, labels: list[str], path: Path) -> None:
+    """Draw documents as `points` in two dimensions, with a colour for each of the ten largest classes."""
     figure = Figure(figsize=(7, 5))
     axes = figure.add_axes(
         (0.02, 0.02, 0.96, 0.9), xticks=[], yticks=[], title="Codes: two principal components"
@@ -57,11 +60,14 @@ def draw_map(points: np.ndarray, labels: list[str], path: Path) -> None:
         axes.plot(*points[[given == label for given in labels]].T, ".", markersize=4)[0] for label in largest
     ]
     others = len(set(filter(None, labels))) - len(largest)
-    names = [label[:60] for label in largest] + [f"{others} more classes"] * bool(others)
-    _save_with_legend(figure, handles + rest * bool(others), names, path)
+    names = [label[:60] for label in largest]
+    if others:
+        handles, names = handles + rest, [*names, f"{others} more classes"]
+    _save_with_legend(figure, handles, names, path)
 
 
 def draw_trends(times: np.ndarray, trends: np.ndarray, names: list[str], path: Path) -> None:
+    """Draw the strength over time of the eight topics that change most."""
     figure = Figure(figsize=(10, 5))
     axes = figure.add_axes((0.07, 0.1, 0.58, 0.82), title="The topics that change most", ylabel="strength")
     chosen = np.argsort(-np.ptp(trends, axis=1), kind="stable")[:8]
@@ -79,7 +85,7 @@ def _save_with_legend(figure: Figure, handles: list[Any], labels: list[str], pat
 
 
 def draw_tiles(examples: np.ndarray, path: Path, columns: int | None = None) -> None:
-    """Images in a grid, or flat examples as stripes. Each is scaled to its own range."""
+    """Draw images in a grid, or flat examples as stripes. Each is scaled to its own range."""
     tiles = examples.astype(np.float32) if examples.ndim == 3 else examples[:, None].repeat(3, axis=1)
     columns = 1 if examples.ndim == 2 else columns or math.ceil(math.sqrt(len(tiles)))
     tiles = tiles - tiles.min(axis=(1, 2), keepdims=True)

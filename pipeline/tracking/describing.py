@@ -1,5 +1,6 @@
-"""What makes a run worth opening in MLflow's UI. Some of it changes with the other runs, so it is
-kept current.
+"""The tags and descriptions that make a run worth opening in MLflow's UI.
+
+Some of them change with the other runs, so every publish brings them up to date.
 """
 
 import json
@@ -38,9 +39,9 @@ _FORMAT_2_LINE = re.compile(
 def describe_runs(client: Any, records: list[Record], entries: list[Entry], run_ids: dict[str, str]) -> None:
     """Bring the tags of the current `records`' runs up to date with `entries`, and mark the others as old."""
     by_name = {entry["run"]: entry for entry in entries}
-    experiments = [own.experiment_id for own in stores.every(client.search_experiments)]
-    found = stores.every(client.search_runs, experiments, f"tags.`{logging_runs.FINGERPRINT}` != ''")
-    known = {run.info.run_id: run for run in found}
+    experiments = [experiment.experiment_id for experiment in stores.every(client.search_experiments)]
+    logged = stores.every(client.search_runs, experiments, f"tags.`{logging_runs.FINGERPRINT}` != ''")
+    known = {run.info.run_id: run for run in logged}
     for record in records:
         run, entry = known.pop(run_ids[record.job.name]), by_name.get(record.job.run)
         tags = _tags(client, record, entry, run_ids)
@@ -50,15 +51,16 @@ def describe_runs(client: Any, records: list[Record], entries: list[Entry], run_
             logging_runs.log_model(client, run.info.run_id, record)
         if record.summary["encodes_new_input"]:
             tags[logged_models.PART] = _log_model_entry(client, run, record, tags)
-        if experiment := os.environ.get("DVC_EXP_NAME"):  # experiments share the runs that they leave alone
+        # Experiments share the runs that they leave alone.
+        if dvc_experiment := os.environ.get("DVC_EXP_NAME"):
             tags[EXPERIMENTS] = " ".join(
-                dict.fromkeys([*run.data.tags.get(EXPERIMENTS, "").split(), experiment])
+                dict.fromkeys([*run.data.tags.get(EXPERIMENTS, "").split(), dvc_experiment])
             )
         _retag(client, run, tags | {FREED: ""})
     for run in known.values():
         if stores.is_ours(run):
-            ours = f"`{run.data.params.get('model')}` on {run.data.params.get('corpus')}. {OUTDATED}"
-            _retag(client, run, {"current": "false", "rank": "", "standing": "", OUR_NOTE: ours})
+            description = f"`{run.data.params.get('model')}` on {run.data.params.get('corpus')}. {OUTDATED}"
+            _retag(client, run, {"current": "false", "rank": "", "standing": "", OUR_NOTE: description})
     logged_models.remove_orphans(client, experiments)
 
 
@@ -80,7 +82,10 @@ def _log_model_entry(client: Any, run: Any, record: Record, tags: dict[str, str]
 
 
 def _retag(client: Any, run: Any, tags: dict[str, str]) -> None:
-    """An empty tag is removed, since a filter such as `tags.standing != 'behind'` would match it."""
+    """Set those of a run's `tags` that have changed, and remove the empty ones.
+
+    A filter such as `tags.standing != 'behind'` would match an empty tag.
+    """
     tags = tags | _note(run.data.tags, tags[OUR_NOTE])
     if changed := {key: value for key, value in tags.items() if value and run.data.tags.get(key) != value}:
         logging_runs.log(client, run.info.run_id, [], {}, changed)
@@ -89,23 +94,24 @@ def _retag(client: Any, run: Any, tags: dict[str, str]) -> None:
 
 
 def _tags(client: Any, record: Record, entry: Entry | None, run_ids: dict[str, str]) -> dict[str, str]:
+    """Return the tags of a current run: its rank, its parents, and our part of its description."""
     plan, saw_labels = record.plan, record.summary["uses_labels"]
     metric = entry["ranked_by"] if entry else ""
-    found: Standing = entry["figures"][metric] if entry and metric else {}
+    standing: Standing = entry["figures"][metric] if entry and metric else {}
     lines = [f"`{plan['model']}` on {plan['corpus']}, with seed {plan['seed']}."]
     if entry and "failure" in entry:
         lines.append(f"**It has failed.** {entry['failure']}")
     if saw_labels:
         lines.append("**It was trained on labels**, so it does not compete with the runs that were not.")
-    if "test" in found:
+    if "test" in standing:
         bounds = (
-            f", from {written(metric, found['low'])} to {written(metric, found['high'])}"
-            if "low" in found
+            f", from {written(metric, standing['low'])} to {written(metric, standing['high'])}"
+            if "low" in standing
             else ""
         )
         lines.append(
-            f"Rank {found['rank']} {ranked_on(found)} in {find_metric(metric).title}. On test: "
-            f"{written(metric, found['test'])}{bounds}."
+            f"Rank {standing['rank']} {ranked_on(standing)} in {find_metric(metric).title}. On test: "
+            f"{written(metric, standing['test'])}{bounds}."
         )
     tags = {"family": family_of(plan["model"]), "saw_labels": str(saw_labels).lower(), "ranked_by": metric}
     for key, parent in plan["parents"].items():
@@ -113,8 +119,8 @@ def _tags(client: Any, record: Record, entry: Entry | None, run_ids: dict[str, s
         tags[f"reprlab.{key}_run_id"] = info.run_id
         lines.append(f"Its `{key}` is [{parent}](#/experiments/{info.experiment_id}/runs/{info.run_id}).")
     tags |= {
-        "rank": f"{found['rank']:03}" if found else "",
-        "standing": found.get("standing") or "best" * (found.get("rank") == 1),
+        "rank": f"{standing['rank']:03}" if standing else "",
+        "standing": standing.get("standing") or "best" * (standing.get("rank") == 1),
     }
     return tags | {
         OUR_NOTE: "\n\n".join(lines),
@@ -131,19 +137,22 @@ def _note(tags: dict[str, str], ours: str) -> dict[str, str]:
     is_ours = (
         _FORMAT_2_LINE.fullmatch if before is None else set(filter(None, before.split("\n"))).__contains__
     )
-    theirs = "\n".join(line for line in tags.get(NOTE, "").split("\n") if not is_ours(line)).strip("\n")
-    note = "\n\n".join(filter(None, [ours, theirs]))
+    user_text = "\n".join(line for line in tags.get(NOTE, "").split("\n") if not is_ours(line)).strip("\n")
+    note = "\n\n".join(filter(None, [ours, user_text]))
     return {NOTE: note} if len(note) <= MAX_TAG_CHARACTERS else {}
 
 
 def _add_once(client: Any, run: Any, record: Record, entry: Entry | None) -> None:
-    """Each step may be repeated, in case a publish is cut off."""
+    """Log a new run's intervals, family, dataset and duration.
+
+    Each step may be repeated, in case a publish is cut off.
+    """
     run_id = run.info.run_id
     bounds = [
-        (f"test_{metric}_{end}", found[end], 0)
-        for metric, found in (entry["figures"] if entry and len(entry["seeds"]) == 1 else {}).items()
+        (f"test_{metric}_{end}", standing[end], 0)
+        for metric, standing in (entry["figures"] if entry and len(entry["seeds"]) == 1 else {}).items()
         for end in ("low", "high")
-        if end in found and metric in METRICS and f"test_{metric}_{end}" not in run.data.metrics
+        if end in standing and metric in METRICS and f"test_{metric}_{end}" not in run.data.metrics
     ]
     logging_runs.log(client, run_id, bounds, {"family": family_of(record.plan["model"])}, {})
     client.log_inputs(run_id, [_dataset(record)])
@@ -152,11 +161,12 @@ def _add_once(client: Any, run: Any, record: Record, entry: Entry | None) -> Non
 
 
 def _dataset(record: Record) -> Any:
+    """Return a record's corpus as an MLflow dataset input."""
     from mlflow.entities import Dataset, DatasetInput, InputTag
 
     name, sources = record.plan["corpus"], record.recipe["options"]["source"].values()
     splits = read_json(HERE.corpora / name / "report.json")["splits"]
-    sizes = {f"{split}_rows": found["rows"] for split, found in splits.items()}
+    sizes = {f"{split}_rows": counts["rows"] for split, counts in splits.items()}
     origin = ", ".join(dict.fromkeys(file["path"] or file["url"] or file["wheel"] for file in sources))
     profile = json.dumps({"num_rows": sum(sizes.values()), **sizes, "width": record.recipe["width"]})
     dataset = Dataset(

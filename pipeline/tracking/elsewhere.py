@@ -31,15 +31,11 @@ def find_records(name: str, other: str, scratch: Path) -> list[Record]:
     if name in current:
         return current[name]
     if re.fullmatch(r"[0-9a-f]{32}", name):
-        return [
-            _from_mlflow(
-                name, [r for records in current.values() for r in records], Path(mkdtemp(dir=scratch))
-            )
-        ]
+        current_results = [record for records in current.values() for record in records]
+        return [_from_mlflow(name, current_results, Path(mkdtemp(dir=scratch)))]
     revision, _, run = name.partition(":")
-    if records := _from_dvc(
-        revision, run or (other.rpartition(":")[2] if ":" in other or other in current else ""), scratch
-    ):
+    other_run = other.rpartition(":")[2] if ":" in other or other in current else ""
+    if records := _from_dvc(revision, run or other_run, scratch):
         return records
     raise InputError(
         f"No run called {name!r} has a current result, and no DVC experiment has that name. "
@@ -70,15 +66,8 @@ def _from_mlflow(run_id: str, current: list[Record], folder: Path) -> Record:
             client.download_artifacts(run_id, file, str(folder))
     lineage = read_json(folder / "lineage.json")
     summary = read_versioned(folder / "summary.json", "result", RESULTS_VERSION)
-    return Record(
-        Job(lineage["run"]),
-        lineage,
-        lineage["corpus"],
-        "",
-        read_json(folder / "metrics.json"),
-        summary,
-        folder,
-    )
+    metrics = read_json(folder / "metrics.json")
+    return Record(Job(lineage["run"]), lineage, lineage["corpus"], "", metrics, summary, folder)
 
 
 def _from_dvc(revision: str, run: str, scratch: Path) -> list[Record]:
@@ -125,6 +114,7 @@ def _files_of(revision: str) -> Any:
 
 
 def _fetched(files: Any, job: Job, scratch: Path) -> Record | None:
+    """Fetch a job's result from a revision's `files` into `scratch`. Return None if it has no sound one."""
     folder = Path(mkdtemp(dir=scratch), "results")
     try:
         lineage = json.loads(files.read_text(_from_root(job.lineage)))

@@ -17,6 +17,7 @@ LOOK_SECONDS, RETRY_SECONDS = 3, 15
 
 @contextmanager
 def following() -> Iterator[None]:
+    """While the block runs, send new epochs and results to MLflow from a background thread."""
     done = threading.Event()
     thread = threading.Thread(target=_follow, args=(done,), daemon=True)
     thread.start()
@@ -41,6 +42,7 @@ def _follow(done: threading.Event) -> None:
 
 
 def _stamps() -> dict[Path, int]:
+    """Return when each learning curve and each result was last written."""
     files = [*HERE.state("training").glob("*/epochs.jsonl"), *Path("results").glob("[!.]*/metrics.json")]
     return {path: path.stat().st_mtime_ns for path in files}
 

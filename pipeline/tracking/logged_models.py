@@ -56,7 +56,7 @@ def log(client: Any, run: Any, record: Record, part: str, description: str, data
     if not model.metrics:
         client.log_batch(run_id, [Metric(key, value, now, 0, **owner) for key, value in main.items()])
     client.finalize_logged_model(model.model_id, "READY")
-    if model.model_id not in {own.model_id for own in client.get_run(run_id).outputs.model_outputs}:
+    if model.model_id not in {output.model_id for output in client.get_run(run_id).outputs.model_outputs}:
         client.log_outputs(run_id, [LoggedModelOutput(model.model_id, 0)])
 
 
@@ -67,9 +67,9 @@ def remove_orphans(client: Any, experiments: list[str]) -> None:
     """
     from mlflow.entities import ViewType
 
-    ours = f"tags.`{logging_runs.FINGERPRINT}` != ''"
-    found = stores.every(client.search_runs, experiments, ours, ViewType.DELETED_ONLY)
-    if not (deleted := {run.info.run_id for run in found if stores.is_ours(run)}):
+    query = f"tags.`{logging_runs.FINGERPRINT}` != ''"
+    runs = stores.every(client.search_runs, experiments, query, ViewType.DELETED_ONLY)
+    if not (deleted := {run.info.run_id for run in runs if stores.is_ours(run)}):
         return
     is_registered = registered_models(client)
     for model in list(stores.every(client.search_logged_models, experiments)):

@@ -20,6 +20,7 @@ Point = tuple[str, float, int]
 
 
 def open_run(runs: stores.Runs, planned: Planned) -> Any:
+    """Return the MLflow run of a `planned` training, and create it if there is none."""
     tags = {
         "reprlab.code_hash": planned.plan["code"],
         "reprlab.data_hash": planned.lineage["data_hash"],
@@ -31,6 +32,7 @@ def open_run(runs: stores.Runs, planned: Planned) -> Any:
 def log(
     client: Any, run_id: str, points: Iterable[Point], parameters: Mapping[str, Any], tags: Mapping[str, Any]
 ) -> None:
+    """Log metric `points`, `parameters` and `tags` to a run, in one batch."""
     from mlflow.entities import Metric, Param, RunTag
 
     now = int(time.time() * 1000)
@@ -45,12 +47,14 @@ def log(
 
 
 def unlogged(client: Any, run_id: str, points: Iterable[Point]) -> list[Point]:
-    there = client.get_run(run_id).data.metrics
-    done = {(key, point.step) for key in there for point in client.get_metric_history(run_id, key)}
+    """Return those of `points` that the run does not have yet."""
+    logged_keys = client.get_run(run_id).data.metrics
+    done = {(key, point.step) for key in logged_keys for point in client.get_metric_history(run_id, key)}
     return [(key, value, step) for key, value, step in points if (key, step) not in done]
 
 
 def complete(client: Any, run_id: str, record: Record, run_ids: Mapping[str, str]) -> None:
+    """Log a record's scores, parameters, files and model to its run, and mark that as finished."""
     history, costs = read_json(record.job.model / "history.json"), record.costs
     tags = {f"reprlab.{key}_run_id": run_ids.get(run, "") for key, run in record.plan["parents"].items()}
     tags |= {f"reprlab.{key}": costs[key] for key in ("threads", "processor") if key in costs}
@@ -76,6 +80,7 @@ def complete(client: Any, run_id: str, record: Record, run_ids: Mapping[str, str
 
 
 def log_model(client: Any, run_id: str, record: Record) -> None:
+    """Log a record's model as the artifact `model`, if it can take new input."""
     if record.summary["encodes_new_input"]:
         pyfunc.log(client, run_id, "model", record.job.model, record.summary.get("vector_width"))
 
@@ -118,7 +123,7 @@ def curves(history: list[dict[str, Any]]) -> Iterator[Point]:
 
 
 def parameters(planned: Planned) -> dict[str, Any]:
-    """Under the same name for every model, so that the UI lines them up."""
+    """Return a job's settings, under the same names for every model, so that the UI lines them up."""
     plan = planned.plan
     values = {key: plan[key] for key in ("model", "corpus", "seed")} | plan["options"]
     values |= {"prior": None, "init_from": None} | plan["parents"]
@@ -128,23 +133,23 @@ def parameters(planned: Planned) -> dict[str, Any]:
 
 def flattened(values: Mapping[str, Any]) -> dict[str, str]:
     """Return each of `values` as text. What is nested also gets its own key, such as `views.0.hidden`."""
-    found = {}
+    flat = {}
     for key, value in values.items():
-        found[key] = _flat(value)
-        entries = value if isinstance(value, list) and any(isinstance(own, dict) for own in value) else []
+        flat[key] = _as_text(value)
+        entries = value if isinstance(value, list) and any(isinstance(item, dict) for item in value) else []
         inner = value if isinstance(value, dict) and "model" in value else dict(enumerate(entries))
-        found |= flattened({f"{key}.{name}": own for name, own in inner.items()})
-    return found
+        flat |= flattened({f"{key}.{name}": item for name, item in inner.items()})
+    return flat
 
 
-def _flat(value: Any) -> str:
+def _as_text(value: Any) -> str:
     if isinstance(value, dict) and "model" in value:  # a view
-        own = (
-            f"{key}={_flat(inner)}" for key, inner in value.items() if key != "model" and inner is not None
+        options = (
+            f"{key}={_as_text(inner)}" for key, inner in value.items() if key != "model" and inner is not None
         )
-        return f"{value['model']}({', '.join(own)})"
+        return f"{value['model']}({', '.join(options)})"
     if isinstance(value, dict):  # a file
         return "-".join(part for part in value.values() if isinstance(part, str))
     if isinstance(value, list):
-        return "-".join(map(_flat, value))
+        return "-".join(map(_as_text, value))
     return "none" if value is None else str(value)

@@ -19,12 +19,13 @@ def _is_dirty(folder: Path) -> bool:
 
 @cache
 def tags() -> dict[str, str]:
-    found = {f"version.{name}": version(name) for name in LIBRARIES}
-    found["version.python"] = platform.python_version()
+    """Return MLflow tags for the versions of the libraries, the git commit, and any uncommitted edits."""
+    values = {f"version.{name}": version(name) for name in LIBRARIES}
+    values["version.python"] = platform.python_version()
     # A workspace may run code from a checkout elsewhere, whose edits count too.
     checkouts = [HERE.home, *([code_hash.ROOT] if (code_hash.ROOT / ".git").exists() else [])]
     if commit := git(HERE.home, "rev-parse", "HEAD"):
-        found["mlflow.source.git.commit"] = commit
+        values["mlflow.source.git.commit"] = commit
     if any(git(folder, "rev-parse", "--git-dir") for folder in checkouts):
-        found["reprlab.git_dirty"] = str(any(map(_is_dirty, checkouts))).lower()
-    return found
+        values["reprlab.git_dirty"] = str(any(map(_is_dirty, checkouts))).lower()
+    return values

@@ -21,6 +21,7 @@ from stages.workspace import HERE
 
 
 def run() -> None:
+    """Make the current results ready, log them to MLflow, write the page, and print the advice."""
     records, missing = current_records()
     listed = read_versioned(HERE.standings, "report", standings.FORMAT_VERSION)["runs"]
     entries = [entry for entry in listed if entry["run"] in by_run(records)]
@@ -29,9 +30,9 @@ def run() -> None:
     try:
         stored = _update_store(records, entries)
     except stores.Unreachable as error:
-        stored = Stored({}, f"Warning: {error} Nothing is lost: the next run logs what it lacks.", [], {})
+        stored = StoreState({}, f"Warning: {error} Nothing is lost: the next run logs what it lacks.", [], {})
     page.write(entries, records, missing, stored.run_ids, stored.champions)
-    failed = [f"No current result, so not ranked: {', '.join(missing)}"] * bool(missing)
+    failed = [f"No current result, so not ranked: {', '.join(missing)}"] if missing else []
     write_json(HERE.news, {"format_version": 1, "data": news, "promotion": stored.outcomes, "failed": failed})
     cache.free([cache.PASSING])
     terminal.show_leaderboards(entries)
@@ -40,7 +41,7 @@ def run() -> None:
     terminal.say(*stored.outcomes, *failed, f"The report is {HERE.page}.")
 
 
-class Stored(NamedTuple):
+class StoreState(NamedTuple):
     """What MLflow holds after a publish."""
 
     # Each job's run id.
@@ -51,15 +52,18 @@ class Stored(NamedTuple):
     champions: dict[str, list[dict[str, Any]]]
 
 
-def _update_store(records: list[Record], entries: list[standings.Entry]) -> Stored:
-    """MLflow is slow to load, so an untouched store is left shut."""
+def _update_store(records: list[Record], entries: list[standings.Entry]) -> StoreState:
+    """Log and describe the `records` in MLflow, and promote any that params.yaml asks for.
+
+    MLflow is slow to load, so an untouched store is left shut.
+    """
     experiment = os.environ.get("DVC_EXP_NAME")
     rule = None if experiment else read_json(HERE.plan("publish"))["promotion"]  # a trial deploys nothing
     fingerprints = [record.fingerprint for record in records]
     routers = HERE.router_index.exists() and read_json(HERE.router_index)
     content = hash_json([str(HERE.home), stores.FORMAT_VERSION, fingerprints, entries, routers, experiment])
-    if not rule and stores.stamp() and (kept := cache.recall(["published", content, stores.stamp()])):
-        return Stored(kept, "MLflow already has every run; `reprlab ui` shows them.", [], {})
+    if not rule and stores.stamp() and (known_ids := cache.recall(["published", content, stores.stamp()])):
+        return StoreState(known_ids, "MLflow already has every run; `reprlab ui` shows them.", [], {})
     with stores.store() as client:
         run_ids, logged = publish(client, records)
         describe_runs(client, records, entries, run_ids)
@@ -74,13 +78,13 @@ def _update_store(records: list[Record], entries: list[standings.Entry]) -> Stor
             champions = {corpus: promotion.history(client, corpus) for corpus in standings.by_corpus(entries)}
         else:
             cache.remember(["published", content, stores.stamp()], run_ids)
-    return Stored(
+    return StoreState(
         run_ids, f"Logged {logged} new runs to MLflow; `reprlab ui` shows them.", outcomes, champions
     )
 
 
 def publish(client: Any, records: Sequence[Record]) -> tuple[dict[str, str], int]:
-    """Each job's run id, and how many runs were new."""
+    """Log each of the `records` that MLflow lacks. Return each job's run id, and how many runs were new."""
     corpora = dict.fromkeys(record.plan["corpus"] for record in records)
     runs = {corpus: stores.Runs(client, corpus, logging_runs.FINGERPRINT) for corpus in corpora}
     run_ids: dict[str, str] = {}
@@ -97,7 +101,7 @@ def publish(client: Any, records: Sequence[Record]) -> tuple[dict[str, str], int
 def _group_seeds(
     client: Any, records: list[Record], entries: list[standings.Entry], run_ids: dict[str, str]
 ) -> None:
-    """A parent for each run that has several seeds, with their mean and spread."""
+    """Give each run that has several seeds a parent in MLflow, with their mean and spread."""
     seeds = by_run(records)
     repeated, current = [entry for entry in entries if len(entry["seeds"]) > 1], set()
     for corpus in dict.fromkeys(entry["corpus"] for entry in repeated):
@@ -115,38 +119,34 @@ def _group_seeds(
             names |= {"low": "test_{}_low", "high": "test_{}_high"}
             metrics: Any = entry["figures"].items()
             points = [
-                (name.format(m), f[key], 0) for m, f in metrics for key, name in names.items() if key in f
+                (name.format(metric), standing[key], 0)
+                for metric, standing in metrics
+                for key, name in names.items()
+                if key in standing
             ]
             parameters = logging_runs.parameters(first) | {"seed": "several"}
-            logging_runs.log(
-                client,
-                parent.info.run_id,
-                points,
-                parameters,
-                {
-                    "reprlab.seeds": entry["seeds"],
-                    "family": family_of(entry["model"]),
-                    "saw_labels": str(entry["uses_labels"]).lower(),
-                },
-            )
+            tags = {
+                "reprlab.seeds": entry["seeds"],
+                "family": family_of(entry["model"]),
+                "saw_labels": str(entry["uses_labels"]).lower(),
+            }
+            logging_runs.log(client, parent.info.run_id, points, parameters, tags)
             for child in children:
                 client.set_tag(child, "mlflow.parentRunId", parent.info.run_id)
             client.set_terminated(parent.info.run_id)
             client.set_tag(parent.info.run_id, "reprlab.children", ",".join(children))
     experiments = [stores.experiment_id(client, corpus) for corpus in {entry["corpus"] for entry in entries}]
-    for group in (
-        stores.every(client.search_runs, experiments, "tags.`reprlab.seeds_of` != ''") if experiments else ()
-    ):
+    query = "tags.`reprlab.seeds_of` != ''"
+    for group in stores.every(client.search_runs, experiments, query) if experiments else ():
         is_current = group.info.run_id in current
-        if (is_current or stores.is_ours(group)) and group.data.tags.get("current") != str(
-            is_current
-        ).lower():
-            client.set_tag(group.info.run_id, "current", str(is_current).lower())
+        tag = str(is_current).lower()
+        if (is_current or stores.is_ours(group)) and group.data.tags.get("current") != tag:
+            client.set_tag(group.info.run_id, "current", tag)
 
 
 def _close_abandoned(client: Any) -> None:
-    """Runs that the flow opened here, whose training then failed or was given up."""
+    """Mark as killed the runs that the flow opened here, whose training then failed or was given up."""
     experiments = [experiment.experiment_id for experiment in client.search_experiments()]
-    ours = f"tags.`reprlab.workspace` = '{stores.workspace_id()}' and attributes.status = 'RUNNING'"
-    for abandoned in client.search_runs(experiments, ours):
+    query = f"tags.`reprlab.workspace` = '{stores.workspace_id()}' and attributes.status = 'RUNNING'"
+    for abandoned in client.search_runs(experiments, query):
         client.set_terminated(abandoned.info.run_id, "KILLED")

@@ -32,10 +32,8 @@ def write(saved_model: Path, folder: Path, width: int | None) -> None:
     import mlflow.pyfunc
 
     header = read_json(saved_model / "model.json")
-    names, (signature, example) = (
-        [*REQUIREMENTS, "torch", *header["facts"].get("requirements", [])],
-        _interface(header, width, (saved_model / "router.safetensors").exists()),
-    )
+    names = [*REQUIREMENTS, "torch", *header["facts"].get("requirements", [])]
+    signature, example = _interface(header, width, (saved_model / "router.safetensors").exists())
     # A model that only searches has no example, since MLflow would run it.
     warnings.filterwarnings("ignore", ".*An input example was not provided")
     mlflow.pyfunc.save_model(
@@ -51,7 +49,7 @@ def write(saved_model: Path, folder: Path, width: int | None) -> None:
 
 
 def _interface(header: dict[str, Any], width: int | None, has_router: bool) -> tuple[Any, Any]:
-    """The signature, and an example that quotes nothing from the corpus."""
+    """Return the model's signature, and an example that quotes nothing from the corpus."""
     import pandas as pd
     from mlflow.models import ModelSignature
     from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema, TensorSpec
@@ -76,10 +74,5 @@ def _interface(header: dict[str, Any], width: int | None, has_router: bool) -> t
     suffixes = ["", *(f"_{task['column']}" for task in tasks[1:])]
     kinds = {"label": "string", "confidence": "double", "runner_up": "string", "reason": "string"}
     outputs = Schema([ColSpec(kind, name + suffix) for suffix in suffixes for name, kind in kinds.items()])
-    return ModelSignature(
-        inputs,
-        outputs,
-        ParamSchema(
-            [ParamSpec("precision", "double", 0.0), ParamSpec("confidence", "double", CONFIDENCE), *searching]
-        ),
-    ), example
+    routing = [ParamSpec("precision", "double", 0.0), ParamSpec("confidence", "double", CONFIDENCE)]
+    return ModelSignature(inputs, outputs, ParamSchema([*routing, *searching])), example

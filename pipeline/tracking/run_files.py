@@ -12,6 +12,7 @@ from stages.workspace import HERE
 
 
 def write(record: Record, history: list[dict[str, Any]], folder: Path) -> None:
+    """Write a record's lineage, scores, topics, samples and charts into `folder`."""
     from pipeline.tracking import charts
 
     protocol = read_json(HERE.plan("evaluate"))["protocol"]
@@ -46,7 +47,7 @@ def write(record: Record, history: list[dict[str, Any]], folder: Path) -> None:
 
 
 def _topic_lines(topics: list[Topic]) -> Iterator[str]:
-    """Under the numbers, in the order and with the words that `reprlab topics` shows."""
+    """Yield a table of `topics`, with the numbers, the order and the words that `reprlab topics` shows."""
     yield "topic\tname\tsize\tNPMI\twords\n"
     for number, topic in enumerate(topics):
         words = ", ".join(topic.get("phrases", topic["words"]))

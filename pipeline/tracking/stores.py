@@ -33,10 +33,12 @@ class Unreachable(OSError):
 
 
 def tracking_uri() -> str:
+    """Return MLFLOW_TRACKING_URI, or without it, the address of the workspace's own database."""
     return os.environ.get("MLFLOW_TRACKING_URI") or _sqlite(HERE.home / "mlflow.db")
 
 
 def is_server() -> bool:
+    """Return whether the store is an MLflow server."""
     return tracking_uri().startswith(("http://", "https://"))
 
 
@@ -46,16 +48,17 @@ def is_shared() -> bool:
 
 
 def is_ours(run: Any) -> bool:
-    """Return whether this workspace may mark a `run`. In a shared store, a colleague's runs are hers."""
+    """Return whether this workspace may mark a `run`. In a shared store, it may mark only its own."""
     return not is_shared() or run.data.tags.get("reprlab.workspace") == workspace_id()
 
 
 def workspace_id() -> str:
+    """Return the id that tags this workspace's runs, which is a hash of the machine and the folder."""
     return hash_json([platform.node(), str(HERE.home)])[:16]
 
 
 def stamp() -> list[list[int]] | None:
-    """Changes whenever the workspace's own database does. None for any other store."""
+    """Return a value that changes whenever the workspace's own database does, or None for another store."""
     if is_shared():
         return None
     return [[path.stat().st_size, path.stat().st_mtime_ns] for path in sorted(HERE.home.glob("mlflow.db*"))]
@@ -81,9 +84,9 @@ def _sqlite(path: Path) -> str:
 
 @contextmanager
 def store(*, only_reading: bool = False) -> Iterator[Any]:
-    """A client, under a lock unless it is `only_reading`.
+    """Yield an MLflow client, under a lock unless it is `only_reading`.
 
-    Two creators of a database crash, and two publishers would log twice.
+    Without the lock, two creators of a database crash, and two publishers would log twice.
     """
     import mlflow
     from mlflow.exceptions import MlflowException
@@ -108,18 +111,17 @@ def store(*, only_reading: bool = False) -> Iterator[Any]:
 
 
 def _explain(error: Exception) -> str:
-    said = re.sub(r"://[^/@\s]*@", "://", " ".join(str(error).split()))[
-        :400
-    ]  # an address may hold a password
+    """Return a message for the user on why the store cannot be used."""
+    # An address may hold a password.
+    message = re.sub(r"://[^/@\s]*@", "://", " ".join(str(error).split()))[:400]
     if not is_server():
-        return f"MLflow's store cannot be used: {said}"
-    if "Max retries" in said and "error responses" not in said:
+        return f"MLflow's store cannot be used: {message}"
+    if "Max retries" in message and "error responses" not in message:
         return "The MLflow server that MLFLOW_TRACKING_URI names does not answer."
-    is_refusal = re.search(r"\b40[13]\b|UNAUTHENTICATED|PERMISSION_DENIED", said)
+    is_refusal = re.search(r"\b40[13]\b|UNAUTHENTICATED|PERMISSION_DENIED", message)
     advice = " Check MLFLOW_TRACKING_USERNAME and MLFLOW_TRACKING_PASSWORD, or MLFLOW_TRACKING_TOKEN."
-    return f"The MLflow server that MLFLOW_TRACKING_URI names answered with an error: {said}" + advice * bool(
-        is_refusal
-    )
+    answer = f"The MLflow server that MLFLOW_TRACKING_URI names answered with an error: {message}"
+    return answer + advice if is_refusal else answer
 
 
 def _follow_move(database: Path) -> None:
@@ -154,6 +156,7 @@ def transferring() -> Iterator[None]:
 
 
 def experiment_id(client: Any, corpus: str) -> str:
+    """Return the id of a corpus's experiment, which is created or restored if need be."""
     experiment = client.get_experiment_by_name(corpus)
     if experiment is None:
         # A server chooses its own place. A database would take one relative to whatever folder we are in.
@@ -172,10 +175,11 @@ class Runs:
 
     def __init__(self, client: Any, corpus: str, tag: str) -> None:
         self.client, self.tag, self.experiment = client, tag, experiment_id(client, corpus)
-        found = every(client.search_runs, [self.experiment], f"tags.`{tag}` != ''")
-        self.known: dict[str, Any] = {run.data.tags[tag]: run for run in found}
+        runs = every(client.search_runs, [self.experiment], f"tags.`{tag}` != ''")
+        self.known: dict[str, Any] = {run.data.tags[tag]: run for run in runs}
 
     def ensure(self, key: str, name: str, tags: dict[str, str]) -> Any:
+        """Return the run whose tag is `key`. If there is none, create it with this `name` and `tags`."""
         if key not in self.known:
             common = {"reprlab.format_version": str(FORMAT_VERSION), "mlflow.source.name": "reprlab"}
             tags = {self.tag: key, **common, **tags}

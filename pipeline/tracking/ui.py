@@ -29,9 +29,11 @@ def save_views(client: Any, entries: list[Entry]) -> None:
     for members in by_corpus(entries).values():
         if not (metrics := headline_metrics(members)):
             continue
-        chosen_on = "cv_" * ("cross_validation" in members[0]["figures"][metrics[0]]) + metrics[0]
+        is_cross_validated = "cross_validation" in members[0]["figures"][metrics[0]]
+        chosen_on = f"cv_{metrics[0]}" if is_cross_validated else metrics[0]
         columns = [
-            f"metrics.`{key}`" for key in (f"validation_{chosen_on}", *(f"test_{own}" for own in metrics))
+            f"metrics.`{key}`"
+            for key in (f"validation_{chosen_on}", *(f"test_{metric}" for metric in metrics))
         ]
         view = json.dumps(
             {
@@ -59,27 +61,32 @@ def serve(port: int) -> int:
         raise InputError(f"Port {port} is taken. Give another with --port.")
     print("MLflow is starting.", flush=True)
     with stores.store() as client:  # creates the database, if this is the first use
-        found = [one for one in client.search_experiments() if one.name != "Default"]
-    place = ("--backend-store-uri", stores.tracking_uri(), "--host", HOST, "--port", str(port))
+        experiments = [
+            experiment for experiment in client.search_experiments() if experiment.name != "Default"
+        ]
+    arguments = ("--backend-store-uri", stores.tracking_uri(), "--host", HOST, "--port", str(port))
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with (
         suppress(KeyboardInterrupt),
-        guard.running(tool("mlflow", "server", *place, "--workers", "1")) as server,
+        guard.running(tool("mlflow", "server", *arguments, "--workers", "1")) as server,
     ):
         deadline = time.monotonic() + START_SECONDS
         while not _is_healthy(port):
             if server.poll() is not None or time.monotonic() > deadline:
                 raise OSError("MLflow's server did not start.")
             time.sleep(0.2)
-        pages = (f"  {one.name}: {_address(port, one)}" for one in found)
-        opening = "The runs are at:" if found else f"There is no run yet at http://{HOST}:{port}."
+        pages = (f"  {experiment.name}: {_address(port, experiment)}" for experiment in experiments)
+        opening = "The runs are at:" if experiments else f"There is no run yet at http://{HOST}:{port}."
         print(f"Ctrl+C stops MLflow. {opening}", *pages, sep="\n", flush=True)
         return server.wait()
     return 0
 
 
 def _address(port: int, experiment: Any) -> str:
-    """Its front page, and an experiment's own, are about traces."""
+    """Return the address of an experiment's table of runs.
+
+    MLflow's front page, and an experiment's own, are about traces.
+    """
     query = {"workflowType": "machine_learning"} | (
         {"viewStateShareKey": VIEW} if VIEW_TAG in experiment.tags else {}
     )

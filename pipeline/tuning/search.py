@@ -18,6 +18,7 @@ optuna.logging.set_verbosity(optuna.logging.WARNING)
 
 
 def propose(space: Space, earlier: Sequence[Mapping[str, Any]], seed: int) -> dict[str, Any]:
+    """Return the next trial's value for each option of `space`, drawn by TPE from the `earlier` trials."""
     sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=RANDOM_TRIALS)
     drawn = _study(space, earlier, sampler=sampler).ask(_distributions(space)).params
 
@@ -33,7 +34,10 @@ def propose(space: Space, earlier: Sequence[Mapping[str, Any]], seed: int) -> di
 
 
 def watched_trial(earlier: Sequence[Mapping[str, Any]], epochs: int) -> optuna.Trial:
-    """Report each score to it, lower being better, and it says when the trial is behind the median."""
+    """Return an Optuna trial that says when it is behind the median of the `earlier` ones.
+
+    Report each score to it, lower being better.
+    """
     pruner = optuna.pruners.MedianPruner(n_startup_trials=UNPRUNED_TRIALS, n_warmup_steps=epochs // 3)
     return _study({}, earlier, pruner=pruner).ask()
 
@@ -50,6 +54,7 @@ def _distributions(space: Space) -> dict[str, BaseDistribution]:
 
 
 def _study(space: Space, earlier: Sequence[Mapping[str, Any]], **settings: Any) -> optuna.Study:
+    """Return an Optuna study that holds the `earlier` trials."""
     study, distributions = optuna.create_study(direction="minimize", **settings), _distributions(space)
     for trial in earlier:
         if trial["state"] not in _STATES:

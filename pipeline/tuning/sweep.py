@@ -26,7 +26,7 @@ from stages.planning.sections import Sweep
 from stages.workspace import HERE
 
 FORMAT_VERSION = 1
-Trial = dict[str, Any]
+TrialResult = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -39,24 +39,33 @@ class Search:
 
     @property
     def name(self) -> str:
+        """The name of the run that is tuned."""
         return self.planned.job.name
 
     @property
     def key(self) -> str:
-        """Of all that decides a trial. The budget is no part of it, so a larger one adds trials."""
+        """The hash of all the settings that decide a trial.
+
+        The budget is no part of it, so a larger one adds trials.
+        """
         settings = self.settings.model_dump(exclude={"trials"})
         return hash_json(
             [self.planned.fingerprint, settings | {"spaces": list(settings["spaces"][self.name].items())}]
         )
 
     def path(self, number: int) -> Path:
+        """Return the file that holds the result of the trial with this `number`."""
         return HERE.state("sweeps", self.key, f"{number}.json")
 
-    def trials(self, count: int) -> list[Trial]:
+    def trials(self, count: int) -> list[TrialResult]:
+        """Return the results of the first `count` trials."""
         return [read_versioned(self.path(number), "sweep", FORMAT_VERSION) for number in range(count)]
 
     def request(self, number: int) -> dict[str, Any]:
-        """The first trial is the run as it stands, so the winner is never worse than that."""
+        """Return the request that runs the trial with this `number`.
+
+        The first trial is the run as it stands, so the winner is never worse than that.
+        """
         earlier = self.trials(number - number % self.settings.parallel)
         seed = (self.planned.plan["seed"] * 100_003 + number) % 2**32
         changes = search.propose(self.settings.spaces[self.name], earlier, seed) if number else {}
@@ -66,7 +75,7 @@ class Search:
 
 def sweep(
     names: list[str] | None, trials: int | None, jobs: int | None, dask: str | None
-) -> dict[str, Trial]:
+) -> dict[str, TrialResult]:
     """Return the best trial of each run in `names`, or of all that have a space."""
     params = parse_params(read_yaml(HERE.params))
     if (settings := params.sweep) is None:
@@ -75,37 +84,45 @@ def sweep(
         if name not in settings.spaces:
             raise InputError(f"sweep.spaces has no run {name!r}. {suggest(name, settings.spaces)}")
     names = list(dict.fromkeys(names or settings.spaces))
-    with sole_use(), closing(executor_for(jobs, dask)) as place, Graph() as graph:
+    with sole_use(), closing(executor_for(jobs, dask)) as executor, Graph() as graph:
         trainings = {
             name: f"train_{params.runs[name].section}".removesuffix("_runs") + f"@{name}" for name in names
         }
         needs = {name: graph.ancestors(training) for name, training in trainings.items()}
-        run_stages(graph, place, chain(*needs.values()))
+        run_stages(graph, executor, chain(*needs.values()))
         planned = planned_jobs()
         searches = [Search(planned[name], settings, needs[name]) for name in names]
-        _run_trials(graph, place, searches, budget := trials or settings.trials)
-    return {one.name: _best(one.trials(budget)) for one in searches}
+        _run_trials(graph, executor, searches, budget := trials or settings.trials)
+    return {run_search.name: _best(run_search.trials(budget)) for run_search in searches}
 
 
-def _run_trials(graph: Graph, place: Executor, searches: list[Search], budget: int) -> None:
+def _run_trials(graph: Graph, executor: Executor, searches: list[Search], budget: int) -> None:
+    """Run each run's missing trials up to the `budget`, in rounds, and log each round to MLflow."""
     settings, reachable = searches[0].settings, True
 
-    def attempt(one: Search, number: int, request: dict[str, Any]) -> None:
-        trial = place.trial(graph, request, one.ancestors)
-        write_json(one.path(number), {"format_version": FORMAT_VERSION, "number": number, **trial})
+    def attempt(run_search: Search, number: int, request: dict[str, Any]) -> None:
+        trial = executor.trial(graph, request, run_search.ancestors)
+        write_json(run_search.path(number), {"format_version": FORMAT_VERSION, "number": number, **trial})
         score = "metrics" in trial and written(
             settings.metric, choosing_score(trial["metrics"], settings.metric)
         )
         outcome = score or f"{trial['state']}. {trial.get('error', '')}".strip()
-        print(f"{one.name}, trial {number}: {trial['changes'] or 'as it stands'}: {outcome}", flush=True)
+        print(
+            f"{run_search.name}, trial {number}: {trial['changes'] or 'as it stands'}: {outcome}", flush=True
+        )
 
-    pool = ThreadPoolExecutor(place.slots)
+    pool = ThreadPoolExecutor(executor.slots)
     for start in range(0, budget, settings.parallel):
         end = min(start + settings.parallel, budget)
         due = [
-            (one, number) for one in searches for number in range(start, end) if not one.path(number).exists()
+            (run_search, number)
+            for run_search in searches
+            for number in range(start, end)
+            if not run_search.path(number).exists()
         ]
-        for future in [pool.submit(attempt, one, number, one.request(number)) for one, number in due]:
+        for future in [
+            pool.submit(attempt, run_search, number, run_search.request(number)) for run_search, number in due
+        ]:
             future.result()
         if (due and reachable) or end == budget:
             try:
@@ -116,57 +133,43 @@ def _run_trials(graph: Graph, place: Executor, searches: list[Search], budget: i
     pool.shutdown()
 
 
-def _best(trials: list[Trial]) -> Trial:
+def _best(trials: list[TrialResult]) -> TrialResult:
     return min(
         (trial for trial in trials if trial["state"] == "complete"), key=lambda trial: trial["objective"]
     )
 
 
 def _publish(searches: list[Search], count: int) -> None:
+    """Log the first `count` trials of each run to MLflow, under a parent that has the best scores."""
     statuses = {"complete": "FINISHED", "pruned": "KILLED", "failed": "FAILED"}
     with stores.store() as client:
-        for one in searches:
-            runs, trials = (
-                stores.Runs(client, one.planned.plan["corpus"], "reprlab.sweep"),
-                one.trials(count),
-            )
-            parent = runs.ensure(one.key, f"{one.name} (sweep)", {}).info.run_id
+        for run_search in searches:
+            runs = stores.Runs(client, run_search.planned.plan["corpus"], "reprlab.sweep")
+            trials = run_search.trials(count)
+            parent = runs.ensure(run_search.key, f"{run_search.name} (sweep)", {}).info.run_id
             for trial in trials:
                 tags = {"mlflow.parentRunId": parent, "reprlab.trial_state": trial["state"]}
-                child = runs.ensure(
-                    f"{one.key}/{trial['number']}", f"{one.name} trial {trial['number']}", tags
-                ).info
+                name = f"{run_search.name} trial {trial['number']}"
+                child = runs.ensure(f"{run_search.key}/{trial['number']}", name, tags).info
                 if child.status == "RUNNING":
-                    points = [
-                        ("validation_loss", loss, step) for step, loss in trial["curve"]
-                    ] + _metric_points(trial)
-                    parameters = logging_runs.parameters(one.planned) | trial["changes"]
-                    logging_runs.log(
-                        client,
-                        child.run_id,
-                        logging_runs.unlogged(client, child.run_id, points),
-                        parameters,
-                        {},
-                    )
+                    losses = [("validation_loss", loss, step) for step, loss in trial["curve"]]
+                    parameters = logging_runs.parameters(run_search.planned) | trial["changes"]
+                    points = logging_runs.unlogged(client, child.run_id, losses + _metric_points(trial))
+                    logging_runs.log(client, child.run_id, points, parameters, {})
                     client.set_terminated(child.run_id, statuses[trial["state"]])
             best = _best(trials)
-            points = [(key, value, count) for key, value, _ in _metric_points(best)]
-            logging_runs.log(
-                client,
-                parent,
-                logging_runs.unlogged(client, parent, points),
-                {},
-                {"reprlab.best_trial": best["number"]},
-            )
+            best_points = [(key, value, count) for key, value, _ in _metric_points(best)]
+            points = logging_runs.unlogged(client, parent, best_points)
+            logging_runs.log(client, parent, points, {}, {"reprlab.best_trial": best["number"]})
             client.set_terminated(parent)
 
 
-def _metric_points(trial: Trial) -> list[logging_runs.Point]:
+def _metric_points(trial: TrialResult) -> list[logging_runs.Point]:
     return [(f"validation_{key}", value, 0) for key, value in trial.get("metrics", {}).items()]
 
 
-def entries(winners: dict[str, Trial], *, write: bool) -> str:
-    """The winners as they would stand in params.yaml. With `write`, they are put there."""
+def entries(winners: dict[str, TrialResult], *, write: bool) -> str:
+    """Return the winners as they would stand in params.yaml. With `write`, they are put there."""
     params, editor = parse_params(read_yaml(HERE.params)), YAML()
     editor.width, editor.preserve_quotes = 1000, True
     document, sections = editor.load(HERE.params), dict[str, Any]()

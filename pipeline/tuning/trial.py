@@ -26,10 +26,11 @@ CHECKS = (4, 6, 9)
 
 
 class _Pruned(Exception):
-    pass
+    """Stops the training of a trial that is behind the others."""
 
 
 def run(request_file: str, result_file: str) -> None:
+    """Run the trial that `request_file` describes, and write its outcome to `result_file`."""
     request, curve, scores = read_json(Path(request_file)), Curve(), Curve()
     try:
         metrics = _score(request, curve, scores)
@@ -53,11 +54,9 @@ def run(request_file: str, result_file: str) -> None:
 
 
 def _score(request: dict[str, Any], curve: Curve, scores: Curve) -> dict[str, float]:
-    job, plan, metric = (
-        Job(request["run"]),
-        read_plan("train", request["run"]),
-        find_metric(request["metric"]),
-    )
+    """Train the trial, and return its validation metrics. `curve` and `scores` are filled on the way."""
+    job, plan = Job(request["run"]), read_plan("train", request["run"])
+    metric = find_metric(request["metric"])
     options, steps, training = plan["options"] | request["changes"], count(1), list[Model]()
     # The loss is no guide: the settings that retrieve best often have the worst.
     earlier = [trial | {"curve": trial.get("scores", [])} for trial in request["earlier"]]
@@ -65,8 +64,10 @@ def _score(request: dict[str, Any], curve: Curve, scores: Curve) -> dict[str, fl
     checks = {max(1, options.get("epochs", 0) * twelfths // 12): twelfths for twelfths in CHECKS}
     corpus = Corpus.load(HERE.corpora / plan["corpus"])
     corpus = replace(corpus, test=Split(corpus.train.items[:0], {}), report={})
-    others = [name for name in TASKS if name != metric.measure and name not in TASKS[metric.measure].after]
-    protocol = EvaluationSettings(**read_plan("evaluate")["protocol"] | {"skip": others})
+    skipped_tasks = [
+        name for name in TASKS if name != metric.measure and name not in TASKS[metric.measure].after
+    ]
+    protocol = EvaluationSettings(**read_plan("evaluate")["protocol"] | {"skip": skipped_tasks})
 
     def validation(model: Model) -> dict[str, float]:
         model.readout = (
@@ -79,8 +80,8 @@ def _score(request: dict[str, Any], curve: Curve, scores: Curve) -> dict[str, fl
         if "validation_loss" in row:
             curve.append((step, row["validation_loss"]))
         if request["prune"] and training and step in checks and step < options["epochs"]:
-            if request["metric"] in (found := validation(training[0])):
-                value = choosing_score(found, request["metric"])
+            if request["metric"] in (metrics := validation(training[0])):
+                value = choosing_score(metrics, request["metric"])
                 scores.append((checks[step], -metric.sign * value))
                 watched.report(-metric.sign * value, checks[step])
             if watched.should_prune():

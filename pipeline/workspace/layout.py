@@ -39,10 +39,12 @@ _FILE_KEYS = ("label_file", "classes")
 
 
 def shipped(name: str) -> Path:
+    """Return the path of a file or folder that comes with reprlab, in a wheel or in a checkout."""
     return _BUNDLED / BUNDLED_NAMES.get(name, name) if _BUNDLED.is_dir() else _CHECKOUT / name
 
 
 def study_params(name: str) -> str:
+    """Return the text of the params.yaml of the study `name`."""
     studies = {path.stem: path for path in sorted(shipped("studies").glob("*.yaml"))}
     if name not in studies:
         raise InputError(f"--study: no study is called {name!r}. {suggest(name, studies)}")
@@ -50,14 +52,15 @@ def study_params(name: str) -> str:
 
 
 def check_free(folder: Path) -> None:
+    """Raise InputError if `folder` is a file, or holds something that a workspace would overwrite."""
     if folder.is_file():
         raise InputError(f"{folder} is a file. Name a folder for the workspace.")
-    if found := [name for name in TAKEN if (folder / name).exists()]:
-        raise InputError(f"{folder} already has {', '.join(found)}. Choose another folder.")
+    if taken := [name for name in TAKEN if (folder / name).exists()]:
+        raise InputError(f"{folder} already has {', '.join(taken)}. Choose another folder.")
 
 
 def create(folder: Path, params: str, *, use_git: bool) -> None:
-    """Other files in the folder stay as they are."""
+    """Make `folder` a workspace whose params.yaml has the text `params`. Its other files stay as they are."""
     check_free(folder)
     folder.mkdir(parents=True, exist_ok=True)
     for name, patterns in IGNORED.items():
@@ -104,6 +107,7 @@ def _join_git(folder: Path) -> bool:
 
 
 def corpus_name(source: str) -> str:
+    """Return a name for the corpus at `source` that is safe in params.yaml, from its file or folder."""
     path = Path(source).absolute()
     stem = path.name.partition(".")[0]
     if stem.lower() in SPLIT_NAMES:

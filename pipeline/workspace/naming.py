@@ -17,10 +17,10 @@ ADVICE = {
     "topics": ("topics",),
     "vectors": ("vectors", "routing", "topics"),
 }
-Found = tuple[Path, Setting | None]
+ModelLocation = tuple[Path, Setting | None]
 
 
-def find_model(name: str, job: str = "vectors") -> Found:
+def find_model(name: str, job: str = "vectors") -> ModelLocation:
     """Return the folder of the model `name`, and its setting if it has one.
 
     `best` or `best:CORPUS` is the run that is advised for a `job`.
@@ -30,10 +30,10 @@ def find_model(name: str, job: str = "vectors") -> Found:
     if name.startswith(("models:/", "runs:/")):
         return _in_mlflow(name)
     listed = ready.current()
-    if found := _run(name, listed):
-        return found
-    if name.partition(":")[0] == BEST and (found := _advised(name.partition(":")[2], job, listed)):
-        return found
+    if location := _trained_run(name, listed):
+        return location
+    if name.partition(":")[0] == BEST and (location := _advised(name.partition(":")[2], job, listed)):
+        return location
     if HERE.plan("train", name).is_file():
         raise InputError(
             f"{name} has not been trained yet. Run `reprlab repro`, or wait until it gets there."
@@ -49,40 +49,43 @@ def is_trained(name: str) -> bool:
     return is_special or Path(name).is_dir() or Job(name).model.is_dir() or name in ready.index()["runs"]
 
 
-def _in_folder(folder: Path) -> Found:
+def _in_folder(folder: Path) -> ModelLocation:
     around = Workspace.around(folder)
     if around and (job := Job(folder.name, around)).model.resolve() == folder and job.lineage.exists():
         return folder, Setting.of(job)
     return folder, None
 
 
-def _run(name: str, listed: dict[str, Any]) -> Found | None:
+def _trained_run(name: str, listed: dict[str, Any]) -> ModelLocation | None:
     """Return the run `name`. DVC's outputs count if they are whole and newer, as in mid-run."""
     if name in listed["runs"] and ready.identity(Job(name)) in (None, listed["runs"][name]["identity"]):
         return ready.kept(name, listed)
     return _in_folder(Job(name).model.resolve()) if (Job(name).model / "model.json").is_file() else None
 
 
-def _advised(corpus: str, job: str, listed: dict[str, Any]) -> Found | None:
+def _advised(corpus: str, job: str, listed: dict[str, Any]) -> ModelLocation | None:
     HERE.require()
     if not (boards := listed["advised"]):
         raise InputError("No run is advised yet. Run `reprlab repro`, or wait for its first advice.")
     if corpus not in boards and (corpus or len(boards) > 1):
         raise InputError(f"Say which corpus is meant: {', '.join(f'{BEST}:{name}' for name in boards)}.")
     advised = boards[corpus or next(iter(boards))]
-    if not (runs := [advised[own] for own in ADVICE[job] if own in advised]):
+    if not (runs := [advised[use_case] for use_case in ADVICE[job] if use_case in advised]):
         later = " yet" * (not listed["is_finished"])
         raise InputError(f"No run was scored on {job}{later}, so none is the best. Name one instead.")
     return ready.kept(runs[0], listed)
 
 
-def _in_mlflow(address: str) -> Found:
-    """Its setting is that of the corpus which it was trained on, as this workspace has it today."""
+def _in_mlflow(address: str) -> ModelLocation:
+    """Return the model at an MLflow `address`.
+
+    Its setting is that of the corpus which it was trained on, as this workspace has it today.
+    """
     from pipeline.tracking import addresses
 
     folder, corpus = addresses.fetch(address)
     listed = ready.current()
-    runs = [run for run, own in listed["runs"].items() if own["corpus"] == corpus]
-    return folder, replace(
-        ready.kept(runs[0], listed)[1], run=address, classifier=None, router=None
-    ) if runs else None
+    runs = [run for run, entry in listed["runs"].items() if entry["corpus"] == corpus]
+    if not runs:
+        return folder, None
+    return folder, replace(ready.kept(runs[0], listed)[1], run=address, classifier=None, router=None)

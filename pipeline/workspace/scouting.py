@@ -1,4 +1,4 @@
-"""What `init` finds out before it writes a field: the stop words, the encoder, and the time it will take."""
+"""What `init` finds out before it writes params.yaml: stop words, the encoder, and the time to expect."""
 
 import math
 import threading
@@ -37,18 +37,19 @@ def choose_stop_words(entry: dict[str, Any], corpus: Corpus) -> tuple[Any, str]:
     """
     if not any(corpus.validation.labels()) or corpus.schema.tokenizer != "unicode":
         return "auto", ""
-    whole = reprlab.read_corpus(**entry, stop_words=None)
-    if whole.vocabulary == corpus.vocabulary:
+    with_stop_words = reprlab.read_corpus(**entry, stop_words=None)
+    if with_stop_words.vocabulary == corpus.vocabulary:
         return "auto", ""
-    without, kept = _trial(corpus), _trial(whole)
-    verdict = "kept" if kept > without else "removed"
-    return None if kept > without else "auto", (
+    score_without, score_with = _small_docnade_score(corpus), _small_docnade_score(with_stop_words)
+    verdict = "kept" if score_with > score_without else "removed"
+    return None if score_with > score_without else "auto", (
         f"Stop words are {verdict}: on validation, a small DocNADE's mean of retrieval and accuracy is "
-        f"{kept:.3f} with them and {without:.3f} without."
+        f"{score_with:.3f} with them and {score_without:.3f} without."
     )
 
 
-def _trial(corpus: Corpus) -> float:
+def _small_docnade_score(corpus: Corpus) -> float:
+    """Train a small DocNADE, and return the mean of its retrieval and accuracy on validation."""
     from reprlab.evaluation import assess
     from reprlab.evaluation.catalogue import TASKS
     from reprlab.evaluation.cross_validation import choosing_score
@@ -57,10 +58,10 @@ def _trial(corpus: Corpus) -> float:
     small = replace(corpus, train=corpus.train.sample(TRIAL_ROWS, 0))
     options = {"hidden": 100, "epochs": 10, "min_steps": 150, "validate_every": 0, "device": "cpu"}
     model = fit_in_context("docnade", small, options, Context())
-    others = [name for name in TASKS if name not in ("retrieval", "classification")]
-    settings = EvaluationSettings(skip=others, probe_strengths=[10], max_held_out=2000)
-    found = assess(model, small, settings, ("validation",)).metrics["validation"]
-    return sum(choosing_score(found, name) for name in ("ir_precision", "accuracy") if name in found) / 2
+    skipped_tasks = [name for name in TASKS if name not in ("retrieval", "classification")]
+    settings = EvaluationSettings(skip=skipped_tasks, probe_strengths=[10], max_held_out=2000)
+    metrics = assess(model, small, settings, ("validation",)).metrics["validation"]
+    return sum(choosing_score(metrics, name) for name in ("ir_precision", "accuracy") if name in metrics) / 2
 
 
 def fetch_encoder(name: str, corpus: Corpus) -> tuple[str | None, str]:
@@ -70,17 +71,16 @@ def fetch_encoder(name: str, corpus: Corpus) -> tuple[str | None, str]:
     try:
         chosen = choose_encoder(corpus.train.texts) if name == "auto" else name
         for_search = str(search_encoder(chosen))
-        for each in () if Path(chosen).is_dir() else {chosen, for_search}:
-            hub.locate(each, None)
+        for encoder in () if Path(chosen).is_dir() else {chosen, for_search}:
+            hub.locate(encoder, None)
     except InputError as error:
         cause = str(error).removeprefix("encoder: ")
         return (
             None,
             f"The field has no sentence encoder, which often wins: {cause}\nThe other runs need no network.",
         )
-    return chosen, f"The sentence encoder is {chosen}" + f", and for search {for_search}" * (
-        for_search != chosen
-    ) + "."
+    search_note = f", and for search {for_search}" if for_search != chosen else ""
+    return chosen, f"The sentence encoder is {chosen}{search_note}."
 
 
 @contextmanager
@@ -117,7 +117,7 @@ def expected_time(corpus: Corpus, encoder: str | None) -> str:
 
     matrix = np.ones((700, 700), np.float32)
     with threadpool_limits(1):
-        rate = 2 * len(matrix) ** 3 / min(_seconds(matrix) for _ in range(3))
+        rate = 2 * len(matrix) ** 3 / min(_product_seconds(matrix) for _ in range(3))
     splits = corpus.splits.values()
     rows, words = sum(map(len, splits)), sum(len(split.documents.tokens) for split in splits)
     classes = len({label for labels in corpus.train.labels() for label in labels})
@@ -130,7 +130,7 @@ def expected_time(corpus: Corpus, encoder: str | None) -> str:
     return f"{10 * math.ceil(seconds / 10)} seconds" if seconds < 170 else f"{round(seconds / 60)} minutes"
 
 
-def _seconds(matrix: np.ndarray) -> float:
+def _product_seconds(matrix: np.ndarray) -> float:
     started = time.perf_counter()
     matrix @ matrix
     return time.perf_counter() - started

@@ -51,8 +51,8 @@ def first_params(name: str, entry: dict[str, Any], corpus: Corpus, encoder: str 
     """
     rows = len(corpus.train)
     # A network needs some 1,500 steps, however many examples there are.
-    batch = _within(16, 2 ** round(math.log2(rows / 20)), 512)
-    network: dict[str, Any] = {"epochs": _within(2, 1500 * batch / rows, 60), "batch_size": batch}
+    batch = _clamp(16, 2 ** round(math.log2(rows / 20)), 512)
+    network: dict[str, Any] = {"epochs": _clamp(2, 1500 * batch / rows, 60), "batch_size": batch}
     shorter = network | {"epochs": math.ceil(network["epochs"] / 2)}
     network["validate_every"] = math.ceil(network["epochs"] / 10)
 
@@ -69,7 +69,7 @@ def first_params(name: str, entry: dict[str, Any], corpus: Corpus, encoder: str 
         tokens = max(1, len(corpus.train.documents.tokens))
         sections["corpora"][name]["vocabulary_size"] = _vocabulary_size(tokens)
         # A DocNADE's learning curve takes a softmax per word, where its training takes one per document.
-        if (watched := _within(100, WATCHED_WORDS * rows / tokens, 5000)) < len(corpus.validation):
+        if (watched := _clamp(100, WATCHED_WORDS * rows / tokens, 5000)) < len(corpus.validation):
             network["validation_limit"] = watched
         # On twice the usual rate, a DocNADE gives nearly the same vectors in half the steps.
         network |= {
@@ -88,11 +88,9 @@ def first_params(name: str, entry: dict[str, Any], corpus: Corpus, encoder: str 
             ),
             "bm25": run("bm25", repeat=False),
             "hybrid": run("hybrid", encoder=search_encoder(encoder) or "none"),
-            "lsa": run("lsa", hidden=_within(2, rows / 4, 200)),
-            "lda": run(
-                "lda", hidden=_within(2, rows / 40, 50), epochs=_within(100, 50_000_000 / tokens, 1000)
-            ),
-            "skipgram": run("skipgram", epochs=_within(5, 2_000_000 / tokens, 50)),
+            "lsa": run("lsa", hidden=_clamp(2, rows / 4, 200)),
+            "lda": run("lda", hidden=_clamp(2, rows / 40, 50), epochs=_clamp(100, 50_000_000 / tokens, 1000)),
+            "skipgram": run("skipgram", epochs=_clamp(5, 2_000_000 / tokens, 50)),
             "docnade": run("docnade", **network),
         }
         if tokens < SMALL_CORPUS_WORDS:
@@ -130,7 +128,10 @@ def sizes_for_few_queries(corpus: Corpus) -> dict[str, float]:
 
 
 def _for_few_labels(corpus: Corpus, encoder: str | None, run: Callable[..., Any]) -> dict[str, Any]:
-    """Fine-tuning pays for its time only where labels are few, and unlabelled short texts are many."""
+    """Return the further runs for a corpus with few labels.
+
+    Fine-tuning pays for its time only where labels are few, and unlabelled short texts are many.
+    """
     train, runs = corpus.train, dict[str, Any]()
     labels = train.labels()
     sizes = Counter(chain.from_iterable(labels))
@@ -163,5 +164,6 @@ def _vocabulary_size(tokens: int) -> int:
     return 5000 if tokens < 2_000_000 else 10_000 if tokens < 20_000_000 else 20_000
 
 
-def _within(low: int, value: float, high: int) -> int:
+def _clamp(low: int, value: float, high: int) -> int:
+    """Return `value`, rounded and kept between `low` and `high`."""
     return min(max(round(value), low), high)

@@ -30,22 +30,23 @@ def upgrade(*, dry_run: bool = False) -> list[str]:
         InputError: An edit of the user's clashes with this release. No file is changed then.
     """
     HERE.require()
-    found, plans = HERE.check_format(), current_plans()
-    if found == WORKSPACE_FORMAT:
-        return [f"The workspace is already in format {found}.", *_consequences(plans)]
-    merged = {name: _merged(name, found) for name in UPGRADED_FILES if Path(name).is_file()}
+    version, plans = HERE.check_format(), current_plans()
+    if version == WORKSPACE_FORMAT:
+        return [f"The workspace is already in format {version}.", *_consequences(plans)]
+    merged = {name: _merged(name, version) for name in UPGRADED_FILES if Path(name).is_file()}
     changed = [name for name, text in merged.items() if text != _read(Path(name))]
-    kept = HERE.state(f"format-{found}")
-    consequences = _consequences(plans, moves_models=found < 3)
+    backups = HERE.state(f"format-{version}")
+    consequences = _consequences(plans, moves_models=version < 3)
     if dry_run:
         return [f"Would rewrite {' and '.join(changed)}, keeping your edits.", *consequences]
-    kept.mkdir(parents=True, exist_ok=True)
+    backups.mkdir(parents=True, exist_ok=True)
     for name in changed:
-        shutil.copyfile(name, kept / f"{name}.old")
+        shutil.copyfile(name, backups / f"{name}.old")
         write_text(Path(name), merged[name])
     return [
-        f"Upgraded the workspace from format {found} to {WORKSPACE_FORMAT}: rewrote {' and '.join(changed)}, "
-        f"keeping your edits. What was there is in {kept.relative_to(HERE.home)}.",
+        f"Upgraded the workspace from format {version} to {WORKSPACE_FORMAT}: "
+        f"rewrote {' and '.join(changed)}, keeping your edits. "
+        f"What was there is in {backups.relative_to(HERE.home)}.",
         *consequences,
     ]
 
@@ -55,15 +56,15 @@ def _read(path: Path) -> str:
 
 
 def _merged(name: str, version: int) -> str:
-    """The user's edits of the older file, applied to this release's."""
+    """Return this release's file `name`, with the user's edits of the one of format `version` applied."""
     base = RELEASED / str(version) / BUNDLED_NAMES.get(name, name)
-    theirs, released, ours = (_read(path) for path in (Path(name), base, shipped(name)))
-    if released in (theirs, ours):
-        return ours if theirs == released else theirs
+    edited, released, latest = (_read(path) for path in (Path(name), base, shipped(name)))
+    if released in (edited, latest):
+        return latest if edited == released else edited
     if not shutil.which("git"):
         raise InputError(f"You have edited {name}, and keeping the edits needs git. Nothing was changed.")
     with tempfile.TemporaryDirectory() as scratch:
-        Path(scratch, name).write_text(theirs, encoding="utf-8")
+        Path(scratch, name).write_text(edited, encoding="utf-8")
         command = ["git", "merge-file", "--stdout", "-L", "yours", "-L", "old", "-L", "this release"]
         files = [str(Path(scratch, name)), str(base), str(shipped(name))]
         merge = subprocess.run([*command, *files], capture_output=True, encoding="utf-8", check=False)
@@ -78,7 +79,7 @@ def _merged(name: str, version: int) -> str:
 
 
 def _consequences(plans: dict[str, Any], *, moves_models: bool = False) -> list[str]:
-    """Compare the plans of this release with those that the stored models were made from."""
+    """Return sentences on what will retrain, by comparing `plans` with those of the stored models."""
     causes: dict[str, str] = {}
     for name in plans["report"]["jobs"]:
         plan, lineage = plans[f"train/{name}"], Job(name).lineage

@@ -32,6 +32,8 @@ Entries = dict[Any, dict[str, Any]]
 
 
 class _File(Options):
+    """The top level of params.yaml, before its corpora and runs are checked."""
+
     seed: Seed = 0
     extra_seeds: Annotated[list[Seed], Field(max_length=100)]
     corpora: Annotated[Entries, Field(min_length=1)]
@@ -139,9 +141,11 @@ def parse_corpora(values: Any) -> dict[str, CorpusOptions]:
     entries = _File.parse(values, "").corpora
     _check_names({"corpora": entries})
     histories = {name: HERE.label_history(name) for name in entries}
-    kept = {name: {"history": str(path)} for name, path in histories.items() if (HERE.home / path).is_file()}
+    history_keys = {
+        name: {"history": str(path)} for name, path in histories.items() if (HERE.home / path).is_file()
+    }
     return {
-        name: CorpusOptions.parse(kept.get(name, {}) | entry, f"corpora.{name}")
+        name: CorpusOptions.parse(history_keys.get(name, {}) | entry, f"corpora.{name}")
         for name, entry in entries.items()
     }
 
@@ -227,16 +231,8 @@ def _parse_run(
     if section == "cooccurrence_runs" and not issubclass(preset.model, CountsPairs):
         raise InputError(f"{where}: {preset.name} does not {ability(CountsPairs)}. Move it to runs.")
     parents = {key: parent for key in PARENT_KEYS if (parent := getattr(keys, key)) != NO_PARENT}
-    return Run(
-        name,
-        section,
-        keys.corpus,
-        seed if keys.seed is None else keys.seed,
-        preset,
-        options,
-        parents,
-        keys.repeat,
-    )
+    run_seed = seed if keys.seed is None else keys.seed
+    return Run(name, section, keys.corpus, run_seed, preset, options, parents, keys.repeat)
 
 
 def _parents_first(runs: dict[str, Run]) -> list[str]:
