@@ -34,15 +34,15 @@ def is_held(folder: Path) -> bool:
     return bool(done.returncode)
 
 
-def start(folder: Path, rows: pd.DataFrame, label: str) -> None:
-    """Make a workspace with one quick run and its champion."""
+def start(folder: Path, rows: pd.DataFrame, label: str, model: str = "ngrams") -> None:
+    """Make a workspace with one run of a `model`, and its champion."""
     folder.mkdir()
     rows.to_csv(folder / "tickets.csv", index=False)
     run(folder, "init", ".", "--no-git").check_returncode()
     params = {
         "extra_seeds": [],
         "corpora": {"tickets": {"source": "tickets.csv", "label": label}},
-        "runs": {"ngrams": {"model": "ngrams", "corpus": "tickets"}},
+        "runs": {model: {"model": model, "corpus": "tickets"}},
         "cooccurrence_runs": {},
         "derived_runs": {},
         "evaluation": {"skip": ["search", "few_labels", "clustering", "pictures"]},

@@ -9,7 +9,7 @@ from pipeline.records import by_run, current_records
 from pipeline.report import tables
 from pipeline.report.comparison import compare_records
 from pipeline.report.seeds import Seeds
-from pipeline.report.standings import by_corpus
+from pipeline.report.standings import by_leaderboard
 from reprlab.files import read_json
 from stages.workspace import HERE
 
@@ -38,7 +38,7 @@ def main() -> None:
     parser.add_argument("workspace", type=Path)
     os.chdir(parser.parse_args().workspace)
     entries = read_json(HERE.standings)["runs"]
-    corpora, runs = list(by_corpus(entries)), {entry["run"]: entry for entry in entries}
+    corpora, runs = list(by_leaderboard(entries)), {entry["run"]: entry for entry in entries}
 
     def test(corpus: str, name: str, metric: str) -> float:
         return runs[f"{corpus}_{name}"]["figures"][metric]["test"]

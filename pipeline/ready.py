@@ -122,9 +122,9 @@ def keep(
     """
     before = index()
     entries = {name: before["runs"][name] for name in missing if name in before["runs"]}
-    advice = {board: dict(own) for board, own in advised.items()}
-    for board, own in before["advised"].items():
-        if waiting := {job: run for job, run in own.items() if run in entries}:
+    advice = {board: dict(jobs) for board, jobs in advised.items()}
+    for board, jobs in before["advised"].items():
+        if waiting := {job: run for job, run in jobs.items() if run in entries}:
             advice[board] = advice.get(board, {}) | waiting
     entries |= {name: _linked(Job(name)) for name in runs}
     listed = {"runs": entries, "advised": advice, "is_finished": is_finished}

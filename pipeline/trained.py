@@ -142,7 +142,7 @@ class TrainedRun:
         return DriftCheck(self.model, self.corpus(), router)
 
     def offering(self, rows: "NewRows", columns: Sequence[str]) -> "Offering":
-        """Return her `rows` as this model offers labels for them, in these label `columns`."""
+        """Return the user's `rows` as this model offers labels for them, in these label `columns`."""
         from reprlab.routing.offering import Offering
 
         options = read_json(self.setting.recipe)["options"] if self.setting else {}

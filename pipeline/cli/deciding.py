@@ -91,7 +91,7 @@ def suggest(
     picks = suggesting.suggest(
         run.routing_model() if can_guess else run.model, ["" if t in done else t for t in texts], count
     )
-    if place:  # the cells that she fills
+    if place:  # the cells that a person fills
         columns = (splits[0].label_columns if splits else ()) or ("label",)
         lacking = [name for name in columns if column_key(name) not in map(column_key, rows.table.columns)]
         stamps = run.offering(rows, columns).suggested(picks)

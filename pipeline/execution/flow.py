@@ -14,7 +14,7 @@ from pipeline import environment
 from pipeline.execution.cluster import executor_for
 from pipeline.execution.executor import Executor
 from pipeline.execution.graph import Graph, Stage
-from pipeline.execution.scheduler import run_everything, sole_use
+from pipeline.execution.scheduler import run_everything, workspace_lock
 from pipeline.planning import accept_losses
 from pipeline.report.tables import markdown_text
 from pipeline.tracking import live
@@ -38,7 +38,7 @@ def pipeline(
     environment.prepare()
     os.chdir(workspace)
     try:
-        with sole_use(wait=not skip_if_busy), live.following():
+        with workspace_lock(wait=not skip_if_busy), live.following():
             if accept:
                 accept_losses()
             _run_as_tasks(executor_for(jobs, dask))

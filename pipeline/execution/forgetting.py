@@ -9,7 +9,7 @@ from typing import Any
 from pipeline import label_history, ready
 from pipeline.execution.graph import unused_in_cache
 from pipeline.execution.repro import repro
-from pipeline.execution.scheduler import sole_use
+from pipeline.execution.scheduler import workspace_lock
 from pipeline.guard import Failed
 from pipeline.planning import checked_plans
 from pipeline.records import current_records
@@ -46,7 +46,7 @@ def forget(ids: Sequence[str], corpus: str | None = None, *, force: bool = False
     Returns:
         Sentences on what was done, and on what only the user can remove.
     """
-    with sole_use():
+    with workspace_lock():
         plans = checked_plans()
         found = _rows_named(ids, plans, corpus, force)
         for name, keys in found.items():
@@ -60,18 +60,18 @@ def forget(ids: Sequence[str], corpus: str | None = None, *, force: bool = False
             f"The rows are kept out from now on, but the run failed, so older copies remain. {error} "
             "Mend that, and run `reprlab forget` again."
         ) from None
-    with sole_use():
+    with workspace_lock():
         plans = stored_plans()
         _remove_local_copies(plans)
-        hers = [place for name in found for place in _her_files(name, plans[f"tokenize/{name}"])]
-        hers += [*_purge_dvc(found, plans), *_purge_mlflow(found)]
+        left_to_user = [place for name in found for place in _user_files(name, plans[f"tokenize/{name}"])]
+        left_to_user += [*_purge_dvc(found, plans), *_purge_mlflow(found)]
     done = (
         f"{', '.join(ids)}: forgotten in {' and '.join(found)}. The models were trained again without them."
     )
     return [
         done,
-        *["Only you can remove them from these:"] * bool(hers),
-        *(f"  {p}" for p in dict.fromkeys(hers)),
+        *["Only you can remove them from these:"] * bool(left_to_user),
+        *(f"  {p}" for p in dict.fromkeys(left_to_user)),
     ]
 
 
@@ -104,10 +104,12 @@ def _keys_of(ids: set[str], name: str, plan: Mapping[str, Any]) -> dict[str, set
     with label_history.opened(name, plan) as (options, inputs):
         has_ids = False
         for split, number, row in source_documents(options, inputs, Rows()):
-            own_id = cell_text(row.id, row.where)
-            has_ids |= bool(own_id)
+            given_id = cell_text(row.id, row.where)
+            has_ids |= bool(given_id)
             if (id_ := row.id_in(split, number)) in ids:
-                keys.setdefault(id_, set()).update({text_key(cell_text(row.text, row.where)), own_id} - {""})
+                keys.setdefault(id_, set()).update(
+                    {text_key(cell_text(row.text, row.where)), given_id} - {""}
+                )
         for correction in CorrectionReader(options, inputs):
             made_up = text_key(correction.text).replace(TEXT_PREFIX, "corrected-")
             for id_ in (
@@ -136,7 +138,7 @@ def _remove_local_copies(plans: Mapping[str, Any]) -> None:
         shutil.rmtree(path) if path.is_dir() else path.unlink()
 
 
-def _her_files(name: str, plan: Mapping[str, Any]) -> Iterator[str]:
+def _user_files(name: str, plan: Mapping[str, Any]) -> Iterator[str]:
     """Yield the user's files that have a forgotten row: the export, corrections, and other tables here."""
     forgotten = History.read(label_history.path_of(name, plan)).forgotten
     with label_history.opened(name, plan) as (options, inputs):

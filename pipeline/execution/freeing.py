@@ -12,7 +12,7 @@ from typing import Any
 
 from pipeline import ready
 from pipeline.execution.graph import unused_in_cache
-from pipeline.execution.scheduler import sole_use
+from pipeline.execution.scheduler import workspace_lock
 from pipeline.records import current_records, planned_jobs
 from pipeline.tracking import logged_models, logging_runs, stores
 from pipeline.tracking.describing import FREED
@@ -48,7 +48,7 @@ def is_disk_full() -> bool:
 @contextmanager
 def garbage_on_full_disk() -> Iterator[list[Removable]]:
     """Like `garbage`, for what can be found and removed without writing a byte."""
-    with sole_use():
+    with workspace_lock():
         paths = [*ready.unused(ready.index()), *filter(Path.exists, [HERE.cache])]
         yield [
             _removable_files(
@@ -60,7 +60,7 @@ def garbage_on_full_disk() -> Iterator[list[Removable]]:
 @contextmanager
 def garbage() -> Iterator[list[Removable]]:
     """Yield what can be removed. No run can start until the block ends."""
-    with sole_use(), unused_in_cache() as objects, ExitStack() as stack:
+    with workspace_lock(), unused_in_cache() as objects, ExitStack() as stack:
         groups = [Removable("DVC's cache lies outside the workspace and may be shared; use `dvc gc`", 0)]
         if objects is not None:
             groups = [
@@ -86,16 +86,16 @@ def _old_models(client: Any) -> Removable:
     """Return the models of the MLflow runs that are not current, apart from those that are registered."""
     from mlflow.entities import ViewType
 
-    versions = list(stores.every(client.search_model_versions))
+    versions = list(stores.all_pages(client.search_model_versions))
     is_registered = logged_models.registered_models(client)
     records = current_records()[0] if HERE.plan("report").exists() else []
     current = {record.fingerprint for record in records}
     experiments = [
-        experiment.experiment_id for experiment in stores.every(client.search_experiments, ViewType.ALL)
+        experiment.experiment_id for experiment in stores.all_pages(client.search_experiments, ViewType.ALL)
     ]
-    logged = list(stores.every(client.search_logged_models, experiments))
+    logged = list(stores.all_pages(client.search_logged_models, experiments))
     folders_by_run: dict[str, list[Path]] = {}
-    for run in stores.every(
+    for run in stores.all_pages(
         client.search_runs, experiments, f"tags.`{logging_runs.FINGERPRINT}` != ''", ViewType.ALL
     ):
         tags, run_id = run.data.tags, run.info.run_id
@@ -130,7 +130,7 @@ def _champions(client: Any) -> list[Path]:
     """Return the saved models that have an alias, whose routers and indexes are worth keeping."""
     aliased = (
         (model.name, version)
-        for model in stores.every(client.search_registered_models)
+        for model in stores.all_pages(client.search_registered_models)
         for version in model.aliases.values()
     )
     places = (stores.local_path(client.get_model_version_download_uri(*pair)) for pair in aliased)

@@ -11,7 +11,7 @@ from typing import Any
 
 from pipeline.execution.executor import Executor
 from pipeline.execution.graph import Graph
-from pipeline.execution.scheduler import run_stages, sole_use
+from pipeline.execution.scheduler import run_stages, workspace_lock
 from pipeline.guard import Failed
 from pipeline.tracking import logging_runs, provenance, stores
 from pipeline.workspace import layout
@@ -132,7 +132,7 @@ def _rebuild(folder: Path, target: RecordedRun) -> None:
     os.environ["REPRLAB_WORKSPACE"] = str(HERE.home)  # where its local files are
     if threads := target.tags.get("reprlab.threads"):
         os.environ["OMP_NUM_THREADS"] = threads
-    with chdir(folder), sole_use(), closing(Executor()) as executor, Graph() as graph:
+    with chdir(folder), workspace_lock(), closing(Executor()) as executor, Graph() as graph:
         (last,) = (name for name in graph.stages if re.fullmatch(rf"evaluate\w*@{target.job.name}", name))
         run_stages(graph, executor, [*graph.ancestors(last), last])
 

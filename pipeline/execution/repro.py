@@ -8,7 +8,7 @@ from pathlib import Path
 from pipeline.execution.display import Bar
 from pipeline.execution.executor import Executor
 from pipeline.execution.graph import LOCK_FILE
-from pipeline.execution.scheduler import run_everything, sole_use
+from pipeline.execution.scheduler import run_everything, workspace_lock
 from pipeline.planning import accept_losses
 from pipeline.workspace.layout import shipped
 from reprlab import cache
@@ -22,7 +22,7 @@ def repro(*, accept: bool = False) -> None:
 
     With `accept`, it goes on although rows or classes are missing.
     """
-    with sole_use():
+    with workspace_lock():
         if accept:
             accept_losses()
         # Stages of the user's own have inputs that only DVC knows.

@@ -20,7 +20,7 @@ CLOSING_STAGES = ("report", "route", "publish")
 
 
 @contextmanager
-def sole_use(*, wait: bool = True) -> Iterator[None]:
+def workspace_lock(*, wait: bool = True) -> Iterator[None]:
     """Wait until no other run has the workspace, and keep others out. Unless it may `wait`, raise Timeout.
 
     The lock is the operating system's, so it dies with its holder.
@@ -93,7 +93,7 @@ def run_stages(
 
 
 def run_everything(executor: Executor, update: Callable[[Graph, Stage], object] | None = None) -> None:
-    """Like `run_stages`, for the whole graph. Call this within `sole_use`."""
+    """Like `run_stages`, for the whole graph. Call this within `workspace_lock`."""
     with closing(executor), Graph() as graph:
         run_stages(graph, executor, ["plan"], update)  # it says which runs are likeliest to win
         run_stages(graph, executor, set(graph.stages) - {"plan"}, update, winners_first)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from pipeline.records import Record
-from pipeline.report.standings import Entry, by_corpus
+from pipeline.report.standings import Entry, by_leaderboard
 from pipeline.report.verdict import field_of, on_novel_rows, ranked_on
 from reprlab.evaluation.assessment import NOVEL
 from reprlab.evaluation.catalogue import find_metric, written
@@ -134,7 +134,7 @@ def advised_runs(entries: list[Entry]) -> dict[str, dict[str, str]]:
     """Return the run that `best` stands for, for each leaderboard of `entries` and each job."""
     return {
         board: {job: best["run"] for job, (best, _) in winners(members).items()}
-        for board, members in by_corpus(entries).items()
+        for board, members in by_leaderboard(entries).items()
     }
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from pipeline.records import Record
 from reprlab.data.corpus import Corpus
 from reprlab.evaluation.assessment import sampled_splits
-from reprlab.evaluation.queries import Trial, judged_trial, made_trials, shown_places
+from reprlab.evaluation.queries import Trial, judged_queries, made_queries, shown_places
 from reprlab.evaluation.settings import EvaluationSettings
 from reprlab.files import read_json
 from reprlab.topics.readout import quotations
@@ -108,8 +108,8 @@ class Details:
     def _trial(self) -> Trial:
         splits = sampled_splits(self.corpus, EvaluationSettings(**self.protocol), ("validation", "test"))
         if "query" in self.corpus.train.extras:
-            return judged_trial(splits, "test")
-        return next(made_trials(splits, "test", self.protocol["seed"]))
+            return judged_queries(splits, "test")
+        return next(made_queries(splits, "test", self.protocol["seed"]))
 
     def _predictions(self, examples: dict[str, list[Any]]) -> dict[str, Any]:
         """Return each class's precision, recall and F1, the commonest mistakes, and the predictions."""

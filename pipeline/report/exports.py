@@ -3,7 +3,7 @@
 import re
 
 from pipeline.report import tables
-from pipeline.report.standings import Entry, by_corpus, headline_metrics
+from pipeline.report.standings import Entry, by_leaderboard, headline_metrics
 from reprlab.evaluation.catalogue import find_metric, written
 
 _SPELLED = {
@@ -34,7 +34,7 @@ def exports(entries: list[Entry]) -> dict[str, str]:
 def latex(entries: list[Entry]) -> str:
     """Return a LaTeX table of each leaderboard."""
     lines = [r"% Needs \usepackage{booktabs} and \usepackage{graphicx}."]
-    for corpus, members in by_corpus(entries).items():
+    for corpus, members in by_leaderboard(entries).items():
         metrics = headline_metrics(members)
         titles = (
             _escaped(metric.title) + (r" $\uparrow$" if metric.sign > 0 else r" $\downarrow$")

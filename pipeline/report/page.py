@@ -15,7 +15,7 @@ from pipeline.report.exports import exports
 from pipeline.report.glossary import glossary
 from pipeline.report.ready_runs import promises
 from pipeline.report.seeds import Seeds
-from pipeline.report.standings import Entry, by_corpus, headline_metrics
+from pipeline.report.standings import Entry, by_leaderboard, headline_metrics
 from pipeline.report.verdict import verdict
 from reprlab.data import report
 from reprlab.data.corpus import Corpus
@@ -70,7 +70,7 @@ def write(
     seeds = by_run(records)
     corpora = [
         _corpus(name, members, seeds, run_ids, audits) | {"champions": champions.get(name, [])}
-        for name, members in by_corpus(entries).items()
+        for name, members in by_leaderboard(entries).items()
     ]
     environment = Environment(loader=FileSystemLoader(FOLDER / "panels"), autoescape=True, trim_blocks=True)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}

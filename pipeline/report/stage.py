@@ -5,7 +5,7 @@ from pipeline.records import current_records
 from pipeline.report import tables
 from pipeline.report.advice import advised_runs, winners
 from pipeline.report.exports import exports
-from pipeline.report.standings import FORMAT_VERSION, Entry, by_corpus, standings
+from pipeline.report.standings import FORMAT_VERSION, Entry, by_leaderboard, standings
 from reprlab.files import read_json, replacing, write_json, write_text
 from stages.workspace import HERE
 
@@ -18,7 +18,9 @@ def run() -> None:
     made_from = {record.job.name: ready.identity(record.job) for record in records}
     content = {"advised": advised_runs(entries), "made_from": made_from, "runs": entries}
     write_json(HERE.standings, {"format_version": FORMAT_VERSION, **content})
-    write_json(HERE.headline, {board: _headline(members) for board, members in by_corpus(entries).items()})
+    write_json(
+        HERE.headline, {board: _headline(members) for board, members in by_leaderboard(entries).items()}
+    )
     with replacing(HERE.tables) as folder:
         for name, text in exports(entries).items():
             write_text(folder / name, text)

@@ -47,7 +47,7 @@ def standings(records: list[Record], rank_by: str | None) -> list[Entry]:
         boards.setdefault(record.rows_hash, record.plan["corpus"])
     for entry in entries:
         entry["board"] = boards[runs[entry["run"]].first.rows_hash]
-    for members in by_corpus(entries).values():
+    for members in by_leaderboard(entries).values():
         _add_failures(members, runs)
     contenders = {entry["run"]: _contender(entry, runs[entry["run"]]) for entry in entries}
     field_sizes: dict[tuple[str, str], int] = {}
@@ -190,7 +190,7 @@ def _add_failures(entries: list[Entry], runs: Mapping[str, Seeds]) -> None:
             entry["failure"] = failure
 
 
-def by_corpus(entries: list[Entry]) -> dict[str, list[Entry]]:
+def by_leaderboard(entries: list[Entry]) -> dict[str, list[Entry]]:
     """Return the entries of each leaderboard, by its name."""
     boards: dict[str, list[Entry]] = {}
     for entry in entries:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from pipeline.records import Record, by_run
-from pipeline.report.standings import Entry, by_corpus, headline_metrics
+from pipeline.report.standings import Entry, by_leaderboard, headline_metrics
 from pipeline.report.verdict import verdict
 from reprlab.evaluation.assessment import NOVEL
 from reprlab.evaluation.catalogue import find_metric, written
@@ -88,7 +88,7 @@ def markdown_text(text: str) -> str:
 def markdown(entries: list[Entry]) -> str:
     """Return each leaderboard's verdict and table as Markdown."""
     parts = []
-    for corpus, members in by_corpus(entries).items():
+    for corpus, members in by_leaderboard(entries).items():
         heading, *body = (f"| {' | '.join(map(markdown_text, row))} |" for row in rows(members))
         table = "\n".join([heading, "|---" * (heading.count(" | ") + 1) + "|", *body])
         parts += [f"## {corpus}", markdown_text(" ".join(verdict(members))), table]

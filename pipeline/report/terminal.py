@@ -7,7 +7,7 @@ from pipeline.printing import print_rows
 from pipeline.records import Record
 from pipeline.report import tables
 from pipeline.report.advice import advise
-from pipeline.report.standings import Entry, by_corpus
+from pipeline.report.standings import Entry, by_leaderboard
 from pipeline.report.verdict import verdict
 from reprlab.terminal import plain
 
@@ -28,7 +28,7 @@ def say(*sentences: str, indent: str = "") -> None:
 
 def show_leaderboards(entries: list[Entry]) -> None:
     """Print each leaderboard with its verdict, and then the legend."""
-    for corpus, members in by_corpus(entries).items():
+    for corpus, members in by_leaderboard(entries).items():
         print(f"\n{corpus}")
         print_rows(_fitted(members))
         print()
@@ -39,7 +39,7 @@ def show_leaderboards(entries: list[Entry]) -> None:
 
 def show_advice(entries: list[Entry], records: dict[str, list[Record]]) -> None:
     """Print the run and the command to use for each job, and a warning for each run that has failed."""
-    for corpus, members in (boards := by_corpus(entries)).items():
+    for corpus, members in (boards := by_leaderboard(entries)).items():
         print(f"\n{corpus}" if len(boards) > 1 else "")
         for card in advise(members, records):
             say(f"{card.job}, use {card.run}. {card.gist}")

@@ -39,8 +39,8 @@ _FORMAT_2_LINE = re.compile(
 def describe_runs(client: Any, records: list[Record], entries: list[Entry], run_ids: dict[str, str]) -> None:
     """Bring the tags of the current `records`' runs up to date with `entries`, and mark the others as old."""
     by_name = {entry["run"]: entry for entry in entries}
-    experiments = [experiment.experiment_id for experiment in stores.every(client.search_experiments)]
-    logged = stores.every(client.search_runs, experiments, f"tags.`{logging_runs.FINGERPRINT}` != ''")
+    experiments = [experiment.experiment_id for experiment in stores.all_pages(client.search_experiments)]
+    logged = stores.all_pages(client.search_runs, experiments, f"tags.`{logging_runs.FINGERPRINT}` != ''")
     known = {run.info.run_id: run for run in logged}
     for record in records:
         run, entry = known.pop(run_ids[record.job.name]), by_name.get(record.job.run)

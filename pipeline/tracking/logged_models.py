@@ -68,11 +68,11 @@ def remove_orphans(client: Any, experiments: list[str]) -> None:
     from mlflow.entities import ViewType
 
     query = f"tags.`{logging_runs.FINGERPRINT}` != ''"
-    runs = stores.every(client.search_runs, experiments, query, ViewType.DELETED_ONLY)
+    runs = stores.all_pages(client.search_runs, experiments, query, ViewType.DELETED_ONLY)
     if not (deleted := {run.info.run_id for run in runs if stores.is_ours(run)}):
         return
     is_registered = registered_models(client)
-    for model in list(stores.every(client.search_logged_models, experiments)):
+    for model in list(stores.all_pages(client.search_logged_models, experiments)):
         is_orphan = model.source_run_id in deleted and model.model_type == MODEL_TYPE
         if is_orphan and not is_registered(model.artifact_location, model.model_id):
             client.delete_logged_model(model.model_id)
@@ -83,7 +83,7 @@ def registered_models(client: Any) -> Callable[[str, str], bool]:
 
     A version's `run_id` is optional, so it is the source that counts.
     """
-    versions = list(stores.every(client.search_model_versions))
+    versions = list(stores.all_pages(client.search_model_versions))
     sources = {version.source for version in versions}
     sources |= {client.get_model_version_download_uri(version.name, version.version) for version in versions}
     ids = {

@@ -12,7 +12,7 @@ from typing import Any
 from pipeline import holding, label_history
 from pipeline.records import Record, by_run
 from pipeline.report.advice import champion_name, place_in_search_rule, winners
-from pipeline.report.standings import Entry, best_retrieval, by_corpus
+from pipeline.report.standings import Entry, best_retrieval, by_leaderboard
 from pipeline.tracking import addresses, logging_runs, stores
 from pipeline.trained import TrainedRun
 from reprlab import cache
@@ -45,7 +45,7 @@ def promote(
         run_ids: Their ids in MLflow, by their names.
         rule: The `promotion` section.
     """
-    sentences, firsts = [], {run: own[0] for run, own in by_run(records).items()}
+    sentences, firsts = [], {run: seeds[0] for run, seeds in by_run(records).items()}
     usable = [e for e in entries if "failure" not in e and firsts[e["run"]].summary["encodes_new_input"]]
     usable = [e for e in usable if not rule["runs"] or e["run"] in rule["runs"]]
     for corpus, job, found in _challengers(entries, usable, firsts, rule):
@@ -69,7 +69,7 @@ def _challengers(
 ) -> list[tuple[str, str, tuple[Entry, str] | str]]:
     """Return for each corpus and job its challenger and metric, or the reason why it has none."""
     if not (metric := rule["metric"]):
-        boards = {corpus: winners(members) for corpus, members in by_corpus(usable).items()}
+        boards = {corpus: winners(members) for corpus, members in by_leaderboard(usable).items()}
         return [(c, job, won[job]) for c, won in boards.items() for job in rule["jobs"] if job in won]
     found: list[tuple[str, str, tuple[Entry, str] | str]] = []
     for corpus in dict.fromkeys(entry["corpus"] for entry in entries):
@@ -114,7 +114,7 @@ def history(client: Any, corpus: str) -> list[dict[str, Any]]:
 
 
 def _versions(client: Any, name: str) -> list[Any]:
-    found = stores.every(client.search_model_versions, f"name = '{name}'")
+    found = stores.all_pages(client.search_model_versions, f"name = '{name}'")
     return sorted(found, key=lambda version: int(version.version))
 
 
@@ -142,6 +142,7 @@ class _Contest:
     field: dict[str, Entry]
 
     def hold(self, margin: float) -> str:
+        """Hold the contest, move the alias if the challenger wins by `margin`, and say what happened."""
         run, holder = self.record.job.name, _holder(self.client, self.name)
         if not holder:
             return self._crown("There was no champion.")
@@ -151,10 +152,12 @@ class _Contest:
             return f"{run} is the {ALIAS}, as version {holder.version}."
         if fault := self._fault(holder):
             return self._crown(f"Version {holder.version} {fault}")
-        later = (own for own in _versions(self.client, self.name) if int(own.version) > int(holder.version))
-        undone = [own for own in later if own.tags.get(PROMOTED) == "true"]
+        later = (
+            other for other in _versions(self.client, self.name) if int(other.version) > int(holder.version)
+        )
+        undone = [other for other in later if other.tags.get(PROMOTED) == "true"]
         stays = f"version {holder.version} stays the {ALIAS}"
-        if same := [own.version for own in undone if own.run_id == self.run_id]:
+        if same := [other.version for other in undone if other.run_id == self.run_id]:
             return (
                 f"{stays}, because the alias was moved back from version {same[0]}, which is today's {run}."
             )
@@ -203,7 +206,7 @@ class _Contest:
         return fault
 
     def _retired(self, version: Any, accepted: set[str]) -> str:
-        """A class is retired if its loss was `accepted`, or if its rows were given another label or none."""
+        """Return which of a version's classes are retired: lost and `accepted`, mapped away, or relabelled."""
         champion = self._entrant(version)
         meant = {*accepted, *self.record.recipe["options"]["label_map"]}
         meant = set(map(normalise, meant | champion.relabelled_classes(self._run.corpus())))
@@ -275,7 +278,7 @@ class _Contest:
         return isinstance(self._model(version), RoutingModel)
 
     def _entrant(self, version: Any) -> Entrant:
-        """A version without a record may have learned from today's validation, which only favours it."""
+        """Return a registered version with its record. Without one, today's validation can only favour it."""
         if LEARNED not in version.tags:
             if self.job == "routing":
                 raise InputError(
@@ -295,12 +298,14 @@ class _Contest:
         return f"{self.record.job.name} is the new {ALIAS}, as version {version}. {why}"
 
     def _register(self, why: str) -> str:
-        """A publish that was cut off may have left the version without the alias."""
+        """Register the challenger and return its version, which a publish that was cut off may have made."""
         if not self.client.search_registered_models(f"name = '{self.name}'"):
             self.client.create_registered_model(self.name)
         versions = _versions(self.client, self.name)
         if same := [
-            own for own in versions if (own.run_id, own.tags.get("job", "")) == (self.run_id, self.job)
+            other
+            for other in versions
+            if (other.run_id, other.tags.get("job", "")) == (self.run_id, self.job)
         ]:
             return same[0].version
         part, learned = "router" if self.job == "routing" else "model", f"learned/{self.job or 'model'}.json"

@@ -75,7 +75,9 @@ def _update_store(records: list[Record], entries: list[standings.Entry]) -> Stor
             from pipeline.tracking import promotion
 
             outcomes = promotion.promote(client, records, entries, run_ids, rule)
-            champions = {corpus: promotion.history(client, corpus) for corpus in standings.by_corpus(entries)}
+            champions = {
+                corpus: promotion.history(client, corpus) for corpus in standings.by_leaderboard(entries)
+            }
         else:
             cache.remember(["published", content, stores.stamp()], run_ids)
     return StoreState(
@@ -137,7 +139,7 @@ def _group_seeds(
             client.set_tag(parent.info.run_id, "reprlab.children", ",".join(children))
     experiments = [stores.experiment_id(client, corpus) for corpus in {entry["corpus"] for entry in entries}]
     query = "tags.`reprlab.seeds_of` != ''"
-    for group in stores.every(client.search_runs, experiments, query) if experiments else ():
+    for group in stores.all_pages(client.search_runs, experiments, query) if experiments else ():
         is_current = group.info.run_id in current
         tag = str(is_current).lower()
         if (is_current or stores.is_ours(group)) and group.data.tags.get("current") != tag:

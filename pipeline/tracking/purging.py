@@ -25,8 +25,8 @@ def purge(client: Any, corpora: Collection[str], current: Collection[str]) -> li
     """
     from mlflow.entities import ViewType
 
-    experiments = [found.experiment_id for found in stores.every(client.search_experiments, ViewType.ALL)]
-    runs = stores.every(
+    experiments = [found.experiment_id for found in stores.all_pages(client.search_experiments, ViewType.ALL)]
+    runs = stores.all_pages(
         client.search_runs, experiments, f"tags.`{logging_runs.FINGERPRINT}` != ''", ViewType.ALL
     )
     earlier = {
@@ -34,9 +34,11 @@ def purge(client: Any, corpora: Collection[str], current: Collection[str]) -> li
         for run in runs
         if run.data.params.get("corpus") in corpora and run.data.tags[logging_runs.FINGERPRINT] not in current
     }
-    logged = [m for m in stores.every(client.search_logged_models, experiments) if m.source_run_id in earlier]
+    logged = [
+        m for m in stores.all_pages(client.search_logged_models, experiments) if m.source_run_id in earlier
+    ]
     spared = []
-    for version in list(stores.every(client.search_model_versions)):
+    for version in list(stores.all_pages(client.search_model_versions)):
         names = [*earlier, *(model.model_id for model in logged)]
         if version.run_id in earlier or any(name in version.source for name in names):
             if (

@@ -69,7 +69,7 @@ def local_path(uri: str) -> Path | None:
     return Path(url2pathname(urlsplit(uri).path)) if uri.startswith("file:") else None
 
 
-def every(search: Callable[..., Any], *arguments: Any, **settings: Any) -> Iterator[Any]:
+def all_pages(search: Callable[..., Any], *arguments: Any, **settings: Any) -> Iterator[Any]:
     """Yield what one of the client's `search` methods finds, page after page."""
     token = None
     while True:
@@ -175,7 +175,7 @@ class Runs:
 
     def __init__(self, client: Any, corpus: str, tag: str) -> None:
         self.client, self.tag, self.experiment = client, tag, experiment_id(client, corpus)
-        runs = every(client.search_runs, [self.experiment], f"tags.`{tag}` != ''")
+        runs = all_pages(client.search_runs, [self.experiment], f"tags.`{tag}` != ''")
         self.known: dict[str, Any] = {run.data.tags[tag]: run for run in runs}
 
     def ensure(self, key: str, name: str, tags: dict[str, str]) -> Any:

@@ -12,7 +12,7 @@ from urllib.parse import urlencode
 
 from pipeline import guard
 from pipeline.environment import tool
-from pipeline.report.standings import Entry, by_corpus, headline_metrics
+from pipeline.report.standings import Entry, by_leaderboard, headline_metrics
 from pipeline.tracking import stores
 from reprlab.errors import InputError
 from reprlab.evaluation.catalogue import find_metric
@@ -26,7 +26,7 @@ VIEW_TAG = f"mlflow.sharedViewState.{VIEW}"
 
 def save_views(client: Any, entries: list[Entry]) -> None:
     """Save for each corpus a view of its current runs' scores, sorted by the one that ranks them."""
-    for members in by_corpus(entries).values():
+    for members in by_leaderboard(entries).values():
         if not (metrics := headline_metrics(members)):
             continue
         is_cross_validated = "cross_validation" in members[0]["figures"][metrics[0]]

@@ -12,7 +12,7 @@ from ruamel.yaml import YAML
 from pipeline.execution.cluster import executor_for
 from pipeline.execution.executor import Executor
 from pipeline.execution.graph import Graph
-from pipeline.execution.scheduler import run_stages, sole_use
+from pipeline.execution.scheduler import run_stages, workspace_lock
 from pipeline.records import Planned, planned_jobs
 from pipeline.tracking import logging_runs, stores
 from pipeline.tuning import search
@@ -30,7 +30,7 @@ TrialResult = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Search:
+class RunSweep:
     """One run's trials. Each is a file, so a sweep that is stopped loses only those under way."""
 
     planned: Planned
@@ -84,23 +84,23 @@ def sweep(
         if name not in settings.spaces:
             raise InputError(f"sweep.spaces has no run {name!r}. {suggest(name, settings.spaces)}")
     names = list(dict.fromkeys(names or settings.spaces))
-    with sole_use(), closing(executor_for(jobs, dask)) as executor, Graph() as graph:
+    with workspace_lock(), closing(executor_for(jobs, dask)) as executor, Graph() as graph:
         trainings = {
             name: f"train_{params.runs[name].section}".removesuffix("_runs") + f"@{name}" for name in names
         }
         needs = {name: graph.ancestors(training) for name, training in trainings.items()}
         run_stages(graph, executor, chain(*needs.values()))
         planned = planned_jobs()
-        searches = [Search(planned[name], settings, needs[name]) for name in names]
+        searches = [RunSweep(planned[name], settings, needs[name]) for name in names]
         _run_trials(graph, executor, searches, budget := trials or settings.trials)
     return {run_search.name: _best(run_search.trials(budget)) for run_search in searches}
 
 
-def _run_trials(graph: Graph, executor: Executor, searches: list[Search], budget: int) -> None:
+def _run_trials(graph: Graph, executor: Executor, searches: list[RunSweep], budget: int) -> None:
     """Run each run's missing trials up to the `budget`, in rounds, and log each round to MLflow."""
     settings, reachable = searches[0].settings, True
 
-    def attempt(run_search: Search, number: int, request: dict[str, Any]) -> None:
+    def attempt(run_search: RunSweep, number: int, request: dict[str, Any]) -> None:
         trial = executor.trial(graph, request, run_search.ancestors)
         write_json(run_search.path(number), {"format_version": FORMAT_VERSION, "number": number, **trial})
         score = "metrics" in trial and written(
@@ -139,7 +139,7 @@ def _best(trials: list[TrialResult]) -> TrialResult:
     )
 
 
-def _publish(searches: list[Search], count: int) -> None:
+def _publish(searches: list[RunSweep], count: int) -> None:
     """Log the first `count` trials of each run to MLflow, under a parent that has the best scores."""
     statuses = {"complete": "FINISHED", "pruned": "KILLED", "failed": "FAILED"}
     with stores.store() as client:

@@ -15,7 +15,7 @@ FIELD_BREAK = "\n\n"
 # Keeps the place of an empty field, since texts are stripped.
 BLANK_FIELD = "-"
 # Marks the key of a column that is kept as the file has it. See `Wanted`.
-OWN = "\0"
+RAW_COLUMN = "\0"
 
 
 def whole_characters(text: str) -> str:
@@ -68,12 +68,12 @@ class Wanted:
 
     required: tuple[str, ...]
     optional: tuple[str, ...] = ()
-    # Also every column as it stands, under its own name after the mark OWN. A name that comes again also
-    # has OWN and its place after it.
+    # Also every column as it stands, under its own name after the mark RAW_COLUMN. A name that comes again also
+    # has RAW_COLUMN and its place after it.
     everything: bool = False
     # What the reader finds out about the file: its `header` row, and its `separator` or `sheet`.
     layout: dict[str, Any] = field(default_factory=dict)
-    # Columns that may come several times, as Jira writes tags. Each further one has OWN and its place added.
+    # Columns that may come several times, as Jira writes tags. Each further one has RAW_COLUMN and its place added.
     repeatable: tuple[str, ...] = ()
 
     def all_in(self, header: Sequence[Any]) -> bool:
@@ -88,7 +88,7 @@ class Wanted:
             if len(matches) > 1:
                 matches = [place for place in matches if header[place] == name] or matches
             if name in self.repeatable:
-                places |= {f"{name}{OWN}{place + 1}": place for place in matches[1:]}
+                places |= {f"{name}{RAW_COLUMN}{place + 1}": place for place in matches[1:]}
             elif len(matches) > 1:
                 raise InputError(f"{where}: {len(matches)} columns are called {name!r}. Rename all but one.")
             if matches:
@@ -97,6 +97,6 @@ class Wanted:
                 names = [str(cell).strip() for cell in header if not is_blank(cell)]
                 raise InputError(f"{where}: there is no column {name!r}. {suggest(name, names)}")
         for place, cell in enumerate(header if self.everything else ()):
-            key = f"{OWN}{f'column {place + 1}' if is_blank(cell) else cell}"
-            places[f"{key}{OWN}{place + 1}" if key in places else key] = place
+            key = f"{RAW_COLUMN}{f'column {place + 1}' if is_blank(cell) else cell}"
+            places[f"{key}{RAW_COLUMN}{place + 1}" if key in places else key] = place
         return places

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from reprlab.data.build import opened_source, source_inputs
-from reprlab.data.cells import OWN, cell_text, column_key
+from reprlab.data.cells import RAW_COLUMN, cell_text, column_key
 from reprlab.data.corpus import UNCONFIRMED, Corpus
 from reprlab.data.corpus_options import CorpusOptions
 from reprlab.data.readers.layout import source_documents
@@ -54,7 +54,11 @@ class Documents:
                 documents.texts.append(text)
                 cells = (row.cells or row.labels).items()
                 documents.cells.append(
-                    {name.replace(OWN, " "): cell for name, cell in cells if column_key(name) not in left_out}
+                    {
+                        name.replace(RAW_COLUMN, " "): cell
+                        for name, cell in cells
+                        if column_key(name) not in left_out
+                    }
                 )
         return documents
 

@@ -12,7 +12,7 @@ from zipfile import BadZipFile
 
 import pandas as pd
 
-from reprlab.data.cells import OWN, whole_characters
+from reprlab.data.cells import RAW_COLUMN, whole_characters
 from reprlab.errors import InputError
 from reprlab.files import replacing
 from reprlab.terminal import inert
@@ -90,7 +90,7 @@ def flat(cell: Any) -> Any:
 
 def headings(table: pd.DataFrame, *, distinct: bool = False) -> list[str]:
     """Return the columns' names. One that comes again has its place added only if they must be `distinct`."""
-    parts = (str(name).partition(OWN) for name in table.columns)
+    parts = (str(name).partition(RAW_COLUMN) for name in table.columns)
     return [f"{name} ({place})" if place and distinct else name for name, _, place in parts]
 
 

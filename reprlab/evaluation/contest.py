@@ -99,8 +99,8 @@ class Entrant:
                 split = replace(split, items=model.schema.prepare(split.texts))
             probabilities = model.router.probabilities(model.encode_split(split))[task.column]
             chosen, confidence = decide(probabilities * np.isin(task.classes, list(present)), task.several)
-            for row, labels, sureness in zip(new, task.names(chosen), confidence, strict=True):
-                found[row] = labels, float(sureness)
+            for row, labels, row_confidence in zip(new, task.names(chosen), confidence, strict=True):
+                found[row] = labels, float(row_confidence)
         return found
 
 
@@ -126,33 +126,34 @@ def compare_routers(challenger: Entrant, champion: Entrant, corpus: Corpus) -> l
     # mend. That does not hold of a class that the champion lacks, where it gets every row wrong.
     is_fair = np.array(
         [
-            bool(own) and (not mark or champion.learned.get(key) == _hashed(own) or classes.isdisjoint(own))
-            for key, own, mark in zip(_keys(rows), labels, rows.corrected, strict=True)
+            bool(names)
+            and (not mark or champion.learned.get(key) == _hashed(names) or classes.isdisjoint(names))
+            for key, names, mark in zip(_keys(rows), labels, rows.corrected, strict=True)
         ]
     )
     is_refused = ~is_fair & (np.array(rows.corrected) == REFUSED) & ~champion.knows(rows)
-    ours = challenger.answers(rows, is_fair | is_refused)
-    theirs = champion.answers(rows, np.array([own is not None for own in ours]))
-    sureness = np.array([own[1] if own else np.nan for own in theirs])
-    is_used = _with_refused_rows(is_fair, is_refused, sureness)
-    gold = [own if used else None for own, used in zip(labels, is_used, strict=True)]
+    challenger_answers = challenger.answers(rows, is_fair | is_refused)
+    champion_answers = champion.answers(rows, np.array([answer is not None for answer in challenger_answers]))
+    confidence = np.array([answer[1] if answer else np.nan for answer in champion_answers])
+    is_used = _with_refused_rows(is_fair, is_refused, confidence)
+    gold = [names if used else None for names, used in zip(labels, is_used, strict=True)]
     tables = (
-        [{"labels": gold, "predicted": [own and own[0] for own in answers], GROUP: rows.groups}]
-        for answers in (ours, theirs)
+        [{"labels": gold, "predicted": [answer and answer[0] for answer in answers], GROUP: rows.groups}]
+        for answers in (challenger_answers, champion_answers)
     )
     return _enough(on_shared_rows(ROUTING_METRIC, *tables))
 
 
-def _with_refused_rows(is_fair: np.ndarray, is_refused: np.ndarray, sureness: np.ndarray) -> np.ndarray:
+def _with_refused_rows(is_fair: np.ndarray, is_refused: np.ndarray, confidence: np.ndarray) -> np.ndarray:
     """Return which rows to test on. Each refused one takes the place of a fair one that is just as hard.
 
-    Corrections fill the champion's gaps, and it has none around its own rows, so those hide what was gained.
+    Corrections fill the champion's gaps, and it has none around its result rows, so those hide what was gained.
     On refused rows alone, any rival would win.
     """
-    bands, rng = np.minimum(sureness * BANDS, BANDS - 1) // 1, np.random.default_rng(0)
-    is_used = is_fair & ~np.isnan(sureness)
+    bands, rng = np.minimum(confidence * BANDS, BANDS - 1) // 1, np.random.default_rng(0)
+    is_used = is_fair & ~np.isnan(confidence)
     for band in range(BANDS):
-        old, new = (rng.permutation(np.flatnonzero(own & (bands == band))) for own in (is_fair, is_refused))
+        old, new = (rng.permutation(np.flatnonzero(kind & (bands == band))) for kind in (is_fair, is_refused))
         is_used[old[: len(new)]], is_used[new[: len(old)]] = False, True
     return is_used
 
@@ -172,15 +173,15 @@ def compare_on_validation(
     needed = (declared.measure, *TASKS[declared.measure].after)
     settings = protocol.model_copy(update={"skip": [name for name in TASKS if name not in needed]})
     found = [
-        assess(own.model, fresh.read_by(own.model.schema), settings, ("validation",))
-        for own in (challenger, champion)
+        assess(entrant.model, fresh.read_by(entrant.model.schema), settings, ("validation",))
+        for entrant in (challenger, champion)
     ]
-    kinds = {own.details.get(declared.compares_within or "") for own in found}
-    if len(kinds) > 1 or not all(metric in own.metrics["validation"] for own in found):
+    kinds = {result.details.get(declared.compares_within or "") for result in found}
+    if len(kinds) > 1 or not all(metric in result.metrics["validation"] for result in found):
         raise InputError(f"It has no {metric} of the same kind.")
     if not declared.scores:
         raise InputError(f"{metric} is not measured on single documents, so no test can tell it from noise.")
-    scores = _enough(on_shared_rows(metric, *([own.per_example["validation"]] for own in found)))
+    scores = _enough(on_shared_rows(metric, *([result.per_example["validation"]] for result in found)))
     # As in the leaderboard, what flatters a model on these rows is taken off.
     optimism = (
         entrant.model.metadata.get("selection", {}).get("optimism", {}) for entrant in (challenger, champion)
@@ -207,11 +208,14 @@ def judge(scores: list[Scores], metric: str, margin: float = 0.0, contenders: in
     assert gap
     low, high = sorted((sign * gap.low, sign * gap.high))
     wins = sign * gap.value > margin and gap.p / 2 * contenders < RISK
-    ours, theirs = (float(own.values.mean()) for own in scores)
-    return Verdict(ours, theirs, scores[0].documents, sign * gap.value, low, high, wins)
+    challenger_answers, champion_answers = (float(answer.values.mean()) for answer in scores)
+    return Verdict(
+        challenger_answers, champion_answers, scores[0].documents, sign * gap.value, low, high, wins
+    )
 
 
 def _enough(scores: list[Scores] | None) -> list[Scores]:
+    """Return the `scores` if they rest on enough rows for a test, and raise InputError if not."""
     if not scores or scores[0].documents < FEWEST_GROUPS:
         count = scores[0].documents if scores else 0
         raise InputError(f"Only {count} rows can test them both, and a test needs {FEWEST_GROUPS}.")
@@ -219,7 +223,7 @@ def _enough(scores: list[Scores] | None) -> list[Scores]:
 
 
 def _keys(rows: Split) -> list[str]:
-    """Where queries are held out, it is the query that must be new."""
+    """Return a hash of each row's text, or where queries are held out, of its query."""
     if isinstance(rows.items, np.ndarray):
         return [f"{digest(row.tobytes()):016x}" for row in rows.items]
     asked = rows.extra("query") if "query" in rows.extras and not rows.label_columns else [""] * len(rows)

@@ -20,7 +20,7 @@ SHOWN_QUERIES, SHOWN_HITS = 12, 3
 
 
 @dataclass(frozen=True)
-class Trial:
+class QuerySet:
     """Queries, and the texts among which they search."""
 
     queries: list[str]
@@ -30,12 +30,12 @@ class Trial:
     texts: list[str]
 
 
-def judged_trial(splits: Mapping[str, Split], name: str) -> Trial:
+def judged_queries(splits: Mapping[str, Split], name: str) -> QuerySet:
     """Return the judged queries of the split `name`. Validation never meets a document only test has."""
     earlier = list(splits.values())[: list(splits).index(name) + 1]
     texts = list(dict.fromkeys(text for split in earlier for text in split.texts))
     answers = answers_of(splits[name], texts)
-    return Trial(
+    return QuerySet(
         list(answers),
         [judged.row for judged in answers.values()],
         [judged.grades for judged in answers.values()],
@@ -43,7 +43,7 @@ def judged_trial(splits: Mapping[str, Split], name: str) -> Trial:
     )
 
 
-def made_trials(splits: Mapping[str, Split], name: str, seed: int) -> Iterator[Trial]:
+def made_queries(splits: Mapping[str, Split], name: str, seed: int) -> Iterator[QuerySet]:
     """Yield rounds of queries. An asked document's copies are left out, since they hold the query."""
     train, split = splits["train"].sample(MOST_OTHERS, seed), splits[name]
     fitting = len(train) * MOST_OTHER_CHARACTERS // max(1, sum(map(len, train.texts)))
@@ -57,7 +57,7 @@ def made_trials(splits: Mapping[str, Split], name: str, seed: int) -> Iterator[T
         pairs = (made_query(text, rng, title=not number) for text in asked.texts)
         if made := {int(row): pair for row, pair in zip(rows, pairs, strict=True) if pair}:
             queries, rests = zip(*made.values(), strict=True)
-            yield Trial(
+            yield QuerySet(
                 list(queries), list(made), [{place: 1} for place in range(len(made))], [*rests, *others]
             )
 

@@ -20,7 +20,7 @@ from reprlab.models.baselines.sentence_encoder import LIBRARIES, SentenceEncoder
 from reprlab.models.capabilities import Portable, Searches
 from reprlab.models.graph_model import GRAPH_FILE
 from reprlab.models.saved import load_model
-from reprlab.nn.onnx_encoder import own_pooling
+from reprlab.nn.onnx_encoder import declared_pooling
 
 FORMAT_VERSION = 3
 TOLERANCE = 1e-4
@@ -65,7 +65,7 @@ def _without_torch(model: Model, saved: Path) -> set[str]:
     """Make the `saved` copy of a model run without torch or the hub. Return the libraries that it needs."""
     header, needed = read_json(saved / "model.json"), set(model.metadata.get("requirements", []))
     if isinstance(model, SentenceEncoder):
-        if not own_pooling(model.folder):
+        if not declared_pooling(model.folder):
             raise InputError(f"{model.source} cannot be exported, since only torch runs it.")
         ignored = shutil.ignore_patterns(*NOT_CARRIED)
         shutil.copytree(model.folder, saved / "folders/encoder", ignore=ignored, dirs_exist_ok=True)

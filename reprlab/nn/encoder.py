@@ -52,10 +52,8 @@ class Encoder(nn.Module):
             "widths": list(widths),
             "activation": activation,
             "scaling": scaling,
+            "length_power": length_power,
         }
-        # Left out when it does nothing, so that other models are saved as earlier releases can read them.
-        if length_power:
-            self.blueprint["length_power"] = length_power
         self.activation, self.scale = ACTIVATIONS[activation], SCALINGS[scaling]
         self.layers = nn.ModuleList(nn.Linear(inputs, outputs) for inputs, outputs in pairwise(widths))
         for layer in self.layers:

@@ -21,7 +21,7 @@ from reprlab.nn.text_encoder import (
 )
 
 
-def own_pooling(folder: Path, prompted: bool = False) -> Pooling | None:
+def declared_pooling(folder: Path, prompted: bool = False) -> Pooling | None:
     """Return how the encoder in `folder` pools its tokens, or None if only torch can run it.
 
     Only torch leaves a prompt's tokens out of the mean. `prompted` says that the user gives a prompt.
@@ -49,7 +49,7 @@ def own_pooling(folder: Path, prompted: bool = False) -> Pooling | None:
 
 
 class OnnxEncoder(TextEncoder):
-    """The encoder in a `folder`, for which `own_pooling` has an answer.
+    """The encoder in a `folder`, for which `declared_pooling` has an answer.
 
     Args:
         folder: Holds its files.
@@ -61,7 +61,7 @@ class OnnxEncoder(TextEncoder):
         from tokenizers import Tokenizer
 
         self.folder, self.identity, self.int8 = folder, identity, int8
-        self.pooling, self.config = own_pooling(folder), declared(folder, "config.json")
+        self.pooling, self.config = declared_pooling(folder), declared(folder, "config.json")
         self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self.tokenizer.no_padding()
         self.tokenizer.no_truncation()

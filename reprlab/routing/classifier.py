@@ -87,7 +87,7 @@ class Labelled:
     def __getitem__(self, rows: np.ndarray) -> "Labelled":
         return Labelled(self.items[rows], [target[rows] for target in self.targets])
 
-    def thinned(self, fraction: float, seed: int) -> "Labelled":
+    def subsampled(self, fraction: float, seed: int) -> "Labelled":
         """Return a `fraction` of each class's examples, as `choose_rows` picks them."""
         return self[choose_rows(self.targets, fraction, seed)]
 
@@ -258,7 +258,7 @@ class Classifier(NeuralModel, RoutingModel):
         targets, options = [task.targets(getattr(data, split)) for task in self.tasks], self.options
         share = (split == "validation" and options.validation_label_fraction) or options.label_fraction
         rows = np.flatnonzero(np.any([target.any(1) for target in targets], axis=0))
-        return Labelled(items, targets)[rows].thinned(share, context.seed)
+        return Labelled(items, targets)[rows].subsampled(share, context.seed)
 
     def _logits(self, batch: Items) -> list[Tensor]:
         with torch.set_grad_enabled(torch.is_grad_enabled() and not self.options.frozen):

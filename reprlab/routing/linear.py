@@ -65,7 +65,7 @@ def fit_classifier(
     """
     if held_out is None:
         strength = sorted(strengths)[len(strengths) // 2]
-        return _Problem(*examples).solve(strength), strength
+        return Problem(*examples).solve(strength), strength
     (classifier,), strength = fit_folds([examples], strengths, [held_out])
     return classifier, strength
 
@@ -74,7 +74,7 @@ def fit_folds(
     folds: Sequence[Examples], strengths: Sequence[float], held_out: Sequence[Examples]
 ) -> tuple[list[LinearClassifier], float]:
     """Fit a classifier to each of `folds`, at the one strength that scores best on all `held_out`."""
-    grid, problems = sorted(strengths), [_Problem(*fold) for fold in folds]
+    grid, problems = sorted(strengths), [Problem(*fold) for fold in folds]
     gold, scores = vstack([labels for _, labels in held_out], "csr"), dict[float, float]()
     strongest = STRONGEST_OF_MANY if isinstance(problems[0].solver, ManyClasses) else STRONGEST
     while grid:
@@ -101,7 +101,7 @@ def _selection_score(gold: csr_array, predicted: csr_array, several: bool) -> fl
     return float(f1_macro(gold, predicted) + several * accuracy_per_example(gold, predicted).mean())
 
 
-class _Problem:
+class Problem:
     """One training set, solved at one strength after another. Each solution starts the next.
 
     The vectors are centred, unless sparse, and scaled to a mean square norm of 1, so that one grid of

@@ -19,7 +19,7 @@ from reprlab.files import hash_json
 
 @dataclass(frozen=True)
 class Offering:
-    """Her `rows`, which a `model` labels in these `columns`. The rest are her corpus's keys."""
+    """The user's `rows`, which a `model` labels in these `columns`. The rest are the user's corpus's keys."""
 
     rows: NewRows
     model: str
@@ -34,7 +34,11 @@ class Offering:
         for place, column in enumerate(self.columns):
             label, guess = (name + f"_{column}" * bool(place) for name in ("label", GUESS))
             cells = zip(
-                ids, map(_listed, routed[label]), map(_listed, routed[guess]), self._hers(column), strict=True
+                ids,
+                map(_listed, routed[label]),
+                map(_listed, routed[guess]),
+                self._user_labels(column),
+                strict=True,
             )
             by_column.append(
                 [
@@ -50,7 +54,7 @@ class Offering:
 
     def suggested(self, picks: pd.DataFrame) -> list[Stamp]:
         """Return a stamp for each of the `picks` that `suggest` gave."""
-        ids, hers = self._ids(), list(map(self._hers, self.columns))
+        ids, user_labels = self._ids(), list(map(self._user_labels, self.columns))
         accept, batch = (
             self.rows.free_names([ACCEPT], "suggested")[ACCEPT],
             hash_json(list(self.rows.texts))[:10],
@@ -58,7 +62,7 @@ class Offering:
         stamps = []
         for row, guess in picks.get(GUESS, pd.Series("", picks.index)).items():
             offers = (
-                Offer(column, ids[row], guess=_listed(guess * (not place)), had=hers[place][row])
+                Offer(column, ids[row], guess=_listed(guess * (not place)), had=user_labels[place][row])
                 for place, column in enumerate(self.columns)
             )
             stamps.append(Stamp("suggest", tuple(offers), self.model, batch, accept))
@@ -81,7 +85,7 @@ class Offering:
         cells = self._raw("" if self.rows.is_numbered else self.id_column)
         return ["" if isinstance(cell, list | dict) else cell_text(cell, self.id_column) for cell in cells]
 
-    def _hers(self, column: str) -> list[Labels]:
+    def _user_labels(self, column: str) -> list[Labels]:
         found: list[Labels] = []
         for cell in self._raw(column):
             found.append(())

@@ -158,16 +158,16 @@ class Router:
         decisions = []
         for column, probabilities in zip(self.columns, self.probabilities(vectors).values(), strict=True):
             threshold = 0 if precision is None else column.threshold(precision, confidence)[0]
-            guessed, sureness = calibration.decide(probabilities, column.task.several)
+            guessed, guess_confidence = calibration.decide(probabilities, column.task.several)
             causes = {
                 NO_WORD: ~has_known_word,
                 NO_CLASS: ~(guessed & column.task.is_real_class).any(axis=1),
                 UNFAMILIAR: probabilities.max(axis=1) * familiarity < column.least_familiar,
-                UNSURE: sureness < threshold,
+                UNSURE: guess_confidence < threshold,
             }
             reasons = np.select(list(causes.values()), list(causes), "")
-            guessed, sureness = guessed & has_known_word[:, None], sureness * has_known_word
+            guessed, guess_confidence = guessed & has_known_word[:, None], guess_confidence * has_known_word
             decisions.append(
-                Decisions(column.task, probabilities, guessed, sureness, causes[UNFAMILIAR], reasons)
+                Decisions(column.task, probabilities, guessed, guess_confidence, causes[UNFAMILIAR], reasons)
             )
         return decisions

@@ -17,6 +17,7 @@ from reprlab.errors import InputError
 from reprlab.files import read_versioned, write_json
 from reprlab.metrics.hierarchy import best_by_owner, topics_at
 from reprlab.metrics.retrieval import centred
+from reprlab.models.capabilities import TopicSpace
 from reprlab.topics import wording
 from reprlab.topics.terms import Terms
 
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from reprlab.data.corpus import Corpus
-    from reprlab.models.capabilities import TopicSpace
 from reprlab.models.base import Model
 
 FORMAT_VERSION = 2

@@ -54,7 +54,7 @@ class Optimizer:
                     decay = self.options.weight_decay if is_matrix else 0.0
                     self._update(chosen, gradients, learning_rate, decay)
 
-    def forget_tiny(self) -> None:
+    def flush_denormals(self) -> None:
         """Zero the tiniest moments.
 
         Those of a rare word decay into denormal numbers, which slow some processors.

@@ -149,7 +149,7 @@ class _PhaseRun:
             self.optimizer.step(loss, rate)
             total += loss.detach() * len(rows)
             if ((epoch - 1) * len(batches) + step + 1) % FORGET_STEPS == 0:
-                self.optimizer.forget_tiny()
+                self.optimizer.flush_denormals()
         weights_are_finite = all(parameter.sum().isfinite() for parameter in self.optimizer.parameters)
         return float(total) / len(self.phase.train) if weights_are_finite else math.nan
 

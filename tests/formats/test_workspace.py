@@ -52,7 +52,7 @@ def test_its_results_compare_and_report_as_they_did(released):
 
 def test_its_champion_and_its_sweep_open(released, tmp_path, monkeypatch):
     from pipeline.records import planned_jobs
-    from pipeline.tuning.sweep import Search
+    from pipeline.tuning.sweep import RunSweep
     from stages.planning.params import parse_params, read_yaml
 
     client = released.mlflow()
@@ -62,7 +62,7 @@ def test_its_champion_and_its_sweep_open(released, tmp_path, monkeypatch):
     np.testing.assert_array_equal(logged.encode(["apple pear"]), saved.encode(["apple pear"]))
     monkeypatch.chdir(released.path)
     settings = parse_params(read_yaml(released.path / "params.yaml")).sweep
-    trials = Search(planned_jobs()["nade"], settings, []).trials(2)
+    trials = RunSweep(planned_jobs()["nade"], settings, []).trials(2)
     assert [(trial["state"], trial["changes"]) for trial in trials] == [
         ("complete", {}),
         ("complete", {"hidden": 4}),
@@ -124,6 +124,7 @@ def test_the_third_releases_corrections_champions_and_export_open_whole(tmp_path
 
 
 @first_release
+@pytest.mark.drill
 def test_it_reruns_before_and_after_an_upgrade_that_keeps_an_edit(released):
     then, old_runs = read_json(released.path / "results/nade/metrics.json"), released.mlflow_runs()
     released.edit("dvc.yaml", "  report:\n", "  mine:\n    cmd: echo hello\n\n  report:\n")

@@ -28,7 +28,9 @@ def test_a_cut_export_holds_the_run_until_the_data_is_back_or_the_loss_is_accept
     assert desk.repro() == set() and not read_json(desk.path / ".reprlab/news.json")["failed"]
 
     write_csv(desk.path / "themes.csv", WITHOUT_TOOLS)
-    assert "gives classes that are retired: tools" in desk.run("reprlab", "repro", "--accept")
+    assert "gives classes that are retired: tools" in desk.run(
+        "reprlab", "run", "--accept"
+    )  # through Prefect
     assert "tools" not in labels_given(desk)
 
 

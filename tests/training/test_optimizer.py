@@ -47,6 +47,6 @@ def test_l2_steps_as_a_penalty_in_the_loss_would():
     )
     for _ in range(5):
         folded.step(ours(inputs).square().mean(), 0.1)
-        folded.forget_tiny()
+        folded.flush_denormals()
         plain.step(theirs(inputs).square().mean() + 0.35 * theirs.weight.square().sum(), 0.1)
     torch.testing.assert_close(ours.state_dict(), theirs.state_dict())

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from reprlab.data.cells import OWN, Wanted, cell_text, column_key, joined_fields
+from reprlab.data.cells import RAW_COLUMN, Wanted, cell_text, column_key, joined_fields
 from reprlab.data.corpus_options import TABLE_FORMATS, CorpusOptions
 from reprlab.data.labels.history import Labels, folded
 from reprlab.data.labels.keys import as_number, by_number
@@ -56,7 +56,7 @@ class Correction:
     # If the row is ours: its stamp, and what we had offered.
     stamp: Stamp | None = None
     offer: Offer | None = None
-    # Whether the labels stood in her own column before we gave the file back, and so are no newer than that.
+    # Whether the labels stood in the user's own column before we gave the file back, and so are no newer than that.
     is_copied: bool = False
 
     @property
@@ -87,7 +87,7 @@ class CorrectionReader:
         found = [(table, self._stamps(table)) for table in self.tables_in(file)]
         ours = [(table, stamps) for table, stamps in found if any(stamps.values())]
         for table, stamps in ours or [
-            (table, {}) for table in self._her_sheets([table for table, _ in found])
+            (table, {}) for table in self._user_sheets([table for table, _ in found])
         ]:
             our_cells = {column_key(o.cell) for row in stamps.values() for s in row for o in s.offers}
             for number in table.rows:
@@ -129,7 +129,8 @@ class CorrectionReader:
                         raise
                     break
                 rows = {
-                    n: {column_key(k[1:]): v for k, v in row.items() if k[0] == OWN} for n, row in records
+                    n: {column_key(k[1:]): v for k, v in row.items() if k[0] == RAW_COLUMN}
+                    for n, row in records
                 }
                 found.append(Table(file, sheet, wanted.layout, wanted.required, rows))
                 break
@@ -140,8 +141,8 @@ class CorrectionReader:
     def _stamps(self, table: Table) -> dict[int, list[Stamp]]:
         return {n: stamps_in(cells, table.where(n), self._columns) for n, cells in table.rows.items()}
 
-    def _her_sheets(self, sheets: list[Table]) -> list[Table]:
-        """Return those tables of a file of hers that label documents. Ids alone may be those of anything."""
+    def _user_sheets(self, sheets: list[Table]) -> list[Table]:
+        """Return those tables of a user's own file that label documents. Ids alone may be those of anything."""
 
         def has(table: Table, names: Collection[str]) -> bool:
             return any(column_key(name) in cells for cells in table.rows.values() for name in names)
@@ -167,9 +168,9 @@ class CorrectionReader:
         cells, where, options = table.rows[number], table.where(number), self.options
 
         def text(name: str | None) -> str:
-            return cell_text(cells.get(column_key(name or OWN)), where)
+            return cell_text(cells.get(column_key(name or RAW_COLUMN)), where)
 
-        def her_label(column: str) -> Labels:
+        def user_label(column: str) -> Labels:
             names = [column, *[LABEL] * (column == self._columns[0] and not stamps)]
             keys = [
                 key for key in map(column_key, names) if key in cells and not (stamps and key in our_cells)
@@ -182,16 +183,16 @@ class CorrectionReader:
         )
         for column in self._columns if not stamps else ():
             yield Correction(
-                table, number, text(options.id_column), whole, text(options.group), column, her_label(column)
+                table, number, text(options.id_column), whole, text(options.group), column, user_label(column)
             )
         for stamp, offer in [(found, offer) for found in stamps for offer in found.offers]:
             column, is_audit = self._column_of(offer, where), stamp.command == "audit"
             shown = self._labels(cells.get(column_key(offer.cell)), column, where, is_ours=True, offer=offer)
-            hers = () if is_audit else her_label(column)
+            user_labels = () if is_audit else user_label(column)
             if _differs(shown, offer.wrote):
                 said = shown
-            elif _differs(hers, offer.had):
-                said = hers
+            elif _differs(user_labels, offer.had):
+                said = user_labels
             elif _is_marked(text(stamp.accept), where):
                 said = offer.guess or offer.wrote
             else:
@@ -199,7 +200,14 @@ class CorrectionReader:
             id_ = offer.id or text(f"{offer.side}id" if is_audit else options.id_column)
             document = id_, text(f"{offer.side}text") if is_audit else whole, text(options.group)
             yield Correction(
-                table, number, *document, column, said or hers, stamp, offer, bool(hers and not said)
+                table,
+                number,
+                *document,
+                column,
+                said or user_labels,
+                stamp,
+                offer,
+                bool(user_labels and not said),
             )
 
     def _column_of(self, offer: Offer, where: str) -> str:

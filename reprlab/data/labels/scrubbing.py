@@ -9,7 +9,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from reprlab.data.cells import OWN, Wanted, cell_text, column_key
+from reprlab.data.cells import RAW_COLUMN, Wanted, cell_text, column_key
 from reprlab.data.corpus_options import CorpusOptions
 from reprlab.data.labels.corrections import Correction, CorrectionReader
 from reprlab.data.labels.keys import TEXT_PREFIX, as_number, text_key
@@ -162,7 +162,10 @@ def _rewrite_workbook(holder: Holder, sheets: Mapping[str | None, Wanted], optio
     for sheet, wanted in sheets.items():
         numbers = holder.numbers[sheet] | holder.numbers[None]
         records = table_records(holder.file, "xlsx", wanted, options.model_copy(update={"sheet": sheet}))
-        rows = {n: {k[1:]: tables.as_stored(v) for k, v in row.items() if k[0] == OWN} for n, row in records}
+        rows = {
+            n: {k[1:]: tables.as_stored(v) for k, v in row.items() if k[0] == RAW_COLUMN}
+            for n, row in records
+        }
         table = pd.DataFrame(list(rows.values()), list(rows), dtype=object)
         kept[sheet or "rows"] = table.drop(list(numbers & set(rows)))
     write_workbook(kept, holder.file.path)

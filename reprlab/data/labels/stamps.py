@@ -28,12 +28,12 @@ class Offer:
     # The corpus's label column. Blank stands for its first.
     column: str = ""
     id: str = ""
-    # The header of the cell that we filled and that she may change, and what we put there.
+    # The header of the cell that we filled and that a person may change, and what we put there.
     cell: str = ""
     wrote: Labels = ()
     # What a mark under `accept` takes, unless that is what we wrote.
     guess: Labels = ()
-    # What her own label column held.
+    # What the user's own label column held.
     had: Labels = ()
     # Begins the headers of the document's id and text, in a row that shows two documents.
     side: str = ""
@@ -48,7 +48,7 @@ class Stamp:
     # The model, and a hash that the rows of one output share.
     model: str = ""
     batch: str = ""
-    # The header of the cell that takes her mark.
+    # The header of the cell that takes the user's mark.
     accept: str = ACCEPT
 
     def __str__(self) -> str:
@@ -90,7 +90,7 @@ def _recognised(cells: Mapping[str, Any], where: str, columns: list[str]) -> Ite
 
     Earlier releases wrote no stamps, and a person may delete that column.
     """
-    # Where her file had one of our names already, ours has the most prefixes.
+    # Where the user's file had one of our names already, ours has the most prefixes.
     ours = {_PREFIXES.sub("", key): key for key in sorted(cells, key=len)}
 
     def labels(name: str) -> Labels:

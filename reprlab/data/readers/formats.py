@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from reprlab.data import trees
-from reprlab.data.cells import OWN, Wanted, cell_text, is_blank, joined_fields
+from reprlab.data.cells import RAW_COLUMN, Wanted, cell_text, is_blank, joined_fields
 from reprlab.data.corpus_options import WHOLE, CorpusOptions, Format
 from reprlab.data.readers import delimited, tables
 from reprlab.data.readers.grids import Record
@@ -149,7 +149,7 @@ def _read_table(file: Input, kind: Format, options: CorpusOptions, whole_rows: b
             text = joined_fields([cell_text(row.get(name), where) for name in (*options.title, options.text)])
         second = row.get(options.paired_text or "")
         cells = (
-            {key[1:]: tables.as_stored(value) for key, value in row.items() if key.startswith(OWN)}
+            {key[1:]: tables.as_stored(value) for key, value in row.items() if key.startswith(RAW_COLUMN)}
             if whole_rows
             else None
         )
@@ -160,7 +160,7 @@ def _read_table(file: Input, kind: Format, options: CorpusOptions, whole_rows: b
 
 def _label_cells(row: dict[str, Any], name: str) -> Any:
     """Return the cell of a label column, or a list of the cells if its header comes several times."""
-    further = [cell for key, cell in row.items() if key.startswith(name + OWN)]
+    further = [cell for key, cell in row.items() if key.startswith(name + RAW_COLUMN)]
     return [row.get(name), *further] if further else row.get(name)
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from reprlab.evaluation.assessment import Assessment
-from reprlab.evaluation.queries import judged_trial, shown_hits
+from reprlab.evaluation.queries import judged_queries, shown_hits
 from reprlab.evaluation.task import SHARE, Metric, task
 from reprlab.metrics.relevance import ranking_quality
 from reprlab.models.capabilities import Searches
@@ -45,7 +45,7 @@ def measure(assessment: Assessment) -> None:
         return
     ranker, splits = None, {name: as_written(split) for name, split in assessment.splits.items()}
     for name in assessment.held_out:
-        if not (trial := judged_trial(splits, name)).queries:
+        if not (trial := judged_queries(splits, name)).queries:
             assessment.skipped[f"{name} relevance"] = "no query has an answer"
             continue
         if ranker is None or len(ranker.index.texts) < len(trial.texts):

@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 
 from reprlab.evaluation.assessment import Assessment
-from reprlab.evaluation.queries import made_trials, shown_hits
+from reprlab.evaluation.queries import made_queries, shown_hits
 from reprlab.evaluation.task import SHARE, Metric, task
 from reprlab.metrics.relevance import DEPTH, ranking_quality
 from reprlab.models.capabilities import Searches
@@ -30,7 +30,7 @@ def measure(assessment: Assessment) -> None:
         return
     for name in assessment.held_out:
         scores = defaultdict(list)
-        for trial in made_trials(assessment.splits, name, assessment.protocol.seed):
+        for trial in made_queries(assessment.splits, name, assessment.protocol.seed):
             hits_by_query = list(Ranker(assessment.model, trial.texts).search(trial.queries, DEPTH))
             if name == "test":
                 assessment.details.setdefault("search_hits", shown_hits(hits_by_query))

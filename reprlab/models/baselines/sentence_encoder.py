@@ -25,7 +25,7 @@ from reprlab.models.base import Context, Model
 from reprlab.models.registry import register
 from reprlab.models.traits import Traits
 from reprlab.nn import hub
-from reprlab.nn.onnx_encoder import OnnxEncoder, own_pooling
+from reprlab.nn.onnx_encoder import OnnxEncoder, declared_pooling
 from reprlab.nn.text_encoder import Pooling, TextEncoder
 from reprlab.nn.transformer_graph import GRAPH_VERSION
 from reprlab.options import Options
@@ -166,7 +166,7 @@ class SentenceEncoder(Model):
     @property
     def fits_onnx(self) -> bool:
         """Return whether ONNX Runtime gives this model's vectors."""
-        return own_pooling(self.folder, prompted=any(self._prompts().values())) is not None
+        return declared_pooling(self.folder, prompted=any(self._prompts().values())) is not None
 
     def _chosen_runtime(self) -> str:
         options, fits_onnx = self.options, self.fits_onnx

@@ -5,6 +5,7 @@ import shutil
 import sys
 
 import pandas as pd
+import pytest
 
 from reprlab import Corpus, fit
 from reprlab.routing.predict import route
@@ -76,6 +77,7 @@ def test_predict_uses_the_router_that_python_fits_to_every_label(workspace):
     pd.testing.assert_frame_equal(predicted()[list(expected)], expected, check_dtype=False, atol=1e-3)
 
 
+@pytest.mark.drill
 def test_a_served_probe_predicts_and_old_runs_compare_by_id_or_by_experiment(workspace):
     workspace.commit()
     old = next(run.info.run_id for run in workspace.mlflow_runs() if run.info.run_name == "ppmi")

@@ -2,12 +2,14 @@ import os
 import subprocess
 import sys
 
+import pytest
 from ruamel.yaml import YAML
 
 from tests.pipeline.workspace import ROOT, Workspace
 from tests.samples import write_csv
 
 
+@pytest.mark.drill
 def test_a_built_wheel_takes_a_corpus_to_a_leaderboard_without_git(tmp_path):
     site, pip = tmp_path / "site packages", [sys.executable, "-m", "pip", "--quiet"]
     offline = ["--no-deps", "--no-build-isolation", "--no-index"]

@@ -25,6 +25,7 @@ def use_remote(workspace, url, folder):
     workspace.run("dvc", "remote", "modify", "team", "endpointurl", url)
 
 
+@pytest.mark.drill
 def test_after_a_pull_a_clone_trains_nothing_and_loses_nothing_to_a_dead_server(workspace, s3, tmp_path):
     use_remote(workspace, s3, "pull")
     workspace.run("dvc", "push")
@@ -52,6 +53,7 @@ def cluster(tmp_path):
         yield f"tcp://{servers.HOST}:{port}", workers
 
 
+@pytest.mark.drill
 def test_two_workers_give_a_serial_runs_models_though_one_is_killed(finished, s3, cluster, tmp_path):
     clone, (address, workers) = finished.clone(tmp_path / "clone"), cluster
     use_remote(clone, s3, "dask")
@@ -69,6 +71,7 @@ def test_two_workers_give_a_serial_runs_models_though_one_is_killed(finished, s3
     assert len(clone.mlflow_runs()) == 1 and not (clone.path / ".reprlab/training").exists()
 
 
+@pytest.mark.drill
 def test_workers_run_a_sweeps_trials(workspace, s3, cluster):
     use_remote(workspace, s3, "sweep")
     spaces = {"nade": {"hidden": [4]}}

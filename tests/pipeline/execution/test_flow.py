@@ -3,10 +3,13 @@
 import os
 import signal
 
+import pytest
+
 from benchmarks import drill
 from tests.pipeline.workspace import CHAIN, TINY, eventually, read_until
 
 
+@pytest.mark.drill
 def test_curves_arrive_during_training_and_ending_the_flow_leaves_nothing_running(workspace):
     endless = CHAIN["derived_runs"]["nade"] | {"epochs": 10**7, "batch_size": 1, "patience": None}
     workspace.change_params(derived_runs={"endless": endless})
@@ -24,11 +27,13 @@ def test_curves_arrive_during_training_and_ending_the_flow_leaves_nothing_runnin
     eventually(lambda: not workspace.processes())
 
 
+@pytest.mark.drill
 def test_a_run_that_is_killed_in_training_recovers(tmp_path, monkeypatch):
     monkeypatch.setenv("REPRLAB_OWNER", str(os.getpid()))  # its runs then share one warm process
     assert drill.run(tmp_path, 1, seed=0) == []
 
 
+@pytest.mark.drill
 def test_the_flow_gives_a_fresh_clone_the_same_bytes_though_another_run_diverges(finished, tmp_path):
     clone = finished.clone(tmp_path / "clone")
     clone.change_params(runs=CHAIN["runs"] | {"wild": {"model": "docnade", **TINY, "learning_rate": 1e30}})

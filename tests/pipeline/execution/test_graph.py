@@ -44,6 +44,7 @@ def test_an_option_reruns_its_dependents_and_changing_it_back_restores_them(work
     assert len(workspace.mlflow_runs()) == 5
 
 
+@pytest.mark.drill
 def test_editing_a_model_reruns_only_that_model_and_marks_the_tree_dirty(workspace):
     workspace.copy_code()
     tags = workspace.run("python", "-c", "from pipeline.tracking.provenance import tags; print(tags())")
@@ -66,6 +67,7 @@ def test_editing_the_topic_readout_or_the_classifier_retrains_no_model(workspace
     assert not any(stage.startswith("train") for stage in stages)
 
 
+@pytest.mark.drill
 def test_the_docs_model_and_task_work_as_one_file_each(workspace):
     model, task = re.findall(r"```python\n(.*?)```", (ROOT / "docs/extending.md").read_text(), re.DOTALL)
     workspace.copy_code()

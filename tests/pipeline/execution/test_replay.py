@@ -1,8 +1,11 @@
 """Rebuilding a run from what MLflow recorded."""
 
+import pytest
+
 from tests.samples import themed_rows, write_csv
 
 
+@pytest.mark.drill
 def test_a_restored_run_is_reproduced_until_its_corpus_changes(workspace):
     for name in ("mlflow.db", "dvc.lock", "artifacts/lineage/nade.json"):
         (workspace.path / name).unlink()

@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
+import pytest
 from filelock import FileLock
 
 from pipeline.execution.schedule import deployment_name
@@ -12,6 +13,7 @@ from tests.pipeline.workspace import ROOT, Workspace, eventually, read_until
 from tests.samples import themed_rows, write_csv
 
 
+@pytest.mark.drill
 def test_prefect_deploys_the_workspaces_folder_from_anywhere_and_a_busy_one_is_skipped(workspace, tmp_path):
     shutil.copyfile(ROOT / "prefect.yaml", workspace.path / "prefect.yaml")
     script = """
@@ -42,6 +44,7 @@ def test_workspaces_with_one_folder_name_keep_their_own_schedules():
     assert len(set(names)) == 3 and names[2].startswith("2025-tickets")
 
 
+@pytest.mark.drill
 def test_a_schedule_retrains_only_after_the_corpus_has_changed(workspace):
     from prefect.client.orchestration import SyncPrefectClient
 

@@ -34,6 +34,7 @@ def test_two_tokenisations_of_the_same_rows_share_a_leaderboard_but_no_likelihoo
     assert "difference" in rows["ir_precision"] and rows["perplexity"]["verdict"].startswith("not comparable")
 
 
+@pytest.mark.drill
 def test_two_experiments_compare_whole_and_gc_keeps_what_they_need(workspace):
     run = partial(workspace.run, "reprlab")
     workspace.commit()

@@ -2,6 +2,8 @@
 
 from functools import partial
 
+import pytest
+
 from benchmarks import weeks
 from tests.evaluation.test_contest import frame
 from tests.pipeline.workspace import Workspace
@@ -38,6 +40,7 @@ def test_the_champion_changes_only_when_it_is_beaten_on_todays_data(workspace):
     )
 
 
+@pytest.mark.drill
 def test_eight_weeks_raise_the_champion_and_a_rollback_and_gc_keep_it(tmp_path):
     desk = Workspace.create(
         tmp_path / "desk",
@@ -71,3 +74,16 @@ def test_eight_weeks_raise_the_champion_and_a_rollback_and_gc_keep_it(tmp_path):
     assert "Freed" in run("gc", "--yes") and [own.data.metrics for own in desk.mlflow_runs()] == scores
     assert weeks.megabytes(desk.path) < 0.7 * before and desk.repro() == set()
     assert "class" in run("predict", f"models:/tickets/{last.version}", "../new.csv")
+
+
+def test_a_champion_that_has_failed_is_replaced_without_a_contest(desk):
+    run = {"model": "lsa", "corpus": "themes", "hidden": 4}
+    blind = {"model": "docnade", "corpus": "themes", "hidden": 1, "epochs": 1, "learning_rate": 1e-9}
+    desk.change_params(runs={"lsa": run, "blind": blind}, promotion=None)
+    assert "blind has failed" in desk.run("reprlab", "repro")
+    client, failed = desk.mlflow(), next(r.info for r in desk.mlflow_runs() if r.info.run_name == "blind")
+    client.create_registered_model("themes.topics")
+    version = client.create_model_version("themes.topics", f"{failed.artifact_uri}/model", failed.run_id)
+    client.set_registered_model_alias("themes.topics", "champion", version.version)
+    desk.change_params(promotion={"jobs": ["topics"]})
+    assert "lsa is the new champion, as version 2. Version 1 has failed" in desk.run("reprlab", "repro")

@@ -126,6 +126,7 @@ def test_what_a_person_writes_in_a_description_stays_when_the_rank_changes(works
     assert notes()["ppmi"][1].endswith("Only mine.")
 
 
+@pytest.mark.drill
 def test_the_ui_answers_at_once_on_the_current_runs_and_a_server_takes_every_documented_filter(
     workspace, browser
 ):

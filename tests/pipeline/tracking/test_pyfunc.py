@@ -1,5 +1,6 @@
 """From a hub's encoder to a first advice, a champion on an MLflow server, and answers over HTTP."""
 
+import pytest
 import requests
 
 from pipeline.environment import tool
@@ -10,6 +11,7 @@ from tests.pipeline.workspace import Workspace
 TEXTS = ["apple pear plum", "zebra otter tiger", ""]
 
 
+@pytest.mark.drill
 def test_a_champion_on_a_server_is_served_with_an_empty_hub_cache(tmp_path):
     runs = {
         "words": {"model": "tfidf", "corpus": "themes"},

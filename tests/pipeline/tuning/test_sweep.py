@@ -2,12 +2,14 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 from ruamel.yaml import YAML
 
 from reprlab.files import read_json
 from tests.samples import themed_rows
 
 
+@pytest.mark.drill
 def test_a_sweep_resumes_and_never_depends_on_the_test_split(workspace):
     space = {"learning_rate": {"low": 0.001, "high": 0.3, "log": True}, "hidden": [4, [8, 4]]}
     workspace.change_params(sweep={"metric": "perplexity", "trials": 4, "spaces": {"nade": space}})
