@@ -1,7 +1,7 @@
 """Six weeks in which a ticket system stores the queue that we chose, and exports it as if it were true.
 
 Each week `best` routes 1,000 new rows of banking77 at a precision of 0.95. People label what it refuses, and
-notice half of its mistakes. Precision and coverage are those on the test file, which the workspace never holds.
+notice half of its mistakes. Precision and coverage are those on the test file, which it never holds.
 """
 
 import tempfile

@@ -11,7 +11,7 @@ import numpy as np
 from pipeline.records import Record
 from reprlab.data.corpus import Corpus
 from reprlab.evaluation.assessment import sampled_splits
-from reprlab.evaluation.queries import Trial, judged_queries, made_queries, shown_places
+from reprlab.evaluation.queries import QuerySet, judged_queries, made_queries, shown_places
 from reprlab.evaluation.settings import EvaluationSettings
 from reprlab.files import read_json
 from reprlab.topics.readout import quotations
@@ -105,7 +105,7 @@ class Details:
         return [[place, place in grades] for place in places]
 
     @cached_property
-    def _trial(self) -> Trial:
+    def _trial(self) -> QuerySet:
         splits = sampled_splits(self.corpus, EvaluationSettings(**self.protocol), ("validation", "test"))
         if "query" in self.corpus.train.extras:
             return judged_queries(splits, "test")

@@ -206,7 +206,7 @@ class _Contest:
         return fault
 
     def _retired(self, version: Any, accepted: set[str]) -> str:
-        """Return which of a version's classes are retired: lost and `accepted`, mapped away, or relabelled."""
+        """Return a version's classes that are retired: lost and `accepted`, mapped away, or relabelled."""
         champion = self._entrant(version)
         meant = {*accepted, *self.record.recipe["options"]["label_map"]}
         meant = set(map(normalise, meant | champion.relabelled_classes(self._run.corpus())))

@@ -68,12 +68,12 @@ class Wanted:
 
     required: tuple[str, ...]
     optional: tuple[str, ...] = ()
-    # Also every column as it stands, under its own name after the mark RAW_COLUMN. A name that comes again also
-    # has RAW_COLUMN and its place after it.
+    # Also every column as it stands, under its own name after the mark RAW_COLUMN. A name that comes again
+    # also has RAW_COLUMN and its place after it.
     everything: bool = False
     # What the reader finds out about the file: its `header` row, and its `separator` or `sheet`.
     layout: dict[str, Any] = field(default_factory=dict)
-    # Columns that may come several times, as Jira writes tags. Each further one has RAW_COLUMN and its place added.
+    # Columns that may come several times, as Jira writes tags. Further ones get RAW_COLUMN and their place.
     repeatable: tuple[str, ...] = ()
 
     def all_in(self, header: Sequence[Any]) -> bool:

@@ -147,7 +147,7 @@ def compare_routers(challenger: Entrant, champion: Entrant, corpus: Corpus) -> l
 def _with_refused_rows(is_fair: np.ndarray, is_refused: np.ndarray, confidence: np.ndarray) -> np.ndarray:
     """Return which rows to test on. Each refused one takes the place of a fair one that is just as hard.
 
-    Corrections fill the champion's gaps, and it has none around its result rows, so those hide what was gained.
+    Corrections help most on text that is unlike the champion's old rows, so those alone hide the gain.
     On refused rows alone, any rival would win.
     """
     bands, rng = np.minimum(confidence * BANDS, BANDS - 1) // 1, np.random.default_rng(0)
@@ -208,10 +208,8 @@ def judge(scores: list[Scores], metric: str, margin: float = 0.0, contenders: in
     assert gap
     low, high = sorted((sign * gap.low, sign * gap.high))
     wins = sign * gap.value > margin and gap.p / 2 * contenders < RISK
-    challenger_answers, champion_answers = (float(answer.values.mean()) for answer in scores)
-    return Verdict(
-        challenger_answers, champion_answers, scores[0].documents, sign * gap.value, low, high, wins
-    )
+    challenger, champion = (float(score.values.mean()) for score in scores)
+    return Verdict(challenger, champion, scores[0].documents, sign * gap.value, low, high, wins)
 
 
 def _enough(scores: list[Scores] | None) -> list[Scores]:

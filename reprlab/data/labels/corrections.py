@@ -56,7 +56,7 @@ class Correction:
     # If the row is ours: its stamp, and what we had offered.
     stamp: Stamp | None = None
     offer: Offer | None = None
-    # Whether the labels stood in the user's own column before we gave the file back, and so are no newer than that.
+    # Whether the labels stood in the user's own column already before we gave the file back.
     is_copied: bool = False
 
     @property
@@ -142,7 +142,7 @@ class CorrectionReader:
         return {n: stamps_in(cells, table.where(n), self._columns) for n, cells in table.rows.items()}
 
     def _user_sheets(self, sheets: list[Table]) -> list[Table]:
-        """Return those tables of a user's own file that label documents. Ids alone may be those of anything."""
+        """Return the tables of a user's own file that label documents. Ids alone may be of anything."""
 
         def has(table: Table, names: Collection[str]) -> bool:
             return any(column_key(name) in cells for cells in table.rows.values() for name in names)

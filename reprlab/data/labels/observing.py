@@ -247,7 +247,7 @@ def _given(correction: Correction, now: str) -> LabelEntry | None:
 def given_entry(
     id_: str, text: str, column: str, offer: Offer, model: str, batch: str, now: str
 ) -> LabelEntry | None:
-    """Return the entry for a label or a refusal of a `model`, unless the user's row had that label already."""
+    """Return the entry for a label or a refusal of a `model`, unless the row had that label already."""
     if offer.had and folded(offer.had) == folded(offer.wrote):
         return None
     # The export may know the row by its text alone.
