@@ -62,11 +62,11 @@ def test_what_scikit_learn_and_pandas_hand_over(tmp_path):
     labelled = reprlab.Vectorizer("classifier", epochs=1, hidden=np.int64(8)).fit(TEXTS, [pd.NA, *LABELS[1:]])
     assert labelled.model_.router.tasks[0].classes == ["animals", "fruit", "tools"]
     words = reprlab.Vectorizer("tfidf")
-    assert len(words.fit_transform(text for text in TEXTS)) == 60
+    assert len(words.fit_transform(text for text in TEXTS)) == len(TEXTS)
     assert list(words.get_feature_names_out()) == words.model_.vocabulary
     assert len(words.model_.encode({"text": ["apple", "pear"]})) == 2
     words.model_.save(tmp_path / "m")
-    assert len(reprlab.Vectorizer(tmp_path / "m", trust_code=True).fit_transform(TEXTS)) == 60
+    assert len(reprlab.Vectorizer(tmp_path / "m", trust_code=True).fit_transform(TEXTS)) == len(TEXTS)
 
 
 @pytest.mark.parametrize(

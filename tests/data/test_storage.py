@@ -54,7 +54,7 @@ def test_training_sees_labels_only_on_request(corpus):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("corpus.json", '{"format_version": 99}', "in format 99, but this release reads up to 2. Upgrade"),
+        ("corpus.json", '{"format_version": 99}', "in format 99, but this release reads up to 3. Upgrade"),
         ("corpus.json", '{"format_version": 1}', "corpus.json is damaged"),
         ("corpus.json", "[]", "no format_version"),
         ("report.json", "{", "report.json is damaged"),

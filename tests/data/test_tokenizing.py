@@ -1,6 +1,7 @@
 """Words, stop words and the vocabulary."""
 
 import unicodedata
+from functools import partial
 
 import pandas as pd
 import pytest
@@ -13,10 +14,12 @@ from reprlab.data.build import corpus_from_texts
 from reprlab.data.holders import COPIES_PER_ROW
 from reprlab.data.schema import Schema
 from reprlab.data.words import unicode_words
-from tests.data.tables import put, read, words_of
+from tests.data import tables
+from tests.data.tables import put, words_of
 from tests.samples import themed_rows
 
 WHOLE = {"validation_size": 0, "test_size": 0}
+read = partial(tables.read, min_count=2)
 
 
 @pytest.fixture

@@ -87,11 +87,11 @@ def test_what_cannot_be_computed_is_left_out_with_the_reason(splits, reason, cap
     assert reason in caplog.text
 
 
-def test_a_label_column_without_a_head_is_left_out_with_the_reason():
+def test_a_label_column_that_the_model_lacks_is_left_out_with_the_reason():
     model = fit_small("classifier", text_corpus(TWO))
     result = assess(model, text_corpus(TWO, TWO, TWO, columns=("other",)), EvaluationSettings())
     assert "accuracy" not in result.metrics["test"]
-    assert "no head" in result.skipped["classification on other"]
+    assert "does not predict" in result.skipped["classification on other"]
 
 
 def test_a_predicted_class_that_the_corpus_lacks_is_still_a_mistake():

@@ -117,7 +117,7 @@ def test_the_third_releases_corrections_champions_and_export_open_whole(tmp_path
 
     before, runs = labels(), {run.info.run_id for run in released.mlflow_runs()}
     assert (before["d0"], before["n0"], before["n1"]) == (["animals"], ["tools"], ["animals"])
-    released.change_params(extra_seeds=[], cooccurrence_runs={}, derived_runs={}, sweep={})
+    released.change_params(extra_seeds=[], cooccurrence_runs={}, derived_runs={}, sweep=None)
     released.run("reprlab", "upgrade")
     assert "stays the champion" in released.run("reprlab", "repro")
     assert labels() == before and runs < {run.info.run_id for run in released.mlflow_runs()}

@@ -16,6 +16,7 @@ def test_a_new_workspace_runs_an_experiment_commits_no_document_and_can_be_clone
     work.run("git", "config", "user.name", "test")
     work.run("git", "config", "user.email", "test@example.invalid")
     work.run("dvc", "exp", "run")
+    work.repro()
     work.run("reprlab", "predict", "best", "tickets.dat", "--format", "csv", "-o", "routed.xlsx")
     work.run("dvc", "remote", "add", "--default", "team", str(tmp_path / "remote"))
     work.run("dvc", "push")

@@ -28,8 +28,9 @@ def test_drift_alarms_on_a_new_theme_and_seldom_otherwise():
     check = DriftCheck(reprlab.fit("ngrams", corpus), corpus)
     assert sum(check(texts(120, seed)).drifted for seed in range(2, 22)) <= 2
     found = check(["", *texts(120, 30), *texts(75, 31, ["tools"])])
-    assert found.drifted and found.unfamiliar_share > 0.2 and "hammer" in found.more_frequent_words
-    assert found.rows["unfamiliar"][81:].mean() > 0.8 and len(found.rows) == 106
+    assert found.drifted and found.unfamiliar_p < 0.001 and "hammer" in found.more_frequent_words
+    familiarity = found.rows["familiarity"]
+    assert familiarity[81:].median() < familiarity[:81].quantile(0.1) and len(found.rows) == 106
     assert check(texts(300, 32, ["fruit"])).mix_p < 0.01
     with pytest.raises(reprlab.InputError, match="at least 20"):
         check(["apple"])

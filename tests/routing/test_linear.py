@@ -102,7 +102,7 @@ def test_a_search_ends_at_the_optimum_of_its_last_strength():
     """Each fit starts from the one before, and must not stop there."""
     vectors, scores = noisy(4)
     gold = scores == scores.max(axis=1, keepdims=True)
-    problem, scaled = linear._Problem(vectors[:120], matrix(gold[:120])), standardized(vectors)[:120]
+    problem, scaled = linear.Problem(vectors[:120], matrix(gold[:120])), standardized(vectors)[:120]
     fitted = [problem.solve(strength) for strength in (1, 10, 100, 1000)][-1]
     logits = fitted.logits(vectors[:120])
     errors = softmax(logits, axis=1) - gold[:120]

@@ -170,8 +170,8 @@ class CorrectionReader:
         def text(name: str | None) -> str:
             return cell_text(cells.get(column_key(name or RAW_COLUMN)), where)
 
-        def user_label(column: str) -> Labels:
-            names = [column, *[LABEL] * (column == self._columns[0] and not stamps)]
+        def user_label(column: str, offered: str = "") -> Labels:
+            names = [column, offered or LABEL * (column == self._columns[0] and not stamps)]
             keys = [
                 key for key in map(column_key, names) if key in cells and not (stamps and key in our_cells)
             ]
@@ -188,7 +188,8 @@ class CorrectionReader:
         for stamp, offer in [(found, offer) for found in stamps for offer in found.offers]:
             column, is_audit = self._column_of(offer, where), stamp.command == "audit"
             shown = self._labels(cells.get(column_key(offer.cell)), column, where, is_ours=True, offer=offer)
-            user_labels = () if is_audit else user_label(column)
+            offered = offer.column or LABEL * (stamp.command == "suggest")
+            user_labels = () if is_audit else user_label(column, offered)
             if _differs(shown, offer.wrote):
                 said = shown
             elif _differs(user_labels, offer.had):

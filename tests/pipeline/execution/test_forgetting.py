@@ -3,7 +3,6 @@
 from tests.samples import files_holding, themed_rows, write_csv
 
 NAME = "quillfeather"
-# Two rows have the name, so it is in the vocabulary of the models that learned from them.
 HERS = [("q1", f"{NAME} wants an apple", "fruit"), ("q2", f"a zebra bit {NAME} twice", "animals")]
 
 
@@ -13,9 +12,9 @@ def test_the_rows_leave_all_that_the_workspace_owns_and_do_not_come_back(desk):
 
     (desk.path / "corrections").mkdir()
     write_csv(desk.path / "corrections/week1.csv", [(*HERS[0][:2], "tools")])
-    desk.change_params(
-        corpora={"themes": {"source": "themes.csv", "label": "label", "corrections": "corrections"}}
-    )
+    # So that the name is in the vocabulary of the models that learn from these rows.
+    keys = {"min_count": 1, "corrections": "corrections"}
+    desk.change_params(corpora={"themes": {"source": "themes.csv", "label": "label", **keys}})
     write_csv(desk.path / "themes.csv", [*themed_rows(), *HERS])
     desk.mlflow().delete_registered_model_alias("themes", "champion")
     desk.repro()

@@ -37,9 +37,10 @@ def test_an_option_reruns_its_dependents_and_changing_it_back_restores_them(work
         "topics_derived@nade",
         "evaluate_derived@nade",
         "report",
+        "route",
     }
     workspace.edit("params.yaml", "hidden: 3", "hidden: 4")
-    assert workspace.repro() <= {"report"}
+    assert workspace.repro() <= {"report", "route"}
     assert workspace.hashes() == before
     assert len(workspace.mlflow_runs()) == 5
 

@@ -221,6 +221,11 @@ def test_it_shows_hits_promises_and_champions_and_every_command_that_it_prints_r
     browser, reported, tmp_path
 ):
     page, copy = Page(browser, reported, "corpus=many&run=words&other=lsa"), reported.copy(tmp_path / "copy")
+    # Some queries are cut out of the markup that every row has, and so find nothing in particular.
+    for option in page.find("[data-part=query] option"):
+        option.click()
+        if page.find("[data-part=hits] .right"):
+            break
     answer = page.find("[data-part=answer] .right")[0].text.splitlines()[1]
     assert [hit.text.splitlines()[1] for hit in page.find("[data-part=hits] .right")][:1] == [answer]
     assert "Version 1" in page.text("champions") and "the champion" in page.text("champions")
