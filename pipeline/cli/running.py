@@ -79,6 +79,7 @@ def gc(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would be removed.")] = False,
 ) -> None:
     """Free what no current result, git revision or registered model needs. It first says what that is."""
+    sys.dont_write_bytecode = True  # on a full disk Python would leave half a file, and later fail to read it
     from pipeline.execution import freeing
 
     surveys = [freeing.garbage_on_full_disk, freeing.garbage] if freeing.is_disk_full() else [freeing.garbage]

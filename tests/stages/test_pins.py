@@ -153,6 +153,7 @@ def test_a_later_or_damaged_file_is_refused(hub, start, content, message):
         plan.run()
 
 
+@pytest.mark.drill
 def test_an_experiment_and_a_clone_keep_the_commit_without_asking_the_hub(hub, start, tmp_path):
     desk = start(NAMED)
     plan.run()

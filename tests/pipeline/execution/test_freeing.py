@@ -1,6 +1,7 @@
 """On a full disk, `predict` answers and `gc` frees space. A limit on the size of files stands for that."""
 
-FULL = 'trap "" XFSZ; ulimit -f 1; exec reprlab "$@"'
+# Python would leave its bytecode cut short, which breaks later tests.
+FULL = 'trap "" XFSZ; ulimit -f 1; PYTHONDONTWRITEBYTECODE=1 exec reprlab "$@"'
 
 
 def test_predict_and_gc_work_where_nothing_can_be_written(workspace):

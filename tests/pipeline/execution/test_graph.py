@@ -59,6 +59,7 @@ def test_editing_a_model_reruns_only_that_model_and_marks_the_tree_dirty(workspa
     assert old["reprlab.code_hash"] != new["reprlab.code_hash"]
 
 
+@pytest.mark.drill
 def test_editing_the_topic_readout_or_the_classifier_retrains_no_model(workspace):
     workspace.copy_code()
     workspace.edit("reprlab/topics/readout.py", "NAME_PARTS = 3", "NAME_PARTS = 2")

@@ -1,9 +1,11 @@
 import numpy as np
+import pytest
 from matplotlib.image import imread
 
 from tests.pipeline.workspace import Workspace
 
 
+@pytest.mark.drill
 def test_images_go_through_the_same_stages_and_are_pictured(tmp_path):
     corpora = {"bars": {"source": "bars.npy", "label_file": "bars.txt", "values": "binary"}}
     runs = {"rbm": {"model": "rbm", "corpus": "bars", "hidden": 4, "epochs": 2}}

@@ -10,6 +10,7 @@ from tests.pipeline.workspace import CHAIN, ROOT
 from tests.samples import themed_rows, write_csv
 
 
+@pytest.mark.drill
 def test_two_tokenisations_of_the_same_rows_share_a_leaderboard_but_no_likelihood(workspace):
     themes = {"source": "themes.csv", "label": "label", "validation_size": 60}  # enough to weigh views on
     runs = {

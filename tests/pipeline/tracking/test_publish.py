@@ -60,6 +60,7 @@ def test_a_deleted_run_or_a_lost_store_is_rebuilt_from_the_results(workspace):
     assert [run.info.status for run in workspace.mlflow_runs()] == ["FINISHED"] * 3
 
 
+@pytest.mark.drill
 def test_a_registered_model_encodes_in_a_new_process_as_the_saved_one_does(workspace, tmp_path):
     run = next(run for run in workspace.mlflow_runs() if run.info.run_name == "nade")
     script = f"""
@@ -97,6 +98,7 @@ def test_a_run_is_described_with_its_standing_dataset_model_and_training_time(fi
     assert "signature" in Path(model.artifact_location.removeprefix("file://"), "MLmodel").read_text()
 
 
+@pytest.mark.drill
 def test_children_follow_a_parent_that_is_logged_again_and_old_results_are_marked(workspace):
     def runs():
         return {(run.info.run_name, run.data.tags["current"]): run for run in workspace.mlflow_runs()}
@@ -189,6 +191,7 @@ def test_a_stacks_phases_are_never_one_curve():
     assert list(logging_runs.curves(history)) == [("validation_loss", 1.0, 1)]
 
 
+@pytest.mark.drill
 def test_a_new_setting_that_gives_the_same_result_is_published(workspace):
     workspace.change_params(extra_seeds=[1], cooccurrence_runs={}, derived_runs={})
     workspace.repro()
@@ -238,6 +241,7 @@ def test_the_report_is_written_whatever_mlflow_says(workspace, tmp_path, fault, 
     assert (workspace.path / "reports/index.html").exists()
 
 
+@pytest.mark.drill
 def test_a_seed_trains_only_itself_and_joins_a_parent_run(workspace):
     (workspace.path / "mine.py").write_text(OWN_MODEL)
     (workspace.path / "topics.txt").write_text("apple pear plum\nzebra tiger otter\n")
