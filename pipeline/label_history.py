@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 # The keys of a corpus that decide which rows and labels its files have.
 READING_KEYS = (
     "source", "corrections", "format", "encoding", "separator", "sheet", "header", "quote", "text", "title",
-    "label", "label_separator", "id",
+    "label", "levels", "label_separator", "id",
 )  # fmt: skip
 
 

@@ -11,6 +11,7 @@ from pipeline.outputs import Output
 from reprlab.terminal import plain
 
 SHOWN_CHARACTERS = 140
+Choices = Mapping[str, list[str]]
 
 
 def print_json(value: Any) -> None:
@@ -29,12 +30,18 @@ def print_rows(rows: Iterable[Iterable[Any]]) -> None:
         print("  ".join(padded).rstrip())
 
 
-def show_tables(tables: Mapping[str, Any], output: Output | None, as_json: bool = False) -> None:
-    """Write DataFrames, which have names, to `output`. Without one, print them, or their JSON."""
+def show_tables(
+    tables: Mapping[str, Any], output: Output | None, as_json: bool = False, choices: Choices | None = None
+) -> None:
+    """Write DataFrames, which have names, to `output`. Without one, print them, or their JSON.
+
+    In a workbook, the columns that `choices` names get those lists to choose from.
+    """
     from reprlab.data import writing
+    from reprlab.data.new_rows import write_with_choices
 
     if output:
-        _write(partial(writing.write_tables, tables), output)
+        _write(partial(write_with_choices, tables, choices or {}), output)
         return
     for table in tables.values():
         if as_json:
@@ -44,14 +51,20 @@ def show_tables(tables: Mapping[str, Any], output: Output | None, as_json: bool 
 
 
 def give_back(
-    rows: Any, added: Any, prefix: str, output: Output | None, as_json: bool = False, **extra_tables: Any
+    rows: Any,
+    added: Any,
+    prefix: str,
+    output: Output | None,
+    as_json: bool = False,
+    choices: Choices | None = None,
+    **extra_tables: Any,
 ) -> None:
     """Like `show_tables`, for the user's `NewRows` with the columns of `added`.
 
     The `extra_tables` are written to `output`, but never printed.
     """
     if output:
-        _write(lambda path: rows.write(added, prefix, path, extra_tables), output)
+        _write(lambda path: rows.write(added, prefix, path, extra_tables, choices), output)
     else:
         show_tables({"rows": rows.beside(added, prefix)}, None, as_json)
 

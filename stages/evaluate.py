@@ -36,8 +36,9 @@ def run(name: str) -> None:
     assessment = assess(
         model, Corpus.load(HERE.corpora / origin["plan"]["corpus"]), EvaluationSettings(**plan["protocol"])
     )
-    pictures.collect(assessment)
-    summary = {
+    if not model.traits.only_routes:
+        pictures.collect(assessment)
+    summary: dict[str, Any] = {
         "format_version": FORMAT_VERSION,
         "model_fingerprint": origin["fingerprint"],
         "plan": hash_json(plan),
@@ -47,13 +48,15 @@ def run(name: str) -> None:
         "chosen": model.chosen_options() if isinstance(model, ChoosesOptions) else {},
         "skipped": assessment.skipped,
         "retrieval_curve": assessment.curve,
-        **({"selection": model.metadata["selection"]} if "selection" in model.metadata else {}),
+        **{key: model.metadata[key] for key in ("selection", "fine_tuning") if key in model.metadata},
         **assessment.details,
     }
     if isinstance(model, Vectors):
         summary["vector_width"] = assessment.vectors(next(iter(assessment.held_out), "train")).shape[1]
     if isinstance(model, RoutingModel):
         summary["predicts"] = True
+    if model.traits.only_routes:
+        summary |= {"joins_views": True, "searches": False}
     if model.traits.baseline:
         summary["baseline"] = model.traits.baseline
     is_timed = name == job.run and "pictures" not in assessment.protocol.skip

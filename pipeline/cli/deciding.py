@@ -3,7 +3,7 @@
 import sys
 from collections import Counter
 from dataclasses import asdict
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -11,6 +11,10 @@ from pipeline.cli import options as o
 from pipeline.printing import give_back, print_json, show_tables
 from reprlab.errors import InputError
 from reprlab.terminal import plain
+
+if TYPE_CHECKING:
+    from pipeline.trained import TrainedRun
+    from reprlab.routing.probe import RoutingModel
 
 commands = typer.Typer()
 NewTexts = Annotated[str, typer.Argument(metavar="FILE", help="A file in any corpus format.")]
@@ -34,32 +38,89 @@ def predict(
         float | None, typer.Option(help="Label only rows that reach this, such as 0.95.")
     ] = None,
     confidence: Annotated[float, typer.Option(help="The chance that --precision holds.")] = 0.9,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Add the deciding words, and the nearest labelled rows.")
+    ] = False,
+    documents: Annotated[
+        str | None,
+        typer.Option(help="A file of labelled rows for --explain.", show_default="the run's corpus"),
+    ] = None,
+    shares: Annotated[
+        bool, typer.Option("--shares", help="Print each class's share of the file, with its interval.")
+    ] = False,
     as_json: o.AsJson = False,
     trust_code: o.TrustCode = False,
 ) -> None:
     """Give each row of a file a label, a confidence and a runner-up, or a reason why it gets none."""
     from pipeline import label_history
-    from reprlab.data.labels.stamps import ACCEPT, GUESS
+    from reprlab.data.labels.stamps import ACCEPT, CHECK
     from reprlab.routing.offering import with_stamps
-    from reprlab.routing.predict import promise_sentences, route
+    from reprlab.routing.predict import route_file, without_guesses
 
     run = o.open_run(model, "routing", trust_code)
-    place = o.table_at(output, run, source)
+    place = o.table_at(
+        output, run, source, documents, run.setting.corpus if explain and run.setting else None
+    )
     rows, routing = o.read_rows(run, source, keys), run.routing_model()
-    for sentence in list(promise_sentences(routing.router, precision, confidence)):
-        _tell(sentence)
-    routed = route(routing, rows.texts, precision, confidence, with_guess=True)
-    if routing.schema.kind == "text":
-        offering = run.offering(rows, [task.column for task in routing.router.tasks])
-        stamps = offering.predicted(routed)
+    routed, tasks = route_file(routing, rows.texts, precision, confidence), routing.router.tasks
+    for column in routed.columns:
+        for sentence in column.sentences():
+            _tell(sentence)
+    table, chances = routed.table, list[float]()
+    if explain:
+        table = table.join(_explanations(run, routing, rows.texts, documents))
+    if routing.schema.kind == "text" and (place or not shares):
+        if precision is not None:
+            chances = routed.draw_checks(rows.texts)
+            table[CHECK] = ["x" * bool(chance) for chance in chances]
+        offering = run.offering(rows, [task.column for task in tasks])
+        stamps = offering.predicted(table, chances)
         if run.setting and not label_history.note_given(run.setting, offering.entries(stamps)):
             _tell("Warning: these labels could not be written to the workspace's history.")
-        routed = with_stamps(routed.assign(**{ACCEPT: ""}), stamps) if place else routed
-    guesses = [name for name in routed if name.startswith(GUESS) and not place]
-    give_back(rows, routed.drop(columns=guesses), "predicted", place, as_json)
-    if reasons := Counter(filter(None, routed["reason"])):
+        table = with_stamps(table.assign(**{ACCEPT: ""}), stamps) if place else table
+    if place or not shares:
+        choices = {
+            "label" + f"_{task.column}" * bool(n): _choices(task.classes) for n, task in enumerate(tasks)
+        }
+        give_back(rows, table if place else without_guesses(table), "predicted", place, as_json, choices)
+    if reasons := Counter(filter(None, table["reason"])):
         counts = ", ".join(f"{count:,} {reason}" for reason, count in reasons.most_common())
-        _tell(f"{reasons.total():,} of {len(routed):,} rows have no label: {counts}.")
+        _tell(f"{reasons.total():,} of {len(table):,} rows have no label: {counts}.")
+    if marked := sum(map(bool, chances)):
+        _tell(_how_to_check(marked, routed.checks_needed))
+    if shares:
+        show_tables({column.router.task.column: column.shares() for column in routed.columns}, None, as_json)
+
+
+def _explanations(run: "TrainedRun", routing: "RoutingModel", texts: list[str], documents: str | None) -> Any:
+    from reprlab.routing.explaining import explain, labelled_documents
+
+    if documents:
+        return explain(routing, texts, labelled_documents(routing, documents))
+    if not run.setting:
+        _tell("This model has no documents. For the nearest labelled rows, give their file as --documents.")
+    return explain(routing, texts, run.corpus() if run.setting else None)
+
+
+def _choices(classes: list[str]) -> list[str]:
+    """Return what a person may choose as a row's label."""
+    from reprlab.data.corpus import NO_CLASS
+
+    return [*(name for name in classes if name.lower() != NO_CLASS), NO_CLASS]
+
+
+def _how_to_check(marked: int, needed: int) -> str:
+    """Return what a person is to do with the `marked` rows, where a promise takes `needed` more checks."""
+    aim = (
+        f"A promise takes about {needed:,} more random checks"
+        if needed
+        else "Random checks keep the promise true"
+    )
+    return (
+        f"{aim}, and {marked:,} rows are marked under `check`. For each, type x under `accept` if our "
+        "label or guess is right, and otherwise the right label. Then add the file to the corpus's "
+        "`corrections`, and run `reprlab repro`."
+    )
 
 
 @commands.command()
@@ -88,15 +149,19 @@ def suggest(
         text for split in splits for text, labels in zip(split.written, split.labels(), strict=True) if labels
     }
     can_guess = bool(done) or any(split.classes for split in splits) or isinstance(run.model, RoutingModel)
-    picks = suggesting.suggest(
-        run.routing_model() if can_guess else run.model, ["" if t in done else t for t in texts], count
-    )
+    guesser = run.routing_model() if can_guess else None
+    picks = suggesting.suggest(guesser or run.model, ["" if text in done else text for text in texts], count)
     if place:  # the cells that a person fills
         columns = (splits[0].label_columns if splits else ()) or ("label",)
         lacking = [name for name in columns if column_key(name) not in map(column_key, rows.table.columns)]
         stamps = run.offering(rows, columns).suggested(picks)
         picks = with_stamps(picks.assign(**dict.fromkeys([ACCEPT] * (GUESS in picks) + lacking, "")), stamps)
-    show_tables({"to label": rows.beside(picks, "suggested", picks.index)}, place, as_json)
+    table = rows.beside(picks, "suggested", picks.index)
+    classes = {column_key(task.column): task.classes for task in guesser.router.tasks} if guesser else {}
+    choices = {
+        name: _choices(classes[key]) for name in map(str, table) if (key := column_key(name)) in classes
+    }
+    show_tables({"to label": table}, place, as_json, choices)
 
 
 @commands.command()

@@ -37,6 +37,11 @@ _KEYS: dict[str, tuple[Any, str, str | bool]] = {
     "text": (list[str], "The column of texts; repeat it to join several.", "the corpus's, or text"),
     "title": (list[str], "A column that goes before the text.", False),
     "label": (list[str], "The column of labels; repeat it for several.", False),
+    "levels": (
+        list[str],
+        "Label columns from coarse to fine; repeat it, or give them between commas.",
+        False,
+    ),
     "id": (str, "The column of ids.", "id, if any"),
     "split": (str, "The column of splits.", "split, if any"),
     "format": (str, "If the file's name does not tell it.", False),
@@ -68,6 +73,8 @@ def with_keys(*names: str) -> Callable[[Callable[..., None]], Callable[..., None
                 keys["text"] = keys["text"][0]
             if "," in keys.get("classes", "") and not Path(keys["classes"]).exists():
                 keys["classes"] = [name.strip() for name in keys["classes"].split(",")]
+            if len(keys.get("levels", ())) == 1:
+                keys["levels"] = [name.strip() for name in keys["levels"][0].split(",")]
             command(keys=keys, **values)
 
         parameters = [

@@ -168,10 +168,10 @@ def _best(scored: list[Entry], metric: str) -> Entry:
     """
     leaders = [entry["figures"][metric]["best"] for entry in scored]
 
-    def strength(entry: Entry) -> tuple[int, float, bool]:
+    def strength(entry: Entry) -> tuple[int, bool, float, bool]:
         standing = entry["figures"][metric]
         field_size = leaders.count(entry["run"]) if find_metric(metric).compares_within else 0
-        return field_size, merit(metric, standing), not entry["uses_labels"]
+        return field_size, standing["rank"] == 1, merit(metric, standing), not entry["uses_labels"]
 
     return max(scored, key=lambda entry: (*strength(entry), -entry["figures"][metric]["rank"]))
 
@@ -212,6 +212,8 @@ def _reasons(
         outcome = "ahead of" if low > 0 else "behind" if high < 0 else "level with"
         span = f"{gap:+.3f}, from {low:+.3f} to {high:+.3f}"
         sentences.append(f"On test it is {outcome} {name} ({run}): {span}.")
+    if metric == USE_CASES["routing"].metrics[0]:
+        sentences += _what_views_add(best["run"], records)
     tied = [best["run"], *standing.get("ties", {})]
     costs = {run: seconds for run in tied if (seconds := training_seconds(run, records)) is not None}
     cheapest = min(costs, key=lambda run: costs[run], default="")
@@ -222,4 +224,19 @@ def _reasons(
             f"({gap:+.3f}, from {low:+.3f} to {high:+.3f}), "
             f"which trains in {costs[cheapest]:.1f} s against {costs[best['run']]:.1f} s."
         )
+    return sentences
+
+
+def _what_views_add(run: str, records: Mapping[str, list[Record]]) -> list[str]:
+    """Return sentences on what each view adds to a `run`'s router, and on fine-tuning that did not pay."""
+    summary, sentences = records[run][0].summary, []
+    if views := sorted(summary.get("views", []), key=lambda view: -view["gain"]):
+        gains = (f"{view['name']} {view['gain']:+.3f} ±{2 * view['gain_error']:.3f}" for view in views)
+        sentences.append(f"The accuracy that each view adds to the others, out of fold: {', '.join(gains)}.")
+    for name, (record, *_) in records.items():
+        if (
+            run in record.plan["parents"].values()
+            and not record.summary.get("fine_tuning", {"pays": True})["pays"]
+        ):
+            sentences.append(f"Fine-tuning did not pay on its first fold, so {name} is the same router.")
     return sentences

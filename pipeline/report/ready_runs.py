@@ -33,11 +33,9 @@ def promises(run: str, listed: dict[str, Any]) -> list[list[float]]:
     (folder, setting), levels = ready.kept(run, listed), []
     trained = TrainedRun(load(folder, trust_code=True), folder, setting)
     with suppress(InputError):  # `predict` will say why it has no router
-        columns = trained.routing_model().router.columns
+        column = trained.routing_model().router.columns[0]
         for precision in PRECISIONS:
-            with suppress(InputError):
-                first, *_ = (column.threshold(precision)[1] for column in columns)
-                coverage = round(first, 4)
+            if coverage := round(column.promise(precision).coverage, 4):
                 # A lower precision that answers no more rows is not worth showing.
                 levels = [*(level for level in levels if level[1] > coverage), [precision, coverage]]
     cache.remember(key, levels, trained.identity)

@@ -82,6 +82,8 @@ def _contender(entry: Entry, seeds: Seeds) -> Contender:
         summary,
         seeds.vocabulary,
         "failure" in entry,
+        summary.get("joins_views", False),
+        lambda metric: (name := seeds.choosing_name(metric), seeds.scores("validation", name)),
     )
 
 

@@ -11,6 +11,7 @@ from ruamel.yaml.comments import CommentedMap
 
 from pipeline.workspace.yaml_text import inline, to_yaml
 from reprlab.data.corpus import Corpus
+from reprlab.models.derived.ensemble import CHARACTERS, WORDS
 from reprlab.nn.hub import DEFAULT_ENCODER, SEARCH_ENCODER
 from reprlab.routing.few_labels import FEW_ROWS
 
@@ -108,7 +109,14 @@ def first_params(name: str, entry: dict[str, Any], corpus: Corpus, encoder: str 
             "topics": run("clustered_topics", prior="none", init_from="adapted", count="auto"),
             "student": run("student", prior="none", init_from="adapted"),
         }
-        sections["derived_runs"] |= _for_few_labels(corpus, encoder, run)
+        for_few_labels = _for_few_labels(corpus, encoder, run)
+        sections["derived_runs"] |= for_few_labels
+        if any(corpus.validation.labels()):
+            boltzmann = "rsm" if "rsm" in runs else "none"
+            ensemble = run("ensemble", prior=boltzmann, init_from="docnade", views=_views(corpus, encoder))
+            sections["derived_runs"]["ensemble"] = ensemble
+            if encoder and "tuned" not in for_few_labels:
+                sections["derived_runs"]["tuned"] = run("tuned_ensemble", prior="none", init_from="ensemble")
     else:
         sections["corpora"][name]["values"] = corpus.schema.kind
         sections["runs"] = {model: run(model, **network) for model in NUMERIC_RUNS[corpus.schema.kind]}
@@ -127,10 +135,28 @@ def sizes_for_few_queries(corpus: Corpus) -> dict[str, float]:
     return {"test_size": 0.5, "validation_size": 0.9} if 4 <= len(queries) < FEW_QUERIES else {}
 
 
+def _views(corpus: Corpus, encoder: str | None) -> dict[str, Any]:
+    """Return the views of the run `ensemble`. Where texts have several lines, the first is one more."""
+    views: dict[str, Any] = {"encoders": {"model": "fusion", **_encoders(encoder)}} if encoder else {}
+    views |= {"words": dict(WORDS), "characters": dict(CHARACTERS)}
+    if 2 * sum("\n" in text for text in corpus.train.texts) > len(corpus.train):
+        views["first line"] = WORDS | {"first_line": True}
+    return views
+
+
+def _encoders(encoder: str) -> dict[str, Any]:
+    """Return the options of a fusion of the field's encoder and that for search."""
+    names = dict.fromkeys([encoder, search_encoder(encoder)])
+    return {
+        "views": [{"model": "sentence_encoder", "encoder": name} for name in names],
+        "weights": [1] * len(names),
+    }
+
+
 def _for_few_labels(corpus: Corpus, encoder: str | None, run: Callable[..., Any]) -> dict[str, Any]:
     """Return the further runs for a corpus with few labels.
 
-    Fine-tuning pays for its time only where labels are few, and unlabelled short texts are many.
+    Where unlabelled short texts are many, the encoder is fine-tuned on guesses for those too.
     """
     train, runs = corpus.train, dict[str, Any]()
     labels = train.labels()
@@ -139,11 +165,8 @@ def _for_few_labels(corpus: Corpus, encoder: str | None, run: Callable[..., Any]
     if not classes or sizes.total() >= FEW_ROWS * classes:
         return runs
     parent = "sentence_encoder" if encoder else "ngrams"
-    if (second := search_encoder(encoder)) != encoder:
-        views = [{"model": "sentence_encoder", "encoder": name} for name in (encoder, second)]
-        runs[parent := "encoders"] = run(
-            "fusion", prior="none", init_from="none", views=views, weights=[1, 1]
-        )
+    if encoder and search_encoder(encoder) != encoder:
+        runs[parent := "encoders"] = run("fusion", prior="none", init_from="none", **_encoders(encoder))
     if (
         encoder
         and labels.count([]) >= UNLABELLED_FOR_TUNING

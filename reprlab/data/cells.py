@@ -2,8 +2,9 @@
 
 import math
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,8 @@ from reprlab.errors import InputError, suggest
 FIELD_BREAK = "\n\n"
 # Keeps the place of an empty field, since texts are stripped.
 BLANK_FIELD = "-"
+# Stands between the steps of a class in a taxonomy, and between the names of the columns that hold them.
+PATH_SEPARATOR = " > "
 # Marks the key of a column that is kept as the file has it. See `Wanted`.
 RAW_COLUMN = "\0"
 
@@ -50,6 +53,11 @@ def joined_fields(fields: list[str]) -> str:
     return FIELD_BREAK.join(
         [*(" ".join(part.split()) or BLANK_FIELD for part in leading), last or BLANK_FIELD]
     )
+
+
+def joined_levels(cells: Iterable[Any], where: str) -> str:
+    """Join the `cells` of a row's levels into a path, which ends before the first blank one."""
+    return PATH_SEPARATOR.join(takewhile(bool, (cell_text(cell, where) for cell in cells)))
 
 
 def is_blank(cell: Any) -> bool:

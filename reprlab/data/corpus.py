@@ -27,8 +27,9 @@ WRITTEN = "written"
 # explains them.
 CORRECTED = "corrected"
 ADDED, REFUSED, PICKED, RELABELLED, UNCONFIRMED = "added", "refused", "picked", "relabelled", "unconfirmed"
-# Such rows are no fair sample of new text, so they are not held out.
-TRAINING_MARKS = (ADDED, REFUSED, PICKED, UNCONFIRMED)
+CHECKED = "checked"
+# Such rows are no fair sample of the corpus's text, so they are not held out.
+TRAINING_MARKS = (ADDED, REFUSED, PICKED, UNCONFIRMED, CHECKED)
 SAVED_NAMES = (
     "corpus.json", "report.json", *(f"{split}.{kind}" for split in SPLITS for kind in ("*.npy", "parquet")),
 )  # fmt: skip
@@ -169,6 +170,17 @@ class TrainingData:
 
     train: Split
     validation: Split
+
+    def without_checks(self) -> TrainingData:
+        """Return the same rows without the labels of random checks, which must stay able to test a router."""
+        if CHECKED not in (marks := self.train.corrected):
+            return self
+        table = {name: self.train.column(name) for name in self.train.column_names}
+        for name in (LABEL_PREFIX + column for column in self.train.label_columns):
+            table[name] = [
+                [] if mark == CHECKED else row for row, mark in zip(table[name], marks, strict=True)
+            ]
+        return replace(self, train=replace(self.train, table=table))
 
     def without_labels(self) -> TrainingData:
         """Return the same rows with their labels hidden. Scores, queries and trees are labels too."""

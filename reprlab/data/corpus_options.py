@@ -16,6 +16,7 @@ from pydantic import (
     model_validator,
 )
 
+from reprlab.data.cells import PATH_SEPARATOR
 from reprlab.data.packed import Counts
 from reprlab.data.schema import Extra, Kind
 from reprlab.data.sources import File
@@ -67,6 +68,9 @@ class CorpusOptions(Options):
     text: str = "text"
     # The column of labels, or a list of them.
     label: list[str] = Field(default_factory=list)
+    # Label columns from coarse to fine. They make the first label, whose classes are paths: `Core >
+    # Graphics`.
+    levels: list[str] = Field(default_factory=list)
     # What stands between several labels in one cell.
     label_separator: Annotated[str, Field(min_length=1)] | None = None
     # New names for labels. `null` takes one away.
@@ -170,6 +174,18 @@ class CorpusOptions(Options):
             return {**values, "title": [*titles, *texts[:-1]], "text": texts[-1]}
         return values
 
+    @model_validator(mode="before")
+    @classmethod
+    def _levels_as_a_label(cls, values: Any) -> Any:
+        """Put the levels' joined names first among the labels, in the place of any of the levels."""
+        if not isinstance(values, Mapping) or not isinstance(levels := values.get("levels"), list | tuple):
+            return values
+        if len(levels := list(map(str, levels))) == 1:
+            raise ValueError("levels needs at least two columns, from coarse to fine")
+        labels = [label] if isinstance(label := values.get("label") or [], str | int) else label
+        joined = [PATH_SEPARATOR.join(levels)] * bool(levels)
+        return {**values, "label": [*joined, *(name for name in labels if name not in (*joined, *levels))]}
+
     @field_validator("quote", mode="before")
     @classmethod
     def _no_quote(cls, value: Any) -> Any:
@@ -204,7 +220,9 @@ class CorpusOptions(Options):
             raise ValueError("label_file needs one file for each file of source")
         if not self.is_numeric and (self.values or self.binarize or self.shape):
             raise ValueError("values, binarize and shape need format: matrix or idx")
-        if not self.header and not all(name.isdecimal() for name in (self.text, *self.label)):
+        if not self.header and not all(
+            name.isdecimal() for name in (self.text, *(self.levels or self.label))
+        ):
             raise ValueError("with header: false, text and label are the columns' numbers, from 1")
         if self.quote and self.quote == self.separator:
             raise ValueError("quote and separator must differ")
@@ -214,6 +232,8 @@ class CorpusOptions(Options):
             raise ValueError(f"score and time are columns, and format: {self.format} has none")
         if (self.query or self.title) and self.format not in (None, *TABLE_FORMATS):
             raise ValueError(f"query and title are columns, and format: {self.format} has none")
+        if self.levels and self.format not in (None, *TABLE_FORMATS):
+            raise ValueError(f"levels are columns, and format: {self.format} has none")
         if self.group and self.format not in (None, *TABLE_FORMATS, "matrix"):
             raise ValueError(f"group is a column, and format: {self.format} has none")
         if self.classes and self.is_numeric:
@@ -262,7 +282,8 @@ class CorpusOptions(Options):
         """Return the columns that a table must have, and those that are used if it has them."""
         named = {"id": self.id, "split": self.split}
         content = (*content, self.group) if self.group else content
-        required = (*content, *self.label, *(name for name in named.values() if name and name != "auto"))
+        labels = (*self.levels, *self.label[bool(self.levels) :])
+        required = (*content, *labels, *(name for name in named.values() if name and name != "auto"))
         return required, tuple(key for key, name in named.items() if name == "auto")
 
     @property

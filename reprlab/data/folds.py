@@ -15,12 +15,14 @@ ENOUGH_ROWS = 2000
 Fold = tuple[np.ndarray, np.ndarray]
 
 
-def fold_numbers(groups: np.ndarray, labels: list[list[str]], seed: int = 0) -> np.ndarray:
-    """Return a fold for each row. A group stays whole, and each class is dealt out evenly."""
+def fold_numbers(
+    groups: np.ndarray, labels: list[list[str]], seed: int = 0, count: int = FOLDS
+) -> np.ndarray:
+    """Return one of `count` folds for each row. A group stays whole, and each class is dealt out evenly."""
     _, firsts, members = np.unique(groups, return_index=True, return_inverse=True)
     shuffled = np.random.default_rng(seed).permutation(len(firsts)).tolist()
     dealt = np.empty(len(firsts), int)
-    dealt[sorted(shuffled, key=lambda group: labels[firsts[group]])] = np.arange(len(firsts)) % FOLDS
+    dealt[sorted(shuffled, key=lambda group: labels[firsts[group]])] = np.arange(len(firsts)) % count
     return dealt[members]
 
 

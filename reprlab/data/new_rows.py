@@ -1,6 +1,6 @@
 """A file of new text, read as the corpus was, and given back with more columns."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,6 +41,18 @@ def as_in_training(
             with suppress(InputError):
                 return read(source, **keys)
         raise
+
+
+def write_with_choices(
+    tables: Mapping[str, pd.DataFrame], choices: Mapping[str, Sequence[str]], path: Path
+) -> list[Path]:
+    """Like `write_tables`. In a workbook, the first table's columns that `choices` names get those lists."""
+    written = write_tables(tables, path)
+    if path.suffix.lower() == ".xlsx":
+        from reprlab.data.choices import add_choices
+
+        add_choices(path, "xl/worksheets/sheet1.xml", range(1, len(next(iter(tables.values()))) + 2), choices)
+    return written
 
 
 @dataclass(frozen=True)
@@ -87,28 +99,40 @@ class NewRows:
         return pd.concat([self.table.iloc[rows].reset_index(drop=True), self._renamed(added, prefix)], axis=1)
 
     def write(
-        self, added: pd.DataFrame, prefix: str, path: Path, other_tables: Mapping[str, pd.DataFrame]
+        self,
+        added: pd.DataFrame,
+        prefix: str,
+        path: Path,
+        other_tables: Mapping[str, pd.DataFrame],
+        choices: Mapping[str, Sequence[str]] | None = None,
     ) -> list[Path]:
         """Write the rows with the columns of `added`, and `other_tables` beside them. Return the files.
 
-        In the format that they came in, the user's file is extended, and so stays as it was.
+        In the format that they came in, the user's file is extended, and so stays as it was. In a workbook,
+        the added columns that `choices` names get those lists to choose from.
         """
+        names = self.free_names(added.columns, prefix)
+        choices = {names[name]: classes for name, classes in (choices or {}).items()}
         if self.origin and _KIND_OF.get(path.suffix.lower()) == self.origin[1]:
             file, kind, layout = self.origin
             places = dict(zip(self.numbers, range(len(added)), strict=True))
             renamed = self._renamed(added, prefix)
             if kind == "xlsx":
                 from reprlab.data import workbooks
+                from reprlab.data.choices import add_choices
 
                 with suppress(workbooks.NoRoom):
                     cells = extending.by_number(layout, places, renamed)
                     workbooks.add_columns(file.path, layout["sheet"], cells, path)
                     workbooks.add_sheets(path, other_tables)
+                    add_choices(
+                        path, layout["sheet"], range(layout["header"] or 1, max(self.numbers) + 1), choices
+                    )
                     return [path]
             elif extend := extending.extender(kind, layout):
                 extend(file, layout, places, renamed, path)
                 return write_tables({"": None, **other_tables}, path)
-        return write_tables({"rows": self.beside(added, prefix), **other_tables}, path)
+        return write_with_choices({"rows": self.beside(added, prefix), **other_tables}, choices, path)
 
     def free_names(self, names: Iterable[str], prefix: str) -> dict[str, str]:
         """Return a header for each of `names`. A name that the user's table already has gets `prefix`."""

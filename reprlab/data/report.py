@@ -152,6 +152,18 @@ def correction_notes(report: Mapping[str, Any]) -> Iterator[str]:
             f"and {corrections['unconfirmed']:,} are left out, "
             "because nobody has typed or accepted their label."
         )
+    if "precision" in (checks := corrections.get("checks", {})):
+        yield (
+            f"The live precision is {checks['precision']:.3f} (95% interval {checks['low']:.3f} to "
+            f"{checks['high']:.3f}), by the latest {checks['routed']:,} random checks of our labels."
+        )
+    elif checks.get("checked"):
+        yield f"{checks['checked']:,} random rows of live text have been checked, and now test the promise."
+    if waiting := checks.get("waiting"):
+        yield (
+            f"{waiting:,} rows that are marked under `check` have no answer. A file's checks count once "
+            "nearly all have one, so type x under `accept` where we were right."
+        )
     if returned := corrections.get("returned"):
         yield (
             f"{returned:,} rows of the export have the very label that a model of ours gave them, and "

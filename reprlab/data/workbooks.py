@@ -61,7 +61,7 @@ def add_columns(source: Path, sheet_part: str, values: Mapping[Any, list[Any]], 
     sheet = _unhidden(_with_cells(sheet, values, first, top), first, last)
     if not around:
         sheet = _widened(sheet, "autoFilter|sortState", last)
-    _rewrite(source, path, parts | {sheet_part: _widened(sheet, "dimension", last)})
+    rewrite(source, path, parts | {sheet_part: _widened(sheet, "dimension", last)})
 
 
 def _table_parts(book: zipfile.ZipFile, sheet_part: str) -> list[str]:
@@ -170,8 +170,9 @@ def _widened_table(table: str, names: list[str]) -> str:
     return _widened(table, "table|autoFilter|sortState", _bounds(table)[2] + len(names))
 
 
-def add_sheets(path: Path, tables: Mapping[str, pd.DataFrame]) -> None:
-    """Add a sheet for each of `tables` to the workbook at `path`."""
+def add_sheets(path: Path, tables: Mapping[str, pd.DataFrame], *, hidden: bool = False) -> list[str]:
+    """Add a sheet for each of `tables` to the workbook at `path`, and return their titles."""
+    titles, state = [], ' state="hidden"' * hidden
     lists = {
         "xl/workbook.xml": "sheets",
         "xl/_rels/workbook.xml.rels": "Relationships",
@@ -183,6 +184,7 @@ def add_sheets(path: Path, tables: Mapping[str, pd.DataFrame]) -> None:
         number = 1 + max(map(int, re.findall(r'sheetId="(\d+)"', parts["xl/workbook.xml"]))) + len(taken)
         if f"name={quoteattr(title)}".lower() in parts["xl/workbook.xml"].lower():
             title += f" {number}"
+        titles.append(title[:31])
         rows = enumerate([list(table.columns), *(list(map(flat, row)) for row in plain_rows(table))], 1)
         data = "".join(f'<row r="{n}">{_cells(row, n, 1, "")}</row>' for n, row in rows)
         data = f"<sheetData>{data}</sheetData>"
@@ -190,7 +192,7 @@ def add_sheets(path: Path, tables: Mapping[str, pd.DataFrame]) -> None:
         parts[f"xl/{name}"] = f'<worksheet xmlns="{_OFFICE}/spreadsheetml/2006/main">{data}</worksheet>'
         kind = "application/vnd.openxmlformats-officedocument.spreadsheetml.worksheet+xml"
         entries = (
-            f'sheet name={quoteattr(title[:31])} sheetId="{number}" xmlns:r="{relations}" '
+            f'sheet name={quoteattr(title[:31])} sheetId="{number}"{state} xmlns:r="{relations}" '
             f'r:id="added{number}"',
             f'Relationship Id="added{number}" Type="{relations}/worksheet" Target="{name}"',
             f'Override PartName="/xl/{name}" ContentType="{kind}"',
@@ -199,7 +201,8 @@ def add_sheets(path: Path, tables: Mapping[str, pd.DataFrame]) -> None:
             end: Any = re.search(rf"</(\w+:|){tag}>", parts[part])
             parts[part] = f"{parts[part][: end.start()]}<{end[1]}{entry}/>{parts[part][end.start() :]}"
     if tables:
-        _rewrite(path, path, parts)
+        rewrite(path, path, parts)
+    return titles
 
 
 def _cells(values: list[Any], row: int, first: int, p: str, style: str = "") -> str:
@@ -219,7 +222,8 @@ def _cells(values: list[Any], row: int, first: int, p: str, style: str = "") -> 
     return "".join(cells)
 
 
-def _rewrite(source: Path, target: Path, parts: Mapping[str, str]) -> None:
+def rewrite(source: Path, target: Path, parts: Mapping[str, str]) -> None:
+    """Copy the workbook `source` to `target`, with these `parts` new or replaced."""
     with zipfile.ZipFile(source) as book:
         contents = {name: book.read(name) for name in book.namelist() if name not in parts}
         names = dict.fromkeys([*book.namelist(), *parts])

@@ -48,6 +48,8 @@ def assess(
     for name, task in TASKS.items():
         if {name, *task.after} & set(protocol.skip) or not isinstance(model, task.needs):
             continue
+        if model.traits.only_routes and "classification" not in (name, *task.after):
+            continue
         if task.on_unseen_text and corpus.trains_on_every_document:
             assessment.skipped[name] = "the corpus holds out queries, and every document is in training"
         else:

@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 
 from reprlab.data.copies import digest, wording
-from reprlab.data.corpus import GROUP, REFUSED, Corpus, Split
+from reprlab.data.corpus import CHECKED, GROUP, REFUSED, Corpus, Split
 from reprlab.errors import InputError
 from reprlab.evaluation import assess
 from reprlab.evaluation.catalogue import TASKS, find_metric
 from reprlab.evaluation.failure import retrieval_failure
 from reprlab.evaluation.resampling import on_shared_rows
 from reprlab.evaluation.settings import EvaluationSettings
-from reprlab.metrics.calibration import decide
 from reprlab.metrics.uncertainty import Scores, interval
 from reprlab.models.base import Model
 from reprlab.routing.probe import RoutingModel, require_router
@@ -98,7 +97,9 @@ class Entrant:
             if model.schema.kind == "text":
                 split = replace(split, items=model.schema.prepare(split.texts))
             probabilities = model.router.probabilities(model.encode_split(split))[task.column]
-            chosen, confidence = decide(probabilities * np.isin(task.classes, list(present)), task.several)
+            chosen, confidence = model.router.columns[0].guess(
+                probabilities * np.isin(task.classes, list(present))
+            )
             for row, labels, row_confidence in zip(new, task.names(chosen), confidence, strict=True):
                 found[row] = labels, float(row_confidence)
         return found
@@ -127,7 +128,11 @@ def compare_routers(challenger: Entrant, champion: Entrant, corpus: Corpus) -> l
     is_fair = np.array(
         [
             bool(names)
-            and (not mark or champion.learned.get(key) == _hashed(names) or classes.isdisjoint(names))
+            and (
+                mark in ("", CHECKED)
+                or champion.learned.get(key) == _hashed(names)
+                or classes.isdisjoint(names)
+            )
             for key, names, mark in zip(_keys(rows), labels, rows.corrected, strict=True)
         ]
     )

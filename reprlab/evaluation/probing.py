@@ -1,5 +1,6 @@
 """What labels a run's held-out rows: the model itself, or else a router that is fitted on its vectors."""
 
+from dataclasses import asdict
 from typing import Any
 
 from reprlab.evaluation.assessment import Assessment
@@ -42,7 +43,9 @@ def scored_router(assessment: Assessment) -> Router:
     router, out_of_fold = fit_to_training(model, tasks, (train, validation), vectors, strengths)
     assessment.shared |= {"router": router, "out of fold": out_of_fold}
     for labelled, column in zip(columns, router.columns, strict=True):
-        assessment.details[f"probe_strength{labelled.suffix}"] = column.strength
+        assessment.details[f"probe_strength{labelled.suffix}"] = column.views[0].strength
+        if len(column.views) > 1:
+            assessment.details[f"views{labelled.suffix}"] = list(map(asdict, column.views))
         if not column.classifier.converged:
             assessment.warn(f"The probe on {labelled.column} did not converge, so its scores may be too low.")
     return router

@@ -21,6 +21,7 @@ from reprlab.models.capabilities import Portable, Searches
 from reprlab.models.graph_model import GRAPH_FILE
 from reprlab.models.saved import load_model
 from reprlab.nn.onnx_encoder import declared_pooling
+from reprlab.routing.probe import RoutingModel
 
 FORMAT_VERSION = 3
 TOLERANCE = 1e-4
@@ -99,6 +100,10 @@ def _bare_graph(model: Model, folder: Path) -> dict[str, Any]:
             column: {"output": f"probabilities{place}", "classes": classes, "several": several}
             for place, (column, (_, classes, several)) in enumerate(graph.predictions.items())
         }
+        for column in model.router.columns if isinstance(model, RoutingModel) and labels else ():
+            labels[column.task.column] |= (
+                {} if column.cutoffs is None else {"cutoffs": column.cutoffs.tolist()}
+            )
         if graph.pieces:
             write_text(folder / "tokenizer.json", graph.pieces[0])
             vocabulary = np.flatnonzero(graph.pieces[1] >= 0).tolist()

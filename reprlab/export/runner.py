@@ -45,6 +45,19 @@ class Model:
 
         return route(self.model, self._texts(texts), **promise)
 
+    def explain(self, texts: Any, documents: Any = None) -> Any:
+        """Return a table of each text's deciding words, and its nearest rows among labelled `documents`."""
+        from reprlab.routing.explaining import explain, labelled_documents
+
+        labelled = None if documents is None else labelled_documents(self.model, documents)
+        return explain(self.model, self._texts(texts), labelled)
+
+    def shares(self, texts: Any) -> Any:
+        """Return a table of each class's share of `texts`, with its interval."""
+        from reprlab.routing.predict import route_file
+
+        return route_file(self.model, self._texts(texts)).columns[0].shares()
+
     def search(self, queries: Any, documents: Any, n: int = 10) -> Any:
         """Return a table of each query's first `n` hits among `documents`."""
         from reprlab.search.index import Index

@@ -6,6 +6,10 @@ from scipy.special import expit, log_softmax, softmax
 BINS = 15
 # A temperature is drawn towards 1 with the weight of this many rows, for a split that has no mistake.
 PRIOR_ROWS = 0.5
+# What `fit_cutoffs` chooses from. The first of each wins a tie.
+CUTOFFS, POWERS = (0.5, 0.4, 0.3, 0.6), (0, 0.125, 0.25, 0.375, 0.5)
+# The logit of a class that a fit has never seen.
+UNSEEN = -30.0
 
 
 def fit_temperature(logits: np.ndarray, gold: np.ndarray, several: bool) -> float:
@@ -22,7 +26,7 @@ def fit_temperature(logits: np.ndarray, gold: np.ndarray, several: bool) -> floa
     from scipy.optimize import minimize_scalar
 
     known = np.isfinite(logits).all(axis=0)
-    rows = np.ones(len(gold), bool) if several else gold[:, known].any(axis=1)
+    rows = np.ones(len(gold), bool) if several else (gold & (logits > UNSEEN))[:, known].any(axis=1)
     logits, gold = logits[np.ix_(rows, known)].astype(np.float64), gold[np.ix_(rows, known)]
     if not logits.size:
         return 1.0
@@ -41,19 +45,41 @@ def probabilities(logits: np.ndarray, temperature: float, several: bool) -> np.n
     return expit(scaled) if several else softmax(scaled, axis=1)
 
 
-def chosen_classes(scores: np.ndarray, several: bool, threshold: float = 0.0) -> np.ndarray:
-    """Choose each row's best class and, with `several`, every class that is likelier than not.
+def fit_cutoffs(class_probabilities: np.ndarray, gold: np.ndarray) -> np.ndarray:
+    """Return the probability from which each class is given, where a row may have several.
 
-    `threshold` is the score of a class that is as likely as not: 0 for logits and 0.5 for probabilities.
+    A rare class is seldom likelier than not, so its cutoff falls with a power of its size. The level and the
+    power are those with the best sum of micro and macro F1 on these held-out rows.
+    """
+    sizes = (gold.sum(axis=0) + 1) / (gold.sum(axis=0).max() + 1)
+
+    def score(cutoffs: np.ndarray) -> float:
+        chosen = decide(class_probabilities, True, cutoffs)[0]
+        hits, attempts = (chosen & gold).sum(axis=0), chosen.sum(axis=0) + gold.sum(axis=0)
+        return hits.sum() / attempts.sum() + np.mean(hits[attempts > 0] / attempts[attempts > 0])
+
+    candidates = [(level * sizes**power).astype(np.float32) for level in CUTOFFS for power in POWERS]
+    return max(candidates, key=score) if len(gold) else candidates[0]
+
+
+def chosen_classes(scores: np.ndarray, several: bool, threshold: float = 0.0) -> np.ndarray:
+    """Choose each row's best class and, with `several`, every class that scores high enough.
+
+    `threshold` is the score above which a class is chosen, which for logits is 0.
     """
     chosen = (scores > threshold) & several
     chosen[np.arange(len(scores)), scores.argmax(axis=1)] = True
     return chosen
 
 
-def decide(class_probabilities: np.ndarray, several: bool) -> tuple[np.ndarray, np.ndarray]:
-    """Return each row's chosen classes, given their probabilities, and the probability that it is right."""
-    chosen = chosen_classes(class_probabilities, several, 0.5)
+def decide(
+    class_probabilities: np.ndarray, several: bool, cutoffs: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return each row's chosen classes, given their probabilities, and the probability that it is right.
+
+    With `several`, a class is chosen from its cutoff on, or without `cutoffs`, if it is likelier than not.
+    """
+    chosen = chosen_classes(class_probabilities / (0.5 if cutoffs is None else cutoffs), several, 1)
     if several:
         return chosen, np.where(chosen, class_probabilities, 1 - class_probabilities).prod(axis=1)
     return chosen, class_probabilities.max(axis=1)

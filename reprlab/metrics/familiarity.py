@@ -25,6 +25,9 @@ class Familiarity:
     clusters: np.ndarray | csr_array
     # Of dense rows: their mean direction, which is taken off before cosines are.
     centre: np.ndarray | None = None
+    # Of one view among several: the column at which it starts, and its share of a text's familiarity.
+    start: int = 0
+    share: float = 1.0
 
     @classmethod
     def fit(cls, vectors: Any) -> tuple["Familiarity", np.ndarray]:
@@ -54,6 +57,10 @@ class Familiarity:
 
     def of(self, vectors: Any) -> np.ndarray:
         """Return the cosine of each of `vectors` with the nearest cluster, from 0 to 1."""
+        if vectors.shape[1] > self.clusters.shape[1]:
+            vectors = vectors[:, self.start : self.start + self.clusters.shape[1]]
+        if issparse(vectors) and self.centre is not None:
+            vectors = vectors.toarray()
         blocks = cosine_blocks(_centred(vectors, self.centre), self.clusters.astype(np.float32))
         return np.concatenate([np.zeros(0), *(block.max(axis=1) for _, block in blocks)]).clip(0, 1)
 

@@ -25,6 +25,7 @@ def train_model(
 ) -> Model:
     """Return a model of this `preset`, trained on `data`. It sees labels only if it declares their use."""
     model = preset.model(preset.name, options, replace(schema))
+    data = data.without_checks() if model.supervised and not model.traits.learns_every_label else data
     model.fit(data if model.supervised or model.traits.selects_on_labels else data.without_labels(), context)
     if not all(np.isfinite(array).all() for array in model.state().values()):
         raise TrainingError(f"{preset.name} ended with weights that are not finite. Lower learning_rate.")

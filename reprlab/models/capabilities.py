@@ -7,7 +7,7 @@ A model has a capability if it has its method. `items` are examples as the model
 from __future__ import annotations
 
 from abc import ABC
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, Protocol, runtime_checkable
 
@@ -89,6 +89,35 @@ class NamedFeatures(Protocol):
 
     def feature_names(self) -> list[str] | None:
         """Return a name for each column, or None if they have none under its options."""
+
+
+@dataclass(frozen=True)
+class Span:
+    """The columns that one view has in a model's vectors."""
+
+    name: str
+    start: int
+    width: int
+    is_sparse: bool
+    # If they are logits already: their label column, and the class of each.
+    column: str = ""
+    classes: Sequence[str] = ()
+
+    def of(self, vectors: Any) -> Any:
+        """Return the view's part of `vectors`, as dense or sparse as it was made."""
+        if self.width == vectors.shape[1]:
+            return vectors
+        part = vectors[:, self.start : self.start + self.width]
+        return part.toarray() if hasattr(part, "toarray") and not self.is_sparse else part
+
+
+class JoinsViews:
+    """Gives the vectors of several views side by side. A router fits each, and weighs them."""
+
+    @property
+    def spans(self) -> list[Span]:
+        """Return where each view lies in its vectors."""
+        raise NotImplementedError
 
 
 @runtime_checkable

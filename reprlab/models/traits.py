@@ -12,6 +12,8 @@ class Traits:
     selects_on_labels: bool = False
     # Whether it ends by learning from held-out labels too. It is then scored by a fit that has not.
     learns_every_label: bool = False
+    # Whether its vectors serve only a router, so that no other task scores them.
+    only_routes: bool = False
     # Whether its vectors are so wide that `Vectorizer` keeps them sparse.
     sparse: bool = False
     # What its topics are: the `components` of its vectors, both ends of its hidden `units`, or `clusters`.

@@ -30,7 +30,7 @@ from reprlab.nn.encoder_tuning import fine_tune
 from reprlab.nn.portable import OnnxGraph
 from reprlab.nn.standardizer import Standardizer
 from reprlab.options import Fraction, Widths
-from reprlab.routing.fitting import calibrated, with_refusals
+from reprlab.routing.calibrating import calibrated, with_evidence, with_refusals
 from reprlab.routing.linear import LinearClassifier
 from reprlab.routing.probe import Probe, RoutingModel
 from reprlab.routing.router import ColumnRouter, Router
@@ -149,9 +149,10 @@ class Classifier(NeuralModel, RoutingModel):
         vectors = self.document_vectors(self.view_split(data.validation))[rows]
         for column in self._column_routers():
             logits = column.classifier.logits(vectors)
-            column = calibrated(column, data.validation, rows, logits)
-            columns.append(with_refusals(column, familiarity.of(vectors), logits))
-        return Router(columns, familiarity)
+            nearness = familiarity.of(vectors)
+            column = with_refusals(calibrated(column, data.validation, rows, logits), logits, nearness)
+            columns.append(with_evidence(column, data.validation, rows, logits, nearness))
+        return Router(columns, [familiarity])
 
     def _last_layers(self) -> dict[str, np.ndarray]:
         layers: Any = list(enumerate(self.heads))

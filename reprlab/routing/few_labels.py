@@ -22,7 +22,10 @@ from reprlab.routing.linear import Examples, LinearClassifier, fit_classifier
 # Labels are few while the middle class has fewer rows than this. The strength is then fixed, since
 # choosing it would take more labels.
 FEW_ROWS, STRENGTH = 25, 20.0
-MOST_POOL, POOL_PER_CLASS, WIDTH, NEIGHBOURS, ROUNDS = 15_000, 60, 256, 10, 4
+MOST_POOL, POOL_PER_CLASS, WIDTH, ROUNDS = 15_000, 60, 256, 4
+FEWEST_NEIGHBOURS, NEIGHBOURS = 4, 10
+# With several labels: the share of each class's expected rows that is guessed, and the strength of that fit.
+GUESSED_SHARE, GUESSING_STRENGTH = 0.7, 3.0
 # How far the classes' estimated sizes are drawn towards equal. Names alone make a few classes take too much.
 CLASS_BALANCING, CLASS_BALANCING_WITHOUT_LABELS = 0.15, 0.35
 
@@ -45,9 +48,9 @@ def name_examples(classes: Sequence[str], described: Mapping[str, str]) -> list[
 
 
 class UnlabelledPool:
-    """Unlabelled dense `vectors`, with each one's neighbours."""
+    """Unlabelled dense `vectors` of that many `classes`, with each one's neighbours."""
 
-    def __init__(self, vectors: np.ndarray) -> None:
+    def __init__(self, vectors: np.ndarray, classes: int) -> None:
         # The rows of `vectors` that it holds.
         self.kept = np.sort(np.random.default_rng(0).permutation(len(vectors))[:MOST_POOL])
         vectors = vectors[self.kept]
@@ -57,9 +60,11 @@ class UnlabelledPool:
         self.axes = axes / np.float32(spread or 1)
         self.rows = (vectors - self.centre) @ self.axes
         unit, count = np.asarray(unit_rows(self.rows)), len(vectors)
-        near = nearest(unit, unit, NEIGHBOURS, np.arange(count)).ravel()
+        # Where a class has few rows, more neighbours would reach into other classes.
+        self.neighbours = min(max(count // (3 * classes), FEWEST_NEIGHBOURS), NEIGHBOURS)
+        near = nearest(unit, unit, self.neighbours, np.arange(count)).ravel()
         links = csr_array(
-            (np.ones(len(near), np.float32), near, np.arange(count + 1) * NEIGHBOURS), (count, count)
+            (np.ones(len(near), np.float32), near, np.arange(count + 1) * self.neighbours), (count, count)
         )
         self.graph = csr_array((links + links.T) / (links + links.T).sum(axis=1)[:, None])
         self.smooth = np.asarray(unit_rows(unit + self.graph @ unit_rows(unit + self.graph @ unit)))
@@ -70,7 +75,7 @@ class UnlabelledPool:
         """Return a pseudo-label and its confidence for each row, learned from `vectors` with `labels`."""
         unit = np.asarray(unit_rows((vectors - self.centre) @ self.axes))
         known = unit_rows(
-            unit + self.smooth[nearest(unit, np.asarray(unit_rows(self.rows)), NEIGHBOURS)].mean(axis=1)
+            unit + self.smooth[nearest(unit, np.asarray(unit_rows(self.rows)), self.neighbours)].mean(axis=1)
         )
         regression, examples = _regression(), (known, labels, np.ones(len(labels)))
         for _ in range(ROUNDS):
@@ -102,12 +107,31 @@ class UnlabelledPool:
         bias[fitted.classes_] = offsets - self.centre @ weight[:, fitted.classes_]
         return LinearClassifier(weight, bias, several=False)
 
+    def teach_several(self, vectors: np.ndarray, labels: csr_array) -> LinearClassifier:
+        """Return the mean of a classifier of these examples, and of one that also learns its guesses.
+
+        Each class is guessed for its likeliest rows, as many as its share of the examples leads one to
+        expect. So a rare class gets rows too, though it is never likelier than not.
+        """
+        teacher = fit_classifier((vectors, labels), [STRENGTH])[0]
+        rows = self.rows @ np.linalg.pinv(self.axes) + self.centre
+        ranks = (-teacher.logits(rows)).argsort(axis=0, kind="stable").argsort(axis=0)
+        guessed = ranks < GUESSED_SHARE * len(rows) * labels.sum(axis=0) / len(vectors)
+        guesses = rows[guessed.any(axis=1)], csr_array(guessed[guessed.any(axis=1)], dtype=np.float32)
+        examples = together(together((vectors, labels), (vectors, labels)), guesses)
+        student = fit_classifier(examples, [GUESSING_STRENGTH])[0]
+        return LinearClassifier(
+            (teacher.weight + student.weight) / 2, (teacher.bias + student.bias) / 2, True
+        )
+
 
 def fit_few(examples: Examples, names: Examples | None, pool: UnlabelledPool | None) -> LinearClassifier:
     """Fit a classifier to labelled `examples` and the classes' `names`, and then to a `pool` as well."""
     vectors, labels = together(examples, names)
-    if pool is None or labels.sum(axis=1).max() > 1 or len(np.unique(labels.indices)) < 2:
+    if pool is None or len(np.unique(labels.indices)) < 2:
         return fit_classifier((vectors, labels), [STRENGTH])[0]
+    if labels.sum(axis=1).max() > 1:
+        return pool.teach_several(vectors, labels)
     balancing = CLASS_BALANCING if examples[1].nnz else CLASS_BALANCING_WITHOUT_LABELS
     return pool.teach(vectors, labels.indices, labels.shape[1], balancing)
 

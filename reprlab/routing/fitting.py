@@ -6,23 +6,25 @@ from functools import reduce
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array, issparse, vstack
+from scipy.sparse import csr_array, issparse
 
-from reprlab.data.corpus import PICKED, Split
-from reprlab.data.folds import choosing_folds, fold_numbers
-from reprlab.metrics import calibration, promise
-from reprlab.metrics.familiarity import MOST_ROWS, Familiarity, least_familiar
+from reprlab.data.corpus import CHECKED, Split
+from reprlab.data.folds import Fold, choosing_folds, fold_numbers
+from reprlab.metrics.calibration import UNSEEN
+from reprlab.metrics.familiarity import MOST_ROWS, Familiarity
 from reprlab.metrics.products import stacked
 from reprlab.models.base import Model
+from reprlab.routing.calibrating import FEWEST_TESTED, calibrated, fair_rows, with_evidence, with_refusals
 from reprlab.routing.linear import LinearClassifier
-from reprlab.routing.router import Calibration, ColumnRouter, OutOfFold, Router
+from reprlab.routing.router import ColumnRouter, OutOfFold, Router, ViewFit
+from reprlab.routing.stacking import Stack, view_gains
 from reprlab.routing.tasks import LabelTask, label_tasks
-from reprlab.routing.training_rows import TrainingRows
+from reprlab.routing.training_rows import TrainingRows, rows_by_view
 
 # No further fold is fitted once this many rows have tested a router, since more hardly move its promise.
 ENOUGH_TESTED = 5000
-# With fewer tested rows, what is ordinary is judged on all rows instead.
-FEWEST_TESTED = 100
+# A view with less of the weight than this has no say in what is familiar.
+LEAST_SHARE = 0.1
 
 
 def fit_to_training(
@@ -32,7 +34,7 @@ def fit_to_training(
     vectors: Sequence[Any],
     strengths: Sequence[float],
 ) -> tuple[Router, dict[str, list[list[str]]]]:
-    """Fit the router that the leaderboard scores. Validation chooses its strengths, and calibrates it.
+    """Fit the router that the leaderboard scores. Validation, or folds in its place, set all that is chosen.
 
     Args:
         model: The model that gave the vectors.
@@ -48,17 +50,24 @@ def fit_to_training(
     (train, validation), columns, cross_validated = splits, [], {}
     both = train.followed_by(validation)
     for task in tasks:
-        training, candidates = TrainingRows(model, task, both, stacked(vectors), len(train)), strengths
-        if not model.memorises and (folds := choosing_folds(train, validation, task.column)):
-            fitted, strength = training.fit_folds(folds, strengths)
-            pairs = zip(fitted, folds, strict=True)
-            guesses = vstack([predict(training.vectors[asked]) for predict, (_, asked) in pairs]).tolil()
-            cross_validated[task.column] = [[training.classes[c] for c in row] for row in guesses.rows]
-            candidates = [strength]
-        seen, held_out = np.split(training.labelled, [np.searchsorted(training.labelled, len(train))])
-        column = _column_router(task, *training.fit(seen, candidates, held_out))
-        logits = column.classifier.logits(vectors[1])
-        columns.append(calibrated(column, validation, np.arange(len(validation)), logits))
+        views = rows_by_view(model, task, both, stacked(vectors), len(train))
+        seen, asked = np.split(views[0].labelled, [np.searchsorted(views[0].labelled, len(train))])
+        folds = [] if model.memorises else choosing_folds(train, validation, task.column)
+        fits, logits = [], []
+        for view in views:
+            if folds:
+                fitted, strength = view.fit_folds(folds, strengths)
+                fits.append(view.fit(seen, [strength]))
+                logits.append(_logits_by_fold(view, fitted, folds))
+            else:
+                fits.append(view.fit(seen, strengths, asked))
+                logits.append(_logits_by_fold(view, fits[-1][:1], [(seen, asked)]))
+        asked = np.concatenate([rows for _, rows in folds]) if folds else asked
+        column, joined = _column_router(views, fits, both, asked, logits)
+        columns.append(column)
+        if folds:
+            joined = _stacked_by_fold(logits, task.targets(both)[asked], task, folds)
+            cross_validated[task.column] = task.names(column.guess(column.probabilities(joined))[0])
     return Router(columns), cross_validated
 
 
@@ -74,82 +83,130 @@ def fit_to_every_label(
         vectors: Those of each split.
         strengths: The values of C for a label column that could not be scored.
     """
-    chosen_strengths = {column.task.column: [column.strength] for column in scored.columns if column.strength}
+    chosen = {(c.task.column, view.name): [view.strength] for c in scored.columns for view in c.views}
     rows = reduce(Split.followed_by, filter(len, splits))
     matrix = stacked([block for block in vectors if block.shape[0]])
-    distinct = np.unique(rows.groups, return_index=True)[1]
-    clustered = np.sort(np.random.default_rng(0).permutation(distinct)[:MOST_ROWS])
-    familiarity, as_if_new = Familiarity.fit(matrix[clustered])
-    columns, out_of_fold = [], None
+    columns, familiarities, out_of_fold = [], list[Familiarity](), None
     for task in label_tasks(rows, "probe"):
-        training = TrainingRows(model, task, rows, matrix, len(rows))
-        candidates = chosen_strengths.get(task.column, strengths)
-        column = _column_router(task, *training.fit(training.labelled, candidates))
+        views = rows_by_view(model, task, rows, matrix, len(rows))
+        labelled = views[0].labelled
+        views = views if len(labelled) else views[:1]  # nothing could weigh the others
+        fits = [view.fit(labelled, chosen.get((task.column, view.view.name), strengths)) for view in views]
         # A model that knows its training rows by heart would flatter them.
-        tested, logits = _out_of_fold_logits(training, rows, len(splits[0]) * model.memorises, column)
-        column = calibrated(column, rows, tested, logits)
+        folds = _testing_folds(rows, task, labelled, len(splits[0]) * model.memorises)
+        logits = [
+            _logits_by_fold(view, [view.fit(seen, [strength])[0] for seen, _ in folds], folds)
+            for view, (_, strength) in zip(views, fits, strict=True)
+        ]
+        tested = np.concatenate([labelled[:0], *(asked for _, asked in folds)])
+        column, joined = _column_router(views, fits, rows, tested, logits)
         if out_of_fold is None:
-            chosen, confidence = calibration.decide(column.probabilities(logits), task.several)
-            out_of_fold = OutOfFold(tested, confidence, csr_array(chosen))
-        if len(tested) < FEWEST_TESTED:
-            tested, logits = clustered, column.classifier.logits(matrix[clustered])
-        is_clustered = np.isin(tested, clustered)
-        nearness = as_if_new[np.searchsorted(clustered, tested[is_clustered])]
-        column = with_refusals(column, nearness, logits[is_clustered])
-        columns.append(replace(column, labelled_rows=len(training.labelled)))
-    return Router(columns, familiarity, out_of_fold)
+            familiarities, as_if_new = _familiarities(views, column, rows.groups)
+            guessed, confidence = column.guess(column.probabilities(joined))
+            out_of_fold = OutOfFold(tested, confidence, csr_array(guessed))
+        if len(ordinary := fair_rows(rows, task.column, tested)[0]) >= FEWEST_TESTED:
+            column = with_refusals(column, joined[ordinary], as_if_new[tested[ordinary]])
+        else:
+            distinct = np.unique(rows.groups, return_index=True)[1][:MOST_ROWS]
+            column = with_refusals(column, column.classifier.logits(matrix[distinct]), as_if_new[distinct])
+        column = with_evidence(column, rows, tested, joined, as_if_new[tested])
+        columns.append(replace(column, labelled_rows=len(labelled)))
+    return Router(columns, familiarities, out_of_fold)
 
 
-def calibrated(column: ColumnRouter, split: Split, rows: np.ndarray, logits: np.ndarray) -> ColumnRouter:
-    """Return a `column` with its temperature and tally, from the `logits` of `rows` that it has not seen."""
-    task, labels, marks = column.task, split.labels(column.task.column), split.corrected
-    # People look at the answers that were wrong, so those rows say nothing of how often that happens.
-    used = np.flatnonzero([bool(labels[row]) and marks[row] != PICKED for row in rows])
-    # Copies are right or wrong together, so they are one piece of evidence.
-    used = used[np.unique(split.groups[rows[used]], return_index=True)[1]] if len(used) else used
-    gold, sizes = task.targets(split)[rows[used]], [len(labels[row]) for row in rows[used]]
-    temperature = calibration.fit_temperature(logits[used], gold, task.several)
-    probabilities = calibration.probabilities(logits[used], temperature, task.several)
-    chosen, confidence = calibration.decide(probabilities, task.several)
-    is_right = (chosen == gold).all(axis=1) & (gold.sum(axis=1) == sizes)
-    is_routed = (chosen & task.is_real_class).any(axis=1)
-    tally = promise.tally(confidence[is_routed], is_right[is_routed])
-    return replace(column, calibration=Calibration(temperature, tally))
+def _column_router(
+    views: list[TrainingRows],
+    fits: list[tuple[LinearClassifier, float]],
+    split: Split,
+    rows: np.ndarray,
+    logits: list[np.ndarray],
+) -> tuple[ColumnRouter, np.ndarray]:
+    """Join the `fits` of the `views` into one calibrated classifier, by their held-out `logits` for `rows`.
 
-
-def with_refusals(column: ColumnRouter, familiarity: np.ndarray, logits: np.ndarray) -> ColumnRouter:
-    """Return a `column` with its bar for unfamiliar texts, from ordinary rows that are new to it."""
-    probabilities, task = column.probabilities(logits), column.task
-    is_ordinary = (calibration.decide(probabilities, task.several)[0] & task.is_real_class).any(axis=1)
-    return replace(
-        column, least_familiar=least_familiar((probabilities.max(axis=1) * familiarity)[is_ordinary])
-    )
-
-
-def _column_router(task: LabelTask, classifier: LinearClassifier, strength: float) -> ColumnRouter:
-    """Return an uncalibrated router of the task's own classes, without those that only held-out rows have."""
-    weight = classifier.weight[:, : len(task.classes)]
+    Returns:
+        The router of the task's own classes, without those that only held-out rows have. And the joined
+        logits.
+    """
+    task, used = views[0].task, np.concatenate(fair_rows(split, views[0].task.column, rows))
+    evidence = [view[used] for view in logits], task.targets(split)[rows[used]], task.several
+    stack, own_classes = Stack.fit(*evidence), slice(len(task.classes))
+    cut = [replace(fit, weight=fit.weight[:, own_classes], bias=fit.bias[own_classes]) for fit, _ in fits]
+    joined = stack.classifier(cut)
+    weight: Any = joined.weight if issparse(joined.weight) else np.ascontiguousarray(joined.weight)
+    if missing := views[0].width - weight.shape[0]:  # views that have no part in it
+        weight = np.pad(weight, ((0, missing), (0, 0)))
     # A class that every row has gets an infinite bias, which no file should hold.
-    bias = classifier.bias[: len(task.classes)].clip(-1e4, 1e4)
-    weight = weight if issparse(weight) else np.ascontiguousarray(weight)
-    return ColumnRouter(
-        task, LinearClassifier(weight, bias, task.several, classifier.converged), strength=strength
+    classifier = LinearClassifier(weight, joined.bias.clip(-1e4, 1e4), task.several, joined.converged)
+    parts = zip(views, fits, stack.weights.tolist(), view_gains(*evidence), strict=True)
+    weighed = tuple(ViewFit(view.view.name, strength, w, *gain) for view, (_, strength), w, gain in parts)
+    joined_logits = stack.logits(logits)
+    return calibrated(ColumnRouter(task, classifier, weighed), split, rows, joined_logits), joined_logits
+
+
+def _logits_by_fold(view: TrainingRows, fitted: Sequence[Any], folds: list[Fold]) -> np.ndarray:
+    """Return the logits of the task's classes for the asked rows of each fold, from that fold's fit."""
+    count = len(view.task.classes)
+    blocks = (
+        fit.logits(view.vectors[asked])[:, :count] for fit, (_, asked) in zip(fitted, folds, strict=True)
     )
+    joined = np.concatenate([np.zeros((0, count), np.float32), *blocks])
+    return np.where(np.isneginf(joined), np.float32(UNSEEN), joined.clip(UNSEEN + 1, -UNSEEN))
 
 
-def _out_of_fold_logits(
-    training: TrainingRows, rows: Split, first: int, column: ColumnRouter
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return labelled rows from the `first` on, and their logits from fits without them or their copies."""
-    assert column.strength
-    labels, groups = rows.labels(column.task.column), rows.groups
-    usable = training.labelled[~np.isin(groups[training.labelled], groups[:first])]
-    folds = fold_numbers(groups[usable], [labels[row] for row in usable])
-    tested, logits = [usable[:0]], [np.zeros((0, len(training.classes)), np.float32)]
-    for fold in np.unique(folds):
-        seen = np.setdiff1d(training.labelled, asked := usable[folds == fold])
-        if len(seen) and sum(map(len, tested)) < ENOUGH_TESTED:
-            classifier = training.fit(seen, [column.strength])[0]
-            tested.append(asked)
-            logits.append(classifier.logits(training.vectors[asked]).clip(-30, 1e4))
-    return np.concatenate(tested), np.concatenate(logits)
+def _stacked_by_fold(
+    logits: list[np.ndarray], gold: np.ndarray, task: LabelTask, folds: list[Fold]
+) -> np.ndarray:
+    """Return the joined logits of each fold, by weights from the other folds, which flatter no score."""
+    numbers, blocks = np.repeat(np.arange(len(folds)), [len(asked) for _, asked in folds]), []
+    for number in range(len(folds)):
+        others = (numbers != number) | (len(folds) == 1)
+        stack = Stack.fit([view[others] for view in logits], gold[others], task.several)
+        blocks.append(stack.logits([view[numbers == number] for view in logits]))
+    return np.concatenate(blocks)
+
+
+def _testing_folds(rows: Split, task: LabelTask, labelled: np.ndarray, first: int) -> list[Fold]:
+    """Return folds that ask for the `labelled` rows from the `first` on, and for every check.
+
+    No model has learned from a check, so those can be asked wherever they lie.
+    """
+    labels, groups, is_check = (
+        rows.labels(task.column),
+        rows.groups,
+        np.array(rows.corrected, object) == CHECKED,
+    )
+    usable = labelled[~np.isin(groups[labelled], groups[:first][~is_check[:first]])]
+    numbers = fold_numbers(groups[usable], [labels[row] for row in usable])
+    # Where few folds are enough, the checks are dealt out among those.
+    count = max(1, int(np.searchsorted(np.cumsum(np.bincount(numbers)), ENOUGH_TESTED)) + 1)
+    numbers = np.where(np.isin(groups[usable], groups[is_check]), numbers % count, numbers)
+    asked = [usable[numbers == number] for number in np.unique(numbers) if number < count]
+    return [(seen, fold) for fold in asked if len(seen := np.setdiff1d(labelled, fold))]
+
+
+def _familiarities(
+    views: list[TrainingRows], column: ColumnRouter, groups: np.ndarray
+) -> tuple[list[Familiarity], np.ndarray]:
+    """Return the clusters of each view that counts, and each row's familiarity as if it were new.
+
+    A view counts as much as it does in the classifier.
+    """
+    weights = np.array(
+        [fit.weight * (not rows.view.classes) for rows, fit in zip(views, column.views, strict=True)]
+    )
+    weights = (
+        np.where(weights >= LEAST_SHARE * weights.sum(), weights, 0)
+        if weights.any()
+        else np.eye(len(views))[0]
+    )
+    _, firsts, members = np.unique(groups, return_index=True, return_inverse=True)
+    order = np.random.default_rng(0).permutation(len(firsts))
+    clustered, others = (part[np.argsort(firsts[part])] for part in (order[:MOST_ROWS], order[MOST_ROWS:]))
+    found, as_if_new = [], np.zeros(len(firsts))
+    for rows, share in zip(views, weights / weights.sum(), strict=True):
+        if share:
+            familiarity, left_out = Familiarity.fit(rows.vectors[firsts[clustered]])
+            as_if_new[clustered] += share * left_out
+            as_if_new[others] += share * familiarity.of(rows.vectors[firsts[others]])
+            found.append(replace(familiarity, start=rows.view.start, share=float(share)))
+    return found, as_if_new[members]

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from reprlab.data.cells import cell_text, column_key
+from reprlab.data.cells import PATH_SEPARATOR, cell_text, column_key, joined_levels
 from reprlab.data.labels.history import LabelEntry, Labels, timestamp
 from reprlab.data.labels.observing import given_entry
 from reprlab.data.labels.stamps import ACCEPT, GUESS, STAMP, Offer, Stamp
@@ -27,8 +27,12 @@ class Offering:
     id_column: str = "id"
     label_separator: str | None = None
 
-    def predicted(self, routed: pd.DataFrame) -> list[Stamp]:
-        """Return a stamp for each row of the table that `route` gave, with its guesses."""
+    def predicted(self, routed: pd.DataFrame, chances: Sequence[float] = ()) -> list[Stamp]:
+        """Return a stamp for each row of the table that `route` gave, with its guesses.
+
+        `chances` has, for each row that is to be checked, the chance with which it was drawn, and otherwise
+        0.
+        """
         names = self.rows.free_names([*routed.columns, ACCEPT], "predicted")
         ids, by_column = self._ids(), []
         for place, column in enumerate(self.columns):
@@ -38,15 +42,24 @@ class Offering:
                 map(_listed, routed[label]),
                 map(_listed, routed[guess]),
                 self._user_labels(column),
+                chances or [0.0] * len(ids),
                 strict=True,
             )
             by_column.append(
                 [
-                    Offer(column, id_, names[label], wrote, () if wrote else best, had)
-                    for id_, wrote, best, had in cells
+                    Offer(
+                        column,
+                        id_,
+                        names[label],
+                        wrote,
+                        () if wrote else best,
+                        had,
+                        chance=chance * (not had),
+                    )
+                    for id_, wrote, best, had, chance in cells
                 ]
             )
-        batch = hash_json([self.model, list(self.rows.texts), ids, list(routed["label"])])[:10]
+        batch = hash_json([self.model, list(self.rows.texts), ids, list(routed["label"]), list(chances)])[:10]
         return [
             Stamp("predict", offers, self.model, batch, names[ACCEPT])
             for offers in zip(*by_column, strict=True)
@@ -79,6 +92,9 @@ class Offering:
     def _raw(self, name: str) -> list[Any]:
         table = self.rows.table
         headers = [header for header in table.columns if column_key(header) == column_key(name)]
+        if not headers and PATH_SEPARATOR in name:
+            levels = map(self._raw, name.split(PATH_SEPARATOR))
+            return [joined_levels(cells, name) for cells in zip(*levels, strict=True)]
         return list(table[headers[0]]) if headers and name else [None] * len(table)
 
     def _ids(self) -> list[str]:

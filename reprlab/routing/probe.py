@@ -1,5 +1,6 @@
 """Models that carry a router, and the plainest of them, `probe`: any run's vectors with a router on top."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -13,13 +14,14 @@ from reprlab.data.corpus import Split, TrainingData
 from reprlab.errors import InputError, suggest
 from reprlab.metrics.promise import CONFIDENCE
 from reprlab.models.base import Context, Model
-from reprlab.models.capabilities import Portable
+from reprlab.models.capabilities import JoinsViews, Portable, Span
 from reprlab.models.derived.base import OnParent
 from reprlab.models.registry import register
 from reprlab.models.traits import Traits
 from reprlab.nn.portable import OnnxGraph
 from reprlab.options import Options
 from reprlab.routing.fitting import fit_to_every_label, fit_to_training
+from reprlab.routing.promising import Promise
 from reprlab.routing.router import Decisions, Router
 from reprlab.routing.storage import ROUTER_FILE, load_router, save_router, stored_router
 from reprlab.routing.tasks import label_tasks
@@ -35,14 +37,18 @@ class RoutingModel(Model):
     router: Router
 
     def decisions(
-        self, inputs: Any, precision: float | None = None, confidence: float = CONFIDENCE
+        self,
+        inputs: Any,
+        precision: float | None = None,
+        confidence: float = CONFIDENCE,
+        promises: Sequence[Promise | None] = (),
     ) -> list[Decisions]:
-        """Return the router's decisions on `inputs`. The arguments are those of `predict`."""
+        """Return the router's decisions on `inputs`. The other arguments are those of `Router.decide`."""
         vectors = self.encode_inputs(inputs)
         has_known_word = np.ones(vectors.shape[0], bool)
         if self.schema.kind == "text":
             has_known_word[:] = list(map(self.knows_a_word_of, self.schema.texts(inputs)))
-        return self.router.decide(vectors, has_known_word, precision, confidence)
+        return self.router.decide(vectors, has_known_word, precision, confidence, promises)
 
     def predict(
         self, texts: Any, precision: float | None = None, confidence: float = CONFIDENCE
@@ -52,13 +58,21 @@ class RoutingModel(Model):
         Args:
             texts: As for `encode`.
             precision: The share of the labels that must be right. Texts that are too unsure for it get none.
-            confidence: The chance that this promise holds, on text like the corpus's.
+                If together they are plainly unlike the rows that tested it, none gets a label, and that is
+                logged.
+            confidence: The chance that this promise holds.
 
         Returns:
             For each label column, a list of labels for each text. It is empty for a text that is like nothing
             in training, or like the examples of "none of these".
         """
-        return {found.task.column: found.labels for found in self.decisions(texts, precision, confidence)}
+        decisions = self.decisions(texts, precision, confidence)
+        for found in decisions:
+            if found.promise and found.promise.problem:
+                logging.getLogger("reprlab").warning(
+                    "No text gets a %s. %s", found.task.column, found.promise.problem
+                )
+        return {found.task.column: found.labels for found in decisions}
 
     def predict_proba(self, texts: Any, label: str | None = None) -> "pd.DataFrame":
         import pandas as pd
@@ -104,7 +118,7 @@ class ProbeOptions(Options):
 
 
 @register("probe")
-class Probe(OnParent, RoutingModel):
+class Probe(OnParent, RoutingModel, JoinsViews):
     """Logistic regression on its parent's frozen vectors, with calibrated confidences."""
 
     options: ProbeOptions
@@ -130,13 +144,17 @@ class Probe(OnParent, RoutingModel):
     def memorises(self) -> bool:
         return self.parent.memorises  # its vectors are its parent's
 
+    @property
+    def spans(self) -> list[Span]:
+        return self.parent.spans if isinstance(self.parent, JoinsViews) else []
+
     def document_vectors(self, items: Any) -> Any:
         return items
 
     def add_to_graph(self, graph: OnnxGraph) -> str:
         vectors = self.parent.require(Portable).add_to_graph(graph)
         for column in self.router.columns:
-            task, temperature, weight = column.task, column.calibration.temperature, column.classifier.weight
+            task, temperature, weight = column.task, column.temperature, column.classifier.weight
             dense: Any = weight.toarray() if issparse(weight) else weight  # type: ignore[union-attr]
             logits = graph.linear(vectors, dense / temperature, column.classifier.bias / temperature)
             probabilities = graph.apply("Sigmoid" if task.several else "Softmax", logits)

@@ -1,5 +1,6 @@
 """The router: from a text's vector to its labels, or to the reason why it gets none. Nothing else decides."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,22 +9,66 @@ from scipy.sparse import csr_array
 
 from reprlab.data.corpus import NO_CLASS
 from reprlab.errors import InputError
-from reprlab.metrics import calibration, promise
+from reprlab.metrics import calibration
 from reprlab.metrics.familiarity import Familiarity
+from reprlab.metrics.promise import CONFIDENCE
 from reprlab.routing.linear import LinearClassifier
+from reprlab.routing.promising import Evidence, Promise, make_promise
 from reprlab.routing.tasks import LabelTask
 
-# Why a text gets no label. The fourth reason is NO_CLASS.
-NO_WORD, UNFAMILIAR, UNSURE = "no known word", "unfamiliar", "unsure"
+# Why a text gets no label. A further reason is NO_CLASS.
+NO_WORD, UNFAMILIAR, UNSURE, UNCHECKED = "no known word", "unfamiliar", "unsure", "unchecked"
 
 
 @dataclass(frozen=True)
-class Calibration:
-    """What rows that a classifier had not learned from say about its confidence."""
+class ViewFit:
+    """How one view of a text enters a classifier. Most models have a single view."""
 
-    temperature: float = 1.0
-    # From `promise.tally`: for each threshold, how many of those rows reach it, and how many are wrong.
-    tally: np.ndarray = field(default_factory=lambda: np.zeros((0, 4)))
+    name: str
+    # scikit-learn's C.
+    strength: float
+    # What its logits are multiplied by.
+    weight: float = 1.0
+    # The share of held-out rows that are right only with it, less those that are right only without it; and
+    # the standard error of that.
+    gain: float = 0.0
+    gain_error: float = 0.0
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """What a router makes of some texts, in one label column."""
+
+    task: LabelTask
+    probabilities: np.ndarray
+    # The likeliest classes of each text, also of a refused one.
+    guessed: np.ndarray
+    # The probability that its label is right, or without one, its guess.
+    confidence: np.ndarray
+    # Its top probability times its familiarity, and whether that is too low.
+    scores: np.ndarray
+    is_unfamiliar: np.ndarray
+    # Why it gets no label, or "".
+    reasons: np.ndarray
+    # The shorter path that it gets in the place of its guess, or "".
+    coarse: np.ndarray
+    promise: Promise | None = None
+
+    @property
+    def chosen(self) -> np.ndarray:
+        """Whether each text gets each class."""
+        return self.guessed & ((self.reasons == "") & (self.coarse == ""))[:, None] & self.task.is_real_class
+
+    @property
+    def labels(self) -> list[list[str]]:
+        """The labels that each text gets."""
+        pairs = zip(self.coarse, self.task.names(self.chosen), strict=True)
+        return [[path] if path else names for path, names in pairs]
+
+    @property
+    def has_real_guess(self) -> np.ndarray:
+        """Whether each text has a guess, other than "none of these"."""
+        return (self.guessed & self.task.is_real_class).any(axis=1)
 
 
 @dataclass(frozen=True)
@@ -32,46 +77,66 @@ class ColumnRouter:
 
     task: LabelTask
     classifier: LinearClassifier
-    calibration: Calibration = field(default_factory=Calibration)
+    # None, if the classifier is a network's last layer.
+    views: tuple[ViewFit, ...] = ()
+    temperature: float = 1.0
+    # Where a row may have several classes, the probability from which it gets each.
+    cutoffs: np.ndarray | None = None
     # A text is unfamiliar if its top probability times its familiarity is below this.
     least_familiar: float = 0.0
-    # The classifier's C, unless it is a network's last layer.
-    strength: float | None = None
+    # What the corpus's ordinary rows say of it, and what random checks of live text do.
+    corpus: Evidence = field(default_factory=Evidence)
+    checks: Evidence = field(default_factory=Evidence)
     labelled_rows: int | None = None
 
     def probabilities(self, logits: np.ndarray) -> np.ndarray:
         """Return the calibrated probability of each class, from the classifier's `logits`."""
-        return calibration.probabilities(logits, self.calibration.temperature, self.task.several)
+        return calibration.probabilities(logits, self.temperature, self.task.several)
 
-    def threshold(self, precision: float, confidence: float = promise.CONFIDENCE) -> tuple[float, float]:
-        """Return the lowest confidence that holds `precision`, and the share of tested rows that reach it.
+    def guess(self, probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return whether each row would get each class with no refusal, and the chance that this is right."""
+        return calibration.decide(probabilities, self.task.several, self.cutoffs)
 
-        Raises:
-            InputError: No threshold holds it. The message says what can be promised.
-        """
-        for name, value in (("precision", precision), ("confidence", confidence)):
-            if not 0 < value < 1:
-                raise InputError(f"{name}: give a share above 0 and below 1, such as 0.95, not {value:g}.")
-        if (found := promise.promised(tally := self.calibration.tally, precision, confidence)) is not None:
-            return found[promise.THRESHOLD], found[promise.ANSWERED] / self.tested_rows
-        if not self.tested_rows:
-            raise InputError(
-                "precision: no labelled row has tested this model, so it can promise nothing. "
-                "`reprlab suggest` lists the rows to label first."
-            )
-        advice = "Even its surest answers fall short, so it needs cleaner labels, many more, or another run."
-        best = promise.best_promise(tally, confidence)
-        if needed := promise.rows_needed(tally, precision, confidence):
-            advice = f"About {float(f'{needed - self.tested_rows:.2g}'):,.0f} more like them would do."
-        raise InputError(
-            f"precision: {self.tested_rows:,} labels of {self.task.column} cannot promise {precision:g} with "
-            f"{confidence:.0%} confidence. They can promise {best:g}. {advice}"
+    def promise(self, precision: float, confidence: float = CONFIDENCE, scores: Any = ()) -> Promise:
+        """Return what can be promised for texts with these `scores`, or by default for the corpus's."""
+        scores = np.asarray(scores)
+        return make_promise(self.task.column, self.corpus, self.checks, scores, precision, confidence)
+
+    def decide(
+        self, logits: np.ndarray, familiarity: Any, has_known_word: np.ndarray, promise: Promise | None = None
+    ) -> Decisions:
+        """Decide on each text, under the threshold of a `promise` if there is one."""
+        probabilities, threshold = self.probabilities(logits), promise.threshold if promise else 0
+        (guessed, confidence), coarse = self.guess(probabilities), np.full(len(logits), "", object)
+        if promise and (levels := self.task.levels):
+            nodes, confidences = levels.descend(probabilities)
+            guessed = nodes[:, -1:] == np.arange(guessed.shape[1])
+            # The finest level that reaches the threshold. Where none does, -1 stands for the guess.
+            finest = np.arange(len(nodes)), (confidences >= threshold).sum(axis=1) - 1
+            confidence, is_coarse = confidences[finest], nodes[finest] != nodes[:, -1]
+            coarse[is_coarse] = np.array(levels.nodes, object)[nodes[finest][is_coarse]]
+        scores = probabilities.max(axis=1) * familiarity
+        causes = {
+            NO_WORD: ~has_known_word,
+            NO_CLASS: ~(guessed & self.task.is_real_class).any(axis=1),
+            UNFAMILIAR: scores < self.least_familiar,
+            UNCHECKED: np.full(len(logits), bool(promise and promise.checks_needed)),
+            UNSURE: confidence < threshold,
+        }
+        reasons = np.select(list(causes.values()), list(causes), "")
+        guessed, confidence = guessed & has_known_word[:, None], confidence * has_known_word
+        coarse[reasons != ""] = ""
+        return Decisions(
+            self.task,
+            probabilities,
+            guessed,
+            confidence,
+            scores,
+            causes[UNFAMILIAR],
+            reasons,
+            coarse,
+            promise,
         )
-
-    @property
-    def tested_rows(self) -> int:
-        """How many rows its promise rests on."""
-        return int(self.calibration.tally[:, promise.ANSWERED].max(initial=0))
 
 
 @dataclass(frozen=True)
@@ -86,36 +151,12 @@ class OutOfFold:
 
 
 @dataclass(frozen=True)
-class Decisions:
-    """What a router makes of some texts, in one label column."""
-
-    task: LabelTask
-    probabilities: np.ndarray
-    # The likeliest classes of each text, also of a refused one, and the probability that they are right.
-    guessed: np.ndarray
-    confidence: np.ndarray
-    is_unfamiliar: np.ndarray
-    # Why a text gets no label, or "".
-    reasons: np.ndarray
-
-    @property
-    def chosen(self) -> np.ndarray:
-        """Whether each text gets each class."""
-        return self.guessed & (self.reasons == "")[:, None] & self.task.is_real_class
-
-    @property
-    def labels(self) -> list[list[str]]:
-        """The labels that each text gets."""
-        return self.task.names(self.chosen)
-
-
-@dataclass(frozen=True)
 class Router:
     """A classifier for each label column, with its calibration, its thresholds and its refusals."""
 
     columns: list[ColumnRouter]
-    # Without it, no text is unfamiliar.
-    familiarity: Familiarity | None = None
+    # One for each view that counts. Without any, no text is unfamiliar.
+    familiarities: Sequence[Familiarity] = ()
     # Only a router that has learned from held-out labels too has this. It must not be scored on them.
     out_of_fold: OutOfFold | None = None
 
@@ -133,41 +174,39 @@ class Router:
 
     def guesses(self, vectors: Any) -> dict[str, list[list[str]]]:
         """Return, for each column, the likeliest labels with no refusal. The leaderboard scores these."""
-        probabilities = self.probabilities(vectors)
-        return {
-            task.column: task.names(calibration.decide(probabilities[task.column], task.several)[0])
-            for task in self.tasks
-        }
+        pairs = zip(self.columns, self.probabilities(vectors).values(), strict=True)
+        return {column.task.column: column.task.names(column.guess(found)[0]) for column, found in pairs}
 
     def decide(
         self,
         vectors: Any,
         has_known_word: np.ndarray,
         precision: float | None = None,
-        confidence: float = promise.CONFIDENCE,
+        confidence: float = CONFIDENCE,
+        promises: Sequence[Promise | None] = (),
     ) -> list[Decisions]:
         """Decide on each text, for each label column.
 
         Args:
             vectors: A row per text, from the model that the router was fitted on.
             has_known_word: Whether that model can read anything in each text.
-            precision: The share of the labels that must be right. Texts that are too unsure for it get none.
-            confidence: The chance that this promise holds, on text like the corpus's.
+            precision: The share of the labels that must be right. Texts that are too unsure for it get none,
+                and so do all of them if together they are unlike the rows that tested it.
+            confidence: The chance that this promise holds.
+            promises: Those that a sample of a larger file has got, in the place of `precision`.
+
+        Raises:
+            InputError: The labels are too few for `precision`, in every column.
         """
-        familiarity = self.familiarity.of(vectors) if self.familiarity else 1
-        decisions = []
-        for column, probabilities in zip(self.columns, self.probabilities(vectors).values(), strict=True):
-            threshold = 0 if precision is None else column.threshold(precision, confidence)[0]
-            guessed, guess_confidence = calibration.decide(probabilities, column.task.several)
-            causes = {
-                NO_WORD: ~has_known_word,
-                NO_CLASS: ~(guessed & column.task.is_real_class).any(axis=1),
-                UNFAMILIAR: probabilities.max(axis=1) * familiarity < column.least_familiar,
-                UNSURE: guess_confidence < threshold,
-            }
-            reasons = np.select(list(causes.values()), list(causes), "")
-            guessed, guess_confidence = guessed & has_known_word[:, None], guess_confidence * has_known_word
-            decisions.append(
-                Decisions(column.task, probabilities, guessed, guess_confidence, causes[UNFAMILIAR], reasons)
-            )
+        familiarity = sum(view.share * view.of(vectors) for view in self.familiarities or ())
+        familiarity, decisions = familiarity if self.familiarities else 1, []
+        for column, promise in zip(self.columns, promises or [None] * len(self.columns), strict=True):
+            logits = column.classifier.logits(vectors)
+            if precision is not None:
+                plain = column.decide(logits, familiarity, has_known_word)
+                promise = column.promise(precision, confidence, plain.scores[plain.has_real_guess])
+            decisions.append(column.decide(logits, familiarity, has_known_word, promise))
+        hopeless = [p.problem for d in decisions if (p := d.promise) and p.problem and not p.checks_needed]
+        if len(hopeless) == len(decisions):
+            raise InputError(f"precision: {' '.join(hopeless)}")
         return decisions

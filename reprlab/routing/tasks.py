@@ -1,6 +1,7 @@
 """What a router predicts: the label columns of a corpus, and their classes."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from reprlab.data.corpus import NO_CLASS, Split
 from reprlab.data.splits import looks_like_ids
 from reprlab.errors import InputError
+from reprlab.routing.levels import Levels, are_paths
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,16 @@ class LabelTask:
         return cls(
             column, sorted({*chain.from_iterable(labels), *named}), any(len(row) > 1 for row in labels)
         )
+
+    @cached_property
+    def levels(self) -> Levels | None:
+        """The tree of its classes, if they are paths."""
+        return Levels(self.classes) if not self.several and are_paths(self.classes) else None
+
+    @property
+    def labels(self) -> list[str]:
+        """All that a row can be given: the classes, and then any shorter paths."""
+        return self.levels.nodes if self.levels else self.classes
 
     @property
     def is_real_class(self) -> np.ndarray:

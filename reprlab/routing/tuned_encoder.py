@@ -18,10 +18,11 @@ from reprlab.metrics.retrieval import unit_rows
 from reprlab.models.base import Context, Model, Parent
 from reprlab.models.baselines.sentence_encoder import SentenceEncoder
 from reprlab.models.derived.base import OnParent, vectors_of
-from reprlab.models.derived.fusion import Fusion
+from reprlab.models.derived.fusion import OfViews
 from reprlab.models.registry import register
 from reprlab.options import Fraction
 from reprlab.routing import few_labels
+from reprlab.routing.label_tuning import tune_on_labels
 from reprlab.routing.tasks import label_tasks
 from reprlab.routing.training_rows import TrainingRows
 from reprlab.training.options import TrainingOptions
@@ -30,7 +31,7 @@ from reprlab.training.options import TrainingOptions
 REPEATS = 3
 # This share of each class's guesses, the least confident, is left out.
 LOW_CONFIDENCE_SHARE = 0.25
-LOGIT_SCALE, WARM_UP, MOST_TOKENS = 20, 0.1, 128
+LOGIT_SCALE, MOST_TOKENS = 20, 128
 
 
 class TuningOptions(TrainingOptions):
@@ -52,7 +53,7 @@ class HoldsEncoder(ABC):  # noqa: B024
 
     @classmethod
     def __subclasshook__(cls, model: type) -> bool:
-        return issubclass(model, SentenceEncoder | Fusion | OnParent)
+        return issubclass(model, SentenceEncoder | OfViews | OnParent)
 
 
 @register("tuned_encoder")
@@ -89,6 +90,7 @@ class TunedEncoder(OnParent):
             ]
         if (
             training.pool
+            and not task.several
             and (known := few_labels.together(training.at(training.labelled), training.names))[1].nnz > 1
         ):
             balancing = (
@@ -113,44 +115,19 @@ class TunedEncoder(OnParent):
         import torch
         from torch.nn import functional as F
 
-        from reprlab.nn.encoder_tuning import fine_tune
-        from reprlab.training.runtime import choose_device, on_device
-
-        options, device = self.options, choose_device(self.options.device)
-        trainable, vectors = encoder.on_torch(str(device)), encoder.encode_known(texts)
+        vectors = encoder.encode_known(texts)
         centre = vectors.mean(axis=0)
-        class_means = unit_rows(labels.T @ unit_rows(vectors - centre))
-        head = torch.nn.ParameterList([on_device(np.asarray(class_means), device)])
-        for module in trainable.network.modules():
-            if isinstance(module, torch.nn.Embedding):  # most of the weights, and few rows meet each
-                module.requires_grad_(False)
-        # Texts of about one length share a batch, so that little is padded. The trainer draws one at a time.
-        jitter = 3 * np.random.default_rng(context.seed).random(len(texts))
-        order = np.argsort(trainable.lengths(texts) + jitter)
-        batches = np.array_split(order, -(-len(order) // options.batch_size))
-        steps, settings = np.arange(len(batches)), options.model_copy(update={"batch_size": 1})
+        class_means = np.asarray(unit_rows(labels.T @ unit_rows(vectors - centre)))
 
-        def windows(step: np.ndarray, rng: np.random.Generator) -> list[list[str]]:
-            return [[_drop_words(texts[row], options.word_dropout, rng)] for row in batches[step.item()]]
+        def loss(batch: torch.Tensor, head: Any, rows: np.ndarray) -> torch.Tensor:
+            logits = LOGIT_SCALE * batch @ F.normalize(head[0]).T
+            return F.cross_entropy(logits, torch.as_tensor(labels[rows]).to(logits))
 
-        def head_loss(batch_vectors: torch.Tensor, step: np.ndarray) -> torch.Tensor:
-            logits = LOGIT_SCALE * batch_vectors @ F.normalize(head[0]).T
-            return F.cross_entropy(logits, on_device(labels[batches[step.item()]], device))
-
-        self.history = fine_tune(
-            trainable, head, (steps, steps[:0]), settings, context,
-            name=self.name, windows=windows, head_loss=head_loss, centre=centre,
-            prompt=encoder.metadata.get("prompt", ""), pooling=encoder.options.pooling,
-            dropout=False,  # hiding words is noise enough
-            max_tokens=MOST_TOKENS, precision="auto", warm_up=WARM_UP,
+        trained, _, self.history = tune_on_labels(
+            encoder, texts, [class_means], loss, self.options, context,
+            name=self.name, centre=centre, max_tokens=MOST_TOKENS, word_dropout=self.options.word_dropout,
         )  # fmt: skip
-        return trainable
+        return trained
 
     def document_vectors(self, items: Any) -> np.ndarray:
         return items
-
-
-def _drop_words(text: str, share: float, rng: np.random.Generator) -> str:
-    """Return the start of `text` without a random `share` of its words, or all of it if none is left."""
-    words = text.split()[: 2 * MOST_TOKENS]
-    return " ".join(word for word in words if rng.random() >= share) or text

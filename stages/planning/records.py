@@ -90,6 +90,11 @@ class Summary(TypedDict, total=False):
     retrieval_curve: list[dict[str, Any]]
     warnings: list[str]
     searches: bool
+    # Whether its router joins several views, and each one's weight and gain.
+    joins_views: bool
+    views: list[dict[str, Any]]
+    # Whether fine-tuning paid on its first fold, and the log loss there before and after.
+    fine_tuning: dict[str, Any]
     # Whether its labels on validation are no better than shuffled ones.
     at_chance: bool
     # What the model chose on validation, and by how much that flatters each task there.

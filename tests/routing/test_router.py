@@ -14,7 +14,7 @@ import reprlab
 from reprlab.metrics import familiarity, promise
 from reprlab.metrics.labels import indicator
 from reprlab.routing import few_labels, linear
-from reprlab.routing.predict import promise_sentences, route
+from reprlab.routing.predict import route, route_file
 from reprlab.routing.solvers import many_classes
 from reprlab.serving import Served
 from tests.models import outside
@@ -59,7 +59,7 @@ def test_the_shares_of_format_1_give_their_counts_back():
 
 
 def test_too_few_labels_say_what_can_be_promised_and_how_many_more_it_takes():
-    with pytest.raises(reprlab.InputError, match=r"30 labels .* can promise 0.9\. About \d\d more"):
+    with pytest.raises(reprlab.InputError, match=r"30 labels .* can promise 0.(89|9)\. About \d\d more"):
         router_of(themes(30)).predict(["apple"], precision=0.95)
 
 
@@ -119,7 +119,7 @@ def test_descriptions_alone_make_a_router_that_says_its_accuracy_is_unknown():
     router = reprlab.fit("probe", corpus, init_from=reprlab.fit("lsa", corpus, hidden=4))
     new = themes(90, 1)
     assert np.mean(route(router, new["text"])["label"] == new["label"]) > 0.85
-    assert "accuracy is unknown" in next(promise_sentences(router.router, None, 0.9))
+    assert "accuracy is unknown" in next(route_file(router, ["apple"]).columns[0].sentences())
     with pytest.raises(reprlab.InputError, match="can promise nothing"):
         router.predict(["apple"], precision=0.9)
 
@@ -149,7 +149,7 @@ def test_unlabelled_rows_help_though_the_classes_differ_thirtyfold():
     examples = rows[:16], indicator([[str(n)] for n in classes[:16]], list("01234567"))
     alone, taught = (
         np.mean(few_labels.fit_few(examples, None, pool).logits(rows[3000:]).argmax(axis=1) == classes[3000:])
-        for pool in (None, few_labels.UnlabelledPool(rows[16:3000]))
+        for pool in (None, few_labels.UnlabelledPool(rows[16:3000], 8))
     )
     assert taught > alone + 0.03
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from reprlab.data.corpus import (
     ADDED,
+    CHECKED,
     CORRECTED,
     GROUP,
     LABEL_PREFIX,
@@ -21,7 +22,7 @@ from reprlab.data.labels.corrections import Correction
 from reprlab.data.labels.history import PERSON, History, LabelEntry, Labels, folded
 from reprlab.data.labels.keys import TEXT_PREFIX, text_key
 from reprlab.data.labels.observing import Observation, after_renames
-from reprlab.data.labels.reviews import review_marks
+from reprlab.data.labels.reviews import Reviews
 from reprlab.data.readers.extras import group_name
 from reprlab.data.readers.formats import LABEL
 from reprlab.data.readers.rows import Rows
@@ -74,7 +75,12 @@ def apply_history(rows: Rows, history: History, today: Observation, options: Cor
         "conflicts": listing(conflicts),
         "new_classes": sorted(set(new_classes)),
     }
-    _mark_reviewed(marks, review_marks(history, places, rows.columns["text"]), rows, size)
+    reviews = Reviews(history, places, rows.columns["text"])
+    _mark_reviewed(marks, reviews.marks(), rows, size)
+    if rows.label_columns and (
+        checks := reviews.live_precision(rows.columns[LABEL_PREFIX + rows.label_columns[0]])
+    ):
+        report["checks"] = checks
     if not (options.corrections or any(marks)):  # so that a history which changes nothing retrains nothing
         return {}
     rows.columns[CORRECTED] = marks
@@ -163,5 +169,9 @@ def _mark_reviewed(marks: list[str], reviewed: dict[int, str], rows: Rows, size:
     labels = rows.columns[LABEL_PREFIX + rows.label_columns[0]] if rows.label_columns else []
     unpicked = sum(bool(labels[row]) and not reviewed.get(row) for row in range(min(size, len(labels))))
     for row, mark in reviewed.items():
-        if row >= size or mark == PICKED or (mark in (ADDED, REFUSED) and unpicked >= FEWEST_UNPICKED):
+        if (
+            row >= size
+            or mark in (PICKED, CHECKED)
+            or (mark in (ADDED, REFUSED) and unpicked >= FEWEST_UNPICKED)
+        ):
             marks[row] = mark or marks[row]

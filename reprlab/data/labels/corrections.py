@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from reprlab.data.cells import RAW_COLUMN, Wanted, cell_text, column_key, joined_fields
+from reprlab.data.cells import RAW_COLUMN, Wanted, cell_text, column_key, joined_fields, joined_levels
 from reprlab.data.corpus_options import TABLE_FORMATS, CorpusOptions
 from reprlab.data.labels.history import Labels, folded
 from reprlab.data.labels.keys import as_number, by_number
@@ -132,6 +132,12 @@ class CorrectionReader:
                     n: {column_key(k[1:]): v for k, v in row.items() if k[0] == RAW_COLUMN}
                     for n, row in records
                 }
+                levels = list(map(column_key, options.levels))
+                for number, cells in rows.items():
+                    if levels and levels[0] in cells:
+                        path = joined_levels(map(cells.get, levels), f"{file}, row {number}")
+                        key = column_key(options.label[0])
+                        cells[key] = cells.get(key) or path
                 found.append(Table(file, sheet, wanted.layout, wanted.required, rows))
                 break
         if complaints and not found:

@@ -42,6 +42,8 @@ class LabelEntry:
     matches: Labels = ()
     # The old name of a class.
     was: str = ""
+    # Of a model's label whose row was drawn for a check: the chance with which it was.
+    chance: float = 0.0
 
     @property
     def rows(self) -> Labels:

@@ -253,7 +253,15 @@ def given_entry(
     # The export may know the row by its text alone.
     matches = (id_, text_key(text)) if id_ else ()
     return LabelEntry(
-        "predict", id_ or text_key(text), column, offer.wrote, model, now, batch=batch, matches=matches
+        "predict",
+        id_ or text_key(text),
+        column,
+        offer.wrote,
+        model,
+        now,
+        batch=batch,
+        matches=matches,
+        chance=offer.chance,
     )
 
 

@@ -16,7 +16,7 @@ from reprlab.data.readers.rows import parse_labels
 from reprlab.errors import InputError
 
 FORMAT_VERSION = 1
-STAMP, ACCEPT, GUESS = "reprlab", "accept", "guess"
+STAMP, ACCEPT, GUESS, CHECK = "reprlab", "accept", "guess", "check"
 _OPENING = '{"reprlab":'
 _PREFIXES = re.compile("^(predicted_|suggested_)+")
 
@@ -37,6 +37,8 @@ class Offer:
     had: Labels = ()
     # Begins the headers of the document's id and text, in a row that shows two documents.
     side: str = ""
+    # If the row was drawn for a check: the chance with which it was.
+    chance: float = 0.0
 
 
 @dataclass(frozen=True)

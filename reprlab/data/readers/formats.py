@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from reprlab.data import trees
-from reprlab.data.cells import RAW_COLUMN, Wanted, cell_text, is_blank, joined_fields
+from reprlab.data.cells import RAW_COLUMN, Wanted, cell_text, is_blank, joined_fields, joined_levels
 from reprlab.data.corpus_options import WHOLE, CorpusOptions, Format
 from reprlab.data.readers import delimited, tables
 from reprlab.data.readers.grids import Record
@@ -141,6 +141,8 @@ def _read_table(file: Input, kind: Format, options: CorpusOptions, whole_rows: b
         labels = {name: _label_cells(row, name) for name in options.label}
         split = (row[split_column] or "") if split_column in row else None
         where, text = f"{file}, row {number}", row.get(options.text)
+        if options.levels:
+            labels[options.label[0]] = joined_levels(map(row.get, options.levels), where)
         extras = {key: row.get(name) for key in ("score", "time") if (name := getattr(options, key))}
         if options.query:
             extras["query"] = joined_fields([cell_text(row.get(name), where) for name in options.query])

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from reprlab.data.cells import cell_text
+from reprlab.data.cells import PATH_SEPARATOR, cell_text
 from reprlab.data.corpus import LABEL_PREFIX, NO_CLASS
 from reprlab.data.readers.spellings import Spellings
 from reprlab.data.splits import split_named
@@ -21,8 +21,6 @@ from reprlab.data.tokenizers import check_size
 from reprlab.errors import InputError
 
 _QUOTED = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'"""
-# Stands between the steps of a class in a taxonomy.
-PATH_SEPARATOR = " > "
 _NESTED_JSON = re.compile(r'\s*(\{|\[\s*[{[])\s*"')
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|NV|NAME\?|(REF|VALUE|DIV/0|NUM|NULL|SPILL|CALC)!)")
 _YES, _NO = ("1", "1.", "1.0", "true"), ("0", "0.", "0.0", "false")

@@ -77,10 +77,11 @@ def measure(assessment: Assessment) -> None:
 def _confidences(assessment: Assessment, labelled: LabelColumn) -> dict[str, np.ndarray]:
     """Return, by split, the confidence of each labelled row's prediction, if the model gives one."""
     router = router_under_test(assessment)
-    if not router or not (task := next((t for t in router.tasks if t.column == labelled.column), None)):
+    columns = [column for column in router.columns if column.task.column == labelled.column] if router else []
+    if not router or not columns:
         return {}
     confidences = {}
     for split in labelled.held_out:
-        probabilities = router.probabilities(assessment.vectors(split))[task.column][labelled.rows[split]]
-        confidences[split] = calibration.decide(probabilities, task.several)[1]
+        probabilities = router.probabilities(assessment.vectors(split))[labelled.column][labelled.rows[split]]
+        confidences[split] = columns[0].guess(probabilities)[1]
     return confidences

@@ -1,6 +1,7 @@
 """TF-IDF over word and character n-grams of the raw text: the classic strong baseline."""
 
 import json
+import re
 import zlib
 from collections.abc import Callable, Iterable
 from functools import cached_property
@@ -23,6 +24,7 @@ from reprlab.models.traits import Traits
 from reprlab.options import Options
 
 SHORTEST_CHARACTER_GRAM = 2
+_MARKS = re.compile("([?!？！])")
 
 
 class NgramOptions(Options):
@@ -32,6 +34,10 @@ class NgramOptions(Options):
     words: NonNegativeInt = 2
     # The longest run of characters within a word, from 2; 0 leaves characters out.
     characters: NonNegativeInt = 5
+    # Whether ? and ! count as words. They tell a question from a complaint.
+    marks: bool = False
+    # Whether only a text's first line is read, such as its title.
+    first_line: bool = False
     # For words and for characters each, the n-grams that are in the most training texts.
     features: PositiveInt = 50_000
 
@@ -55,7 +61,7 @@ class Ngrams(Model):
     reads = "text"
 
     def fit(self, data: TrainingData, context: Context) -> None:
-        texts = data.train.texts
+        texts = self._read(data.train.texts)
         self.metadata["emoji"] = True
         for kind, count in self._counters.items():
             counts, grams = count(texts)
@@ -103,7 +109,7 @@ class Ngrams(Model):
     def document_vectors(self, items: list[str]) -> csr_array:
         halves = []
         for kind, count in self._counters.items():
-            counts, grams = count(items)
+            counts, grams = count(self._read(items))
             columns = self._columns[kind]
             known = Packed.from_lists([columns[key]] if key in columns else [] for key in self._keys(grams))
             weights = counts @ known.to_sparse(len(self.arrays[kind]))
@@ -112,6 +118,9 @@ class Ngrams(Model):
             halves.append(unit_rows(weights))
         return unit_rows(hstack(halves, format="csr"))
 
+    def _read(self, texts: list[str]) -> list[str]:
+        return [text.lstrip().partition("\n")[0] for text in texts] if self.options.first_line else texts
+
     @property
     def _counters(self) -> dict[str, Callable[[list[str]], tuple[csr_array, list[str]]]]:
         counters = {"words": self._word_counts, "characters": self._character_counts}
@@ -119,7 +128,15 @@ class Ngrams(Model):
 
     def _word_counts(self, texts: list[str]) -> tuple[csr_array, list[str]]:
         def grams(text: str) -> list[str]:
-            words, sizes = unicode_words(text), range(1, self.options.words + 1)
+            pieces, sizes = (
+                _MARKS.split(text) if self.options.marks else [text],
+                range(1, self.options.words + 1),
+            )
+            words = [
+                word
+                for n, piece in enumerate(pieces)
+                for word in ([piece] if n % 2 else unicode_words(piece))
+            ]
             if not self.metadata.get("emoji"):  # format 1 made pairs across them
                 words = [word for word in words if word[0].isalnum()]
             return [" ".join(words[i : i + n]) for n in sizes for i in range(len(words) - n + 1)]

@@ -1,6 +1,6 @@
 """Several views of a text, joined: outside knowledge beside what the corpus teaches."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -38,16 +38,38 @@ class FusionOptions(Options):
         return self
 
 
-@register("fusion")
-class Fusion(Model):
-    """Centres each view's vectors, brings them to unit length, weighs them and joins them."""
-
-    options: FusionOptions
-    traits = Traits(selects_on_labels=True, shares_vectors=True, tier=2)
+class OfViews(Model):
+    """A model whose parts are its views: those that its options name, and then any parents."""
 
     @classmethod
     def parents(cls, options: Any) -> Mapping[str, Parent]:
         return {"init_from": Parent(EncodesNewText), "prior": Parent(EncodesNewText)}
+
+    def trained_views(self, named: Iterable[Any], data: TrainingData, context: Context) -> list[Model]:
+        """Return the `named` views as trained models, followed by the parents."""
+        views = [
+            trained_view(view, f"view{place}", self.schema, data, context) for place, view in enumerate(named)
+        ]
+        views += filter(None, (context.init_from, context.prior))
+        return [view.as_view() if isinstance(view, Freezable) else view for view in views]
+
+    def view_split(self, split: Split) -> list[Any]:
+        return [vectors_of(view, split, self.schema) for view in self.parts.values()]
+
+    def view_inputs(self, inputs: Any) -> list[Any]:
+        texts = self.schema.texts(inputs)
+        return [view.encode_inputs(texts) for view in self.parts.values()]
+
+    def knows_a_word_of(self, text: str) -> bool:
+        return any(view.knows_a_word_of(text) for view in self.parts.values())
+
+
+@register("fusion")
+class Fusion(OfViews):
+    """Centres each view's vectors, brings them to unit length, weighs them and joins them."""
+
+    options: FusionOptions
+    traits = Traits(selects_on_labels=True, shares_vectors=True, tier=2)
 
     @classmethod
     def upgraded_options(cls, options: dict[str, Any]) -> dict[str, Any]:
@@ -59,12 +81,7 @@ class Fusion(Model):
         return models_inside(options.views)
 
     def fit(self, data: TrainingData, context: Context) -> None:
-        views = [
-            trained_view(view, f"view{place}", self.schema, data, context)
-            for place, view in enumerate(self.options.views)
-        ]
-        views = [*views, *filter(None, (context.init_from, context.prior))]
-        views = [view.as_view() if isinstance(view, Freezable) else view for view in views]
+        views = self.trained_views(self.options.views, data, context)
         listed = {"views": list(map(view_entry, self.options.views))}
         self.options = self.options.model_copy(update=self.upgraded_options(listed))
         if not views or len(self.options.weights or views) != len(views):
@@ -94,16 +111,6 @@ class Fusion(Model):
 
     def chosen_options(self) -> dict[str, Any]:
         return {} if self.options.weights else {"weights": [view["share"] for view in self.metadata["views"]]}
-
-    def view_split(self, split: Split) -> list[Any]:
-        return [vectors_of(view, split, self.schema) for view in self.parts.values()]
-
-    def view_inputs(self, inputs: Any) -> list[Any]:
-        texts = self.schema.texts(inputs)
-        return [view.encode_inputs(texts) for view in self.parts.values()]
-
-    def knows_a_word_of(self, text: str) -> bool:
-        return any(view.knows_a_word_of(text) for view in self.parts.values())
 
     def document_vectors(self, items: list[Any]) -> np.ndarray:
         forms = (under(name, self.arrays) for name in self.parts)

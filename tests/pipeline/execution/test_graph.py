@@ -53,7 +53,7 @@ def test_editing_a_model_reruns_only_that_model_and_marks_the_tree_dirty(workspa
     workspace.edit("reprlab/models/nade/docnade.py", "# Cuts per", "# The cuts per")
     workspace.edit("reprlab/models/base.py", "What every model is", "What a model is")
     workspace.edit("reprlab/models/baselines/unigram.py", "+ self.options.smoothing", "+ 2.0")
-    assert workspace.repro() == {"train@unigram", "topics@unigram", "evaluate@unigram", "report"}
+    assert workspace.repro() == {"train@unigram", "topics@unigram", "evaluate@unigram", "report", "route"}
     old, new = (run.data.tags for run in workspace.mlflow_runs() if run.info.run_name == "unigram")
     assert new["reprlab.git_dirty"] == "true"
     assert old["reprlab.code_hash"] != new["reprlab.code_hash"]
