@@ -17,7 +17,7 @@ from reprlab.models.base import Model
 from reprlab.routing.calibrating import FEWEST_TESTED, calibrated, fair_rows, with_evidence, with_refusals
 from reprlab.routing.linear import LinearClassifier
 from reprlab.routing.router import ColumnRouter, OutOfFold, Router, ViewFit
-from reprlab.routing.stacking import Stack, view_gains
+from reprlab.routing.stacking import Stack, view_gains, view_strength
 from reprlab.routing.tasks import LabelTask, label_tasks
 from reprlab.routing.training_rows import TrainingRows, rows_by_view
 
@@ -54,13 +54,14 @@ def fit_to_training(
         seen, asked = np.split(views[0].labelled, [np.searchsorted(views[0].labelled, len(train))])
         folds = [] if model.memorises else choosing_folds(train, validation, task.column)
         fits, logits = [], []
+        candidates = strengths if len(views) == 1 else [view_strength(task)]
         for view in views:
             if folds:
-                fitted, strength = view.fit_folds(folds, strengths)
+                fitted, strength = view.fit_folds(folds, candidates)
                 fits.append(view.fit(seen, [strength]))
                 logits.append(_logits_by_fold(view, fitted, folds))
             else:
-                fits.append(view.fit(seen, strengths, asked))
+                fits.append(view.fit(seen, candidates, asked))
                 logits.append(_logits_by_fold(view, fits[-1][:1], [(seen, asked)]))
         asked = np.concatenate([rows for _, rows in folds]) if folds else asked
         column, joined = _column_router(views, fits, both, asked, logits)

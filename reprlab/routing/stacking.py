@@ -12,7 +12,9 @@ from scipy.sparse import csr_array, issparse, vstack
 from scipy.special import expit, log_softmax
 
 from reprlab.metrics.calibration import UNSEEN, chosen_classes
-from reprlab.routing.linear import LinearClassifier
+from reprlab.routing.few_labels import STRENGTH
+from reprlab.routing.linear import USUAL, LinearClassifier
+from reprlab.routing.tasks import LabelTask
 
 # The weights are drawn towards their mean, as by a normal prior of this deviation. Few clean rows would
 # otherwise silence a view that helps on rougher text.
@@ -71,6 +73,11 @@ class Stack:
         bias = np.where(np.isfinite(biases), biases, 0).T @ self.weights + self.offsets
         bias = np.where(np.isfinite(biases[0]), bias, biases[0]).astype(np.float32)
         return LinearClassifier(weight, bias, views[0].several, all(view.converged for view in views))
+
+
+def view_strength(task: LabelTask) -> float:
+    """Return the C of every view. A view's weight takes the place of a search for it."""
+    return STRENGTH if task.several else USUAL
 
 
 def row_losses(logits: Sequence[np.ndarray], gold: np.ndarray, several: bool) -> np.ndarray:

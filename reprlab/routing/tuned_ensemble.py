@@ -27,8 +27,8 @@ from reprlab.models.registry import register
 from reprlab.models.traits import Traits
 from reprlab.options import Options
 from reprlab.routing.label_tuning import start_of, tune_on_labels
-from reprlab.routing.linear import USUAL, fit_classifier
-from reprlab.routing.stacking import row_losses
+from reprlab.routing.linear import fit_classifier
+from reprlab.routing.stacking import row_losses, view_strength
 from reprlab.routing.tasks import label_tasks
 from reprlab.routing.training_rows import TrainingRows, rows_by_view
 from reprlab.training.options import TrainingOptions
@@ -188,7 +188,8 @@ class TunedEnsemble(Ensemble):
     ) -> bool:
         """Return whether `logits` for the `asked` rows improve on the `views`, fitted to the `seen` ones."""
         frozen = [
-            view.fit(seen, [USUAL])[0].logits(view.vectors[asked]).clip(UNSEEN, -UNSEEN) for view in views
+            view.fit(seen, [view_strength(view.task)])[0].logits(view.vectors[asked]).clip(UNSEEN, -UNSEEN)
+            for view in views
         ]
         gold, several = views[0].labels[asked].toarray() > 0, views[0].task.several
         before, after = (
