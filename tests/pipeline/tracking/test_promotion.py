@@ -54,7 +54,7 @@ def test_eight_weeks_raise_the_champion_and_a_rollback_and_gc_keep_it(tmp_path):
     run, new = partial(desk.run, "reprlab"), [frame(400, seed) for seed in range(1, 9)]
     played = list(
         weeks.play(
-            desk.path, run, new, frame(2000, 9), scrambled=4, precision=0.7, night=lambda week: "repro"
+            desk.path, run, new, frame(2000, 9), scrambled=4, precision=0.8, night=lambda week: "repro"
         )
     )
     assert weeks.faults(played, 4) == [] and "no drift" in played[1]["news"]["data"][-1]
