@@ -127,6 +127,13 @@ def expected_time(corpus: Corpus, encoder: str | None) -> str:
         pieces = 100_000 + sum(min(8192, len(text) // 4 + 2) for split in splits for text in split.texts)
         work += pieces * 1.9e7 * (1 if encoder == hub.DEFAULT_ENCODER else 2)
     seconds = work / rate / min(cores(), 4)
+    if encoder and classes:  # three folds of fine-tuning, one after another
+        seconds += (
+            3
+            * min(200_000, sum(min(160, len(text) // 4 + 2) for text in corpus.train.texts) * 3)
+            * 6e7
+            / rate
+        )
     return f"{10 * math.ceil(seconds / 10)} seconds" if seconds < 170 else f"{round(seconds / 60)} minutes"
 
 

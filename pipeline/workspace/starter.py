@@ -34,6 +34,8 @@ WATCHED_WORDS = 15_000
 # Below this, the usual tenth for validation is under twenty queries.
 FEW_QUERIES = 250
 UNLABELLED_FOR_TUNING, TUNED_CHARACTERS = 500, 300
+# An ensemble holds every view's logits for thousands of rows.
+MOST_JOINED_CLASSES = 1000
 NUMERIC_RUNS = {
     "binary": ("ae", "denoising_ae", "vae", "rbm", "made"),
     "unit": ("ae", "denoising_ae", "vae", "rbm"),
@@ -111,7 +113,7 @@ def first_params(name: str, entry: dict[str, Any], corpus: Corpus, encoder: str 
         }
         for_few_labels = _for_few_labels(corpus, encoder, run)
         sections["derived_runs"] |= for_few_labels
-        if any(corpus.validation.labels()):
+        if any(corpus.validation.labels()) and len(set(chain(*corpus.train.labels()))) <= MOST_JOINED_CLASSES:
             boltzmann = "rsm" if "rsm" in runs else "none"
             ensemble = run("ensemble", prior=boltzmann, init_from="docnade", views=_views(corpus, encoder))
             sections["derived_runs"]["ensemble"] = ensemble

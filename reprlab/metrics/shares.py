@@ -9,23 +9,24 @@ from scipy.special import ndtri
 from reprlab.metrics.uncertainty import LEVEL
 
 # The rows of a summary.
-MEAN, ERROR, VARIANCE, RESPONSE = range(4)
+MEAN, ERROR, VARIANCE, RESPONSE, RESPONSE_ERROR, LEAK = range(6)
 
 
 def summary(probabilities: np.ndarray, gold: np.ndarray) -> np.ndarray:
     """Return what held-out rows say of each class's mean probability.
 
-    That is the mean itself, how far the true share lies above it, the variance of that error for one row, and
-    how much the mean rises with the true share.
+    That is the mean itself, how far the true share lies above it, and the variance of that error for one row;
+    how much the mean rises with the true share, and the standard error of that; and the mean among the rows
+    of other classes.
     """
     errors, sizes, count = gold - probabilities, gold.sum(axis=0), max(1, len(gold))
     # Each class gets two imagined rows that were missed, so that one with no row is not known exactly.
     variance = (np.square(errors - errors.sum(axis=0) / count).sum(axis=0) + 2) / count
     inside = ((probabilities * gold).sum(axis=0) + 0.5) / (sizes + 1)
     outside = (probabilities * ~gold).sum(axis=0) / (count - sizes).clip(1)
-    return np.array(
-        [probabilities.sum(axis=0) / count, errors.sum(axis=0) / count, variance, inside - outside]
-    )
+    inside_error = np.sqrt((np.square(probabilities - inside) * gold).sum(axis=0) + 0.25) / (sizes + 1)
+    means = [total.sum(axis=0) / count for total in (probabilities, errors)]
+    return np.array([*means, variance, inside - outside, inside_error, outside])
 
 
 def estimate(means: np.ndarray, rows: int, tested: np.ndarray, tested_rows: int) -> np.ndarray:
@@ -37,11 +38,12 @@ def estimate(means: np.ndarray, rows: int, tested: np.ndarray, tested_rows: int)
         tested: The `summary` of held-out rows.
         tested_rows: Their number.
     """
-    share = means + tested[ERROR]
-    margin = ndtri(1 - LEVEL / 2) * np.sqrt(tested[VARIANCE] * (1 / rows + 1 / tested_rows))
-    # If a class has really grown or shrunk, its mean shows only part of that. The interval allows for the
-    # rest.
-    unseen = (means - tested[MEAN]) * (1 / tested[RESPONSE].clip(0.01) - 1)
-    return np.array([share, share - margin + unseen.clip(max=0), share + margin + unseen.clip(min=0)]).clip(
-        0, 1
-    )
+    share, z, response = means + tested[ERROR], ndtri(1 - LEVEL / 2), tested[RESPONSE].clip(0.1)
+    margin = z * np.sqrt(tested[VARIANCE] * (1 / rows + 1 / tested_rows))
+    # If a class has really grown or shrunk, its mean shows only part of that, and moves the others' too. So
+    # the interval also reaches to the adjusted count (Forman 2008), and allows for the errors of that.
+    growth = (means - tested[MEAN]) / response
+    adjusted = tested[MEAN] + tested[ERROR] + growth
+    doubt = (z * np.abs(growth) * tested[RESPONSE_ERROR] + tested[LEAK] * np.abs(growth).sum() / 2) / response
+    low = np.minimum(share, adjusted - doubt) - margin
+    return np.array([share, low, np.maximum(share, adjusted + doubt) + margin]).clip(0, 1)

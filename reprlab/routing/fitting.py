@@ -25,6 +25,7 @@ from reprlab.routing.training_rows import TrainingRows, rows_by_view
 ENOUGH_TESTED = 5000
 # A view with less of the weight than this has no say in what is familiar.
 LEAST_SHARE = 0.1
+FEWEST_IN_SCOPE = 25
 
 
 def fit_to_training(
@@ -105,11 +106,17 @@ def fit_to_every_label(
             familiarities, as_if_new = _familiarities(views, column, rows.groups)
             guessed, confidence = column.guess(column.probabilities(joined))
             out_of_fold = OutOfFold(tested, confidence, csr_array(guessed))
-        if len(ordinary := fair_rows(rows, task.column, tested)[0]) >= FEWEST_TESTED:
+        ordinary, checked = fair_rows(rows, task.column, tested)
+        if len(ordinary) >= FEWEST_TESTED:
             column = with_refusals(column, joined[ordinary], as_if_new[tested[ordinary]])
         else:
             distinct = np.unique(rows.groups, return_index=True)[1][:MOST_ROWS]
             column = with_refusals(column, column.classifier.logits(matrix[distinct]), as_if_new[distinct])
+        # Live text that people give a class is ordinary too, however unlike the corpus it is.
+        in_scope = checked[(task.targets(rows)[tested[checked]] & task.is_real_class).any(axis=1)]
+        if len(in_scope) >= FEWEST_IN_SCOPE:
+            live = with_refusals(column, joined[in_scope], as_if_new[tested[in_scope]])
+            column = min(column, live, key=lambda found: found.least_familiar)
         column = with_evidence(column, rows, tested, joined, as_if_new[tested])
         columns.append(replace(column, labelled_rows=len(labelled)))
     return Router(columns, familiarities, out_of_fold)

@@ -31,7 +31,7 @@ class Evidence:
     # that at which a finer one takes over, and whether it is right.
     answers: np.ndarray = field(default_factory=lambda: np.zeros((0, 4)))
     # From `shares.summary`.
-    shares: np.ndarray = field(default_factory=lambda: np.zeros((4, 0)))
+    shares: np.ndarray = field(default_factory=lambda: np.zeros((0, 0)))
 
     def counts_at(self, threshold: float) -> tuple[np.ndarray, np.ndarray]:
         """Return how often each label is given at a `threshold`, and how often wrongly."""

@@ -2,9 +2,12 @@
 
 import openpyxl
 import pandas as pd
+import pytest
 import xlsxwriter
+from openpyxl.worksheet.datavalidation import DataValidation
 
 from reprlab.data.new_rows import NewRows
+from tests.data.tables import write_table
 
 ROWS = [["1", "apple pear"], ["2", "zebra otter"], ["3", "hammer drill"]]
 ADDED = pd.DataFrame({"label": ["fruit", "animals", "tools"], "confidence": [0.9, 0.8, 0.7]})
@@ -60,3 +63,23 @@ def test_an_amount_in_her_csv_comes_back_as_it_was(tmp_path):
     (tmp_path / "new.csv").write_text("\n".join(lines), encoding="utf-8")
     NewRows.read(tmp_path / "new.csv").write(pd.DataFrame({"label": ["a"] * 5}), "", tmp_path / "out.csv", {})
     assert pd.read_csv(tmp_path / "out.csv")["amount"].tolist() == [*amounts, "'-1+cmd|x"]
+
+
+@pytest.mark.parametrize("suffix", [".xlsx", ".csv"])
+def test_the_labels_cell_offers_the_classes_and_the_users_own_lists_stay(tmp_path, suffix):
+    source, classes = write_table(tmp_path / f"in{suffix}"), ["=1+1", "a, b & <c>", "007"]
+    if suffix == ".xlsx":
+        book = openpyxl.load_workbook(source)
+        book.active.add_data_validation(DataValidation("list", '"a,b"', sqref="A2:A4"))
+        book.save(source)
+    added = pd.DataFrame({"label": ["007"] * 3})
+    NewRows.read(source).write(added, "predicted", tmp_path / "out.xlsx", {}, {"label": classes})
+    rows, lists = openpyxl.load_workbook(tmp_path / "out.xlsx")
+    *others, ours = rows.data_validations.dataValidation
+    assert (str(ours.sqref), ours.formula1, ours.showErrorMessage) == (
+        "D2:D4",
+        "'reprlab classes'!$A$2:$A$4",
+        False,
+    )
+    assert len(others) == (suffix == ".xlsx") and lists.sheet_state == "hidden"
+    assert [(cell.value, cell.data_type) for cell in lists["A"][1:]] == [(name, "s") for name in classes]

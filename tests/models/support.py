@@ -17,6 +17,13 @@ SHRUNK = {"epochs": 2, "min_steps": 0, "joint_epochs": 2, "batch_size": 32, "dev
 EXTRA_OPTIONS = {name: {"subsample": 0} for name in ("cbow", "skipgram", "doc2vec")}
 EXTRA_OPTIONS["fusion"] = {"views": ["ngrams", {"model": "lsa", "hidden": 3}]}
 FILES = {
+    "ensemble": (
+        "views",
+        lambda: {
+            "encoder": {"model": "sentence_encoder", "encoder": str(outside.encoder_folder())},
+            "words": "ngrams",
+        },
+    ),
     "pretrained": ("source", outside.vectors_file),
     "sentence_encoder": ("encoder", outside.encoder_folder),
 }

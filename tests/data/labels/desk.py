@@ -47,13 +47,13 @@ class Desk:
         os.utime(path, (second := next(_SECONDS), second))
         return path
 
-    def predict(self, table, labels, guesses=None):
+    def predict(self, table, labels, guesses=None, chances=()):
         """Return `table` as `predict` gives it back if its model says these `labels`, and note those."""
         rows = NewRows(pd.DataFrame(table), list(table["text"]))
         reasons = ["" if label else "unsure" for label in labels]
         routed = pd.DataFrame({"label": labels, "reason": reasons, "guess": guesses or labels})
         offering = Offering(rows, "model", [self.keys["label"]], "id", self.keys.get("label_separator"))
-        stamps = offering.predicted(routed)
+        stamps = offering.predicted(routed, chances)
         History(offering.entries(stamps)).write(HERE.given_labels("desk") / f"{stamps[0].batch}.jsonl")
         return rows.beside(with_stamps(routed.assign(accept=""), stamps), "predicted")
 

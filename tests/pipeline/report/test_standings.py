@@ -108,3 +108,21 @@ def test_made_queries_rank_nothing_and_hybrid_is_advised_as_a_rule():
     assert (
         "search study" in card.gist and "twenty" in card.gist and "is first" not in " ".join(card.sentences)
     )
+
+
+@pytest.mark.parametrize(("mistakes", "advised"), [(36, "run1"), (90, "run0")])
+def test_an_ensemble_is_advised_unless_validation_surely_puts_it_behind(mistakes, advised):
+    def router(number, wrong, **summary):
+        gold, found = (
+            [["ab"[n % 2]] for n in range(300)],
+            record(number, 0, 0, encodes_new_input=True, **summary),
+        )
+        predicted = [["ba"[n % 2]] if n in wrong else labels for n, labels in enumerate(gold)]
+        for split in ("validation", "test"):
+            table = pa.table({"labels": gold, "predicted": predicted})
+            pq.write_table(table, found.job.results / f"details/{split}.parquet")
+            found.metrics[split] = {"f1_macro": 1 - len(wrong) / 300}
+        return found
+
+    records = [router(0, range(30)), router(1, range(300 - mistakes, 300), joins_views=True)]
+    assert advised_runs(standings(records, None))["c"]["routing"] == advised
