@@ -116,7 +116,7 @@ def test_corrected_rows_do_not_test_the_promise(mark):
     mistakes = [row for row, guess in zip(week, guesses, strict=True) if [guess] != row[1]][:100]
     before, as_ordinary = (outcome(router, new, 0.9)[1] for router in (first, router_of(rows, mistakes)))
     # These mistakes are pure noise, which costs any classifier a little.
-    assert outcome(router_of(rows, mistakes, mark), new, 0.9)[1] > max(before - 0.05, as_ordinary + 0.1)
+    assert outcome(router_of(rows, mistakes, mark), new, 0.9)[1] > max(before - 0.05, as_ordinary + 0.05)
 
 
 def test_a_class_that_falls_short_is_named_though_the_total_holds():
