@@ -8,7 +8,7 @@ from reprlab.data.corpus import Corpus
 from stages.planning.params import read_yaml
 
 STUDIES = {"r8": "pretraining", "20news": "density", "tmn": "paper"}
-STUDIES |= dict.fromkeys(("banking77", "tmntitle", "trec6"), "field")
+STUDIES |= dict.fromkeys(("banking77", "tmntitle", "trec6", "newsgroups"), "field")
 
 
 def read(name: str, **keys: object) -> Corpus:

@@ -42,5 +42,5 @@ def fit(
         raise InputError(f"seed: expected a whole number from 0 to {MAX_SEED}, not {seed!r}")
     prior, init_from = (load(p) if isinstance(p, str | Path) else p for p in (prior, init_from))
     trained = fit_in_context(model, corpus, options, Context(int(seed), prior, init_from))
-    trained.readout = read_topics(trained, corpus.train)
+    trained.readout = read_topics(trained, corpus)
     return trained

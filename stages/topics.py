@@ -17,6 +17,6 @@ def run(name: str) -> None:
     with replacing(job.model) as folder:
         shutil.copytree(job.trained, folder)
         if origin := read_json(job.lineage):  # a seed that this run does not take has none
-            train = Corpus.load(HERE.corpora / origin["plan"]["corpus"]).train
-            if readout := read_topics(load_model(job.trained, trust_code=True), train):
+            corpus = Corpus.load(HERE.corpora / origin["plan"]["corpus"])
+            if readout := read_topics(load_model(job.trained, trust_code=True), corpus):
                 readout.save(folder)

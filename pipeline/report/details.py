@@ -14,7 +14,7 @@ from reprlab.evaluation.assessment import sampled_splits
 from reprlab.evaluation.queries import QuerySet, judged_queries, made_queries, shown_places
 from reprlab.evaluation.settings import EvaluationSettings
 from reprlab.files import read_json
-from reprlab.topics.readout import quotations
+from reprlab.topics.group import quotations
 from stages.workspace import HERE
 
 SHOWN_CHARACTERS = 300

@@ -71,7 +71,7 @@ def _score(request: dict[str, Any], curve: Curve, scores: Curve) -> dict[str, fl
 
     def validation(model: Model) -> dict[str, float]:
         model.readout = (
-            read_topics(model, corpus.train) if metric.measure in ("topics", "coherence") else None
+            read_topics(model, corpus) if metric.measure in ("topics", "coherence") else None
         )
         return assess(model, corpus, protocol, ("validation",)).metrics["validation"]
 

@@ -11,6 +11,7 @@ from ruamel.yaml.comments import CommentedMap
 
 from pipeline.workspace.yaml_text import inline, to_yaml
 from reprlab.data.corpus import Corpus
+from reprlab.evaluation.settings import EvaluationSettings
 from reprlab.models.derived.ensemble import CHARACTERS, WORDS
 from reprlab.nn.hub import DEFAULT_ENCODER, SEARCH_ENCODER
 from reprlab.routing.few_labels import FEW_ROWS
@@ -36,6 +37,8 @@ FEW_QUERIES = 250
 UNLABELLED_FOR_TUNING, TUNED_CHARACTERS = 500, 300
 # An ensemble holds every view's logits for thousands of rows.
 MOST_JOINED_CLASSES = 1000
+# As many as the evaluation compares, and as a reader can take in.
+THEMES = EvaluationSettings().topic_count
 NUMERIC_RUNS = {
     "binary": ("ae", "denoising_ae", "vae", "rbm", "made"),
     "unit": ("ae", "denoising_ae", "vae", "rbm"),
@@ -108,9 +111,17 @@ def first_params(name: str, entry: dict[str, Any], corpus: Corpus, encoder: str 
             "docnadee": run("docnadee", prior="skipgram", init_from="none", **network),
             "fusion": run("fusion", prior="none", init_from="docnade", views=[*raw_text, "ngrams"]),
             "adapted": run("adapted", prior="none", init_from="fusion"),
-            "topics": run("clustered_topics", prior="none", init_from="adapted", count="auto"),
+            "topics": run("clustered_topics", prior="none", init_from="adapted", count=THEMES),
             "student": run("student", prior="none", init_from="adapted"),
         }
+        if encoder:
+            # People's themes follow meaning first, and wording a little. This space also hardly moves overnight.
+            meaning = _encoders(encoder)
+            sections["derived_runs"]["blend"] = run(
+                "fusion", prior="none", init_from="ngrams", views=meaning["views"],
+                weights=[*meaning["weights"], len(meaning["weights"]) / 4], sparse_width=200,
+            )  # fmt: skip
+            sections["derived_runs"]["topics"]["init_from"] = "blend"
         for_few_labels = _for_few_labels(corpus, encoder, run)
         sections["derived_runs"] |= for_few_labels
         if any(corpus.validation.labels()) and len(set(chain(*corpus.train.labels()))) <= MOST_JOINED_CLASSES:

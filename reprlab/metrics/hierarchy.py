@@ -1,23 +1,34 @@
 """Many small clusters of vectors, merged into a tree that can be cut at any number of topics."""
 
 import warnings
+from typing import Any
 
 import numpy as np
 
+from reprlab.metrics.neighbours import nearest
 from reprlab.metrics.reduction import principal_axes
 from reprlab.metrics.retrieval import unit_rows
 
-CLUSTERED_ROWS, CLUSTERED_WIDTH = 20_000, 64
+CLUSTERED_ROWS, CLUSTERED_WIDTH, NEIGHBOURS = 20_000, 64, 10
 AUTO_RANGE = (5, 60)
 
 
 def small_clusters(rows: np.ndarray, count: int, seed: int) -> np.ndarray:
-    """Return the unit centres of up to `count` k-means clusters of `rows`, found on their leading axes."""
+    """Return the unit centres of up to `count` k-means clusters of `rows`, found on their leading axes.
+
+    Each row is first drawn towards its neighbours, so that a cluster follows where the rows lie densely.
+    """
     from sklearn.cluster import KMeans
     from threadpoolctl import threadpool_limits
 
     sample = rows[np.sort(np.random.default_rng(seed).permutation(len(rows))[:CLUSTERED_ROWS])]
-    reduced = unit_rows(sample @ principal_axes(sample[:: 1 + len(sample) // 4000], CLUSTERED_WIDTH, seed)[1])
+    reduced: Any = unit_rows(
+        sample @ principal_axes(sample[:: 1 + len(sample) // 4000], CLUSTERED_WIDTH, seed)[1]
+    )
+    if (neighbours := min(NEIGHBOURS, len(sample) // count - 1)) > 0:
+        near = nearest(reduced, reduced, neighbours, np.arange(len(sample)))
+        for _ in range(2):
+            reduced = unit_rows(reduced + reduced[near].mean(axis=1))
     # Threads add up in any order, and the clusters would not repeat.
     with threadpool_limits(1), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Number of distinct clusters")

@@ -6,91 +6,48 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from safetensors.numpy import load_file, save
 
-from reprlab.data.words import is_unspaced
+from reprlab.data.non_answers import set_aside
 from reprlab.errors import InputError
 from reprlab.files import read_versioned, write_json
 from reprlab.metrics.hierarchy import best_by_owner, topics_at
-from reprlab.metrics.retrieval import centred
-from reprlab.models.capabilities import TopicSpace
+from reprlab.metrics.retrieval import centred, unit_rows
+from reprlab.models.base import Model
+from reprlab.progress import progress
 from reprlab.topics import wording
+from reprlab.topics.group import Group
+from reprlab.topics.naming import distinct_names
 from reprlab.topics.terms import Terms
+from reprlab.topics.vectors import sentences_of, text_vectors, topic_vectors
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from reprlab.data.corpus import Corpus
-from reprlab.models.base import Model
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 NO_TOPIC, NO_TOPIC_NAME = -1, "(none)"
-NAME_PARTS = 3
-TYPICAL_DOCUMENTS, SHOWN_CHARACTERS = 3, 300
-# How many of a group's texts are read for its spellings and phrases.
-READ_TEXTS = 60
+# A text touches a topic if this share of its sentences do.
+LEAST_SENTENCES = 0.2
+BLOCK_ROWS = 4096
 
 
-@dataclass
-class Group:
-    """Some training documents, and what describes them."""
+@dataclass(frozen=True)
+class Tags:
+    """The topics of some texts. A topic is given by its place among the readout's."""
 
-    size: int
-    # Words of the vocabulary, in the order to show them.
-    words: list[str]
-    spellings: dict[str, str]
-    pairs: list[list[str]]
-    # The numbers of its most typical rows in the training split.
-    typical: list[int] = field(default_factory=list)
-    # The id and the start of the text of each of those. They are never saved, though format 1 did save them.
-    documents: list[list[str]] = field(default_factory=list)
-
-    @classmethod
-    def describe(
-        cls,
-        words: list[str],
-        members: np.ndarray,
-        ids: Sequence[str],
-        texts: Sequence[str],
-        groups: np.ndarray,
-    ) -> Group:
-        """Return the group of these `members`, most typical first, which index the split's three columns."""
-        spread = members[:: max(1, len(members) // READ_TEXTS)][:READ_TEXTS]
-        distinct: dict[str, int] = {}
-        for row in members[:20].tolist():
-            distinct.setdefault(texts[row][:SHOWN_CHARACTERS], row)
-        typical = list(distinct.values())[:TYPICAL_DOCUMENTS]
-        usage = wording.usage(words, [texts[row] for row in spread], groups[spread])
-        return cls(len(members), words, *usage, typical).quoting(ids, texts)
-
-    def quoting(self, ids: Sequence[str], texts: Sequence[str]) -> Group:
-        """Return the group with its typical documents, out of the `ids` and `texts` of the training split."""
-        return replace(self, documents=quotations(self.typical, ids, texts) or self.documents)
-
-    def stored(self) -> dict[str, Any]:
-        """Return what may be saved of it, which is all but the documents' text."""
-        return {key: value for key, value in vars(self).items() if key != "documents"}
-
-    def __getstate__(self) -> dict[str, Any]:
-        return self.stored() | {"documents": []}  # scikit-learn's users pickle their pipelines
-
-    def phrases(self, count: int) -> list[str]:
-        """Return its first `count` words as the corpus writes them, joined where they form a phrase."""
-        return wording.as_phrases(self.words[:count], self.spellings, self.pairs)
-
-    @property
-    def name(self) -> str:
-        """Return its leading words and phrases, without a second form of the same word."""
-        parts: list[str] = []
-        for phrase in self.phrases(wording.TOP_WORDS):
-            stems = {word.lower()[:5].rstrip("s") for part in parts for word in part.split()}
-            if any(word.lower()[:5].rstrip("s") not in stems for word in phrase.split()):
-                parts.append(phrase)
-        return ("、" if all(map(is_unspaced, parts)) else ", ").join(parts[:NAME_PARTS])
+    # Each text's main topic, or NO_TOPIC; its cosine with that; and why it was set aside, or "".
+    main: np.ndarray
+    strength: np.ndarray
+    aside: np.ndarray
+    # Whether each text touches each topic. It always touches its main one.
+    touched: np.ndarray
 
 
 @dataclass
@@ -133,6 +90,31 @@ class Readout:
     tree: TopicTree | None = None
     # The fingerprint of the training split whose rows the topics name.
     training_texts: str | None = None
+    # How many rows lie nearest to each direction.
+    weights: np.ndarray | None = None
+    # The hashes of the texts that the corpus repeats, and its rows without a topic, by the reason.
+    repeated: list[int] = field(default_factory=list)
+    unassigned: dict[str, int] = field(default_factory=dict)
+    # Of themes that last: each one's `topic` number, its `name`, and whether it is `new`. A direction whose
+    # owner is not among them belongs to a theme that was dropped.
+    lasting: list[dict[str, Any]] | None = None
+
+    @property
+    def numbers(self) -> list[int]:
+        """The number that each topic is known by."""
+        return [theme["topic"] for theme in self.lasting] if self.lasting else list(range(len(self.topics)))
+
+    @property
+    def names(self) -> list[str]:
+        """The name of each topic."""
+        return [theme["name"] for theme in self.lasting] if self.lasting else distinct_names(self.topics)
+
+    @property
+    def centres(self) -> np.ndarray:
+        """The mean direction of each topic."""
+        weights = np.ones(len(self.owners)) if self.weights is None else self.weights + 1e-6
+        shares = (self.owners == np.arange(len(self.topics))[:, None]) * weights.astype(np.float32)
+        return np.asarray(unit_rows(shares @ self.directions))
 
     def words(self, count: int) -> list[list[str]]:
         """Return each topic's first `count` words, in lower case if the vocabulary is."""
@@ -149,6 +131,8 @@ class Readout:
             return self
         if count < 1:
             raise InputError("Ask for at least one topic.")
+        if self.lasting:
+            raise InputError(f"These are {len(self.topics)} lasting themes, which have no other cut.")
         if self.tree:
             topics, owners = self.tree.cut(count)
             return replace(self, topics=topics, owners=owners)
@@ -157,7 +141,12 @@ class Readout:
         )
         topics, directions = [self.topics[t] for t in chosen], self.directions[chosen]
         return replace(
-            self, topics=topics, directions=directions, owners=np.arange(len(chosen)), preferred=None
+            self,
+            topics=topics,
+            directions=directions,
+            owners=np.arange(len(chosen)),
+            preferred=None,
+            weights=None,
         )
 
     def strengths(self, model: Model, items: Any) -> np.ndarray:
@@ -174,7 +163,7 @@ class Readout:
         """Return a row per topic, with that many `words`, and its typical documents out of `corpus`."""
         import pandas as pd
 
-        topics, total = self.topics, max(1, sum(topic.size for topic in self.topics))
+        topics = self.topics
         if corpus is not None:
             if not self.is_of(corpus):
                 raise InputError(
@@ -182,30 +171,86 @@ class Readout:
                 )
             ids, texts = corpus.train.ids, corpus.train.written
             topics = [topic.quoting(ids, texts) for topic in topics]
-        rows = []
-        for number, topic in enumerate(topics):
-            phrases, documents = ", ".join(topic.phrases(words)), [text for _, text in topic.documents]
-            rows.append((number, topic.name, topic.size, topic.size / total, phrases, documents))
-        return pd.DataFrame(rows, columns=["topic", "name", "size", "share", "words", "documents"])
+        sizes = np.array([topic.size if topic.rows is None else topic.rows for topic in topics])
+        columns = {
+            "topic": self.numbers,
+            "name": self.names,
+            "size": sizes,
+            "share": sizes / max(1, sizes.sum() + self.unassigned.get(NO_TOPIC_NAME, 0)),
+            "words": [", ".join(topic.phrases(words)) for topic in topics],
+            "documents": [[text for _, text in topic.documents] for topic in topics],
+        }
+        if self.lasting:
+            columns["new"] = [theme["new"] for theme in self.lasting]
+        return pd.DataFrame(columns).sort_values("size", ascending=False, kind="stable", ignore_index=True)
 
-    def assign(self, model: Model, texts: list[str]) -> pd.DataFrame:
-        """Return the topic of each of `texts`, or -1 if none fits or `model` knows none of its words."""
+    def nearest(self, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the nearest direction to each of `vectors`, or -1 if none is near enough; and the cosine."""
+        cosines = vectors @ self.directions.T
+        strength = cosines.max(axis=1)
+        return np.where(strength >= self.threshold, cosines.argmax(axis=1), -1), strength
+
+    def tag(self, model: Model, texts: list[str], *, by_sentence: bool = True) -> Tags:
+        """Return the topics of `texts`. Without `by_sentence`, each touches only its main one."""
+        texts, count, centres = model.schema.read(texts), len(self.topics), self.centres
+        aside, bars = set_aside(texts, self.repeated), np.array([topic.bar for topic in self.topics])
+        main, strength = np.full(len(texts), NO_TOPIC), np.zeros(len(texts))
+        touched = np.zeros((len(texts), count), bool)
+        readable = np.flatnonzero(
+            [not why and model.knows_a_word_of(text) for why, text in zip(aside, texts, strict=True)]
+        )
+        for start in progress(range(0, len(readable), BLOCK_ROWS), "reading", delay=2):
+            rows = readable[start : start + BLOCK_ROWS]
+            vectors = text_vectors(model, [texts[row] for row in rows], self.centre)
+            direction, strength[rows] = self.nearest(vectors)
+            main[rows] = np.where(
+                (direction >= 0) & (self.owners[direction] < count), self.owners[direction], NO_TOPIC
+            )
+            if by_sentence:
+                touched[rows] = vectors @ centres.T >= bars
+                several = {row: found for row in rows if len(found := sentences_of(texts[row])) > 1}
+                hits = text_vectors(model, list(chain(*several.values())), self.centre) @ centres.T >= bars
+                for row, block in zip(
+                    several, np.split(hits, np.cumsum(list(map(len, several.values())))), strict=False
+                ):
+                    touched[row] = block.mean(axis=0) >= LEAST_SENTENCES
+        return Tags(main, strength, aside, touched | (main[:, None] == np.arange(count)))
+
+    def tagged_table(self, tags: Tags) -> pd.DataFrame:
+        """Return a row for each tagged text: `topic`, `name` and `strength` of its main topic, and all `themes`."""
         import pandas as pd
 
-        known = np.array([model.knows_a_word_of(text) for text in texts], bool)
-        strengths = self.strengths(model, model.view_inputs(texts))
-        best = strengths.max(axis=1, initial=-1) * known
-        numbers = np.where((best >= self.threshold) & known, strengths.argmax(axis=1), NO_TOPIC)
-        names = np.array([*(topic.name for topic in self.topics), NO_TOPIC_NAME], object)
-        return pd.DataFrame(
-            {"topic": numbers, "name": names[numbers], "strength": best.astype(float).round(4)}
+        names = np.array([*self.names, NO_TOPIC_NAME], object)
+        ordered = (
+            sorted(np.flatnonzero(row), key=lambda t: t != main)
+            for row, main in zip(tags.touched, tags.main, strict=True)
         )
+        return pd.DataFrame(
+            {
+                "topic": np.array([*self.numbers, NO_TOPIC])[tags.main],
+                "name": np.where(tags.aside == "", names[tags.main], tags.aside),
+                "strength": tags.strength.round(4),
+                "themes": [" | ".join(names[topics]) if topics else "" for topics in ordered],
+            }
+        )
+
+    def assign(self, model: Model, texts: list[str]) -> pd.DataFrame:
+        """Return the `tagged_table` of `texts`."""
+        return self.tagged_table(self.tag(model, texts))
+
+    def counted(self, model: Model, texts: list[str]) -> Readout:
+        """Return it with the sizes that its topics have among `texts`."""
+        tags = self.tag(model, texts, by_sentence=False)
+        sizes = np.bincount(tags.main + 1, minlength=len(self.topics) + 1)[1:].tolist()
+        topics = [replace(topic, rows=size) for topic, size in zip(self.topics, sizes, strict=True)]
+        return replace(self, topics=topics, unassigned=unassigned_counts(tags.aside[tags.main < 0]))
 
     def save(self, folder: Path) -> None:
         """Write it into a saved model's `folder`."""
-        header = {name: getattr(self, name) for name in ("threshold", "preferred", "training_texts")}
+        header = {name: getattr(self, name) for name in _STORED_FACTS}
         header["topics"] = [topic.stored() for topic in self.topics]
         arrays = {"centre": self.centre, "directions": self.directions, "owners": self.owners}
+        arrays |= {} if self.weights is None else {"weights": self.weights}
         if self.tree:
             header["nodes"] = [node.stored() for node in self.tree.nodes]
             arrays["ties"] = self.tree.ties
@@ -215,14 +260,17 @@ class Readout:
         )
 
 
+_STORED_FACTS = ("threshold", "preferred", "training_texts", "repeated", "unassigned", "lasting")
+
+
+def unassigned_counts(reasons: Iterable[str]) -> dict[str, int]:
+    """Count rows without a topic by the `reasons` for which they were set aside. "" means that none fits."""
+    return dict(sorted(Counter(reason or NO_TOPIC_NAME for reason in reasons).items()))
+
+
 def readout_of(model: Model) -> Readout | None:
     """Return the topics that were read off a `model`, if any were."""
     return model.readout if isinstance(model.readout, Readout) else None
-
-
-def topic_vectors(model: Model, items: Any) -> Any:
-    """Return the vectors of `items` among which a model's topics are directions."""
-    return model.topic_vectors(items) if isinstance(model, TopicSpace) else model.document_vectors(items)
 
 
 def restore_readout(model: Model, folder: Path) -> None:
@@ -237,15 +285,9 @@ def restore_readout(model: Model, folder: Path) -> None:
         model.arrays["owners"] = arrays["owners"]
     topics, nodes = ([Group(**group) for group in header.get(key, [])] for key in ("topics", "nodes"))
     tree = TopicTree(nodes, model.arrays["merges"], arrays["ties"]) if nodes else None
-    model.readout = Readout(
-        topics, arrays["centre"], arrays["directions"], arrays["owners"], header["threshold"],
-        header["preferred"], tree, header.get("training_texts"),
-    )  # fmt: skip
-
-
-def quotations(rows: list[int], ids: Sequence[str], texts: Sequence[str]) -> list[list[str]]:
-    """Return the id and the start of the text of each of these `rows`."""
-    return [[ids[row], texts[row][:SHOWN_CHARACTERS]] for row in rows]
+    facts = {name: header[name] for name in _STORED_FACTS if name in header}
+    parts = (arrays[name] for name in ("centre", "directions", "owners"))
+    model.readout = Readout(topics, *parts, tree=tree, weights=arrays.get("weights"), **facts)  # type: ignore[misc]
 
 
 def in_reading_order(candidates: Sequence[list[str]], ties: Iterable[np.ndarray]) -> list[list[str]]:

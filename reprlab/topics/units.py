@@ -13,7 +13,8 @@ from reprlab.data.corpus import Split
 from reprlab.data.schema import Schema
 from reprlab.metrics.retrieval import centred, unit_rows
 from reprlab.topics import wording
-from reprlab.topics.readout import Group, Readout, picked
+from reprlab.topics.group import Group
+from reprlab.topics.readout import Readout, picked
 from reprlab.topics.terms import Terms
 
 MAX_DOCUMENTS, MAX_TOPICS = 20_000, 50

@@ -77,10 +77,11 @@ def measure(assessment: Assessment) -> None:
         metrics.update({name: float(value) for name, value in values.items()})
     described = [{"words": w, "npmi": float(score)} for w, score in zip(words, npmi, strict=False)]
     readout = readout_of(model)
-    for entry, topic in zip(described, readout.topics if readout else [], strict=False):
+    named = zip(readout.names, readout.topics, strict=True) if readout else ()
+    for entry, (name, topic) in zip(described, named, strict=False):
         entry |= {
-            "name": topic.name,
-            "size": topic.size,
+            "name": name,
+            "size": topic.size if topic.rows is None else topic.rows,
             "phrases": topic.phrases(10),
             "typical": topic.typical,
         }

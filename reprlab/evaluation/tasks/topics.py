@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from reprlab.data.corpus import Split
+from reprlab.data.non_answers import shaping_rows
 from reprlab.evaluation.assessment import Assessment
 from reprlab.evaluation.task import CORRELATION, SHARE, Metric, task
 from reprlab.evaluation.topic_words import topic_words
@@ -12,7 +13,7 @@ from reprlab.metrics import clustering
 from reprlab.models.base import Model
 from reprlab.models.capabilities import Topics
 from reprlab.topics.readout import Readout, readout_of
-from reprlab.topics.scores import TopicEvidence, completion_gains, halves, resampled_quality
+from reprlab.topics.scores import TopicEvidence, agreement_gains, completion_gains, halves, resampled_quality
 
 MAX_COMPLETED, MAX_COUNTED = 1000, 20_000
 
@@ -48,6 +49,12 @@ def _metric(title: str, definition: str, headline: bool = False, **settings: Any
         headline=True,
         column=7,
         scores=("topic_completion",),
+        limits=(-np.inf, np.inf),
+    ),
+    topic_agreement=_metric(
+        "Agreement",
+        "How much likelier than chance the two halves of a text get the same topic, in nats a text.",
+        scores=("topic_agreement",),
         limits=(-np.inf, np.inf),
     ),
     topic_distinctness=_metric(
@@ -96,10 +103,19 @@ def _complete(assessment: Assessment, readout: Readout) -> None:
     train = assessment.splits["train"].sample(MAX_COUNTED, seed)
     train_topics = _topics_of(model, readout, train)
     for name, split in assessment.held_out.items():
-        rows, texts = split.sampled_rows(MAX_COMPLETED, seed), split.texts
+        texts = split.texts
+        rows = np.sort(np.random.default_rng(seed).permutation(shaping_rows(texts))[:MAX_COMPLETED])
         starts, ends = map(list, zip(*(halves(texts[row]) for row in rows), strict=True))
-        start_topics = _topics_of(
-            model, readout, Split(model.schema.prepare(starts), {"id": starts, "text": starts})
+        start_topics, end_topics = (
+            _topics_of(model, readout, Split(model.schema.prepare(half), {"id": half, "text": half}))
+            for half in (starts, ends)
+        )
+        is_whole = np.array(list(map(bool, ends)))
+        assessment.keep_mean(
+            name,
+            "topic_agreement",
+            agreement_gains(start_topics[is_whole], end_topics[is_whole]),
+            rows[is_whole],
         )
         endings: Any = model.schema.prepare(ends)
         gains = completion_gains(train.documents, train_topics, endings, start_topics, model.schema.width)

@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from reprlab.data.corpus import TrainingData
+from reprlab.data.non_answers import set_aside, shaping_rows, wording_hash
 from reprlab.metrics import hierarchy
 from reprlab.models.base import Context, require_readout
 from reprlab.models.derived.base import OnParent, fit_standard_form, standard_form, under
@@ -37,7 +38,9 @@ class ClusteredTopics(OnParent):
 
     def fit(self, data: TrainingData, context: Context) -> None:
         self.adopt(context)
-        vectors, asked = self.view_split(data.train), self.options.count
+        texts, asked = data.train.texts, self.options.count
+        distinct = {wording_hash(texts[row]): row for row in shaping_rows(texts)}
+        vectors = self.view_split(data.train)[sorted(distinct.values())]
         self.arrays = {
             f"form.{key}": array for key, array in fit_standard_form(vectors, context.seed).items()
         }
@@ -49,8 +52,9 @@ class ClusteredTopics(OnParent):
         used, leaves = np.unique((rows @ centres.T).argmax(axis=1), return_inverse=True)
         self.arrays |= {"centres": centres[used], "merges": (merges := hierarchy.merges(centres[used]))}
         # Training texts lie nearer to the centres that were fitted to them than new texts will.
+        answers = np.flatnonzero(set_aside(data.validation.texts) == "")
         held_out = (
-            self.topic_vectors(self.view_split(data.validation)) if len(data.validation) >= 50 else rows
+            self.topic_vectors(self.view_split(data.validation))[answers] if len(answers) >= 50 else rows
         )
         strengths = (held_out @ self.arrays["centres"].T).max(axis=1)
         self.metadata["threshold"] = float(np.quantile(strengths, self.options.misfit_share)) - 1e-5

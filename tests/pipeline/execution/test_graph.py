@@ -62,7 +62,7 @@ def test_editing_a_model_reruns_only_that_model_and_marks_the_tree_dirty(workspa
 @pytest.mark.drill
 def test_editing_the_topic_readout_or_the_classifier_retrains_no_model(workspace):
     workspace.copy_code()
-    workspace.edit("reprlab/topics/readout.py", "NAME_PARTS = 3", "NAME_PARTS = 2")
+    workspace.edit("reprlab/topics/group.py", "NAME_PARTS = 3", "NAME_PARTS = 2")
     workspace.edit("reprlab/routing/linear.py", "USUAL = 100", "USUAL = 10")
     stages = workspace.repro()
     assert {"topics_derived@nade", "evaluate@unigram"} <= stages
