@@ -154,7 +154,7 @@ def train(folder: Path, name: str) -> None:
 def score(folder: Path, name: str) -> None:
     case, workspace = CASES[name], folder / name
     test = case.tables()[1].reset_index(drop=True)
-    test.drop(columns="label").to_csv(folder / f"{name}_new.csv", index=False)
+    test.drop(columns="label").to_csv(folder / f"{name}_new.csv", index_label="row")
     reprlab(workspace, "predict", "best", f"../{name}_new.csv", "-o", "routed.csv", *case.predict)
     routed = pd.read_csv(workspace / "routed.csv", dtype=str, keep_default_na=False)
     best = read_json(workspace / "reports/standings.json")["advised"][name]["routing"]

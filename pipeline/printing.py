@@ -41,7 +41,7 @@ def show_tables(
     from reprlab.data.new_rows import write_with_choices
 
     if output:
-        _write(partial(write_with_choices, tables, choices or {}), output)
+        write_output(partial(write_with_choices, tables, choices or {}), output)
         return
     for table in tables.values():
         if as_json:
@@ -64,12 +64,13 @@ def give_back(
     The `extra_tables` are written to `output`, but never printed.
     """
     if output:
-        _write(lambda path: rows.write(added, prefix, path, extra_tables, choices), output)
+        write_output(lambda path: rows.write(added, prefix, path, extra_tables, choices), output)
     else:
         show_tables({"rows": rows.beside(added, prefix)}, None, as_json)
 
 
-def _write(write: Callable[[Path], list[Path]], output: Output) -> None:
+def write_output(write: Callable[[Path], list[Path]], output: Output) -> None:
+    """Have `write` make the `output`, and say which files it has written."""
     with output.writing() as fresh:
         places = ", ".join(str(output.path.with_name(file.name)) for file in write(fresh))
     print(plain(f"Wrote {places}."), file=sys.stderr)

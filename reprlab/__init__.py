@@ -17,11 +17,12 @@ if TYPE_CHECKING:
     from reprlab.loading import load
     from reprlab.models.base import Model
     from reprlab.search.index import Index
+    from reprlab.topics.report import theme_report
     from reprlab.vectorizer import Vectorizer
 
 __all__ = [
     "Corpus", "Index", "InputError", "Model", "TrainingError", "Vectorizer", "compare", "evaluate", "fit",
-    "load", "read_corpus",
+    "load", "read_corpus", "theme_report",
 ]  # fmt: skip
 
 _MODULES = {
@@ -34,6 +35,7 @@ _MODULES = {
     "fit": "fitting",
     "load": "loading",
     "read_corpus": "data.build",
+    "theme_report": "topics.report",
 }
 
 

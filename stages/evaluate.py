@@ -13,7 +13,7 @@ from reprlab.evaluation.assessment import Assessment
 from reprlab.evaluation.settings import EvaluationSettings
 from reprlab.files import hash_json, read_json, replacing, write_json
 from reprlab.loading import load
-from reprlab.models.capabilities import ChoosesOptions, EncodesNewText, Searches, Vectors
+from reprlab.models.capabilities import ChoosesOptions, EncodesNewText, Searches, SearchVectors, Vectors
 from reprlab.routing.probe import RoutingModel
 from reprlab.routing.storage import save_router
 from reprlab.search.ranking import Ranker
@@ -56,7 +56,11 @@ def run(name: str) -> None:
     if isinstance(model, RoutingModel):
         summary["predicts"] = True
     if model.traits.only_routes:
-        summary |= {"joins_views": True, "searches": False}
+        summary |= {"usually_wins": "f1_macro", "searches": False}
+    if model.traits.topics_from == "clusters" and any(
+        isinstance(part, SearchVectors) for part in model.family()
+    ):
+        summary["usually_wins"] = "topic_nmi"  # it clusters what a sentence encoder gives
     if model.traits.baseline:
         summary["baseline"] = model.traits.baseline
     is_timed = name == job.run and "pictures" not in assessment.protocol.skip

@@ -86,6 +86,10 @@ class Workspace:
         """Return the file that holds the history of a corpus's labels."""
         return self.root / f"label_history/{corpus}.jsonl"
 
+    def themes(self, corpus: str) -> tuple[Path, Path]:
+        """Return the table of a corpus's themes, which a person may edit, and the file of their anchors."""
+        return self.home / f"themes/{corpus}.csv", self.home / f"themes/{corpus}.json"
+
     def given_labels(self, corpus: str) -> Path:
         """Return the folder in which the labels that `predict` gave wait to join that history."""
         return self.home / f"label_history/{corpus}.given"

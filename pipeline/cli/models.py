@@ -56,13 +56,22 @@ def export(
     labels: Annotated[
         bool, typer.Option("--labels", help="Include a probe, so that it predicts labels.")
     ] = False,
+    topics: Annotated[
+        bool, typer.Option("--topics", help="Take the run for topics, with the lasting themes.")
+    ] = False,
     trust_code: o.TrustCode = False,
 ) -> None:
     """Write a model to a folder that runs without torch, and without installing reprlab."""
     from reprlab.export.folder import export_model
 
     check_folder(folder, "export.json")
-    run = o.open_run(model, "routing" if labels else "vectors", trust_code)
+    if labels and topics:
+        raise InputError("An export holds a router or themes. Give --labels or --topics.")
+    run = o.open_run(model, "routing" if labels else "topics" if topics else "vectors", trust_code)
+    if topics:
+        from pipeline.themes import shown_readout
+
+        run.model.readout = shown_readout(run)
     place = o.output_at(folder.resolve(), run)
     with place.writing() as fresh:
         export_model(run.routing_model() if labels else run.model, fresh)

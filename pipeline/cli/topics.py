@@ -1,16 +1,24 @@
 """The `topics` command."""
 
 import sys
-from typing import Annotated, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from pipeline.cli import options as o
-from pipeline.printing import give_back, print_json, print_rows, show_tables
-from reprlab.errors import InputError
+from pipeline.outputs import Output
+from pipeline.printing import give_back, print_json, print_rows, show_tables, write_output
+from reprlab.files import read_json
+from reprlab.terminal import plain
+
+if TYPE_CHECKING:
+    from reprlab.data.new_rows import NewRows
+    from reprlab.topics.readout import Readout
+    from reprlab.topics.report import ThemeReport
 
 commands = typer.Typer()
-SHOWN_PER_GROUP = 3
+SHOWN_PER_GROUP, SHOWN_FINDINGS = 3, 5
 
 
 @commands.command()
@@ -24,101 +32,145 @@ def topics(
     source: Annotated[
         str | None, typer.Argument(metavar="[FILE]", help="Texts to give a topic each.")
     ] = None,
-    output: o.Table = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help=".html for a report; .xlsx, .csv, .tsv, .parquet or .jsonl."),
+    ] = None,
     level: Annotated[int | None, typer.Option("--topics", min=1, help="Merge or split to this many.")] = None,
     raw: Annotated[bool, typer.Option("--raw", help="Show every unit's heaviest weights.")] = False,
-    label: Annotated[str | None, typer.Option(help="A column of FILE, to show topics by class.")] = None,
-    time: Annotated[str | None, typer.Option(help="A column of FILE, to show topics over time.")] = None,
+    by: Annotated[
+        list[str] | None,
+        typer.Option("--by", "--label", help="A column, to show the themes within its values."),
+    ] = None,
+    time: Annotated[str | None, typer.Option(help="A column of dates, to show the themes over time.")] = None,
+    tone: Annotated[str | None, typer.Option(help="A column of ratings, to show each theme's mean.")] = None,
     labels: Annotated[
         str | None,
         typer.Option(metavar="EDITED", help="A table of topics that you have edited, to label rows by."),
     ] = None,
 ) -> None:
-    """Show the topics with their names and sizes. Given a file, give each of its rows a topic."""
+    """Show the themes with their names and sizes. Given a file, report on the themes of its rows."""
     import pandas as pd
 
-    from reprlab.models.base import require_readout
+    from pipeline.themes import shown_readout
 
-    if (label or time) and not source:
-        raise InputError("--label and --time name columns of a file. Give the file after the model.")
     run = o.open_run(model, "topics", trust_code)
-    opened, corpus = run.model, run.corpus() if run.setting and output else None
-    corpus = corpus if corpus and opened.readout and require_readout(opened).is_of(corpus) else None
-    place = o.table_at(output, run, source, labels, *(corpus.sources if corpus else []))
+    opened, is_page = run.model, bool(output and output.suffix.lower() == ".html")
+    quoted = run.setting.corpus if run.setting else None
+    place = (
+        o.output_at(output, run, source, quoted)
+        if output and is_page
+        else o.table_at(output, run, source, labels, quoted)
+    )
     if labels:
-        _label_rows(run, labels, source, keys, level, place, as_json)
-    elif source:
-        require_readout(opened).at(level)
-        rows = o.read_rows(run, source, keys)
-        _assign(opened, rows, level, label, time, keys.get("day_first"), place, as_json, corpus)
-    elif as_json:
-        at_level = level and not raw
-        print_json(
-            require_readout(opened).at(level).words(count) if at_level else opened.topics(count, raw=raw)
+        _label_rows(run, shown_readout(run, level), labels, source, keys, place, as_json)
+    elif source or is_page or by or time or tone:
+        from reprlab.topics.report import ThemeReport
+
+        rows = o.read_rows(run, source, keys) if source else _corpus_rows(run)
+        options = read_json(run.setting.recipe)["options"] if run.setting else {}
+        time = time or (options.get("time") if options.get("time") in rows.table else None)
+        day_first = keys.get("day_first", options.get("day_first"))
+        _report(
+            ThemeReport(opened, shown_readout(run, level), rows, by or [], time, tone, day_first),
+            place,
+            as_json,
         )
     elif raw or not (opened.readout or level):
-        table = pd.DataFrame(
-            enumerate(map(" ".join, opened.topics(count, raw=True))), columns=["topic", "words"]
-        )
-        show_tables({"topics": table}, place) if output else print_rows(table.itertuples(index=False))
+        words = opened.topics(count, raw=True)
+        table = pd.DataFrame(enumerate(map(" ".join, words)), columns=["topic", "words"])
+        if as_json:
+            print_json(words)
+        else:
+            show_tables({"topics": table}, place) if output else print_rows(table.itertuples(index=False))
+    elif as_json:
+        print_json(shown_readout(run, level).words(count))
     else:
-        table = opened.topic_table(count, count=level, corpus=corpus)
-        shown = table.drop(columns="documents").assign(share=table["share"].map("{:.1%}".format))
-        show_tables({"topics": table if output else shown}, place)
+        _show_table(run, shown_readout(run, level), count, place)
 
 
-def _label_rows(
-    run: Any, edited: str, source: str | None, keys: o.Keys, level: int | None, output: Any, as_json: bool
-) -> None:
-    """Label each row by its topic, with the names in the `edited` table of topics."""
-    import pandas as pd
+def _show_table(run: Any, readout: "Readout", words: int, output: Output | None) -> None:
+    """Print or write a row for each topic."""
+    from reprlab.topics.report import unassigned_sentence
 
-    from reprlab.data.new_rows import NewRows
-    from reprlab.topics.labelling import edited_names, labels_by_topic
-
-    names = edited_names(run.model, edited, level, **({} if source else keys))
-    if source:
-        rows = o.read_rows(run, source, keys)
-    else:
-        documents = run.documents()
-        table = pd.DataFrame({"id": documents.ids, "text": documents.texts})
-        rows = NewRows(
-            table.join(pd.DataFrame(documents.cells, dtype=object), rsuffix="_source"), documents.texts
-        )
-    labelled = labels_by_topic(run.model, texts := rows.texts, names, level)
-    give_back(rows, labelled, "topic", output, as_json)
-    print(
-        f"{(labelled['label'] != '').sum():,} of {len(texts):,} rows have one of",
-        f"{len(set(names.values()))} labels.",
-        "They come from a model, so check them before you train on them, the lowest strengths first.",
-        file=sys.stderr,
+    corpus = run.corpus() if run.setting and output else None
+    table = readout.table(words, corpus if corpus and readout.is_of(corpus) else None)
+    if not output:
+        names = table["name"] + table.get("new", table["size"] < 0).map({True: " (new)", False: ""})
+        table = table.assign(name=names, share=table["share"].map("{:.1%}".format))[
+            ["topic", "name", "size", "share", "words"]
+        ]
+    show_tables({"topics": table}, output)
+    editing = readout.lasting and run.setting and f"themes/{run.setting.corpus_name}.csv"
+    _tell(
+        unassigned_sentence(readout.unassigned),
+        editing and f"To rename, merge or drop themes, edit {editing}.",
     )
 
 
-def _assign(
-    model: Any,
-    rows: Any,
-    level: int | None,
-    label: str | None,
-    time: str | None,
-    day_first: bool | None,
-    output: Any,
-    as_json: bool,
-    corpus: Any,
-) -> None:
-    """Give each of `rows` a topic, and show the topics by class or over time if such a column is named."""
-    from reprlab.topics import spread
-
-    cells = {name: spread.column(rows.table, name) for name in filter(None, (label, time))}
-    assigned = model.assign(texts := rows.texts, count=level)
-    breakdowns = {"by class": spread.by_class(assigned, cells[label])} if label else {}
-    breakdowns |= {"over time": spread.over_time(assigned, cells[time], day_first)} if time else {}
-    if output or not breakdowns:
-        workbook = output and output.path.suffix.lower() == ".xlsx"
-        topic_sheet = {"topics": model.topic_table(count=level, corpus=corpus)} if workbook else {}
-        give_back(rows, assigned, "topic", output, as_json, **topic_sheet, **breakdowns)
-    for table in breakdowns.values():
+def _report(report: "ThemeReport", output: Output | None, as_json: bool) -> None:
+    """Write a report, or print its rows. Also print each group's leading themes, and the surest findings."""
+    if output:
+        write_output(report.save, output)
+    elif not (report.groupings or report.tone) or as_json:
+        give_back(report.source, report.rows, "topic", None, as_json)
+    for table in map(report.breakdown, report.groupings if not as_json and not output else ()):
         key = table.columns[0]
-        leading = table.groupby(key, sort=False).head(SHOWN_PER_GROUP)
-        show_tables({key: leading.assign(share=leading["share"].map("{:.0%}".format))}, None, as_json)
-    print(f"{(assigned['topic'] < 0).sum():,} of {len(texts):,} rows fit no topic.", file=sys.stderr)
+        leading = table[table["rows"] > 0].groupby(key, sort=False)["rows"].nlargest(SHOWN_PER_GROUP)
+        table = table.loc[leading.index.get_level_values(-1), [key, "topic", "name", "rows", "share"]]
+        show_tables({key: table.assign(share=table["share"].map("{:.0%}".format))}, None)
+    findings = report.findings
+    more = f"{len(findings) - SHOWN_FINDINGS} more differences are real." * (len(findings) > SHOWN_FINDINGS)
+    _tell(report.summary, *report.notes, *findings[:SHOWN_FINDINGS], more)
+
+
+def _corpus_rows(run: Any) -> "NewRows":
+    """Return the rows of a run's own corpus, with all their columns."""
+    import pandas as pd
+
+    from reprlab.data.new_rows import NewRows
+
+    run.within("it has no rows of its own. Give a file after the model")
+    documents = run.documents()
+    table = pd.DataFrame({"id": documents.ids, "text": documents.texts})
+    return NewRows(
+        table.join(pd.DataFrame(documents.cells, dtype=object), rsuffix="_source"), documents.texts
+    )
+
+
+def _label_rows(
+    run: Any,
+    readout: "Readout",
+    edited: str,
+    source: str | None,
+    keys: o.Keys,
+    output: Output | None,
+    as_json: bool,
+) -> None:
+    """Label each row by its topic, with the names in the `edited` table of topics."""
+    from reprlab.topics.labelling import edited_names, labels_by_topic
+
+    table = readout.table(1, None)
+    # The sizes show whether a table is of these topics. Lasting themes keep their numbers as their sizes
+    # change.
+    sizes = (
+        dict.fromkeys(table["topic"])
+        if readout.lasting
+        else dict(zip(table["topic"], table["size"], strict=True))
+    )
+    names = edited_names(edited, sizes, **({} if source else keys))
+    rows = o.read_rows(run, source, keys) if source else _corpus_rows(run)
+    labelled = labels_by_topic(
+        readout.tagged_table(readout.tag(run.model, rows.texts, by_sentence=False)), names
+    )
+    give_back(rows, labelled, "topic", output, as_json)
+    _tell(
+        f"{(labelled['label'] != '').sum():,} of {len(labelled):,} rows have one of "
+        f"{len(set(names.values()))} labels. They come from a model, so check them before you train on them, "
+        "the lowest strengths first."
+    )
+
+
+def _tell(*sentences: Any) -> None:
+    for sentence in filter(None, sentences):
+        print(plain(sentence), file=sys.stderr)

@@ -26,7 +26,9 @@ class UseCase:
 USE_CASES = {
     "search": UseCase("For search", ("ndcg_at_10",), 'reprlab search {} "your query"', True),
     "routing": UseCase("For classifying", ("f1_macro",), "reprlab predict {} new.csv -o routed.csv", True),
-    "topics": UseCase("For topics", ("topic_quality", "npmi"), "reprlab topics {}", False),
+    "topics": UseCase(
+        "For topics", ("topic_nmi", "topic_completion", "topic_quality", "npmi"), "reprlab topics {}", False
+    ),
     "vectors": UseCase(
         "For vectors that put texts of one kind together",
         ("ir_precision",),
@@ -45,6 +47,10 @@ UNTESTED_SEARCH = {
     True: "That rests on the search study, where hybrid was behind no rival, and not on your corpus.",
     False: "That is a rule, and not a result on your corpus. The search study advises adding a hybrid run.",
 }
+UNTESTED_TOPICS = (
+    "That rests on the study of themes, where clusters of a sentence encoder matched people's codes best. "
+    "Your corpus has no labels to test it."
+)
 TESTING_SEARCH = (
     "To test it, type twenty real queries into a new column, each beside the row that answers it, and run "
     "`reprlab init DIR --corpus FILE --query COLUMN`."
@@ -92,7 +98,8 @@ def winners(entries: list[Entry]) -> dict[str, tuple[Entry, str]]:
                 entry for entry in not_failed if {"rank", "test"} <= set(entry["figures"].get(metric, {}))
             ]
             if scored := [entry for entry in scored if job.allows_labels or not entry["uses_labels"]]:
-                advised[name] = _best(scored, metric), metric
+                by_rule = [entry for entry in scored if _is_advised_by_rule(entry, metric)]
+                advised[name] = _best(by_rule or scored, metric), metric
         if (
             name == "routing"
             and name not in advised
@@ -108,6 +115,11 @@ def winners(entries: list[Entry]) -> dict[str, tuple[Entry, str]]:
     return advised
 
 
+def _is_advised_by_rule(entry: Entry, metric: str) -> bool:
+    """Return whether an `entry` goes first on a `metric` that would favour models of words unduly."""
+    return metric == "topic_completion" and entry.get("usually_wins") == "topic_nmi"
+
+
 def place_in_search_rule(model: str) -> int:
     """Return how far down SEARCH_RULE a `model` comes."""
     return SEARCH_RULE.index(model) if model in SEARCH_RULE else len(SEARCH_RULE)
@@ -119,7 +131,9 @@ def advise(entries: list[Entry], records: Mapping[str, list[Record]]) -> list[Ad
     for name, (best, metric) in winners(entries).items():
         job, run = USE_CASES[name], best["run"]
         usable = records[run][0].summary["encodes_new_input"] or name == "topics"
-        if metric:
+        if _is_advised_by_rule(best, metric):
+            sentences, gist = [UNTESTED_TOPICS], UNTESTED_TOPICS
+        elif metric:
             sentences, gist = _reasons(best, metric, entries, records), _gist(best, metric)
         else:
             by_rule = [UNTESTED_SEARCH[best["model"] == SEARCH_RULE[0]], TESTING_SEARCH]

@@ -17,7 +17,7 @@ from reprlab.metrics.uncertainty import LEVEL, Scores, holm, interval
 from stages.workspace import HERE
 
 # Unless others are asked for, the metrics by which the advice goes.
-JOB_METRICS = ("ndcg_at_10", "f1_macro", "topic_quality", "ir_precision")
+JOB_METRICS = ("ndcg_at_10", "f1_macro", "topic_nmi", "topic_completion", "ir_precision")
 
 
 @dataclass(frozen=True)

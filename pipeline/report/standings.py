@@ -23,6 +23,7 @@ class Entry(TypedDict):
     # Runs on the same rows and splits share a leaderboard, which is named after the first of their corpora.
     board: NotRequired[str]
     chose_on_validation: NotRequired[bool]
+    usually_wins: NotRequired[str]
     predicts: NotRequired[bool]
     searches: NotRequired[bool]
     # Why it has plainly failed, if it has.
@@ -82,7 +83,7 @@ def _contender(entry: Entry, seeds: Seeds) -> Contender:
         summary,
         seeds.vocabulary,
         "failure" in entry,
-        summary.get("joins_views", False),
+        summary.get("usually_wins", ""),
         lambda metric: (name := seeds.choosing_name(metric), seeds.scores("validation", name)),
     )
 
@@ -100,6 +101,7 @@ def _entry(seeds: Seeds, ranking: list[str]) -> Entry:
         "seeds": [record.plan["seed"] for record in seeds.records],
         "uses_labels": first.summary["uses_labels"],
         "chose_on_validation": "selection" in first.summary,
+        "usually_wins": first.summary.get("usually_wins", ""),
         "predicts": first.summary.get("predicts", False),
         "searches": first.summary.get("searches", "search_ndcg" in figures),
         "likelihood_kind": first.summary.get("likelihood_kind", ""),

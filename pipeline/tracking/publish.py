@@ -8,8 +8,10 @@ import os
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from pipeline import themes
 from pipeline.records import Record, by_run, current_records
 from pipeline.report import page, standings, terminal
+from pipeline.report.advice import advised_runs
 from pipeline.report.news import data_news
 from pipeline.report.ready_runs import make_ready
 from pipeline.tracking import logging_runs, stores, ui
@@ -27,6 +29,7 @@ def run() -> None:
     entries = [entry for entry in listed if entry["run"] in by_run(records)]
     news = data_news(records)
     make_ready(records, entries, missing)
+    news += themes.update(advised_runs(entries))
     try:
         stored = _update_store(records, entries)
     except stores.Unreachable as error:

@@ -70,9 +70,7 @@ def _score(request: dict[str, Any], curve: Curve, scores: Curve) -> dict[str, fl
     protocol = EvaluationSettings(**read_plan("evaluate")["protocol"] | {"skip": skipped_tasks})
 
     def validation(model: Model) -> dict[str, float]:
-        model.readout = (
-            read_topics(model, corpus) if metric.measure in ("topics", "coherence") else None
-        )
+        model.readout = read_topics(model, corpus) if metric.measure in ("topics", "coherence") else None
         return assess(model, corpus, protocol, ("validation",)).metrics["validation"]
 
     def on_epoch(row: dict[str, Any]) -> None:

@@ -115,7 +115,8 @@ def first_params(name: str, entry: dict[str, Any], corpus: Corpus, encoder: str 
             "student": run("student", prior="none", init_from="adapted"),
         }
         if encoder:
-            # People's themes follow meaning first, and wording a little. This space also hardly moves overnight.
+            # People's themes follow meaning first, and wording a little. This space also hardly moves
+            # overnight.
             meaning = _encoders(encoder)
             sections["derived_runs"]["blend"] = run(
                 "fusion", prior="none", init_from="ngrams", views=meaning["views"],

@@ -24,14 +24,15 @@ def read_classes(options: CorpusOptions, inputs: Mapping[str, Input]) -> dict[st
         pairs = _in_file(inputs["classes"])
     else:
         pairs = given.items() if isinstance(given, dict) else ((name, "") for name in given)
-    descriptions, seen = {}, set()
+    descriptions, seen = dict[str, str](), dict[str, str]()
     for typed, description in pairs:
         spelled = one_spelling(typed, "classes")
         if name := options.label_map.get(spelled, spelled):
-            if normalise(name) in seen and len(name) > 1 and name not in options.label_map.values():
-                raise InputError(f"classes: {name!r} is listed twice.")
-            seen.add(normalise(name))
-            descriptions[name] = cell_text(description, "classes")
+            # A class that is listed again, as a merged theme is, has both descriptions.
+            name = seen.setdefault(normalise(name) if len(name) > 1 else name, name)
+            descriptions[name] = ", ".join(
+                filter(None, [descriptions.get(name), cell_text(description, "classes")])
+            )
     if not descriptions:
         raise InputError("classes: there is none. Name them, or leave the key out.")
     return descriptions

@@ -11,6 +11,9 @@ FOLDS = 5
 ENOUGH_GROUPS, ENOUGH_PER_CLASS = 300, 3
 # No further fold is scored once this many rows have been, which bounds the cost on a large training split.
 ENOUGH_ROWS = 2000
+# The most rows of one group that are scored, or a hundredth of all. A text that stands hundreds of times
+# would otherwise decide the score, in the one fold that has never seen it.
+MOST_OF_A_GROUP = 20
 # The rows to learn from, and the rows to score.
 Fold = tuple[np.ndarray, np.ndarray]
 
@@ -41,5 +44,11 @@ def choosing_folds(train: Split, validation: Split, column: str) -> list[Fold]:
     labels, groups = labels + held_out, train.followed_by(validation).groups
     rows = np.flatnonzero(list(map(bool, labels)))
     numbers = fold_numbers(groups[rows], [labels[row] for row in rows])
-    folds = [(rows[numbers != number], rows[numbers == number]) for number in np.unique(numbers)]
-    return folds[: -(-ENOUGH_ROWS * FOLDS // len(rows))] if len(folds) > 1 else []
+    is_asked = _place_in_group(groups[rows]) < max(MOST_OF_A_GROUP, len(rows) // 100)
+    folds = [(rows[numbers != number], rows[(numbers == number) & is_asked]) for number in np.unique(numbers)]
+    return folds[: -(-ENOUGH_ROWS * FOLDS // is_asked.sum())] if len(folds) > 1 else []
+
+
+def _place_in_group(groups: np.ndarray) -> np.ndarray:
+    order = np.argsort(groups, kind="stable")
+    return (np.arange(len(groups)) - groups[order].searchsorted(groups[order]))[np.argsort(order)]

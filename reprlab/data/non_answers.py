@@ -16,7 +16,9 @@ MANY_COPIES, REPEATED_SHARE, FEWEST_COPIES = 200, 0.01, 20
 FEWEST_LEFT = 100
 LONGEST_NON_ANSWER = 80
 _DENIAL_WORDS = "no not nothing none nil nope na n can't cant cannot don't dont unsure"
-_FILLER_WORDS = "think anything thing know sure really absolutely comment comments say add else answer applicable idea"
+_FILLER_WORDS = (
+    "think anything thing know sure really absolutely comment comments say add else answer applicable idea"
+)
 _DENIALS, _FILLERS = frozenset(_DENIAL_WORDS.split()), frozenset(_FILLER_WORDS.split())
 
 

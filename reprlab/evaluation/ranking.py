@@ -52,8 +52,8 @@ class Contender(NamedTuple):
     details: Mapping[str, Any]
     vocabulary: str
     has_failed: bool = False
-    # Whether its router joins several views, and its scores on a metric of the rows that it is chosen on.
-    joins_views: bool = False
+    # The metric on which its kind usually wins, and its scores on a metric of the rows that it is chosen on.
+    usually_wins: str = ""
     choosing_scores: Callable[[str], tuple[str, Scores]] | None = None
 
 
@@ -86,18 +86,18 @@ def rank_all(contenders: Mapping[str, Contender]) -> list[tuple[str, list[str]]]
 def _ranked(metric: str, runs: Mapping[str, Contender]) -> list[str]:
     """Return the `runs` of one contest, best on validation first, and those that have failed last.
 
-    Of many runs, the first is partly the luckiest. So one that joins several views goes before a run that
-    validation cannot tell from it.
+    Of many runs, the first is partly the luckiest. So a run of the kind that usually wins goes before one
+    that validation cannot tell from it.
     """
     ranked = sorted(
         runs, key=lambda run: (runs[run].has_failed, -merit(metric, runs[run].standings[metric]), run)
     )
-    joined = next((run for run in ranked if runs[run].joins_views), ranked[0])
-    ours, theirs = runs[joined].choosing_scores, runs[ranked[0]].choosing_scores
-    if joined != ranked[0] and find_metric(metric).headline and ours and theirs:
+    usual = next((run for run in ranked if runs[run].usually_wins == metric), ranked[0])
+    ours, theirs = runs[usual].choosing_scores, runs[ranked[0]].choosing_scores
+    if usual != ranked[0] and ours and theirs:
         (rows, scores), (other_rows, other_scores) = ours(metric), theirs(metric)
         if rows == other_rows and (gap := interval(scores, other_scores)) and gap.p >= LEVEL:
-            return [joined, *(run for run in ranked if run != joined)]
+            return [usual, *(run for run in ranked if run != usual)]
     return ranked
 
 

@@ -2,5 +2,5 @@
 
 REQUIREMENTS = (
     "diskcache", "filelock", "numpy", "openpyxl", "pandas", "pyarrow", "pydantic", "python-dateutil", "regex",
-    "safetensors", "scipy", "tenacity", "tqdm",
+    "safetensors", "scipy", "tenacity", "tqdm", "xlsxwriter",
 )  # fmt: skip

@@ -58,6 +58,16 @@ class Model:
 
         return route_file(self.model, self._texts(texts)).columns[0].shares()
 
+    def assign(self, texts: Any) -> Any:
+        """Return a table of each text's main `topic`, `name` and `strength`, and all its `themes`."""
+        return self.model.assign(self._texts(texts))
+
+    def theme_report(self, source: Any, **options: Any) -> Any:
+        """Return a report on the themes of a file or a DataFrame. `options` are `by`, `time` and `tone`."""
+        from reprlab.topics.report import theme_report
+
+        return theme_report(self.model, source, **options)
+
     def search(self, queries: Any, documents: Any, n: int = 10) -> Any:
         """Return a table of each query's first `n` hits among `documents`."""
         from reprlab.search.index import Index

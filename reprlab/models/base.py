@@ -326,7 +326,8 @@ class Model(ABC):
             count: The number of topics, if not the model's own.
 
         Returns:
-            A row per text: `topic`, `name` and `strength`, which is a cosine. Topic -1 means that none fits.
+            A row per text: its main `topic`, with its `name` and its `strength`, which is a cosine; and all
+            the `themes` that it touches. Topic -1 means that none fits, or that the text is set aside.
         """
         return require_readout(self).at(count).assign(self, self.schema.texts(texts))
 

@@ -9,18 +9,19 @@ import numpy as np
 
 from reprlab.data.corpus import Corpus, Split
 from reprlab.data.non_answers import shaping_rows, wording_hash
-from reprlab.data.words import normalise
 from reprlab.errors import InputError
 from reprlab.files import read_versioned, write_json
+from reprlab.metrics.hierarchy import small_clusters
 from reprlab.metrics.retrieval import unit_rows
 from reprlab.models.base import Model, require_readout
 from reprlab.topics import wording
-from reprlab.topics.emerging import emerging_groups
+from reprlab.topics.emerging import ROWS_PER_CLUSTER, emerging_groups
 from reprlab.topics.group import Group
 from reprlab.topics.naming import distinct_names
 from reprlab.topics.reading import add_names_and_bars
 from reprlab.topics.readout import Readout, picked
 from reprlab.topics.terms import Terms
+from reprlab.topics.units import MISFIT_SHARE
 from reprlab.topics.vectors import text_vectors
 
 FORMAT_VERSION = 1
@@ -30,10 +31,9 @@ MOST_ANCHORS = 100
 
 @dataclass
 class Theme:
-    """One theme, as it was found. What a person has called it since is in her table."""
+    """One theme, by its number. Its name is kept apart, where a person can change it."""
 
     topic: int
-    name: str
     # For each of its small clusters, the hashes of the rows that anchor it, as `_packed` spells them.
     anchors: list[str]
     # Whether the last new rows brought it.
@@ -81,66 +81,58 @@ class Framing:
         # Copies count once.
         self.distinct = np.unique(self.hashes, return_index=True)[1]
 
-    def first_frame(self, count: int | None) -> Frame:
-        """Return the frame of the model's own topics, at that `count`."""
+    def first_frame(self, count: int | None) -> tuple[Frame, dict[int, str]]:
+        """Return the frame of the model's own topics at that `count`, and their names."""
         readout = self.found.at(count and min(count, self.found.most_topics))
         nearest = (self.vectors[self.distinct] @ readout.directions.T).argmax(axis=1)
-        themes = [Theme(number, name, []) for number, name in enumerate(readout.names)]
+        themes = [Theme(number, []) for number in readout.numbers]
         for direction in np.unique(nearest):
             themes[readout.owners[direction]].anchors.append(
                 self._anchors(self.distinct[nearest == direction])
             )
-        return Frame([theme for theme in themes if theme.anchors], _packed(_hashes(self.texts)))
+        return Frame(themes, _packed(_hashes(self.texts))), dict(enumerate(readout.names))
 
-    def updated(self, frame: Frame, taken: list[str]) -> Frame:
-        """Return a `frame` with anchors for those that have gone, and with any theme that new rows have brought.
+    def updated(self, frame: Frame, taken: list[str]) -> tuple[Frame, dict[int, str]]:
+        """Return a `frame` with its lost anchors replaced, and with any themes that new rows have brought.
 
-        A new theme's name is unlike the `taken` ones. A name that no row holds any more is found anew.
+        The names of those are returned too. They are unlike the `taken` ones.
         """
         directions, owners = self._directions(frame)
         vectors, hashes = self.vectors[self.distinct], self.hashes[self.distinct]
         nearest, is_new = (vectors @ directions.T).argmax(axis=1), ~np.isin(hashes, _unpacked(frame.seen))
         groups = emerging_groups(vectors, is_new, directions)
-        has_moved = np.isin(np.arange(len(hashes)), np.concatenate([np.zeros(0, int), *groups]))
-        themes = [replace(theme, anchors=[], new=theme.new and not is_new.any()) for theme in frame.themes]
-        for place, anchors in enumerate(anchors for theme in frame.themes for anchors in theme.anchors):
-            before = _unpacked(anchors)
-            kept = np.flatnonzero(np.isin(hashes, before) & ~has_moved)
-            # As many join as have gone, so that a cluster outlives a window of rows and does not wander.
-            joining = np.setdiff1d(np.flatnonzero((nearest == place) & ~has_moved), kept)[
-                : len(before) - len(kept)
-            ]
-            if len(rows := np.concatenate([kept, joining if len(kept) else kept])):
-                themes[owners[place]].anchors.append(_packed(hashes[rows]))
+        stays = ~np.isin(np.arange(len(hashes)), np.concatenate([np.zeros(0, int), *groups]))
+        themes = [Theme(theme.topic, [], theme.new and not is_new.any()) for theme in frame.themes]
+        for place, before in enumerate(
+            _unpacked(anchors) for theme in frame.themes for anchors in theme.anchors
+        ):
+            kept = np.flatnonzero(np.isin(hashes, before) & stays)
+            # New rows join while there is room, so that a cluster outlives a window of rows.
+            joining = np.flatnonzero((nearest == place) & stays & is_new)[: MOST_ANCHORS - len(kept)]
+            anchors = hashes[np.append(kept, joining)] if len(kept) else before
+            themes[owners[place]].anchors.append(_packed(anchors))
         first = max(theme.topic for theme in themes) + 1
-        themes += [
-            Theme(first + n, "", [self._anchors(self.distinct[rows])], True) for n, rows in enumerate(groups)
+        added = [
+            Theme(first + n, self._clustered(self.distinct[rows]), True) for n, rows in enumerate(groups)
         ]
-        text = normalise(" ".join(self.texts)).replace("’", "'")
-        parts = [[normalise(part) for part in theme.name.replace("、", ",").split(",")] for theme in themes]
-        nameless = [
-            n
-            for n, found in enumerate(parts)
-            if not all(p.strip().partition(" (")[0] in text for p in found) or not found[0]
-        ]
-        if nameless:
-            described = self._described(
-                Frame(themes), {theme.topic: str(theme.topic) for theme in themes}, nameless
-            )
-            others = [*taken, *(theme.name for n, theme in enumerate(themes) if n not in nameless)]
-            for place, name in zip(
-                nameless, distinct_names([described.topics[n] for n in nameless], others), strict=True
-            ):
-                # One without rows has nothing to be named by, and so keeps its name.
-                themes[place].name = name if themes[place].anchors else themes[place].name
-        return Frame(themes, _packed(_hashes(self.texts)))
+        frame, places = (
+            Frame(themes + added, _packed(_hashes(self.texts))),
+            range(len(themes), len(themes + added)),
+        )
+        if not added:
+            return frame, {}
+        described = self._described(
+            frame, {theme.topic: str(theme.topic) for theme in frame.themes}, needs_names=True
+        )
+        names = distinct_names([described.topics[place] for place in places], taken)
+        return frame, {theme.topic: name for theme, name in zip(added, names, strict=True)}
 
     def readout(self, frame: Frame, names: dict[int, str]) -> Readout:
-        """Return the themes of a `frame` under these `names`. Those with one name are one, and others are dropped."""
-        return self._described(frame, names, []).counted(self.model, self.texts)
+        """Return the themes of a `frame` under these `names`. Equal names merge, and no name drops."""
+        return self._described(frame, names, needs_names=False).counted(self.model, self.texts)
 
-    def _described(self, frame: Frame, names: dict[int, str], named: list[int]) -> Readout:
-        """Like `readout`, without the sizes. The themes at the places `named` get possible names."""
+    def _described(self, frame: Frame, names: dict[int, str], *, needs_names: bool) -> Readout:
+        """Like `readout`, without the sizes. With `needs_names`, each theme gets possible names."""
         lasting: dict[str, dict] = {}
         for theme in (theme for theme in frame.themes if theme.topic in names):
             merged = lasting.setdefault(
@@ -163,8 +155,14 @@ class Framing:
             weights=np.bincount(nearest, minlength=len(owners)), lasting=list(lasting.values()),
             preferred=None, tree=None, training_texts=None,
         )  # fmt: skip
-        if not self.found.tree:  # its own threshold was for other directions
-            readout.threshold = float(np.quantile(cosines.max(axis=1), 0.02))
+        # The model's own threshold was for its own clusters. No theme may lose more than a tenth of its rows.
+        strengths = cosines.max(axis=1)
+        lowest = min(
+            np.quantile(strengths[owners[nearest] == place], 0.1) for place in np.unique(owners[nearest])
+        )
+        readout.threshold = float(
+            min(lowest, self.found.threshold if self.found.tree else np.quantile(strengths, MISFIT_SHARE))
+        )
         members = [np.flatnonzero(owners[nearest] == place) for place in range(len(places))]
         members = [
             rows[np.argsort(-self.vectors[rows] @ centre, kind="stable")]
@@ -174,10 +172,13 @@ class Framing:
         words = picked([[terms.words[word] for word in ids] for ids in found], terms)
         columns = self.split.ids, self.split.written, self.split.groups
         readout.topics = [
-            replace(Group.describe(*pair, *columns), typical=[]) for pair in zip(words, members, strict=True)
+            replace(Group.describe(top, rows, *columns), typical=[])
+            for top, rows in zip(words, members, strict=True)
         ]
         below = [np.flatnonzero(owners == place) for place in range(len(places))]
-        add_names_and_bars(self.model, readout, readout.topics, below, self.split, self.vectors, named)
+        add_names_and_bars(
+            self.model, readout, readout.topics, below, self.split, self.vectors, needs_names=needs_names
+        )
         return readout
 
     def _directions(self, frame: Frame) -> tuple[np.ndarray, np.ndarray]:
@@ -188,7 +189,17 @@ class Framing:
                 self.vectors[self.distinct[np.isin(hashes, _unpacked(a))]].sum(axis=0) for a in theme.anchors
             ]
             owners += [place] * len(theme.anchors)
+        if not np.any(sums):
+            raise InputError(
+                "No row that anchors a theme is left. To start anew, delete the files in themes/."
+            )
         return np.asarray(unit_rows(np.reshape(sums, (-1, self.vectors.shape[1])))), np.array(owners, int)
+
+    def _clustered(self, rows: np.ndarray) -> list[str]:
+        """Return the anchors of a few small clusters of these `rows`."""
+        centres = small_clusters(self.vectors[rows], int(np.clip(len(rows) // ROWS_PER_CLUSTER, 1, 5)), 0)
+        nearest = (self.vectors[rows] @ centres.T).argmax(axis=1)
+        return [self._anchors(rows[nearest == cluster]) for cluster in np.unique(nearest)]
 
     def _anchors(self, rows: np.ndarray) -> str:
         return _packed(np.sort(self.hashes[rows])[:MOST_ANCHORS])

@@ -85,7 +85,7 @@ def stems(phrase: str) -> frozenset[str]:
 
 
 def quoted_rows(members: np.ndarray, texts: Sequence[str], count: int = TYPICAL_DOCUMENTS) -> list[int]:
-    """Return that many of the `members`, which come most typical first: long enough, and unlike each other."""
+    """Return long and varied rows to quote, out of `members` that come most typical first."""
     distinct = {texts[row][:SHOWN_CHARACTERS]: row for row in reversed(members[: 20 * READ_TEXTS].tolist())}
     # The less typical half is not quoted just for being long.
     ranks = {row: rank for rank, row in enumerate(members[: 20 * READ_TEXTS].tolist())}

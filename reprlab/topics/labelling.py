@@ -1,8 +1,9 @@
 """Turn a table of topics, in which a person has renamed, merged and dropped some, into labels."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -12,44 +13,46 @@ from reprlab.data.documents import Documents
 from reprlab.data.readers.rows import one_spelling
 from reprlab.data.readers.spellings import Spellings
 from reprlab.errors import InputError
-from reprlab.models.base import Model, require_readout
 
 
-def edited_names(model: Model, source: str, count: int | None, **keys: Any) -> dict[int, str]:
-    """Return the label of each topic that is kept in the edited table `source`.
+def edited_names(source: str | Path, sizes: Mapping[int, int | None], **keys: Any) -> dict[int, str]:
+    """Return the name of each topic that is kept in the edited table `source`.
 
     Topics with one name are merged. One whose row is gone, or whose name is blank, is dropped.
+
+    Args:
+        source: The table, with the columns `topic` and `name`.
+        sizes: The numbers of the topics that there are, each with the size that the table must give it, if
+            any.
+        keys: Corpus keys for reading it.
     """
-    table = Documents.read(source, text="name", id="topic", **keys)
-    topics = require_readout(model).at(count).topics
-    names = {}
+    table, names = Documents.read(source, text="name", id="topic", **keys), {}
     for typed, name, cells in zip(table.ids, table.texts, table.cells, strict=True):
         with suppress(ValueError):  # a spreadsheet may write 3 as 3.0
-            typed = cell_text(float(typed), source) or typed
-        if not typed.isdecimal() or int(typed) >= len(topics):
+            typed = cell_text(float(typed), str(source)) or typed
+        if not typed.isdecimal() or int(typed) not in sizes:
             raise InputError(
-                f"{source}: there is no topic {typed!r} among these {len(topics)}. If the table was written "
+                f"{source}: there is no topic {typed!r} among these {len(sizes)}. If the table was written "
                 "with --topics, give that number again."
             )
-        size = next((cell_text(cell, source) for key, cell in cells.items() if column_key(key) == "size"), "")
-        if size.isdecimal() and int(size) != topics[int(typed)].size:
+        size = next(
+            (cell_text(cell, str(source)) for key, cell in cells.items() if column_key(key) == "size"), ""
+        )
+        if size.isdecimal() and sizes[int(typed)] not in (None, int(size)):
             raise InputError(
-                f"{source}: topic {typed} has {size} documents there, and {topics[int(typed)].size} in this "
+                f"{source}: topic {typed} has {size} documents there, and {sizes[int(typed)]} in this "
                 "model. Use the run and the --topics that wrote the table."
             )
         if int(typed) in names:
             raise InputError(f"{source}: topic {typed} has two rows. To merge topics, give them one name.")
-        names[int(typed)] = one_spelling(name, source)
+        names[int(typed)] = one_spelling(name, str(source))
     if not any(names.values()):
         raise InputError(f"{source}: no topic has a name, so there is no label to give.")
     spelled = Spellings.of(Counter(filter(None, names.values())), {}).classes
     return {topic: str(spelled[name]) for topic, name in names.items() if name}
 
 
-def labels_by_topic(
-    model: Model, texts: Sequence[str], names: dict[int, str], count: int | None
-) -> pd.DataFrame:
-    """Return each text's `label`, `topic` and `strength`. The label is empty for a dropped topic, or none."""
-    assigned = model.assign(texts, count=count)
+def labels_by_topic(assigned: pd.DataFrame, names: Mapping[int, str]) -> pd.DataFrame:
+    """Return each `assigned` text's `label`, `topic` and `strength`. A dropped topic gives no label."""
     labels = [names.get(topic, "") for topic in assigned["topic"]]
     return pd.DataFrame({"label": labels}).join(assigned[["topic", "strength"]])

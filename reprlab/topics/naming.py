@@ -6,25 +6,32 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 
 import numpy as np
+from scipy.special import expit
 
 from reprlab.data.packed import Packed
 from reprlab.data.stop_words import FOR_TOPICS
 from reprlab.data.words import is_unspaced
 from reprlab.topics.group import Group, stems
 
-LONGEST_PHRASE, READ_CHARACTERS, READ_ROWS = 5, 500, 8000
+LONGEST_PHRASE, READ_CHARACTERS, READ_ROWS = 6, 500, 8000
 # So that no name quotes a single row.
 FEWEST_HOLDERS = 3
 KEPT_NAMES = 4
-# What is taken off a phrase's cosine with its topic: this share of that with the nearest other topic, and
-# these for a single word and for a phrase that always runs on.
-RIVAL_SHARE, SINGLE_WORD, FRAGMENT = 0.5, 0.08, 0.2
+# In English, at least this share of the words are function words.
+ENGLISH_SHARE = 0.1
+# A name's F1 loses this much if it is a single word, and up to this much if it is a fragment that runs on. It
+# gains this much if all of the topic's rows hold it.
+SINGLE_WORD, FRAGMENT, COMMONNESS = 0.18, 0.2, 0.2
+# A row counts as half won at equal cosines, and as three quarters won at this lead.
+SOFTNESS = 0.03
+# The places of some phrases, and what is added to the cosine of each.
+Candidates = tuple[np.ndarray, np.ndarray]
 _CLAUSE = re.compile(r"[^\W\d_]+(?:['’-][^\W\d_]+)*(?: +[^\W\d_]+(?:['’-][^\W\d_]+)*)*")
 # A phrase that one of these follows lacks its object, as in "fee when using".
 _OBJECT_WORDS = "a an the my your our their his her this these me us them it"
 _OBJECTS = frozenset(_OBJECT_WORDS.split())
 # A name may begin with these, though they are stop words, and end with those.
-_OPENERS, _CLOSERS = frozenset({"no", "not", "more"}), frozenset({"up", "out", "off"})
+_OPENERS, _CLOSERS = frozenset({"no", "not", "more", "how"}), frozenset({"up", "out", "off"})
 
 
 class Phrases:
@@ -32,14 +39,14 @@ class Phrases:
 
     def __init__(self, texts: Sequence[str], groups: np.ndarray) -> None:
         firsts = np.unique(groups, return_index=True)[1]
-        firsts = list({texts[row]: row for row in np.random.default_rng(0).permutation(firsts)}.values())
-        self.rows = np.sort(firsts[:READ_ROWS]).astype(int)
+        distinct = {texts[row]: row for row in np.random.default_rng(0).permutation(firsts)}
+        self.rows = np.sort(list(distinct.values())[:READ_ROWS]).astype(int)
         clauses = [[_words(c) for c in _CLAUSE.findall(texts[row][:READ_CHARACTERS])] for row in self.rows]
         holders = Counter(chain.from_iterable({w.lower() for w in chain(*text)} for text in clauses))
-        # Short words that many texts hold are the function words of any language.
-        self.stop_words = FOR_TOPICS | {
-            word for word, count in holders.items() if len(word) <= 3 and count > max(20, 0.1 * len(clauses))
-        }
+        # In another language, short words that many texts hold stand in for a list of function words.
+        is_english = sum(holders[word] for word in FOR_TOPICS) > ENGLISH_SHARE * holders.total()
+        common = {word for word, count in holders.items() if len(word) <= 3 and count > 0.1 * len(clauses)}
+        self.stop_words = FOR_TOPICS if is_english else FOR_TOPICS | common
         self.rare = {word for word, count in holders.items() if count < FEWEST_HOLDERS or is_unspaced(word)}
         runs = [list(chain.from_iterable(map(self._runs, text))) for text in clauses]
         counts = Counter(chain.from_iterable({key for key, _, _ in found} for found in runs))
@@ -63,7 +70,7 @@ class Phrases:
         self.holders = self.presence.sum(axis=0)
 
     def _runs(self, words: list[str]) -> Iterator[tuple[str, str, bool]]:
-        """Yield each run of a clause's `words`: its key, its spelling, and whether it stands on its own there."""
+        """Yield each run of a clause's `words`: its key, its spelling, and whether it stands alone."""
         keys = [word.lower() for word in words]
         is_stop = [key in self.stop_words or len(key) < 2 for key in keys]
         for start in (n for n, key in enumerate(keys) if not is_stop[n] or key in _OPENERS):
@@ -75,7 +82,7 @@ class Phrases:
                     closes = end == len(keys) or (is_stop[end] and keys[end] not in _OBJECTS)
                     yield " ".join(keys[start:end]), " ".join(words[start:end]), opens and closes
 
-    def distinctive(self, members: np.ndarray, count: int) -> np.ndarray:
+    def distinctive(self, members: np.ndarray, count: int) -> Candidates:
         """Return up to `count` phrases that several of the rows `members` hold, and other rows less often."""
         rows = np.flatnonzero(np.isin(self.rows, members))
         inside = self.presence[rows].sum(axis=0)
@@ -84,34 +91,52 @@ class Phrases:
         # Single words are far commoner, and would otherwise take every place.
         scores = np.sqrt(inside[found]) * lift * np.exp(-10 * self.penalties[found])
         ranked = (n for n in found[np.argsort(-scores, kind="stable")[: (scores > 0).sum()]])
-        return np.array([n for n in ranked if not _stutters(self.phrases[n])][:count], int)
+        places = np.array([n for n in ranked if not _stutters(self.phrases[n])][:count], int)
+        return places, COMMONNESS * np.sqrt(inside[places] / max(1, len(rows))) - self.penalties[places]
 
 
 def propose_names(
     phrases: Phrases,
-    candidates: Sequence[np.ndarray],
-    centres: np.ndarray,
-    rivals: Sequence[np.ndarray],
+    candidates: Sequence[Candidates],
+    members: Sequence[np.ndarray],
+    is_topic: Sequence[bool],
+    vectors: np.ndarray,
     encode: Callable[[list[str]], np.ndarray],
 ) -> list[list[str]]:
     """Return the best names of each group, best first.
 
+    A good name lies nearer to its own rows than the other topics' names do, and draws few of their rows away.
+
     Args:
         phrases: The corpus's.
-        candidates: For each group, the places of the phrases to choose from.
-        centres: Each group's direction.
-        rivals: For each group, the directions of the topics that its name should not suggest.
+        candidates: For each group, the phrases to choose from.
+        members: For each group, whether each row belongs to it.
+        is_topic: Whether each group is a topic, and not a node that only another cut shows.
+        vectors: The rows'.
         encode: Gives the vectors of phrases.
     """
-    used = np.unique(np.concatenate([np.zeros(0, int), *candidates]))
-    vectors, names = encode([phrases.phrases[place] for place in used]), []
-    for places, centre, others in zip(candidates, centres, rivals, strict=True):
-        rows = vectors[used.searchsorted(places)]
-        scores = (
-            rows @ centre - RIVAL_SHARE * (rows @ others.T).max(axis=1, initial=0) - phrases.penalties[places]
-        )
-        names.append([phrases.phrases[n] for n in places[np.argsort(-scores, kind="stable")[:KEPT_NAMES]]])
-    return names
+    used = np.unique(np.concatenate([places for places, _ in candidates]))
+    cosines = encode([phrases.phrases[place] for place in used]) @ vectors.T
+    offered = [cosines[used.searchsorted(places)] for places, _ in candidates]
+    topics = [n for n in np.flatnonzero(is_topic) if len(offered[n]) and members[n].any()]
+    # Each topic's name so far, as its cosine with every row.
+    named = {
+        n: offered[n][(offered[n] @ members[n] / members[n].sum() + candidates[n][1]).argmax()]
+        for n in topics
+    }
+
+    def ranked(n: int) -> np.ndarray:
+        others = [named[topic] for topic in topics if not (members[topic] & members[n]).any()]
+        wins = expit((offered[n] - np.max(others or [np.zeros(len(vectors))], axis=0)) / SOFTNESS)
+        f1 = 2 * wins @ members[n] / (wins.sum(axis=1) + members[n].sum() + 1e-9)
+        return np.argsort(-(f1 + candidates[n][1]), kind="stable")
+
+    for n in topics * 2:
+        named[n] = offered[n][ranked(n)[0]]
+    return [
+        [phrases.phrases[place] for place in places[ranked(n)[:KEPT_NAMES]]]
+        for n, (places, _) in enumerate(candidates)
+    ]
 
 
 def distinct_names(groups: Sequence[Group], taken: Sequence[str] = ()) -> list[str]:

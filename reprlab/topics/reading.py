@@ -22,7 +22,7 @@ from reprlab.topics.wording import TOP_WORDS
 
 # The phrases that are tried as the name of a topic, and of a node that only another cut shows.
 TRIED_NAMES, TRIED_FOR_OTHER_CUTS = 60, 10
-# The sentences by which the bars are set.
+# The most sentences by which the bars are set, and the most rows by which names are chosen.
 SAMPLED_SENTENCES = 3000
 
 
@@ -83,7 +83,8 @@ def add_names_and_bars(
     below: Sequence[np.ndarray],
     split: Split,
     vectors: np.ndarray,
-    named: Sequence[int] | None = None,
+    *,
+    needs_names: bool = True,
 ) -> None:
     """Give each of `groups` its possible names, and the bar from which a sentence touches it.
 
@@ -96,7 +97,7 @@ def add_names_and_bars(
         below: The directions of each group.
         split: The rows that describe them.
         vectors: Those rows' centred vectors.
-        named: The places of the groups that need names. By default all do.
+        needs_names: Without it, they get only their bars.
     """
     encode, texts = partial(text_vectors, model, centre=readout.centre), split.texts
     weights = np.ones(len(readout.owners)) if readout.weights is None else readout.weights + 1e-6
@@ -107,17 +108,20 @@ def add_names_and_bars(
     sizes = np.bincount((sentences @ readout.directions.T).argmax(axis=1), minlength=len(weights))
     for group, held, cosines in zip(groups, below, np.sort(centres @ sentences.T), strict=True):
         group.bar = round(float(cosines[-count]), 4) if (count := sizes[held].sum()) else group.bar
-    if not (named := range(len(groups)) if named is None else named):
+    if not needs_names:
         return
     phrases, nearest = Phrases(texts, split.groups), (vectors @ readout.directions.T).argmax(axis=1)
-    topic_centres, candidates, rivals = readout.centres, [], []
-    for held in (below[place] for place in named):
-        owners = np.unique(readout.owners[held])
-        is_topic = len(owners) == 1 and len(held) == (readout.owners == owners[0]).sum()
-        members = np.flatnonzero(np.isin(nearest, held))
-        candidates.append(phrases.distinctive(members, TRIED_NAMES if is_topic else TRIED_FOR_OTHER_CUTS))
-        rivals.append(topic_centres[~np.isin(np.arange(len(topic_centres)), owners)])
-    for place, names in zip(
-        named, propose_names(phrases, candidates, centres[list(named)], rivals, encode), strict=True
-    ):
-        groups[place].names = names
+    is_topic = [
+        np.array_equal(np.sort(held), np.flatnonzero(readout.owners == readout.owners[held[0]]))
+        for held in below
+    ]
+    members = [np.isin(nearest, held) for held in below]
+    candidates = [
+        phrases.distinctive(np.flatnonzero(rows), TRIED_NAMES if is_whole else TRIED_FOR_OTHER_CUTS)
+        for rows, is_whole in zip(members, is_topic, strict=True)
+    ]
+    proposed = propose_names(
+        phrases, candidates, [rows[drawn] for rows in members], is_topic, vectors[drawn], encode
+    )
+    for group, names in zip(groups, proposed, strict=True):
+        group.names = names

@@ -46,6 +46,8 @@ class Tags:
     main: np.ndarray
     strength: np.ndarray
     aside: np.ndarray
+    # Its cosine with the centre of its main topic.
+    typicality: np.ndarray
     # Whether each text touches each topic. It always touches its main one.
     touched: np.ndarray
 
@@ -194,7 +196,7 @@ class Readout:
         """Return the topics of `texts`. Without `by_sentence`, each touches only its main one."""
         texts, count, centres = model.schema.read(texts), len(self.topics), self.centres
         aside, bars = set_aside(texts, self.repeated), np.array([topic.bar for topic in self.topics])
-        main, strength = np.full(len(texts), NO_TOPIC), np.zeros(len(texts))
+        main, strength, typicality = np.full(len(texts), NO_TOPIC), np.zeros(len(texts)), np.zeros(len(texts))
         touched = np.zeros((len(texts), count), bool)
         readable = np.flatnonzero(
             [not why and model.knows_a_word_of(text) for why, text in zip(aside, texts, strict=True)]
@@ -206,6 +208,7 @@ class Readout:
             main[rows] = np.where(
                 (direction >= 0) & (self.owners[direction] < count), self.owners[direction], NO_TOPIC
             )
+            typicality[rows] = np.vecdot(vectors, centres[main[rows]])
             if by_sentence:
                 touched[rows] = vectors @ centres.T >= bars
                 several = {row: found for row in rows if len(found := sentences_of(texts[row])) > 1}
@@ -214,10 +217,10 @@ class Readout:
                     several, np.split(hits, np.cumsum(list(map(len, several.values())))), strict=False
                 ):
                     touched[row] = block.mean(axis=0) >= LEAST_SENTENCES
-        return Tags(main, strength, aside, touched | (main[:, None] == np.arange(count)))
+        return Tags(main, strength, aside, typicality, touched | (main[:, None] == np.arange(count)))
 
     def tagged_table(self, tags: Tags) -> pd.DataFrame:
-        """Return a row for each tagged text: `topic`, `name` and `strength` of its main topic, and all `themes`."""
+        """Return each tagged text's main `topic`, with its `name` and `strength`, and all its `themes`."""
         import pandas as pd
 
         names = np.array([*self.names, NO_TOPIC_NAME], object)
@@ -286,8 +289,8 @@ def restore_readout(model: Model, folder: Path) -> None:
     topics, nodes = ([Group(**group) for group in header.get(key, [])] for key in ("topics", "nodes"))
     tree = TopicTree(nodes, model.arrays["merges"], arrays["ties"]) if nodes else None
     facts = {name: header[name] for name in _STORED_FACTS if name in header}
-    parts = (arrays[name] for name in ("centre", "directions", "owners"))
-    model.readout = Readout(topics, *parts, tree=tree, weights=arrays.get("weights"), **facts)  # type: ignore[misc]
+    facts |= {name: arrays.get(name) for name in ("centre", "directions", "owners", "weights")}
+    model.readout = Readout(topics, tree=tree, **facts)
 
 
 def in_reading_order(candidates: Sequence[list[str]], ties: Iterable[np.ndarray]) -> list[list[str]]:

@@ -111,12 +111,3 @@ def completion_gains(
     gains = np.log((inside / overall + 1) / 2)[topics[endings.owners], endings.tokens]
     lengths = np.where(endings.lengths, endings.lengths, np.nan)
     return np.bincount(endings.owners, gains, len(endings)) / lengths
-
-
-def agreement_gains(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Return, for each text, the nats that the topic of its `first` half gains on that of its `second`.
-
-    The prediction is an equal mix of the same topic and of all topics by their shares.
-    """
-    shares = np.bincount(second) / max(1, len(second))
-    return np.log((1 + (first == second) / shares[second]) / 2)

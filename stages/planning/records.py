@@ -90,8 +90,9 @@ class Summary(TypedDict, total=False):
     retrieval_curve: list[dict[str, Any]]
     warnings: list[str]
     searches: bool
-    # Whether its router joins several views, and each one's weight and gain.
-    joins_views: bool
+    # The metric on which the studies find its kind best.
+    usually_wins: str
+    # Each view's weight and gain, if its router joins several.
     views: list[dict[str, Any]]
     # Whether fine-tuning paid on its first fold, and the log loss there before and after.
     fine_tuning: dict[str, Any]

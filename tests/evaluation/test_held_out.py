@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression
 import reprlab
 from reprlab.data.folds import choosing_folds
 from tests.models.support import fit_small
-from tests.samples import noisy_rows
+from tests.samples import noisy_rows, themed_rows
 
 SKIP = {"skip": ["clustering", "few_labels", "confidence", "topics", "coherence"]}
 
@@ -82,3 +82,9 @@ def test_a_run_that_has_memorised_its_training_rows_is_not_cross_validated_on_th
         assert "accuracy" in found and "cv_accuracy" not in found
     large = reprlab.read_corpus(table(600, 0), label="label", test_size=0, validation_size=300)
     assert not choosing_folds(large.train, large.validation, "label")
+
+
+def test_a_text_that_stands_hundreds_of_times_does_not_decide_cross_validation():
+    rows = [(text, label) for _, text, label in themed_rows(300)] + [("Did not answer", "blank")] * 300
+    corpus = reprlab.read_corpus(pd.DataFrame(rows, columns=["text", "label"]), label="label")
+    assert reprlab.evaluate(reprlab.fit("tfidf", corpus), corpus)["validation"]["cv_accuracy"] > 0.85

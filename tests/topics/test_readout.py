@@ -35,9 +35,9 @@ def test_the_planted_themes_come_back_largest_first_with_their_sizes():
     model, labels = clustered(corpus, count=3), [row[0] for row in corpus.train.labels()]
     table = model.topic_table()
     assert [set(words) for words in model.topics(8)] == [set(words) for words in THEMES.values()]
-    assert list(table["size"]) == [labels.count(theme) for theme in THEMES] and table[
-        "share"
-    ].sum() == pytest.approx(1)
+    everywhere = model.assign([text for split in corpus.splits.values() for text in split.texts])["topic"]
+    assert list(table["size"]) == [(everywhere == topic).sum() for topic in range(3)]
+    assert list(table["share"]) == pytest.approx([1 / 2, 1 / 3, 1 / 6], abs=0.03)
     assert set(table["name"][2].replace(",", "").split()) <= set(THEMES["tools"])
     assert labels[corpus.train.texts.index(table["documents"][1][0])] == "animals"
     assert reprlab.evaluate(model, corpus, topic_count=3)["test"]["topic_nmi"] > 0.95
@@ -48,7 +48,7 @@ def test_new_texts_get_a_topic_or_none_also_after_saving(tmp_path):
     assigned = reprlab.load(tmp_path / "model").assign(
         ["otter tiger whale", "drill spade brush", "", "qqq", "old"]
     )
-    assert list(assigned["topic"]) == [1, 2, -1, -1, -1] and assigned["name"][2] == "(none)"
+    assert list(assigned["topic"]) == [1, 2, -1, -1, -1] and assigned["name"][3] == "(none)"
     assert assigned["strength"][0] > assigned["strength"][4] > assigned["strength"][3] == 0
 
 

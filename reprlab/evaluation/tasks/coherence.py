@@ -20,7 +20,7 @@ RANDOM_TOPICS = 100
         "NPMI",
         definition="How often a topic's words occur near each other in the training text: 0 is by chance.",
         headline=False,
-        priority=6,
+        priority=7,
         limits=CORRELATION,
     ),
     c_v=Metric(

@@ -23,7 +23,7 @@ from reprlab.models.capabilities import Effort, EstimatedLikelihood, ExactLikeli
         scores=("log_likelihood", "words"),
         formula=lambda nats, words, weights: np.exp(-mean(nats / words, weights)),
         column=8,
-        priority=4,
+        priority=5,
         compares_within="likelihood_kind",
         limits=POSITIVE,
     ),
@@ -35,7 +35,7 @@ from reprlab.models.capabilities import Effort, EstimatedLikelihood, ExactLikeli
         scores=("log_likelihood",),
         formula=lambda nats, weights: -mean(nats, weights),
         column=9,
-        priority=5,
+        priority=6,
         compares_within="likelihood_kind",
     ),
 )

@@ -13,7 +13,7 @@ from reprlab.metrics import clustering
 from reprlab.models.base import Model
 from reprlab.models.capabilities import Topics
 from reprlab.topics.readout import Readout, readout_of
-from reprlab.topics.scores import TopicEvidence, agreement_gains, completion_gains, halves, resampled_quality
+from reprlab.topics.scores import TopicEvidence, completion_gains, halves, resampled_quality
 
 MAX_COMPLETED, MAX_COUNTED = 1000, 20_000
 
@@ -34,7 +34,7 @@ def _metric(title: str, definition: str, headline: bool = False, **settings: Any
         "The topics' held-out NPMI, times their share of distinct words and the share of documents covered.",
         headline=True,
         column=7,
-        priority=3,
+        priority=4,
         scores=("topic_words", "topic_scale"),
         formula=resampled_quality,
     ),
@@ -48,13 +48,8 @@ def _metric(title: str, definition: str, headline: bool = False, **settings: Any
         "How much the topic of a text's first half says of the words in its second, in nats a word.",
         headline=True,
         column=7,
+        priority=3,
         scores=("topic_completion",),
-        limits=(-np.inf, np.inf),
-    ),
-    topic_agreement=_metric(
-        "Agreement",
-        "How much likelier than chance the two halves of a text get the same topic, in nats a text.",
-        scores=("topic_agreement",),
         limits=(-np.inf, np.inf),
     ),
     topic_distinctness=_metric(
@@ -64,6 +59,8 @@ def _metric(title: str, definition: str, headline: bool = False, **settings: Any
     topic_nmi=_metric(
         "Topic NMI",
         "How well the held-out documents' topics match their labels, from 0 (not at all) to 1.",
+        headline=True,
+        column=7,
         scores=("topic", "topic_class"),
         formula=clustering.nmi,
     ),
@@ -106,16 +103,8 @@ def _complete(assessment: Assessment, readout: Readout) -> None:
         texts = split.texts
         rows = np.sort(np.random.default_rng(seed).permutation(shaping_rows(texts))[:MAX_COMPLETED])
         starts, ends = map(list, zip(*(halves(texts[row]) for row in rows), strict=True))
-        start_topics, end_topics = (
-            _topics_of(model, readout, Split(model.schema.prepare(half), {"id": half, "text": half}))
-            for half in (starts, ends)
-        )
-        is_whole = np.array(list(map(bool, ends)))
-        assessment.keep_mean(
-            name,
-            "topic_agreement",
-            agreement_gains(start_topics[is_whole], end_topics[is_whole]),
-            rows[is_whole],
+        start_topics = _topics_of(
+            model, readout, Split(model.schema.prepare(starts), {"id": starts, "text": starts})
         )
         endings: Any = model.schema.prepare(ends)
         gains = completion_gains(train.documents, train_topics, endings, start_topics, model.schema.width)

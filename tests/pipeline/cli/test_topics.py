@@ -39,10 +39,21 @@ def test_the_table_is_printed_and_written(cli, model):
 
 def test_a_file_gets_its_own_columns_back_with_a_topic_and_text_stays_text(cli, model):
     for suffix in ("csv", "xlsx", "parquet"):
-        printed = cli("topics", model, "new.csv", "--label", "Class", "--time", "year", "-o", f"out.{suffix}")
+        cli("topics", model, "new.csv", "--label", "Class", "--time", "year", "-o", f"out.{suffix}")
+    printed = cli("topics", model, "new.csv", "--by", "class", "--time", "year")
     assert "1999" in printed and "100%" in printed
     table = pd.read_parquet("out.parquet")
-    assert list(table) == ["id", "text", "class", "year", "topic", "topic_topic", "name", "strength"]
+    assert list(table) == [
+        "id",
+        "text",
+        "class",
+        "year",
+        "topic",
+        "topic_topic",
+        "name",
+        "strength",
+        "themes",
+    ]
     assert table.iloc[:, :5].to_numpy().tolist() == list(map(list, ROWS)) and list(table["topic_topic"]) == [
         0,
         1,
@@ -54,9 +65,9 @@ def test_a_file_gets_its_own_columns_back_with_a_topic_and_text_stays_text(cli, 
         "'=1+1",
     ]
     book = openpyxl.load_workbook("out.xlsx")
-    assert book.sheetnames == ["rows", "topics", "by class", "over time"]
+    assert book.sheetnames == ["rows", "topics", "by Class", "over time", "findings"]
     assert (book["rows"]["C2"].value, book["rows"]["C2"].data_type) == ("=1+1", "s")
-    assert list(pd.read_csv("out.over_time.csv")["period"]) == [1999, 2003]
+    assert list(pd.read_csv("out.over_time.csv").query("rows > 0")["period"]) == [1999, 2003]
     assert "is the input" in cli("topics", model, "new.csv", "-o", "new.csv", code=2)
 
 
@@ -74,7 +85,7 @@ def test_topics_by_month_keep_the_last_day_and_an_edited_table_gives_labels(cli)
         )
     ).save("m")
     cli("topics", "m", "all.xlsx", "--time", "opened", "-o", "themes.xlsx")
-    periods = pd.read_excel("themes.xlsx", sheet_name="over time").groupby("period")["rows"].sum()
+    periods = pd.read_excel("themes.xlsx", sheet_name="over time").groupby("period")["of"].max()
     assert periods.to_dict() == {"2024-01": 100, "2024-02": 100, "2024-03": 100}
     cli("topics", "m", "-o", "topics.xlsx")
     fruit, animals, tools = model.assign(["apple pear plum", "zebra tiger otter", "drill spade brush"])[

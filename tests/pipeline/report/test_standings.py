@@ -124,5 +124,5 @@ def test_an_ensemble_is_advised_unless_validation_surely_puts_it_behind(mistakes
             found.metrics[split] = {"f1_macro": 1 - len(wrong) / 300}
         return found
 
-    records = [router(0, range(30)), router(1, range(300 - mistakes, 300), joins_views=True)]
+    records = [router(0, range(30)), router(1, range(300 - mistakes, 300), usually_wins="f1_macro")]
     assert advised_runs(standings(records, None))["c"]["routing"] == advised

@@ -1,0 +1,148 @@
+"""Keep each corpus's themes from run to run, in `themes/`. The user renames, merges and drops there."""
+
+import os
+import re
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from pipeline import ready
+from pipeline.trained import TrainedRun
+from reprlab import cache
+from reprlab.errors import InputError
+from reprlab.files import hash_path, read_json
+from reprlab.models.base import require_readout
+from stages.workspace import HERE
+
+if TYPE_CHECKING:
+    from reprlab.topics.frame import Frame
+    from reprlab.topics.readout import Readout
+
+
+def update(advised: Mapping[str, Mapping[str, str]]) -> list[str]:
+    """Bring the themes up to the `advised` runs' corpora, and return sentences on the new ones."""
+    news, listed = [], ready.index()
+    for run in (
+        jobs["topics"] for jobs in advised.values() if "topics" in jobs and "DVC_EXP_NAME" not in os.environ
+    ):
+        folder, setting = ready.kept(run, listed)
+        files = HERE.themes(setting.corpus_name)
+        key = [
+            "themes",
+            read_json(setting.recipe)["data_hash"],
+            *(file.exists() and hash_path(file) for file in files),
+        ]
+        if (folder / "topics.json").exists() and not cache.recall(key):
+            from reprlab.loading import load
+
+            try:
+                news += _update(TrainedRun(load(folder, trust_code=True), folder, setting))
+                cache.remember([*key[:2], *map(hash_path, files)], True)
+            except InputError as error:
+                news.append(f"{setting.corpus_name}: the themes stay as they were. {error}")
+    return news
+
+
+def _update(run: TrainedRun) -> list[str]:
+    import pandas as pd
+
+    from reprlab.data.cells import column_key
+    from reprlab.data.new_rows import NewRows
+    from reprlab.data.writing import write_tables
+    from reprlab.topics.frame import Frame, Framing
+
+    name, corpus = run.within().corpus_name, run.corpus()
+    table, anchors = HERE.themes(name)
+    before = Frame.read(anchors) if anchors.exists() and table.exists() else None
+    names = _names(run, before) if before else {}
+    if before and before.has_seen(corpus):
+        return []
+    framing = Framing(run.model, corpus)
+    frame, added = (
+        framing.updated(before, list(names.values())) if before else framing.first_frame(shown_count(run))
+    )
+    # The anchors go first, since a table that names a theme which they lack could not be read.
+    frame.write(anchors)
+    if not added:
+        return []
+    themes = framing.readout(frame, names | added).table(10, None)
+    themes = themes[themes["topic"].isin(added)]
+    rows = themes.sort_values("topic")[["topic", "name", "words"]].rename(columns={"words": "description"})
+    if before:
+        rows = pd.concat([NewRows.read(table, text="name").table.rename(columns=column_key), rows])
+    write_tables({"themes": rows}, table)
+    return [
+        f"{name}: the theme “{theme['name']}” is new, with {theme['size']:,} rows, such as: "
+        + " ".join(f"“{' '.join(text.split())}”" for text in theme["documents"][:2])
+        for theme in themes.to_dict("records")
+        if before
+    ]
+
+
+def words_in_use(corpus: str) -> set[str]:
+    """Return the words of a `corpus` as the ready models have it, if it has themes."""
+    from reprlab.data.corpus import Corpus
+
+    if not HERE.themes(corpus)[0].exists() or not (setting := ready.corpora().get(corpus)):
+        return set()
+    texts = (text for split in Corpus.load(setting.corpus).splits.values() for text in split.written)
+    return {word for text in texts for word in re.findall(r"\w+", text.lower())}
+
+
+def scrub(corpus: str, words: set[str]) -> None:
+    """Put an ellipsis for each of these `words` in the names and descriptions of a `corpus`'s themes."""
+    from reprlab.data.new_rows import NewRows
+    from reprlab.data.writing import write_tables
+
+    def scrubbed(cell: str) -> str:
+        return re.sub(
+            r"\w+",
+            lambda word: "…" if word[0].lower() in words and not word[0].isdigit() else word[0],
+            cell or "",
+        )
+
+    if words and not (rows := NewRows.read(path := HERE.themes(corpus)[0], text="name").table).map(
+        scrubbed
+    ).equals(rows):
+        write_tables({"themes": rows.map(scrubbed)}, path)
+
+
+def shown_count(run: TrainedRun) -> int | None:
+    """Return at how many topics a `run` is shown: as many as are compared, unless it has a `count`."""
+    if not run.setting or isinstance(getattr(run.model.options, "count", None), int):
+        return None
+    count = run.setting.plan["protocol"]["topic_count"]
+    return count and min(count, require_readout(run.model).most_topics)
+
+
+def shown_readout(run: TrainedRun, count: int | None = None) -> "Readout":
+    """Return the topics of a `run` at this `count`. Without one, the advised run gives the lasting themes."""
+    readout, setting = require_readout(run.model), run.setting
+    advised = [jobs.get("topics") for jobs in ready.index()["advised"].values()]
+    if (
+        setting
+        and not count
+        and setting.run in advised
+        and all(map(os.path.exists, HERE.themes(setting.corpus_name)))
+    ):
+        return _lasting(run)
+    cut = readout.at(count or shown_count(run))
+    if setting and cut is not readout and not cut.tree:  # the rows of the other topics have moved to these
+        return cut.counted(
+            run.model, [text for split in run.corpus().splits.values() for text in split.texts]
+        )
+    return cut
+
+
+def _lasting(run: TrainedRun) -> "Readout":
+    from reprlab.topics.frame import Frame, Framing
+
+    frame = Frame.read(HERE.themes(run.within().corpus_name)[1])
+    return Framing(run.model, run.corpus()).readout(frame, _names(run, frame))
+
+
+def _names(run: TrainedRun, frame: "Frame") -> dict[int, str]:
+    from reprlab.topics.labelling import edited_names
+
+    return edited_names(
+        HERE.themes(run.within().corpus_name)[0], dict.fromkeys(t.topic for t in frame.themes)
+    )
