@@ -167,13 +167,15 @@ def suggest(
 @commands.command()
 def audit(model: o.SavedModel, output: o.Table = None, trust_code: o.TrustCode = False) -> None:
     """List likely label errors, near-duplicates and outliers in a run's corpus."""
+    from reprlab.models.derived.ensemble import main_view
     from reprlab.routing import audit as auditing
     from reprlab.routing.offering import stamped_audit
 
     run = o.open_run(model, "routing", trust_code)
     setting = run.within()
     place = o.table_at(output or setting.workspace.reports / "audit.xlsx", run, setting.corpus)
-    judge = run.model.parts.get("parent", run.model) if run.model.saw_labels else run.model
+    judge = main_view(run.model)
+    judge = judge.parts.get("parent", judge) if judge.saw_labels else judge
     if judge is run.model and judge.saw_labels:
         raise InputError(
             f"{model} was trained on these labels, and so agrees with the wrong ones. Use another run."

@@ -15,6 +15,7 @@ from reprlab.metrics.familiarity import REFUSED_SHARE, Familiarity, least_famili
 from reprlab.metrics.uncertainty import holm
 from reprlab.models.base import Model
 from reprlab.models.derived.base import fit_standard_form, standard_form, vectors_of
+from reprlab.models.derived.ensemble import main_view
 from reprlab.routing.router import Router
 
 ALARM = 0.01
@@ -80,6 +81,7 @@ class DriftCheck:
             corpus.train.sample(INDEX_ROWS, 0),
             corpus.validation.take(fresh).sample(MOST_ROWS, 0),
         )
+        self.routed, model = model, main_view(model)
         vectors = vectors_of(model, train, corpus.schema)
         self.model, self.form, self.texts = model, fit_standard_form(vectors, 0), held_out.texts
         self.router, self.familiarity = router, Familiarity.fit(vectors)[0]
@@ -104,7 +106,8 @@ class DriftCheck:
         mix_p = _mix_p(rows[counted], self.reference)
         is_unfamiliar = familiarity < least_familiar(self.usual)
         if self.router:
-            is_unfamiliar = self.router.decide(vectors, np.ones(len(texts), bool))[0].is_unfamiliar
+            routed = vectors if self.routed is self.model else self.routed.encode_known(texts)
+            is_unfamiliar = self.router.decide(routed, np.ones(len(texts), bool))[0].is_unfamiliar
         p, share = min(holm([unfamiliar_p, mix_p])), float(is_unfamiliar[counted].mean())
         columns = {"familiarity": familiarity.astype(float).round(4), "unfamiliar": is_unfamiliar}
         table = pd.DataFrame(columns | {"copies": np.bincount(groups)[groups] - 1}, filled)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from reprlab.models.base import Model
+from reprlab.models.capabilities import JoinsViews
 from reprlab.models.derived.base import fit_standard_form, standard_form
 from reprlab.progress import progress
 from reprlab.routing.probe import RoutingModel
@@ -51,6 +52,8 @@ def suggest(model: Model, texts: list[str], count: int, seed: int = 0) -> pd.Dat
     ]
     if count >= len(places):
         return table.iloc[pool].assign(stands_for=1)
+    if isinstance(model, JoinsViews) and model.spans:
+        vectors = model.spans[0].of(vectors)
     rows = standard_form(vectors[pool], fit_standard_form(vectors[pool], seed, WIDTH))
     clusters, closeness = _clusters(rows, uncertainty[pool] + 1e-6, count, seed)
     order = np.lexsort([-closeness, clusters])

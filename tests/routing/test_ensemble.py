@@ -10,9 +10,11 @@ from sklearn.metrics import f1_score
 import reprlab
 from reprlab.metrics import calibration
 from reprlab.routing import stacking
+from reprlab.routing.drift import DriftCheck
 from reprlab.routing.linear import LinearClassifier
 from reprlab.routing.predict import route
 from reprlab.routing.stacking import Stack
+from reprlab.routing.suggest import suggest
 from tests.models import outside
 from tests.samples import themed_rows
 
@@ -103,3 +105,13 @@ def test_cutoffs_find_rare_classes_that_are_never_likelier_than_not():
     assert f1_score(gold[3000:], fitted, average="micro") == pytest.approx(
         f1_score(gold[3000:], plain, average="micro"), abs=0.03
     )
+
+
+def test_drift_and_suggest_compare_texts_in_the_first_view():
+    corpus, _, model = tuned(questions(400, 0), VIEWS, epochs=1)
+    router, texts = reprlab.fit("probe", corpus, init_from=model), list(questions(60, 1)["text"])
+    found, expected = (
+        DriftCheck(model, corpus, router.router)(texts),
+        DriftCheck(model.parts["00"], corpus)(texts),
+    )
+    assert found.p == expected.p and len(suggest(router, texts, 5)) == 5

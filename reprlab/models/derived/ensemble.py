@@ -93,3 +93,12 @@ class Ensemble(OfViews, JoinsViews):
         return (
             hstack(list(map(csr_array, blocks)), "csr") if any(map(issparse, blocks)) else np.hstack(blocks)
         )
+
+
+def main_view(model: Model) -> Model:
+    """Return the model by which texts are alike: the first view of an ensemble, also under a router, or itself.
+
+    The views' vectors side by side serve only a router, which weighs them.
+    """
+    ensemble = model.parts.get("parent", model)
+    return ensemble.parts["00"] if isinstance(ensemble, Ensemble) else model
