@@ -49,6 +49,6 @@ def write(record: Record, history: list[dict[str, Any]], folder: Path) -> None:
 def _topic_lines(topics: list[Topic]) -> Iterator[str]:
     """Yield a table of `topics`, with the numbers, the order and the words that `reprlab topics` shows."""
     yield "topic\tname\tsize\tNPMI\twords\n"
-    for number, topic in enumerate(topics):
+    for number, topic in sorted(enumerate(topics), key=lambda pair: -pair[1].get("size", 0)):
         words = ", ".join(topic.get("phrases", topic["words"]))
         yield f"{number}\t{topic.get('name', '')}\t{topic.get('size', '')}\t{topic['npmi']:.3f}\t{words}\n"

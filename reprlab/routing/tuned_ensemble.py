@@ -91,11 +91,9 @@ class TunedEnsemble(Ensemble):
         train, task = data.train, label_tasks(data.train, self.name)[0]
         views = rows_by_view(parent, task, train, vectors_of(parent, train, self.schema), len(train))
         rows, labels, texts = views[0].labelled, train.labels(task.column), train.texts
-        if (
-            len(np.unique(folds := fold_numbers(train.groups[rows], [labels[r] for r in rows], count=FOLDS)))
-            < FOLDS
-        ):
-            raise InputError(f"{self.name} needs labelled rows. With few or none, use tuned_encoder.")
+        folds = fold_numbers(train.groups[rows], [labels[row] for row in rows], count=FOLDS)
+        if len(np.unique(folds)) < FOLDS:  # nothing could show that it pays
+            return
         encoder = self._reading_starts(encoder)
         frozen = encoder.encode_known([start_of(texts[row], self.options.max_tokens) for row in rows])
         centre, logits = frozen.mean(axis=0), np.zeros((len(rows), len(task.classes)), np.float32)

@@ -82,15 +82,16 @@ class Framing:
         self.distinct = np.unique(self.hashes, return_index=True)[1]
 
     def first_frame(self, count: int | None) -> tuple[Frame, dict[int, str]]:
-        """Return the frame of the model's own topics at that `count`, and their names."""
+        """Return the frame of the model's own topics at that `count`, largest first, and their names."""
         readout = self.found.at(count and min(count, self.found.most_topics))
         nearest = (self.vectors[self.distinct] @ readout.directions.T).argmax(axis=1)
-        themes = [Theme(number, []) for number in readout.numbers]
+        table = readout.counted(self.model, self.texts).table(1, None)
+        themes, numbers = [Theme(number, []) for number in table.index], np.argsort(table["topic"].to_numpy())
         for direction in np.unique(nearest):
-            themes[readout.owners[direction]].anchors.append(
+            themes[numbers[readout.owners[direction]]].anchors.append(
                 self._anchors(self.distinct[nearest == direction])
             )
-        return Frame(themes, _packed(_hashes(self.texts))), dict(enumerate(readout.names))
+        return Frame(themes, _packed(_hashes(self.texts))), dict(enumerate(table["name"]))
 
     def updated(self, frame: Frame, taken: list[str]) -> tuple[Frame, dict[int, str]]:
         """Return a `frame` with its lost anchors replaced, and with any themes that new rows have brought.

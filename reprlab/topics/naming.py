@@ -17,6 +17,8 @@ LONGEST_PHRASE, READ_CHARACTERS, READ_ROWS = 6, 500, 8000
 # So that no name quotes a single row.
 FEWEST_HOLDERS = 3
 KEPT_NAMES = 4
+# A name is at least this many times as common in its topic as in the corpus.
+LEAST_LIFT = 1.2
 # In English, at least this share of the words are function words.
 ENGLISH_SHARE = 0.1
 # A name's F1 loses this much if it is a single word, and up to this much if it is a fragment that runs on. It
@@ -87,7 +89,8 @@ class Phrases:
         rows = np.flatnonzero(np.isin(self.rows, members))
         inside = self.presence[rows].sum(axis=0)
         found = np.flatnonzero(inside >= FEWEST_HOLDERS)
-        lift = np.log(inside[found] / self.holders[found] * (len(self.rows) + 1) / max(1, len(rows)))
+        lift = np.log(inside[found] / self.holders[found] * len(self.rows) / max(1, len(rows)))
+        lift *= lift > np.log(LEAST_LIFT)
         # Single words are far commoner, and would otherwise take every place.
         scores = np.sqrt(inside[found]) * lift * np.exp(-10 * self.penalties[found])
         ranked = (n for n in found[np.argsort(-scores, kind="stable")[: (scores > 0).sum()]])

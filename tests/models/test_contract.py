@@ -100,7 +100,7 @@ def test_the_seed_alone_decides_the_weights(name):
     callers = torch.get_rng_state()
     assert same_weights(model, fit_small(name, corpus))
     assert torch.equal(callers, torch.get_rng_state())
-    if "epochs" in small_options(name):
+    if "epochs" in small_options(name) and model.metadata.get("fine_tuning", {"pays": True})["pays"]:
         assert not same_weights(model, fit_small(name, corpus, seed=1))
 
 
@@ -110,7 +110,8 @@ def test_evaluation_gives_figures_and_moves_no_weight(name):
     before = {key: array.copy() for key, array in model.state().items()}
     metrics = reprlab.evaluate(model, corpus, probe_strengths=[10], top_words=2, ais_steps=20)
     for figures in (metrics["validation"], metrics["test"]):
-        assert {"ir_precision", "f1_macro"} <= set(figures) and all(map(math.isfinite, figures.values()))
+        assert ("ir_precision" in figures) != model.traits.only_routes
+        assert "f1_macro" in figures and all(map(math.isfinite, figures.values()))
     assert all(np.array_equal(before[key], array) for key, array in model.state().items())
 
 

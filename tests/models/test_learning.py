@@ -47,12 +47,12 @@ SPLIT_ROWS = np.split(np.arange(480), [360, 420])
 
 @pytest.mark.parametrize(
     "name",
-    # The stand-in encoder knows none of these words, so tuned_encoder has a test of its own.
+    # The stand-in encoder knows none of these words, so the tuned models have tests of their own.
     [
         name
         for name in NAMES
         if "learning_rate" in type(registry.find(name).default_options()).model_fields
-        and name != "tuned_encoder"
+        and not name.startswith("tuned_")
     ],
 )
 def test_training_beats_the_untrained_model(name):

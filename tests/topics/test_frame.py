@@ -23,7 +23,8 @@ def rerun(start, *tables):
 
 
 def test_a_theme_keeps_its_number_and_name_and_an_ordinary_month_brings_none(start, tmp_path):
-    before = themes_of(FIRST)[0].assign(list(FIRST["text"]))
+    first = Framing(*themes_of(FIRST))
+    before = first.readout(*start).assign(first.model, list(FIRST["text"]))
     framing, frame, added, readout = rerun(start, FIRST, survey(150, 1))
     after = readout.assign(framing.model, list(FIRST["text"]))
     assert not added and (after[["topic", "name"]] == before[["topic", "name"]]).all(axis=1).mean() > 0.93

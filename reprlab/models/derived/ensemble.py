@@ -96,7 +96,7 @@ class Ensemble(OfViews, JoinsViews):
 
 
 def main_view(model: Model) -> Model:
-    """Return the model by which texts are alike: the first view of an ensemble, also under a router, or itself.
+    """Return the first view of an ensemble, also under a router, or any other `model` itself.
 
     The views' vectors side by side serve only a router, which weighs them.
     """

@@ -30,6 +30,7 @@ def test_any_run_predicts_suggests_audits_drifts_searches_and_exports(workspace)
         "runner_up",
         "reason",
         "guess",
+        "check",
         "accept",
         "reprlab",
     ]

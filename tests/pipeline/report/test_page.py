@@ -170,7 +170,7 @@ def test_two_runs_say_who_saw_labels_and_why_the_leaderboard_differs(browser, re
     )
     pair = "[{run: 'a', figures: {m: {}}}, {run: 'b', figures: {m: {standing: 'tied', best: 'a'}}}]"
     assert "calls this a tie" in page.script(f"verdictOn('m', {pair})")
-    assert "the runner-up (untrained)" in page.find(".cards article")[2].text
+    assert "Topic NMI on test" in page.find(".cards article")[2].text
 
 
 @at_both_widths
