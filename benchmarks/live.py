@@ -22,7 +22,6 @@ from reprlab.nn.hub import SEARCH_ENCODER
 from reprlab.routing import explaining
 from reprlab.routing.fitting import fit_to_every_label
 from reprlab.routing.predict import route_file
-from reprlab.routing.probe import Probe
 
 DRAWS, CHECKS = 100, 150
 
@@ -32,7 +31,7 @@ def opened(folder: Path, name: str) -> tuple[Any, Corpus, pd.DataFrame]:
     os.chdir(folder / name)
     place, setting = find_model("best", "routing")
     run = TrainedRun(reprlab.load(place), place, setting)
-    return Probe.on(run.model, run.fit_router()), run.corpus(), CASES[name].tables()[1].reset_index(drop=True)
+    return run.routing_model(), run.corpus(), CASES[name].tables()[1].reset_index(drop=True)
 
 
 def with_marks(corpus: Corpus) -> Split:

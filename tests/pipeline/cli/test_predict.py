@@ -141,9 +141,10 @@ def test_a_workbook_keeps_its_sheets_formats_links_formulas_charts_and_notes(cli
     assert sheet["D3"].hyperlink and (sheet["G2"].value, sheet["G3"].value) == ("label", "fruit")
     assert openpyxl.load_workbook("out.xlsx", data_only=True)["Tickets"]["C3"].value == 84
     with zipfile.ZipFile("new.xlsx") as before, zipfile.ZipFile("out.xlsx") as after:
-        assert [name for name in before.namelist() if before.read(name) != after.read(name)] == [
-            "xl/worksheets/sheet1.xml"
-        ]
+        changed = {name for name in before.namelist() if before.read(name) != after.read(name)}
+    # The other three list the sheets, among which is now that of the classes.
+    lists = {"[Content_Types].xml", "xl/workbook.xml", "xl/_rels/workbook.xml.rels"}
+    assert changed == {"xl/worksheets/sheet1.xml", *lists}
 
 
 def test_a_csv_keeps_its_separator_mark_commas_and_repeated_headers(cli, router):
