@@ -13,8 +13,8 @@ from reprlab.metrics.promise import ANSWERED, THRESHOLD
 LABEL, CONFIDENCE, FINER_CONFIDENCE, IS_RIGHT = range(4)
 # The checks that are asked for at once, when a file has no promise.
 FEWEST_CHECKS, MOST_CHECKS = 100, 300
-# A class is named as falling short if its mistakes have a chance below this.
-CLASS_RISK = 0.05
+# A class falls short, or checks are worse than the corpus's rows, if their mistakes have a chance below this.
+RISK = 0.05
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Evidence:
     def short_labels(self, threshold: float, precision: float) -> list[tuple[int, int, int]]:
         """Return the place, right answers and all answers of each label that falls short, worst first."""
         given, wrong = self.counts_at(threshold)
-        short = np.flatnonzero(promise.falls_short(wrong, given, precision, CLASS_RISK)).tolist()
+        short = np.flatnonzero(promise.falls_short(wrong, given, precision, RISK)).tolist()
         return [(n, given[n] - wrong[n], given[n]) for n in sorted(short, key=lambda n: -wrong[n] / given[n])]
 
     def stranger_share(self, scores: np.ndarray) -> float:
@@ -94,11 +94,7 @@ def make_promise(
     if is_unlike:
         problem = f"At least {strangers:.0%} of these texts are unlike the rows that tested {column}."
     elif on_corpus:
-        given, wrong = (counts.sum() for counts in checks.counts_at(on_corpus.threshold))
-        if promise.falls_short(wrong, given, precision, 1 - confidence):
-            problem = (
-                f"At the corpus's threshold, only {given - wrong} of {given} checks of {column} are right."
-            )
+        problem = _contradiction(column, on_corpus, checks)
     if held := list(filter(None, [None if problem else on_corpus, on_checks])):
         return min(held, key=lambda found: found.threshold)
     if not problem:
@@ -108,6 +104,33 @@ def make_promise(
         problem += f" The {checks.rows:,} checks so far can promise {best:g}."
     needed = _checks_needed(checks, strangers, precision, confidence)
     return Promise(precision, confidence, checks, True, problem=problem, checks_needed=needed)
+
+
+def _contradiction(column: str, on_corpus: Promise, checks: Evidence) -> str:
+    """Return how the `checks` show that the corpus's rows do not speak for live text, or "" if they do not.
+
+    Checks that are merely no worse than the precision are not enough, if they are worse than those rows.
+    """
+    corpus = on_corpus.evidence
+    if corpus.stranger_share(checks.scores):
+        return f"The checks of {column} are unlike the corpus's rows."
+    (given, wrong), (tested, mistakes) = (
+        [int(counts.sum()) for counts in evidence.counts_at(on_corpus.threshold)]
+        for evidence in (checks, corpus)
+    )
+    is_worse = bool(wrong) and _more_mistakes_p(wrong, given, mistakes, tested) < RISK
+    if is_worse or promise.falls_short(
+        np.array(wrong), np.array(given), on_corpus.precision, 1 - on_corpus.confidence
+    ):
+        return f"At the corpus's threshold, only {given - wrong} of {given} checks of {column} are right."
+    return ""
+
+
+def _more_mistakes_p(wrong: int, given: int, other_wrong: int, other_given: int) -> float:
+    """Return the one-sided p-value of Fisher's test that the first answers are wrong more often."""
+    from scipy.stats import hypergeom
+
+    return float(hypergeom.sf(wrong - 1, given + other_given, wrong + other_wrong, given))
 
 
 def _checks_needed(checks: Evidence, strangers: float, precision: float, confidence: float) -> int:

@@ -11,11 +11,15 @@ import numpy as np
 import pandas as pd
 
 SHOWN_FINDINGS, SHOWN_CHARACTERS = 6, 2000
+# A period with fewer rows gets no column.
+FEWEST_SHOWN = 10
 _METHOD = (
     "A model grouped the texts by their meaning, and named each group by a phrase that its texts use. "
     "Read the quotes before you rely on a name. A row has one main theme, and may mention others. Shares "
     "leave out blank rows, non-answers and very common repeats. A difference is called real if chance would "
-    "hardly give it: with no real difference anywhere, at most one such page in twenty would list one."
+    "hardly give it: with no real difference anywhere, at most one such page in twenty would list one. "
+    "In a theme's charts, such a difference is in bold. A change over time may also come from a change in "
+    "who answered."
 )
 
 
@@ -117,13 +121,14 @@ def _bars(table: pd.DataFrame) -> str:
 
 def _columns(table: pd.DataFrame) -> str:
     """Return a column for each period's share."""
-    most = max(table["share"].max(), 1e-9) if len(table) else 1
+    most = max([1e-9, *table["share"][table["of"] >= FEWEST_SHOWN]])
     columns = []
     for row in table.to_dict("records"):
-        share, height = f"{row['share']:.0%}" * bool(row["of"]), 80 * row["share"] / most
+        is_shown = row["of"] >= FEWEST_SHOWN
+        share, height = f"{row['share']:.0%}" if is_shown else "few", 80 * row["share"] / most * is_shown
         period = escape(str(row["period"])).replace("-", "<br>")
         columns.append(
-            f'<div title="{row["rows"]:,} of {row["of"]:,} rows"><span>{share}</span>'
-            f'<span class="bar" style="height:{height:.0f}px"></span><span>{period}</span></div>'
+            f'<div{" class=real" * row["real"]} title="{row["rows"]:,} of {row["of"]:,} rows">'
+            f'<span>{share}</span><span class="bar" style="height:{height:.0f}px"></span><span>{period}</span></div>'
         )
     return f'<div class="columns">{"".join(columns)}</div>'

@@ -23,9 +23,9 @@ from reprlab.topics.readout import NO_TOPIC_NAME, Readout, unassigned_counts
 OVER_TIME = "over time"
 _DATE_HEADER = re.compile(r"(?<![a-z])(date|created|opened|submitted|timestamp)(?![a-z])", re.IGNORECASE)
 _UNASSIGNED = {
-    "(non-answer)": "are blank or non-answers",
-    "(repeated)": "repeat a very common text",
-    NO_TOPIC_NAME: "fit no theme",
+    "(non-answer)": "blanks and non-answers",
+    "(repeated)": "repeats of a very common text",
+    NO_TOPIC_NAME: "that fit none",
 }
 
 
@@ -126,7 +126,8 @@ class ThemeReport:
     def summary(self) -> str:
         """Two sentences on how many rows there are, and how many of them have no theme."""
         rest = unassigned_sentence(unassigned_counts(self.tags.aside[self.tags.main < 0]))
-        return f"There are {len(self.is_answer):,} rows in {len(self.names)} themes. {rest}".strip()
+        count = f"{(self.tags.main >= 0).sum():,} of {len(self.is_answer):,} rows"
+        return f"{count} have one of {len(self.names)} themes. {rest}".strip()
 
     def members(self, place: int) -> np.ndarray:
         """Return the rows that touch the theme at a `place`: its own first, and the most typical first."""
@@ -255,4 +256,4 @@ class ThemeReport:
 def unassigned_sentence(counts: dict[str, int]) -> str:
     """Return a sentence on the rows without a theme, from their `counts` by reason, if there are any."""
     parts = [f"{counts[reason]:,} {words}" for reason, words in _UNASSIGNED.items() if reason in counts]
-    return f"Of the rows, {', '.join(parts)}." if parts else ""
+    return f"Without a theme: {', '.join(parts)}." if parts else ""

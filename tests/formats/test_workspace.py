@@ -69,6 +69,7 @@ def test_its_champion_and_its_sweep_open(released, tmp_path, monkeypatch):
     ]
 
 
+@pytest.mark.drill
 def test_the_second_releases_export_outputs_kept_files_and_note_still_serve(tmp_path):
     released = unpack(2, tmp_path / "released")
     exported = runpy.run_path(str(released.path / "portable/model.py"))["Model"]()

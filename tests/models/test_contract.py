@@ -230,6 +230,7 @@ for name, inputs in json.loads((folder / "inputs.json").read_text()).items():
 """
 
 
+@pytest.mark.drill
 def test_a_new_process_without_a_gpu_gives_the_same_vectors(tmp_path):
     inputs = {name: np.asarray(trained(name)[2]).tolist() for name in NAMES}
     (tmp_path / "inputs.json").write_text(json.dumps(inputs))
@@ -252,6 +253,7 @@ for name in ("skipgram", "rsm", "idocnade", "classifier"):
 """
 
 
+@pytest.mark.drill
 def test_the_hash_seed_changes_nothing(tmp_path):
     path = write_csv(tmp_path / "themes.csv")
     first, second = (python(FINGERPRINT, path, PYTHONHASHSEED=seed) for seed in "12")

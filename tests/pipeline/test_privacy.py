@@ -92,6 +92,7 @@ def test_no_chinese_topic_shows_a_word_of_one_row(tmp_path):
     assert model.readout and holders_of(tmp_path, "银行") and not holders_of(tmp_path, "糖尿")
 
 
+@pytest.mark.drill
 def test_a_private_corpus_reaches_no_model_export_or_mlflow_file_and_no_other_user(tmp_path):
     rows = [(i, f"{MARKER} {text}", label, "train") for i, text, label in themed_rows()]
     rows.append(("secret", f"{SECRET} apple pear", "fruit", "train"))

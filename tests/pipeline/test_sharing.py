@@ -1,5 +1,7 @@
 """Documents stay out of git, and a clone gets them from DVC."""
 
+import pytest
+
 from tests.pipeline.workspace import QUICK, Workspace
 from tests.samples import write_csv
 
@@ -29,6 +31,7 @@ def test_a_new_workspace_runs_an_experiment_commits_no_document_and_can_be_clone
     assert clone.repro() == set() and "heron" in (clone.path / "corrections/week1.json").read_text()
 
 
+@pytest.mark.drill
 def test_a_corpus_that_is_copied_in_reaches_a_clone(tmp_path):
     outside, source = Workspace(tmp_path), write_csv(tmp_path / "train.csv")
     assert "--copy" in outside.run("reprlab", "init", "loose", "--corpus", "train.csv")

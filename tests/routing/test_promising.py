@@ -11,6 +11,7 @@ from reprlab.data.corpus import ADDED, CHECKED, CORRECTED, REFUSED
 from reprlab.metrics import promise, shares
 from reprlab.routing import predict
 from reprlab.routing.predict import route, route_file
+from reprlab.routing.promising import Evidence, make_promise
 from tests.models.support import text_corpus
 
 WORDS = [f"w{n}" for n in range(200)]
@@ -154,3 +155,16 @@ def test_no_shares_are_given_for_a_file_that_nothing_has_tested():
     with pytest.raises(reprlab.InputError, match="answer the checks"):
         route_file(router_of(rows), live).columns[0].shares()
     assert len(route_file(router_of(rows, traffic(150, 2, 0.15), CHECKED), live).columns[0].shares()) == 4
+
+
+def test_checks_that_are_worse_than_the_corpus_take_its_say_away_though_they_reach_the_precision():
+    def evidence(count, wrong):
+        confidence, right = np.linspace(1, 0.9, count), np.arange(count) % round(count / wrong) > 0
+        answers = np.column_stack([np.zeros(count), confidence, -np.ones(count), right])
+        return Evidence(promise.tally(confidence, right), count, confidence, answers)
+
+    found = [
+        make_promise("queue", evidence(400, 20), evidence(75, wrong), np.zeros(0), 0.8, 0.9)
+        for wrong in (4, 15)
+    ]
+    assert not found[0].problem and "only 60 of 75 checks" in found[1].problem

@@ -26,6 +26,7 @@ def test_a_second_run_does_nothing(workspace):
     assert "retrieval on test" in (workspace.path / "dvc_plots/index.html").read_text()
 
 
+@pytest.mark.drill
 def test_an_option_reruns_its_dependents_and_changing_it_back_restores_them(workspace):
     before = workspace.hashes()
     workspace.edit("params.yaml", "hidden: 4", "hidden: 3")

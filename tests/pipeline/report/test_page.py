@@ -217,6 +217,7 @@ def test_the_map_names_its_other_classes_zooms_and_is_read_by_keyboard(browser, 
     assert len(page.find("[data-part=map] .legendtext")) == 2 and "in grey" in page.text("map")
 
 
+@pytest.mark.drill
 def test_it_shows_hits_promises_and_champions_and_every_command_that_it_prints_runs(
     browser, reported, tmp_path
 ):

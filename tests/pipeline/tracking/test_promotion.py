@@ -10,6 +10,7 @@ from tests.pipeline.workspace import Workspace
 from tests.samples import themed_rows, write_csv
 
 
+@pytest.mark.drill
 def test_the_champion_changes_only_when_it_is_beaten_on_todays_data(workspace):
     def champion():
         client = workspace.mlflow()
