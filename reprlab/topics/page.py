@@ -129,6 +129,7 @@ def _columns(table: pd.DataFrame) -> str:
         period = escape(str(row["period"])).replace("-", "<br>")
         columns.append(
             f'<div{" class=real" * row["real"]} title="{row["rows"]:,} of {row["of"]:,} rows">'
-            f'<span>{share}</span><span class="bar" style="height:{height:.0f}px"></span><span>{period}</span></div>'
+            f'<span>{share}</span><span class="bar" style="height:{height:.0f}px"></span>'
+            f"<span>{period}</span></div>"
         )
     return f'<div class="columns">{"".join(columns)}</div>'
