@@ -3,7 +3,8 @@
 import os
 import re
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from pipeline import ready
 from pipeline.trained import TrainedRun
@@ -16,6 +17,8 @@ from stages.workspace import HERE
 if TYPE_CHECKING:
     from reprlab.topics.frame import Frame
     from reprlab.topics.readout import Readout
+
+_WORD = re.compile(r"\w+")
 
 
 def update(advised: Mapping[str, Mapping[str, str]]) -> list[str]:
@@ -45,8 +48,6 @@ def update(advised: Mapping[str, Mapping[str, str]]) -> list[str]:
 def _update(run: TrainedRun) -> list[str]:
     import pandas as pd
 
-    from reprlab.data.cells import column_key
-    from reprlab.data.new_rows import NewRows
     from reprlab.data.writing import write_tables
     from reprlab.topics.frame import Frame, Framing
 
@@ -60,16 +61,19 @@ def _update(run: TrainedRun) -> list[str]:
     frame, added = (
         framing.updated(before, list(names.values())) if before else framing.first_frame(shown_count(run))
     )
-    # The anchors go first, since a table that names a theme which they lack could not be read.
-    frame.write(anchors)
     if not added:
+        frame.write(anchors)
         return []
     themes = framing.readout(frame, names | added).table(10, None)
     themes = themes[themes["topic"].isin(added)]
     rows = themes.sort_values("topic")[["topic", "name", "words"]].rename(columns={"words": "description"})
     if before:
-        rows = pd.concat([NewRows.read(table, text="name").table.rename(columns=column_key), rows])
+        kept, headers = _read_table(table)
+        kept = kept[~pd.to_numeric(kept[headers["topic"]]).isin(added)]
+        rows = pd.concat([kept, rows.rename(columns=headers)])
+    # The table goes first. If the run is cut off in between, the next finds the new themes again.
     write_tables({"themes": rows}, table)
+    frame.write(anchors)
     return [
         f"{name}: the theme “{theme['name']}” is new, with {theme['size']:,} rows, such as: "
         + " ".join(f"“{' '.join(text.split())}”" for text in theme["documents"][:2])
@@ -78,32 +82,51 @@ def _update(run: TrainedRun) -> list[str]:
     ]
 
 
-def words_in_use(corpus: str) -> set[str]:
-    """Return the words of a `corpus` as the ready models have it, if it has themes."""
+def _read_table(path: Path) -> tuple[Any, dict[str, str]]:
+    """Return the rows of a table of themes, and each header by its `column_key`."""
+    from reprlab.data.cells import column_key
+    from reprlab.data.new_rows import NewRows
+
+    rows = NewRows.read(path, text="name").table
+    return rows, {column_key(header): header for header in reversed(rows.columns)}
+
+
+def text_in_use(corpus: str) -> str:
+    """Return all the text of a `corpus` as the ready models have it, in lower case, if it has themes."""
     from reprlab.data.corpus import Corpus
 
     if not HERE.themes(corpus)[0].exists() or not (setting := ready.corpora().get(corpus)):
-        return set()
-    texts = (text for split in Corpus.load(setting.corpus).splits.values() for text in split.written)
-    return {word for text in texts for word in re.findall(r"\w+", text.lower())}
+        return ""
+    return "\n".join(
+        text for split in Corpus.load(setting.corpus).splits.values() for text in split.written
+    ).lower()
 
 
-def scrub(corpus: str, words: set[str]) -> None:
-    """Put an ellipsis for each of these `words` in the names and descriptions of a `corpus`'s themes."""
-    from reprlab.data.new_rows import NewRows
+def scrub(table: Path, before: str, after: str) -> None:
+    """Take the words that the text had `before`, and lacks `after`, out of a `table` of themes."""
+    from reprlab.data.words import is_unspaced
     from reprlab.data.writing import write_tables
 
-    def scrubbed(cell: str) -> str:
-        return re.sub(
-            r"\w+",
-            lambda word: "…" if word[0].lower() in words and not word[0].isdigit() else word[0],
-            cell or "",
-        )
+    if not before:
+        return
+    lost, (rows, headers) = set(_WORD.findall(before)) - set(_WORD.findall(after)), _read_table(table)
 
-    if words and not (rows := NewRows.read(path := HERE.themes(corpus)[0], text="name").table).map(
-        scrubbed
-    ).equals(rows):
-        write_tables({"themes": rows.map(scrubbed)}, path)
+    def kept(word: re.Match) -> str:
+        key = word[0].lower()
+        is_lost = key in before and key not in after if is_unspaced(key) else key in lost
+        return "…" if is_lost and not key.isdigit() else word[0]
+
+    scrubbed, name = (
+        rows.map(lambda cell: _WORD.sub(kept, cell) if isinstance(cell, str) else cell),
+        headers["name"],
+    )
+    if not scrubbed.equals(rows):
+        # Two names must not become one, which would merge their themes.
+        first = rows.groupby(name, dropna=False)[headers["topic"]].transform("first")
+        scrubbed[name] = scrubbed[name].mask(
+            rows[name].notna() & (scrubbed[name] != rows[name]), "theme " + first.astype(str)
+        )
+        write_tables({"themes": scrubbed}, table)
 
 
 def shown_count(run: TrainedRun) -> int | None:
@@ -143,6 +166,8 @@ def _lasting(run: TrainedRun) -> "Readout":
 def _names(run: TrainedRun, frame: "Frame") -> dict[int, str]:
     from reprlab.topics.labelling import edited_names
 
-    return edited_names(
-        HERE.themes(run.within().corpus_name)[0], dict.fromkeys(t.topic for t in frame.themes)
-    )
+    try:
+        names = edited_names(HERE.themes(run.within().corpus_name)[0], {}, lasting=True)
+    except InputError as error:
+        raise InputError(f"{error} It is read as CSV UTF-8, with the columns topic and name.") from None
+    return {theme.topic: names[theme.topic] for theme in frame.themes if theme.topic in names}

@@ -151,14 +151,8 @@ def _label_rows(
     from reprlab.topics.labelling import edited_names, labels_by_topic
 
     table = readout.table(1, None)
-    # The sizes show whether a table is of these topics. Lasting themes keep their numbers as their sizes
-    # change.
-    sizes = (
-        dict.fromkeys(table["topic"])
-        if readout.lasting
-        else dict(zip(table["topic"], table["size"], strict=True))
-    )
-    names = edited_names(edited, sizes, **({} if source else keys))
+    sizes = dict(zip(table["topic"], table["size"], strict=True))
+    names = edited_names(edited, sizes, lasting=bool(readout.lasting), **({} if source else keys))
     rows = o.read_rows(run, source, keys) if source else _corpus_rows(run)
     labelled = labels_by_topic(
         readout.tagged_table(readout.tag(run.model, rows.texts, by_sentence=False)), names

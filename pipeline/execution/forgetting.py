@@ -52,7 +52,7 @@ def forget(ids: Sequence[str], corpus: str | None = None, *, force: bool = False
         for name, keys in found.items():
             with label_history.updating(name, plans[f"tokenize/{name}"]) as history:
                 history.forget(keys, timestamp())
-        words = {name: themes.words_in_use(name) for name in found}
+        texts = {name: themes.text_in_use(name) for name in found}
         cache.clear()  # first, so that the run fills it again
     try:
         repro()
@@ -64,8 +64,8 @@ def forget(ids: Sequence[str], corpus: str | None = None, *, force: bool = False
     with workspace_lock():
         plans = stored_plans()
         _remove_local_copies(plans)
-        for name, before in words.items():
-            themes.scrub(name, before - themes.words_in_use(name))
+        for name, before in texts.items():
+            themes.scrub(HERE.themes(name)[0], before, themes.text_in_use(name))
         left_to_user = [place for name in found for place in _user_files(name, plans[f"tokenize/{name}"])]
         left_to_user += [*_purge_dvc(found, plans), *_purge_mlflow(found)]
     done = (

@@ -6,7 +6,6 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from reprlab.data.copies import digest
-from reprlab.data.stop_words import FOR_TOPICS
 from reprlab.data.words import unicode_words
 
 NON_ANSWER, REPEATED = "(non-answer)", "(repeated)"
@@ -16,9 +15,10 @@ MANY_COPIES, REPEATED_SHARE, FEWEST_COPIES = 200, 0.01, 20
 FEWEST_LEFT = 100
 LONGEST_NON_ANSWER = 80
 _DENIAL_WORDS = "no not nothing none nil nope na n can't cant cannot don't dont unsure"
-_FILLER_WORDS = (
-    "think anything thing know sure really absolutely comment comments say add else answer applicable idea"
-)
+_FILLER_WORDS = """
+i it that there is was be do did have can could a any all at of to more else much
+think anything thing know sure really absolutely comment comments say add answer applicable idea
+"""
 _DENIALS, _FILLERS = frozenset(_DENIAL_WORDS.split()), frozenset(_FILLER_WORDS.split())
 
 
@@ -27,7 +27,7 @@ def is_non_answer(text: str) -> bool:
     if len(text) > LONGEST_NON_ANSWER:
         return False
     words = set(unicode_words(text))
-    return not words or bool(words & _DENIALS and words <= _DENIALS | _FILLERS | FOR_TOPICS)
+    return not words or bool(words & _DENIALS and words <= _DENIALS | _FILLERS)
 
 
 def wording_hash(text: str) -> int:

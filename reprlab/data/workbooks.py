@@ -9,12 +9,12 @@ import zipfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
-from xml.sax.saxutils import escape, quoteattr
+from xml.sax.saxutils import escape, quoteattr, unescape
 
 import pandas as pd
 from openpyxl.utils import column_index_from_string, get_column_letter, range_boundaries
 
-from reprlab.data.writing import flat, plain_rows
+from reprlab.data.writing import flat, plain_rows, sheet_titles
 
 MOST_COLUMNS = 16_384
 COLUMN_WIDTH = 14
@@ -172,7 +172,7 @@ def _widened_table(table: str, names: list[str]) -> str:
 
 def add_sheets(path: Path, tables: Mapping[str, pd.DataFrame], *, hidden: bool = False) -> list[str]:
     """Add a sheet for each of `tables` to the workbook at `path`, and return their titles."""
-    titles, state = [], ' state="hidden"' * hidden
+    state = ' state="hidden"' * hidden
     lists = {
         "xl/workbook.xml": "sheets",
         "xl/_rels/workbook.xml.rels": "Relationships",
@@ -180,11 +180,10 @@ def add_sheets(path: Path, tables: Mapping[str, pd.DataFrame], *, hidden: bool =
     }
     with zipfile.ZipFile(path) as book:
         parts, taken = {name: book.read(name).decode() for name in lists if tables}, book.namelist()
-    for title, table in tables.items():
+    existing = re.findall(r'<(?:\w+:)?sheet\b[^>]*?\sname="([^"]*)"', parts.get("xl/workbook.xml", ""))
+    titles = sheet_titles(tables, map(unescape, existing))
+    for title, table in zip(titles, tables.values(), strict=True):
         number = 1 + max(map(int, re.findall(r'sheetId="(\d+)"', parts["xl/workbook.xml"]))) + len(taken)
-        if f"name={quoteattr(title)}".lower() in parts["xl/workbook.xml"].lower():
-            title += f" {number}"
-        titles.append(title[:31])
         rows = enumerate([list(table.columns), *(list(map(flat, row)) for row in plain_rows(table))], 1)
         data = "".join(f'<row r="{n}">{_cells(row, n, 1, "")}</row>' for n, row in rows)
         data = f"<sheetData>{data}</sheetData>"
@@ -192,7 +191,7 @@ def add_sheets(path: Path, tables: Mapping[str, pd.DataFrame], *, hidden: bool =
         parts[f"xl/{name}"] = f'<worksheet xmlns="{_OFFICE}/spreadsheetml/2006/main">{data}</worksheet>'
         kind = "application/vnd.openxmlformats-officedocument.spreadsheetml.worksheet+xml"
         entries = (
-            f'sheet name={quoteattr(title[:31])} sheetId="{number}"{state} xmlns:r="{relations}" '
+            f'sheet name={quoteattr(title)} sheetId="{number}"{state} xmlns:r="{relations}" '
             f'r:id="added{number}"',
             f'Relationship Id="added{number}" Type="{relations}/worksheet" Target="{name}"',
             f'Override PartName="/xl/{name}" ContentType="{kind}"',

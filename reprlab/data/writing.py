@@ -3,9 +3,10 @@
 import csv
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import partial
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -140,6 +141,16 @@ def _for_a_sheet(cell: Any) -> Any:
     return str(cell) if isinstance(cell, int) and abs(cell) >= 10**15 else flat(cell)
 
 
+def sheet_titles(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
+    """Return a title that a sheet may have for each of `names`, unlike the others and the `taken` ones."""
+    titles, used = [], {title.lower() for title in taken}
+    for name in (re.sub(r"[][:*?/\\']", " ", name).strip() for name in names):
+        choices = chain([name[:31]], (f"{name[:27]} {number}" for number in count(2)))
+        titles.append(next(title for title in choices if title.lower() not in used))
+        used.add(titles[-1].lower())
+    return titles
+
+
 def write_workbook(tables: Mapping[str, pd.DataFrame], path: Path) -> None:
     """Write each of `tables` as a sheet of a new workbook."""
     from xlsxwriter import Workbook
@@ -151,8 +162,8 @@ def write_workbook(tables: Mapping[str, pd.DataFrame], path: Path) -> None:
         "default_date_format": "yyyy-mm-dd hh:mm",
     }
     with Workbook(path, options | {"constant_memory": True, "nan_inf_to_errors": True}) as book:
-        for name, table in tables.items():
-            sheet = book.add_worksheet(re.sub(r"[][:*?/\\]", " ", name)[:31])
+        for title, table in zip(sheet_titles(tables), tables.values(), strict=True):
+            sheet = book.add_worksheet(title)
             sheet.add_write_handler(str, type(sheet).write_string)
             sheet.freeze_panes(1, 0)
             for number, row in enumerate([headings(table), *plain_rows(table)]):

@@ -52,6 +52,10 @@ class Grouping:
         if not filled:
             return cls([], np.zeros((len(cells), 0), bool))
         times[filled] = parse_times([(cells[row], f"Row {row + 1}") for row in filled], day_first)
+        # A placeholder such as 1900-01-01 would put all other rows into one period.
+        low, high = np.quantile(times[filled], [0.02, 0.98], method="nearest")
+        times[np.abs(times - (low + high) / 2) > 2 * (high - low) + 1] = np.nan
+        filled = np.flatnonzero(np.isfinite(times)).tolist()
         are_whole = np.array_equal(times[filled], times[filled].round())
         steps = [1 / 12, 1 / 4] * (not are_whole) + [
             size * 10**power for power in range(18) for size in (1, 2, 5)

@@ -15,32 +15,34 @@ from reprlab.data.readers.spellings import Spellings
 from reprlab.errors import InputError
 
 
-def edited_names(source: str | Path, sizes: Mapping[int, int | None], **keys: Any) -> dict[int, str]:
+def edited_names(
+    source: str | Path, sizes: Mapping[int, int], *, lasting: bool = False, **keys: Any
+) -> dict[int, str]:
     """Return the name of each topic that is kept in the edited table `source`.
 
     Topics with one name are merged. One whose row is gone, or whose name is blank, is dropped.
 
     Args:
         source: The table, with the columns `topic` and `name`.
-        sizes: The numbers of the topics that there are, each with the size that the table must give it, if
-            any.
+        sizes: The size of each topic by its number, which shows whether the table is of these topics.
+        lasting: Whether they are lasting themes, whose tables may have other numbers and older sizes.
         keys: Corpus keys for reading it.
     """
     table, names = Documents.read(source, text="name", id="topic", **keys), {}
     for typed, name, cells in zip(table.ids, table.texts, table.cells, strict=True):
         with suppress(ValueError):  # a spreadsheet may write 3 as 3.0
             typed = cell_text(float(typed), str(source)) or typed
-        if not typed.isdecimal() or int(typed) not in sizes:
+        if not typed.isdecimal() or not (lasting or int(typed) in sizes):
             raise InputError(
                 f"{source}: there is no topic {typed!r} among these {len(sizes)}. If the table was written "
                 "with --topics, give that number again."
             )
-        size = next(
-            (cell_text(cell, str(source)) for key, cell in cells.items() if column_key(key) == "size"), ""
-        )
-        if size.isdecimal() and sizes[int(typed)] not in (None, int(size)):
+        by_key = {column_key(key): cell for key, cell in cells.items()}
+        # Only a table of lasting themes has the column `new`.
+        size = "" if lasting and "new" in by_key else cell_text(by_key.get("size"), str(source))
+        if size.isdecimal() and sizes.get(int(typed)) != int(size):
             raise InputError(
-                f"{source}: topic {typed} has {size} documents there, and {sizes[int(typed)]} in this "
+                f"{source}: topic {typed} has {size} documents there, and {sizes.get(int(typed), 0)} in this "
                 "model. Use the run and the --topics that wrote the table."
             )
         if int(typed) in names:

@@ -21,7 +21,7 @@ from reprlab.topics.group import quoted_rows
 from reprlab.topics.readout import NO_TOPIC_NAME, Readout, unassigned_counts
 
 OVER_TIME = "over time"
-_DATE_HEADER = re.compile(r"(?<![a-z])(date|created|opened|submitted|timestamp)(?![a-z])", re.IGNORECASE)
+_DATE_HEADER = re.compile(r"^(?!.*birth).*(?<![a-z])(date|created|opened|submitted|timestamp)(?![a-z])", re.I)
 _UNASSIGNED = {
     "(non-answer)": "blanks and non-answers",
     "(repeated)": "repeats of a very common text",
@@ -106,8 +106,15 @@ class ThemeReport:
         elif len(dated := list(filter(_DATE_HEADER.search, map(str, rows.table.columns)))) == 1:
             try:
                 self.groupings[OVER_TIME] = Grouping.by_period(self._cells(dated[0]), day_first)
+                self.notes.append(f"Time goes by the column {dated[0]!r}.")
             except InputError as error:
                 self.notes.append(f"Nothing is shown over time, since {dated[0]!r} cannot be read. {error}")
+        if OVER_TIME in self.groupings and (
+            undated := (~self.groupings[OVER_TIME].members.any(axis=1)).sum()
+        ):
+            self.notes.append(
+                f"{undated:,} rows are in no period, since their date is blank or far from the others."
+            )
         self.ratings = ratings_in(self._cells(tone), tone) if tone else None
         self.tags = readout.tag(model, rows.texts)
         # Shares are of the rows that say something.
@@ -213,6 +220,8 @@ class ThemeReport:
         grouping, order = self.groupings[title], self.themes.index.to_numpy()
         members = grouping.members & self.is_answer[:, None]
         real = {(found.place, found.about[1]) for found in self.real if found.about[0] == title}
+        if title != OVER_TIME and len(grouping.names) == 2:  # their one comparison holds for both
+            real = {(place, name) for place, _ in real for name in grouping.names}
         rows = [
             (
                 name,

@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 import reprlab
+from pipeline import themes
 from tests.pipeline.browsing import MARKUP
 from tests.pipeline.workspace import Workspace
 from tests.topics.survey import survey, themes_of
@@ -43,6 +44,8 @@ def test_edits_last_a_new_theme_is_in_the_news_and_the_export_and_a_router_have_
     )
     assert desk.repro() == set()
 
+    desk.run("reprlab", "topics", "best", "--topics", "2", "-o", "cut.csv")
+    assert "--topics" in desk.run("reprlab", "topics", "best", "--labels", "cut.csv", succeeds=False)
     desk.run("reprlab", "export", "best", "portable", "--topics")
     script = (
         "from portable.model import Model; print(*Model().assign(['kind nurses, caring polite'])['name'])"
@@ -80,3 +83,17 @@ def test_the_page_fits_opens_a_theme_on_its_rows_and_keeps_text_as_text(browser,
     assert browser.execute_script(
         "return [window.ran, document.documentElement.scrollWidth <= innerWidth]"
     ) == [None, True]
+
+
+def test_forgotten_words_leave_the_table_and_merge_no_themes(tmp_path):
+    (file := tmp_path / "t.csv").write_text(
+        'Topic,Name,description\n0,Smith,"Smith, late"\n1,Jones,\n2,王建国、报告,\n3,,\n4,late,', "utf-8"
+    )
+    themes.scrub(file, "smith jones late 王建国的报告", "late blacksmith 这个报告")
+    assert file.read_text("utf-8").split("\n")[1:-1] == [
+        '0,theme 0,"…, late"',
+        "1,theme 1,",
+        "2,theme 2,",
+        "3,,",
+        "4,late,",
+    ]

@@ -28,7 +28,17 @@ def test_a_name_is_a_phrase_of_its_texts_and_idle_rows_shape_no_theme(model):
     ]
 
 
-@pytest.mark.parametrize("text", ["No parking", "Nothing was explained", "Everything", "not clean"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "No parking",
+        "Nothing was explained",
+        "Everything",
+        "not clean",
+        "I can't get through",
+        "They don't answer",
+    ],
+)
 def test_a_short_complaint_is_an_answer(text):
     assert not is_non_answer(text)
 

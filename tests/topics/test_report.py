@@ -82,3 +82,19 @@ def test_dates_that_cannot_be_read_stop_the_report_only_if_they_were_asked_for(m
     assert "orders are mixed" in reprlab.theme_report(model, table).notes[0]
     with pytest.raises(reprlab.InputError, match="orders are mixed"):
         reprlab.theme_report(model, table, time="date")
+
+
+def test_long_headers_a_placeholder_date_and_two_groups(model, tmp_path):
+    table, asked = planted(), [f"How satisfied were you with the {what}?" for what in ("food", "staff")]
+    table = table.assign(
+        **dict.fromkeys(asked, np.where(table["theme"] == "staff", "yes", "no")),
+        **{"Date of birth": "1950-01-01"},
+    )
+    table.loc[0, "Date"] = "1900-01-01"
+    table.to_excel(tmp_path / "in.xlsx", index=False)
+    for source in (table, tmp_path / "in.xlsx"):
+        (report := reprlab.theme_report(model, source, by=asked)).save(tmp_path / "out.xlsx")
+        titles = pd.ExcelFile(tmp_path / "out.xlsx").sheet_names
+        assert len(set(titles)) == 6 and max(map(len, titles)) <= 31
+    assert len(report.groupings["over time"].names) == 6 and "1 rows are in no period" in report.notes[-1]
+    assert report.breakdown(f"by {asked[0]}").query("name == 'kind nurses'")["real"].all()
