@@ -88,8 +88,10 @@ def predict(
         _tell(f"{reasons.total():,} of {len(table):,} rows have no label: {counts}.")
     if marked := sum(map(bool, chances)):
         _tell(_how_to_check(marked, routed.checks_needed))
+        if any(task.levels for task in tasks):
+            _tell("Where a marked row has a shorter path, type the whole path.")
     if shares:
-        show_tables({column.router.task.column: column.shares() for column in routed.columns}, None, as_json)
+        show_tables({"shares": routed.shares()}, None, as_json)
 
 
 def _explanations(run: "TrainedRun", routing: "RoutingModel", texts: list[str], documents: str | None) -> Any:

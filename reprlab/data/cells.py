@@ -4,7 +4,7 @@ import math
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import takewhile
+from itertools import accumulate, takewhile
 from typing import Any
 
 import numpy as np
@@ -53,6 +53,11 @@ def joined_fields(fields: list[str]) -> str:
     return FIELD_BREAK.join(
         [*(" ".join(part.split()) or BLANK_FIELD for part in leading), last or BLANK_FIELD]
     )
+
+
+def prefixes(path: str) -> list[str]:
+    """Return a `path` cut after each of its steps, from coarse to fine."""
+    return list(accumulate(path.split(PATH_SEPARATOR), lambda start, step: start + PATH_SEPARATOR + step))
 
 
 def joined_levels(cells: Iterable[Any], where: str) -> str:

@@ -8,7 +8,7 @@ from reprlab.data.corpus import CHECKED, PICKED, TRAINING_MARKS, Split
 from reprlab.metrics import calibration, promise, shares
 from reprlab.metrics.familiarity import least_familiar
 from reprlab.routing.promising import Evidence
-from reprlab.routing.router import ColumnRouter
+from reprlab.routing.router import ColumnRouter, Decisions
 
 # With fewer ordinary rows than this, rows that a model chose for labelling must serve as well.
 FEWEST_TESTED = 100
@@ -42,7 +42,7 @@ def calibrated(column: ColumnRouter, split: Split, rows: np.ndarray, logits: np.
 
 def with_refusals(column: ColumnRouter, logits: np.ndarray, familiarity: np.ndarray) -> ColumnRouter:
     """Return a `column` with its bar for unfamiliar texts, from ordinary rows that are new to it."""
-    found = column.decide(logits, familiarity, np.ones(len(logits), bool))
+    found = _decided(column, logits, familiarity)
     return replace(column, least_familiar=least_familiar(found.scores[found.has_real_guess]))
 
 
@@ -60,6 +60,11 @@ def with_evidence(
     return replace(column, corpus=corpus, checks=checks)
 
 
+def _decided(column: ColumnRouter, logits: np.ndarray, familiarity: np.ndarray) -> Decisions:
+    # A row without a known word has an empty vector, which resembles nothing.
+    return column.decide(logits, familiarity, np.broadcast_to(familiarity != 0, len(logits)))
+
+
 def _evidence(
     column: ColumnRouter,
     logits: np.ndarray,
@@ -69,7 +74,7 @@ def _evidence(
 ) -> Evidence:
     if not len(logits):
         return Evidence()
-    found = column.decide(logits, familiarity, np.ones(len(logits), bool))
+    found = _decided(column, logits, familiarity)
     routed = np.flatnonzero(found.reasons == "")
     if levels := column.task.levels:
         nodes, confidence = levels.descend(found.probabilities[routed])

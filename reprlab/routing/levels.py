@@ -1,18 +1,12 @@
 """Classes that are paths, such as `Core > Graphics`. A row can then get a shorter path that is safer."""
 
 from collections.abc import Sequence
-from itertools import accumulate
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from reprlab.data.cells import PATH_SEPARATOR
+from reprlab.data.cells import PATH_SEPARATOR, prefixes
 from reprlab.metrics.labels import indicator
-
-
-def prefixes(path: str) -> list[str]:
-    """Return a `path` cut after each of its steps, from coarse to fine."""
-    return list(accumulate(path.split(PATH_SEPARATOR), lambda start, step: start + PATH_SEPARATOR + step))
 
 
 def are_paths(classes: Sequence[str]) -> bool:
@@ -34,17 +28,18 @@ class Levels:
         self.depth = max(map(len, paths))
 
     def descend(self, probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Go down the tree for each row, always to the likeliest child.
+        """Go down the tree for each row, to the likeliest child, unless the node's own class is likelier.
 
         Returns:
             A column per level of the nodes on the way, and one of their probabilities. A node's is the sum of
             its classes'. A short path repeats its last node.
         """
         totals, nodes = probabilities @ self.members, [np.full(len(probabilities), -1)]
+        # The root, -1, and the nodes that are no class have no probability of their own.
+        own = np.pad(probabilities, ((0, 0), (0, len(self.nodes) + 1 - probabilities.shape[1])))
         for _ in range(self.depth):
-            is_child = self.parents == nodes[-1][:, None]
-            nodes.append(
-                np.where(is_child.any(axis=1), np.where(is_child, totals, -1).argmax(axis=1), nodes[-1])
-            )
+            children = np.where(self.parents == nodes[-1][:, None], totals, -1)
+            stays = own[np.arange(len(own)), nodes[-1]] > children.max(axis=1)
+            nodes.append(np.where(stays, nodes[-1], children.argmax(axis=1)))
         path = np.column_stack(nodes[1:])
         return path, np.take_along_axis(totals, path, axis=1)

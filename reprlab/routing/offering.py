@@ -47,15 +47,7 @@ class Offering:
             )
             by_column.append(
                 [
-                    Offer(
-                        column,
-                        id_,
-                        names[label],
-                        wrote,
-                        () if wrote else best,
-                        had,
-                        chance=chance * (not had),
-                    )
+                    Offer(column, id_, names[label], wrote, () if wrote else best, had, chance=chance)
                     for id_, wrote, best, had, chance in cells
                 ]
             )

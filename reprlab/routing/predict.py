@@ -100,6 +100,11 @@ class Routed:
         """About how many more checks it takes before every column can have its promise."""
         return max(column.promise.checks_needed if column.promise else 0 for column in self.columns)
 
+    def shares(self) -> pd.DataFrame:
+        """Return the shares of every label column's classes. With several, `column` tells them apart."""
+        tables = {column.router.task.column: column.shares() for column in self.columns}
+        return pd.concat(tables, names=["column"]).reset_index(0, drop=len(tables) == 1)
+
     def draw_checks(self, texts: list[str]) -> list[float]:
         """Return, for each row that a person should check, the chance with which it was drawn, and else 0.
 

@@ -88,14 +88,14 @@ def make_promise(
 
     # So many strangers would break the promise by themselves.
     is_unlike = (strangers := corpus.stranger_share(scores)) > 1 - precision
-    if checks.stranger_share(scores) > (0 if is_unlike else 1 - precision):
-        checks = Evidence()
-    on_corpus, on_checks, problem = resting_on(corpus), resting_on(checks), ""
+    on_corpus, problem = resting_on(corpus), ""
     if is_unlike:
         problem = f"At least {strangers:.0%} of these texts are unlike the rows that tested {column}."
     elif on_corpus:
         problem = _contradiction(column, on_corpus, checks)
-    if held := list(filter(None, [None if problem else on_corpus, on_checks])):
+    if checks.stranger_share(scores) > (0 if is_unlike else 1 - precision):
+        checks = Evidence()
+    if held := list(filter(None, [None if problem else on_corpus, resting_on(checks)])):
         return min(held, key=lambda found: found.threshold)
     if not problem:
         return Promise(precision, confidence, corpus, problem=_too_few(column, corpus, precision, confidence))

@@ -34,6 +34,12 @@ def test_the_way_down_follows_the_sums_and_not_the_likeliest_class():
     assert not are_paths(["sum > 100", "refund", "age > 18"])
 
 
+def test_the_way_down_ends_at_a_class_that_has_finer_ones():
+    levels = Levels(["a", "a > x", "b > x"])
+    nodes, _ = levels.descend(np.array([[0.7, 0.2, 0.1], [0.2, 0.7, 0.1]]))
+    assert np.array(levels.nodes)[nodes[:, -1]].tolist() == ["a", "a > x"]
+
+
 def test_the_tally_of_levels_is_a_plain_loop():
     rng = np.random.default_rng(0)
     confidence, right = -np.sort(-rng.random((50, 3))), -np.sort(-(rng.random((50, 3)) < 0.7).astype(int))
@@ -83,3 +89,4 @@ def test_a_column_that_cannot_be_promised_does_not_cost_the_others():
     routed = route_file(router, bugs(60, 1)["text"], 0.95)
     assert set(routed.table["label"]) == {""} and (routed.table["label_product"] != "").mean() > 0.8
     assert "cannot promise" in next(routed.columns[0].sentences())
+    assert set(routed.shares()["column"]) == {"coin", "product"}

@@ -168,3 +168,12 @@ def test_checks_that_are_worse_than_the_corpus_take_its_say_away_though_they_rea
         for wrong in (4, 15)
     ]
     assert not found[0].problem and "only 60 of 75 checks" in found[1].problem
+    # They keep that say over a file which they cannot speak for.
+    corpus = replace(evidence(400, 20), scores=np.linspace(0, 1, 400))
+    assert "only 60 of 75" in make_promise("queue", corpus, evidence(75, 15), corpus.scores, 0.8, 0.9).problem
+
+
+def test_rows_without_a_known_word_do_not_switch_off_refusals():
+    rows = traffic(450, 0, 0.5)
+    bars = [router_of(rows + [(f"zz{n}", ["c0"]) for n in range(k)]).router.columns[0] for k in (0, 30)]
+    assert bars[1].least_familiar == pytest.approx(bars[0].least_familiar, rel=0.2)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from itertools import chain
 from typing import Any
 
+from reprlab.data.cells import prefixes
 from reprlab.data.corpus import (
     ADDED,
     CHECKED,
@@ -49,10 +50,13 @@ def apply_history(rows: Rows, history: History, today: Observation, options: Cor
         said = {row: found for row, found in words[name].items() if not _is_in_export(found[-1][0])}
         known = {*chain.from_iterable(column), *rows.classes}
         classes = _classes((labels for found in said.values() for _, labels in found), known, options)
+        stems = {stem for label in known for stem in prefixes(label)} - known
         for row in echoes[name] - set(said):
             column[row], marks[row] = [], UNCONFIRMED
         for row, found in said.items():
             meant = list(dict.fromkeys(filter(None, map(classes.get, found[-1][1]))))
+            if len(meant) == 1 and meant[0] in stems:  # a shorter path is no class, and only rules some out
+                meant = [label for label in column[row] if meant[0] in prefixes(label)]
             if set(meant) != set(column[row]):
                 column[row], marks[row] = meant, marks[row] or RELABELLED
             elif row < size:
@@ -78,7 +82,7 @@ def apply_history(rows: Rows, history: History, today: Observation, options: Cor
     reviews = Reviews(history, places, rows.columns["text"])
     _mark_reviewed(marks, reviews.marks(), rows, size)
     if rows.label_columns and (
-        checks := reviews.live_precision(rows.columns[LABEL_PREFIX + rows.label_columns[0]])
+        checks := reviews.live_precision(first := rows.label_columns[0], rows.columns[LABEL_PREFIX + first])
     ):
         report["checks"] = checks
     if not (options.corrections or any(marks)):  # so that a history which changes nothing retrains nothing

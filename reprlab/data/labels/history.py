@@ -44,6 +44,8 @@ class LabelEntry:
     was: str = ""
     # Of a model's label whose row was drawn for a check: the chance with which it was.
     chance: float = 0.0
+    # Of such a label: whether the row had it already. It is then not ours when it comes back.
+    is_repeat: bool = False
 
     @property
     def rows(self) -> Labels:
@@ -65,12 +67,12 @@ class History:
 
     def add_given(self, given: Iterable[LabelEntry]) -> None:
         """Add the labels that a model has `given`, unless they are here already or their row is forgotten."""
-        known = {(entry.batch, entry.row, entry.column) for entry in self.entries if entry.via == "predict"}
+        known = {(e.batch, e.row, e.column): e for e in self.entries if e.via == "predict"}
         forgotten = self.forgotten
-        for entry in given:
-            if (key := (entry.batch, entry.row, entry.column)) not in known and entry.row not in forgotten:
-                known.add(key)
+        for entry in (entry for entry in given if entry.row not in forgotten):
+            if (kept := known.setdefault((entry.batch, entry.row, entry.column), entry)) is entry:
                 self.entries.append(entry)
+            kept.chance = max(kept.chance, entry.chance)  # any copy of a text may be the one that was drawn
 
     def forget(self, keys: Iterable[str], now: str) -> None:
         """Remove the entries of the rows with these `keys`, and keep those rows out from `now` on."""

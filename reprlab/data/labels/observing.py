@@ -124,7 +124,7 @@ class _OurLabels:
             (n, e) for n, e in enumerate(history.entries) if e.via == "rename" and e.column == column
         ]
         for place, entry in enumerate(history.entries):
-            if entry.column == column and entry.labels and entry.via == "predict":
+            if entry.column == column and entry.labels and entry.via == "predict" and not entry.is_repeat:
                 for key in entry.rows:
                     self.given[key].append((place, entry))
             elif entry.column == column and entry.labels and entry.via == "export":
@@ -247,8 +247,8 @@ def _given(correction: Correction, now: str) -> LabelEntry | None:
 def given_entry(
     id_: str, text: str, column: str, offer: Offer, model: str, batch: str, now: str
 ) -> LabelEntry | None:
-    """Return the entry for a label or a refusal of a `model`, unless the row had that label already."""
-    if offer.had and folded(offer.had) == folded(offer.wrote):
+    """Return the entry for a label or a refusal of a `model`, unless an unchecked row had that label."""
+    if (is_repeat := bool(offer.had) and folded(offer.had) == folded(offer.wrote)) and not offer.chance:
         return None
     # The export may know the row by its text alone.
     matches = (id_, text_key(text)) if id_ else ()
@@ -262,6 +262,7 @@ def given_entry(
         batch=batch,
         matches=matches,
         chance=offer.chance,
+        is_repeat=is_repeat,
     )
 
 

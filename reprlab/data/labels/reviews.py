@@ -18,6 +18,8 @@ from reprlab.data.labels.observing import after_renames
 NEARLY_ALL = 0.95
 # Older batches' checks are dropped once the newer have this many, since text changes.
 RECENT_CHECKS = 500
+# An entry, after its place in the history.
+Placed = tuple[int, LabelEntry]
 
 
 class Reviews:
@@ -30,46 +32,44 @@ class Reviews:
     """
 
     def __init__(self, history: History, places: Mapping[str, int], texts: Sequence[str]) -> None:
-        self.history, self.places = history, places
-        # By each row's key: the last entry of a model, with its place in the history; and the same of checks.
-        self.routed, self.drawn = (
-            dict[str, tuple[int, LabelEntry]](),
-            dict[tuple[str, str], tuple[int, LabelEntry]](),
-        )
-        self.labelled: dict[str, int] = {}
+        self.history, self.places, self.texts = history, places, texts
+        # By each row's key: the last label of a model, and where the first word of a person stands.
+        self.routed, self.labelled = dict[str, Placed](), dict[str, int]()
+        # By each row's key and column: the last word of a person.
+        self.answers: dict[tuple[str, str], Placed] = {}
+        # By batch, row's key and column: the labels that were drawn for a check.
+        self.drawn: dict[str, dict[str, dict[str, Placed]]] = {}
         given = [(place, entry) for place, entry in enumerate(history.entries) if entry.via == "predict"]
         # A row is also known by its text, since `predict` may have been given no ids.
-        keys = {text_key(texts[row]): key for key, row in places.items() if given} | {
-            key: key for key in places
-        }
+        self.keys = {text_key(texts[row]): key for key, row in places.items() if given}
+        self.keys |= {key: key for key in places}
         for place, entry in enumerate(history.entries if given else ()):
-            if entry.by == PERSON and entry.labels and entry.via in ("export", "correction"):
-                for key in (entry.row, *entry.matches):
-                    self.labelled.setdefault(keys.get(key, key), place)
+            stands = entry.via == "export" or (entry.via == "correction" and not entry.until)
+            for name in (entry.row, *entry.matches) if stands and entry.by == PERSON and entry.labels else ():
+                self.labelled.setdefault(key := self.keys.get(name, name), place)
+                self.answers[key, entry.column] = place, entry
         for place, entry in given:
-            key = next((name for name in entry.rows if name in places), None) or keys.get(
-                entry.row, entry.row
-            )
-            if self.labelled.get(key, place) >= place:
+            if self.labelled.get(key := self._key_of(place, entry), place) >= place:
                 self.routed[key] = place, entry
                 if entry.chance:
-                    self.drawn.setdefault((entry.batch, key), (place, entry))
+                    self.drawn.setdefault(entry.batch, {}).setdefault(key, {})[entry.column] = place, entry
 
     @cached_property
-    def checks(self) -> dict[str, tuple[int, LabelEntry]]:
-        """The latest random checks. A batch counts once nearly all of its own are answered.
+    def checks(self) -> dict[str, dict[str, Placed]]:
+        """The latest random checks, by key and column. A batch counts once nearly all are answered.
 
         Someone who answers only some would answer the mistakes.
         """
-        batches: dict[str, dict[str, tuple[int, LabelEntry]]] = {}
-        for (batch, key), drawn in self.drawn.items():
-            batches.setdefault(batch, {})[key] = drawn
-        found: dict[str, tuple[int, LabelEntry]] = {}
-        for sample in reversed(batches.values()):
+        found: dict[str, dict[str, Placed]] = {}
+        for sample in reversed(self.drawn.values()):
             answered = {key: drawn for key, drawn in sample.items() if self._is_answered(key)}
             if len(answered) >= NEARLY_ALL * len(sample) and len(found) < RECENT_CHECKS:
                 found = answered | found
-        return found
+        # Where a file was routed twice, the output that she answered counts.
+        return {
+            key: self.drawn.get(self.history.entries[self.labelled[key]].batch, {}).get(key, drawn)
+            for key, drawn in found.items()
+        }
 
     def marks(self) -> dict[int, str]:
         """Return a mark for each of the rows that a person has labelled since.
@@ -98,8 +98,8 @@ class Reviews:
             if self._is_answered(key)
         }
 
-    def live_precision(self, labels: Sequence[Sequence[str]]) -> dict[str, Any]:
-        """Return the data report's part on checks, given each row's `labels` in the first column.
+    def live_precision(self, column: str, labels: Sequence[Sequence[str]]) -> dict[str, Any]:
+        """Return the data report's part on checks, given each row's `labels` in a `column`.
 
         A check counts by the inverse of its chance (Horvitz and Thompson 1952). The interval is Clopper and
         Pearson's, for as many equal checks as would be worth the same.
@@ -107,14 +107,18 @@ class Reviews:
         if not self.drawn:
             return {}
         renames = [
-            (place, entry) for place, entry in enumerate(self.history.entries) if entry.via == "rename"
+            (n, e) for n, e in enumerate(self.history.entries) if e.via == "rename" and e.column == column
         ]
         weights, right = [], []
-        for key, (place, entry) in self.checks.items():
+        for key, drawn in self.checks.items():
+            if column not in drawn or (key, column) not in self.answers:
+                continue
+            place, entry = drawn[column]
             if given := after_renames(entry.labels, (rename for later, rename in renames if later > place)):
                 weights.append(1 / entry.chance)
-                right.append(_agrees(given, labels[self.places[key]]))
-        waiting = {key for _, key in self.drawn if not self._is_answered(key)}
+                # A row whose shorter path was accepted has no class.
+                right.append(_agrees(given, labels[self.places[key]] or self.answers[key, column][1].labels))
+        waiting = {key for sample in self.drawn.values() for key in sample if not self._is_answered(key)}
         found: dict[str, Any] = {"checked": len(self.checks), "waiting": len(waiting), "routed": len(weights)}
         if weights:
             share, count = np.average(right, weights=weights), sum(weights) ** 2 / np.square(weights).sum()
@@ -127,6 +131,15 @@ class Reviews:
                 "high": round(float(high), 4),
             }
         return found
+
+    def _key_of(self, place: int, entry: LabelEntry) -> str:
+        """Return the key of the row that a model's `entry`, at this `place`, is about."""
+        if entry.row not in self.places:
+            return entry.rows[-1] if entry.rows[-1] in self.places else self.keys.get(entry.row, entry.row)
+        # A file that numbers its own rows meets the export's ids by accident.
+        is_other = text_key(self.texts[self.places[entry.row]]) != (text := entry.rows[-1])
+        is_apart = text in self.places or self.labelled.get(entry.row, place) < place
+        return text if is_other and is_apart else entry.row
 
     def _is_answered(self, key: str) -> bool:
         return key in self.labelled and key in self.places

@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import binomtest
 
 from reprlab.data import report
-from tests.data.labels.desk import Desk
+from tests.data.labels.desk import TICKETS, Desk
 
 
 @pytest.fixture
@@ -54,3 +54,43 @@ def test_a_check_counts_by_the_inverse_of_its_chance(desk):
     desk.save("a.csv", week(desk, "a", 0.1).assign(accept=["x", ""] * 20))
     desk.save("b.csv", week(desk, "b", 0.4).assign(label=["tools", "fruit"] * 20))
     assert after_a_night(desk)[1]["precision"] == pytest.approx(10 / (10 + 2.5))
+
+
+def live(count=20, **columns):
+    rows = {"id": [f"n{n}" for n in range(count)], "text": [f"zz yy live{n}" for n in range(count)]}
+    return pd.DataFrame(rows | columns)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        live(id=list(TICKETS["id"][:20])),
+        live(queue="inbox"),
+        live(queue="fruit"),
+        pd.concat([live()] * 2)[["text"]],
+    ],
+    ids=["its own numbering", "a placeholder", "the same label", "repeats without ids"],
+)
+def test_answered_checks_count_whatever_else_the_file_has(desk, rows):
+    rest = len(rows) - 10
+    routed = desk.predict(rows, ["fruit"] * len(rows), chances=[0.0] * rest + [0.5] * 10)
+    desk.save("a.csv", routed.assign(accept=[""] * rest + ["x"] * 10))
+    checks = after_a_night(desk)[1]
+    assert (checks["checked"], checks["precision"]) == (10, 1)
+
+
+def test_the_output_that_was_answered_is_scored_until_it_is_withdrawn(desk):
+    first, _ = (desk.predict(live(), [label] * 20, chances=[0.5] * 20) for label in ("fruit", "tools"))
+    desk.export(pd.concat([TICKETS, live(queue="")]))
+    saved = desk.save("a.csv", first.assign(accept="x"))
+    assert after_a_night(desk)[1]["precision"] == 1
+    saved.unlink()
+    assert after_a_night(desk)[1] == {"checked": 0, "waiting": 20, "routed": 0}
+
+
+def test_an_accepted_shorter_path_is_right_and_is_no_new_class(desk):
+    desk.export(TICKETS.assign(queue=["A > x", "A > y", "B > x"] * 10))
+    desk.night()
+    desk.save("a.csv", desk.predict(live(), ["A"] * 20, ["A > x"] * 20, [0.5] * 20).assign(accept="x"))
+    assert after_a_night(desk)[1]["precision"] == 1
+    assert ["A"] not in desk.corpus.train.labels()
