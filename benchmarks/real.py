@@ -62,9 +62,9 @@ def requests() -> Tables:
 def bugs() -> Tables:
     rows = table("bugzilla/mozilla.csv").sort_values("created").rename(columns={"title": "text"})
     rows = rows.assign(label=rows["product"] + " > " + rows["component"])
-    return rows[: len(rows) * 4 // 5][["text", "product", "component"]], rows[len(rows) * 4 // 5 :][
-        ["text", "label"]
-    ]
+    return rows[: len(rows) * 4 // 5][["text", "product", "component", "created"]], rows[
+        len(rows) * 4 // 5 :
+    ][["text", "label"]]
 
 
 def intents(name: str) -> Tables:
@@ -127,7 +127,9 @@ CASES = {
     },
     "nhs": Case(survey, several_labels, SEVERAL),
     "nlupp": Case(requests, several_labels, SEVERAL),
-    "bugzilla": Case(bugs, safe_levels, ("--levels", "product,component"), ("--precision", "0.85")),
+    "bugzilla": Case(
+        bugs, safe_levels, ("--levels", "product,component", "--time", "created"), ("--precision", "0.85")
+    ),
     **{name: Case(partial(intents, name), accuracy) for name in ("banking77", "clinc150")},
 }
 

@@ -115,7 +115,9 @@ class TrainedRun:
             list(map(self.model.encode_split, splits)),
             setting.plan["protocol"]["probe_strengths"],
         )
-        router = fit_to_every_label(self.model, scored, splits, vectors, strengths)
+        router = fit_to_every_label(
+            self.model, scored, splits, vectors, strengths, by_time=corpus.is_split_by_time
+        )
         cache.keep_file([*key, threads], partial(save_router, router), owner=self.identity)
         return router
 

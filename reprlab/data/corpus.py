@@ -238,6 +238,11 @@ class Corpus:
         """
         return self.test if "test" in self.report.get("drawn", ()) else self.test.take(np.arange(0))
 
+    @property
+    def is_split_by_time(self) -> bool:
+        """Return whether its held-out rows were drawn as the latest."""
+        return bool(self.report.get("latest_held_out") and self.report["drawn"])
+
     def read_by(self, schema: Schema) -> Corpus:
         """Return the same rows as a model with another `schema` reads them."""
         if schema.kind != "text" or self.schema.kind != "text" or schema == self.schema:

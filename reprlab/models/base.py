@@ -67,6 +67,7 @@ class Context:
     cooccurrence: csr_array | None = None
     # The drawn test rows, only for a model that `learns_every_label`.
     spare_labels: Split | None = None
+    is_split_by_time: bool = False
     checkpoints: Path | None = None
     on_epoch: Callable[[dict[str, Any]], None] = field(default=lambda row: None)
     # Is given a network once it is built, so that `on_epoch` can score it as it trains.

@@ -60,7 +60,7 @@ def fit_in_context(name: str, corpus: Corpus, given: Mapping[str, Any], context:
     if source and takes_weights and (source.vocabulary, source.schema.shape) != corpus_inputs:
         raise InputError(f"{name}.init_from: that model was trained on another vocabulary or shape.")
     if preset.model.traits.learns_every_label:
-        context = replace(context, spare_labels=corpus.spare_labels)
+        context = replace(context, spare_labels=corpus.spare_labels, is_split_by_time=corpus.is_split_by_time)
     return train_model(preset, options, corpus.schema, corpus.for_training(labels=True), context)
 
 

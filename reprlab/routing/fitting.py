@@ -74,7 +74,13 @@ def fit_to_training(
 
 
 def fit_to_every_label(
-    model: Model, scored: Router, splits: Sequence[Split], vectors: Sequence[Any], strengths: Sequence[float]
+    model: Model,
+    scored: Router,
+    splits: Sequence[Split],
+    vectors: Sequence[Any],
+    strengths: Sequence[float],
+    *,
+    by_time: bool = False,
 ) -> Router:
     """Fit the router that people use. Each labelled row also tests a fit that lacks it.
 
@@ -84,6 +90,7 @@ def fit_to_every_label(
         splits: Training, and then the held-out splits whose labels it may learn.
         vectors: Those of each split.
         strengths: The values of C for a label column that could not be scored.
+        by_time: Whether each split is later than the one before. Only later rows then test a fit.
     """
     chosen = {(c.task.column, view.name): [view.strength] for c in scored.columns for view in c.views}
     rows = reduce(Split.followed_by, filter(len, splits))
@@ -94,8 +101,11 @@ def fit_to_every_label(
         labelled = views[0].labelled
         views = views if len(labelled) else views[:1]  # nothing could weigh the others
         fits = [view.fit(labelled, chosen.get((task.column, view.view.name), strengths)) for view in views]
-        # A model that knows its training rows by heart would flatter them.
-        folds = _testing_folds(rows, task, labelled, len(splits[0]) * model.memorises)
+        ends = np.cumsum([len(split) for split in splits if len(split)])
+        if by_time and (labelled >= ends[0]).any():
+            folds = _forward_folds(rows, labelled, ends)
+        else:  # a model that knows its training rows by heart would flatter them
+            folds = _testing_folds(rows, task, labelled, len(splits[0]) * model.memorises)
         logits = [
             _logits_by_fold(view, [view.fit(seen, [strength])[0] for seen, _ in folds], folds)
             for view, (_, strength) in zip(views, fits, strict=True)
@@ -190,6 +200,20 @@ def _testing_folds(rows: Split, task: LabelTask, labelled: np.ndarray, first: in
     numbers = np.where(np.isin(groups[usable], groups[is_check]), numbers % count, numbers)
     asked = [usable[numbers == number] for number in np.unique(numbers) if number < count]
     return [(seen, fold) for fold in asked if len(seen := np.setdiff1d(labelled, fold))]
+
+
+def _forward_folds(rows: Split, labelled: np.ndarray, ends: np.ndarray) -> list[Fold]:
+    """Return folds that ask for each later split, given those before it. The last also asks for every check.
+
+    Rows of one week resemble each other, so random folds promise more than next week keeps.
+    """
+    groups, is_check = rows.groups, np.array(rows.corrected, object)[labelled] == CHECKED
+    places = np.where(is_check, len(ends) - 1, ends.searchsorted(labelled, "right"))
+    folds = []
+    for place in range(1, len(ends)):
+        seen, asked = labelled[places < place], labelled[places == place]
+        folds.append((seen, asked[~np.isin(groups[asked], groups[seen])]))
+    return [(seen, asked) for seen, asked in folds if len(seen) and len(asked)]
 
 
 def _familiarities(

@@ -138,7 +138,9 @@ class Probe(OnParent, RoutingModel, JoinsViews):
         vectors, tasks = list(map(self.view_split, splits)), label_tasks(data.train, self.name)
         strengths = self.options.strengths
         scored = fit_to_training(self.parent, tasks, (data.train, data.validation), vectors[:2], strengths)[0]
-        self.router = fit_to_every_label(self.parent, scored, splits, vectors, strengths)
+        self.router = fit_to_every_label(
+            self.parent, scored, splits, vectors, strengths, by_time=context.is_split_by_time
+        )
 
     @property
     def memorises(self) -> bool:

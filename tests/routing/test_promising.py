@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import ks_2samp
 
@@ -177,3 +178,19 @@ def test_rows_without_a_known_word_do_not_switch_off_refusals():
     rows = traffic(450, 0, 0.5)
     bars = [router_of(rows + [(f"zz{n}", ["c0"]) for n in range(k)]).router.columns[0] for k in (0, 30)]
     assert bars[1].least_familiar == pytest.approx(bars[0].least_familiar, rel=0.2)
+
+
+def test_with_a_time_only_later_rows_test_the_promise():
+    """Each week's incident has a word and a class of its own, which no earlier week can know."""
+    weeks = np.arange(600) // 6
+    table = pd.DataFrame({"week": weeks, "label": np.random.default_rng(0).choice(list("ab"), 100)[weeks]})
+    table["text"] = [
+        f"incident{week} " * 3 + text for week, text in zip(weeks, texts(traffic(600, 0)), strict=True)
+    ]
+    corpora = (
+        reprlab.read_corpus(table, label="label", time="week", draw=draw) for draw in ("random", "auto")
+    )
+    routers = (
+        reprlab.fit("probe", c, init_from=reprlab.fit("tfidf", c), strengths=[10]).router for c in corpora
+    )
+    assert [bool(router.columns[0].promise(0.9).coverage) for router in routers] == [True, False]

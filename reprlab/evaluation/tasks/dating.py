@@ -25,7 +25,7 @@ def measure(assessment: Assessment) -> None:
     model = assessment.model.require(Dating)
     if "time" not in assessment.corpus.train.extras:
         return
-    if assessment.corpus.report.get("latest_held_out") and assessment.corpus.report["drawn"]:
+    if assessment.corpus.is_split_by_time:
         assessment.skipped["dating"] = "the held-out rows are the latest; set the corpus's `draw: random`"
         return
     median = np.quantile(assessment.corpus.train.extra("time"), 0.5, method="lower")
