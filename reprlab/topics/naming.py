@@ -48,7 +48,9 @@ class Phrases:
         # In another language, short words that many texts hold stand in for a list of function words.
         is_english = sum(holders[word] for word in FOR_TOPICS) > ENGLISH_SHARE * holders.total()
         common = {word for word, count in holders.items() if len(word) <= 3 and count > 0.1 * len(clauses)}
-        self.stop_words = FOR_TOPICS if is_english else FOR_TOPICS | common
+        # Words that nearly every text holds, such as those of a greeting, would only pad a name.
+        everywhere = {word for word, count in holders.items() if count * LEAST_LIFT > len(clauses)}
+        self.stop_words = FOR_TOPICS | everywhere | (set() if is_english else common)
         self.rare = {word for word, count in holders.items() if count < FEWEST_HOLDERS or is_unspaced(word)}
         runs = [list(chain.from_iterable(map(self._runs, text))) for text in clauses]
         counts = Counter(chain.from_iterable({key for key, _, _ in found} for found in runs))
@@ -121,7 +123,7 @@ def propose_names(
     used = np.unique(np.concatenate([places for places, _ in candidates]))
     cosines = encode([phrases.phrases[place] for place in used]) @ vectors.T
     offered = [cosines[used.searchsorted(places)] for places, _ in candidates]
-    topics = [n for n in np.flatnonzero(is_topic) if len(offered[n]) and members[n].any()]
+    topics = [n for n, rows in enumerate(members) if is_topic[n] and len(offered[n]) and rows.any()]
     # Each topic's name so far, as its cosine with every row.
     named = {
         n: offered[n][(offered[n] @ members[n] / members[n].sum() + candidates[n][1]).argmax()]
