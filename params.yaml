@@ -33,10 +33,10 @@ runs:
   denoising_ae: {model: denoising_ae, corpus: r8, epochs: 10}
   stacked_ae: {model: stacked_ae, corpus: r8, epochs: 6}
   from_scratch: {model: classifier, corpus: r8, hidden: [200, 100], epochs: 15}
-  docnade: {model: docnade, corpus: r8, hidden: 200, validate_every: 15}
-  idocnade: {model: idocnade, corpus: r8, epochs: 15, validate_every: 8}
-  deepdne: {model: deepdne, corpus: r8, validate_every: 15}
-  ideepdne: {model: ideepdne, corpus: r8, epochs: 15, validate_every: 8}
+  docnade: {model: docnade, corpus: r8, hidden: 200, cuts: 1, validate_every: 15}
+  idocnade: {model: idocnade, corpus: r8, epochs: 15, cuts: 1, validate_every: 8}
+  deepdne: {model: deepdne, corpus: r8, cuts: 1, validate_every: 15}
+  ideepdne: {model: ideepdne, corpus: r8, epochs: 15, cuts: 1, validate_every: 8}
 
 # Models that learn from a co-occurrence matrix.
 cooccurrence_runs:
@@ -45,10 +45,10 @@ cooccurrence_runs:
 # Models that build on other runs. Each names both `prior` and `init_from`, as a run or as none.
 derived_runs:
   dbn_finetuned: {model: classifier, corpus: r8, prior: none, init_from: dbn, epochs: 15}
-  docnadee: {model: docnadee, corpus: r8, prior: skipgram, init_from: none, validate_every: 15}
-  idocnadee: {model: idocnadee, corpus: r8, prior: skipgram, init_from: none, epochs: 15, validate_every: 8}
-  deepdnee: {model: deepdnee, corpus: r8, prior: skipgram, init_from: none, validate_every: 15}
-  ideepdnee: {model: ideepdnee, corpus: r8, prior: skipgram, init_from: none, epochs: 15, validate_every: 8}
+  docnadee: {model: docnadee, corpus: r8, prior: skipgram, init_from: none, cuts: 1, validate_every: 15}
+  idocnadee: {model: idocnadee, corpus: r8, prior: skipgram, init_from: none, epochs: 15, cuts: 1, validate_every: 8}
+  deepdnee: {model: deepdnee, corpus: r8, prior: skipgram, init_from: none, cuts: 1, validate_every: 15}
+  ideepdnee: {model: ideepdnee, corpus: r8, prior: skipgram, init_from: none, epochs: 15, cuts: 1, validate_every: 8}
 
 evaluation:
   retrieval_fraction: 0.02

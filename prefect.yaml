@@ -19,6 +19,7 @@ deployments:
     parameters:
       workspace: "{{ workspace.path }}"
       skip_if_busy: true
+      scope: nightly # the runs in use, and once a week the whole field
     schedules:
       - cron: "0 2 * * *"
     work_pool:

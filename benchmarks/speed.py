@@ -35,7 +35,7 @@ from stages.costs import processor
 
 # The fast path trains from nothing with each of these in turn, until one reaches the target.
 EPOCHS = (1, 2, 3, 4, 6, 8, 11, 15, 20, 25, 30, 45, 70)
-FAST = {"learning_rate": 0.02, "dropout": 0.0, "l2": 1.0, "length_power": 0.5}
+FAST = {"cuts": 1, "weight_decay": 0.1, "learning_rate": 0.02, "dropout": 0.0, "l2": 1.0, "length_power": 0.5}
 # A converged perplexity takes more epochs than LDA's retrieval does, and so smaller steps.
 CHANGES: dict[str, Any] = {"ir_precision": {}, "perplexity": {"learning_rate": 0.01, "activation": "relu"}}
 RECIPE: dict[str, Any] = {

@@ -15,6 +15,7 @@ from reprlab import cache
 from reprlab.errors import InputError, suggest
 from reprlab.files import read_json
 from reprlab.terminal import plain
+from stages import costs
 from stages.workspace import HERE
 
 # These compute with torch and the like, and so are worth forking from a warm process.
@@ -84,7 +85,6 @@ def _run_command() -> int:
 def _run_stage_warm() -> int:
     """Run a stage. A heavy one gets its number of threads, and is forked from the warm process."""
     from pipeline.execution import cores, warm
-    from stages import costs
 
     stage, job = [*sys.argv[2:], "", ""][:2]
     # Checking new settings imports torch too.
@@ -92,7 +92,7 @@ def _run_stage_warm() -> int:
         return _run_command()
     if not os.environ.get("OMP_NUM_THREADS"):  # a sentence encoder's bytes do not depend on its threads
         os.environ["REPRLAB_ENCODER_THREADS"] = str(costs.cores())
-    if threads := cores.threads_for(read_json(Path(job))["run"] if stage == "trial" else job or stage):
+    if threads := cores.threads_for(stage, read_json(Path(job))["run"] if stage == "trial" else job):
         os.environ["OMP_NUM_THREADS"] = str(threads)
     code = warm.delegate("pipeline.main:run_here")
     return _run_command() if code is None else code
@@ -103,7 +103,8 @@ def _run_stage(stage: str = "", *arguments: str) -> None:
         raise InputError(f"No stage is called {stage!r}. {suggest(stage, STAGES)}")
     if os.environ.get("REPRLAB_YIELD"):  # to the stages that the first advice waits for
         os.nice(10)
-    import_module(STAGES[stage]).run(*arguments)
+    with costs.timed(stage, *arguments[:1]):
+        import_module(STAGES[stage]).run(*arguments)
     if stage == "train" and HERE.check_format() < 3:  # that graph has no stage for the topics
         import_module(STAGES["topics"]).run(*arguments)
 

@@ -99,7 +99,11 @@ def current() -> dict[str, Any]:
 def corpora() -> dict[str, Setting]:
     """Return, for each corpus, the setting of the kept run that is advised first, or else of any."""
     listed = index()
-    advised = [jobs.get(job) for job in ("routing", "vectors") for jobs in listed["advised"].values()]
+    advised = [
+        jobs.get(job)
+        for job in ("routing", "topics", "search", "vectors")
+        for jobs in listed["advised"].values()
+    ]
     runs = [run for run in (*advised, *listed["runs"]) if run in listed["runs"]]
     return {listed["runs"][run]["corpus"]: kept(run, listed)[1] for run in reversed(runs)}
 

@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from pipeline import field
 from reprlab.files import hash_json, read_json, read_versioned
 from stages import costs
 from stages.planning import lineage
@@ -109,6 +110,14 @@ def read_record(planned: Planned) -> Record | None:
     return Record(
         job, actual, planned.recipe, planned.protocol, read_json(job.results / "metrics.json"), summary
     )
+
+
+def fingerprints_left_behind() -> dict[str, str]:
+    """Return, by its fingerprint, the job of each result of the whole field that a night has not updated."""
+    last = field.read()
+    paths = {name: Job(name).results / "details/summary.json" for name in (last["left"] if last else [])}
+    summaries = {name: read_json(path) for name, path in paths.items() if path.exists()}
+    return {hash_json([s["model_fingerprint"], s["plan"]]): name for name, s in summaries.items()}
 
 
 def by_run(records: list[Record]) -> dict[str, list[Record]]:

@@ -24,7 +24,7 @@ from filelock import FileLock
 from safetensors import SafetensorError
 
 from reprlab.errors import InputError
-from reprlab.files import hash_json, hash_path
+from reprlab.files import hash_json, hash_path, scratch_prefix
 
 if TYPE_CHECKING:
     import numpy as np
@@ -69,21 +69,26 @@ def remember(key: object, value: object, owner: str | None = None) -> None:
         _store().set(_name(key), json.dumps(value), tag=owner)
 
 
-def file_of(key: object) -> Path | None:
+def file_of(key: object, *, shared: bool = False) -> Path | None:
     """Return the file that was kept under `key`, or None. It must not be changed."""
     with suppress(*_UNUSABLE):
-        if (stream := _store().get(_name(key), read=True)) is not None:
+        if (stream := _store_of_files(shared).get(_name(key), read=True)) is not None:
             with stream:
                 return Path(stream.name)
     return None
 
 
-def keep_file(key: object, write: Callable[[Path], object], owner: str) -> None:
-    """Keep under `key` the file that `write` makes at the path it is given. `owner` is as for `remember`."""
-    with suppress(*_UNUSABLE, SafetensorError), TemporaryDirectory(dir=_store().directory) as folder:
-        write(path := Path(folder, "file"))
-        with path.open("rb") as stream:
-            _store().set(_name(key), stream, read=True, tag=owner)
+def keep_file(key: object, write: Callable[[Path], object], owner: str, *, shared: bool = False) -> None:
+    """Keep under `key` the file that `write` makes at the path it is given. `owner` is as for `remember`.
+
+    A `shared` file lies beside the downloads, where every workspace finds it.
+    """
+    with suppress(*_UNUSABLE, SafetensorError):
+        store = _store_of_files(shared)
+        with TemporaryDirectory(prefix=scratch_prefix(), dir=store.directory) as folder:
+            write(path := Path(folder, "file"))
+            with path.open("rb") as stream:
+                store.set(_name(key), stream, read=True, tag=owner)
 
 
 def clocks_without_encoding() -> list[float]:
@@ -220,6 +225,10 @@ class _WithoutPickles(Disk):
 
 def _name(key: object) -> str:
     return hash_json([FORMAT_VERSION, key])
+
+
+def _store_of_files(shared: bool) -> Cache:
+    return _store(str(shared_folder() / "computed") if shared else None)
 
 
 def _store(elsewhere: str | None = None) -> Cache:

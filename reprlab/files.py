@@ -14,12 +14,17 @@ from typing import Any
 from reprlab.errors import InputError
 
 
+def scratch_prefix() -> str:
+    """Return how the name of an unfinished file's folder begins. It says which process is writing there."""
+    return f".partial-{os.getpid()}-"
+
+
 @contextmanager
 def replacing(target: Path) -> Iterator[Path]:
     """Yield a path to write a file or folder at. It replaces `target` only once it is whole."""
     target = target.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
-    scratch = target.with_name(f".partial-{uuid.uuid4().hex[:12]}")
+    scratch = target.with_name(scratch_prefix() + uuid.uuid4().hex[:12])
     scratch.mkdir(mode=0o700)  # its permissions may be set only once it is written
     try:
         fresh = scratch / target.name

@@ -12,10 +12,11 @@ from reprlab.errors import InputError, suggest
 from reprlab.loading import load
 from reprlab.metrics.promise import CONFIDENCE
 from reprlab.models.base import Model
-from reprlab.models.capabilities import Vectors
+from reprlab.models.capabilities import Searches, Vectors
 from reprlab.routing.probe import RoutingModel
 
 PARAMETERS = ("precision", "confidence", "hits", "where")
+WARM_UP_TEXT = "An example of a text."
 
 
 class Served:
@@ -37,6 +38,15 @@ class Served:
                 "To search, set REPRLAB_DOCUMENTS to the file of documents before the model is served."
             )
         return Index(self.model, documents)
+
+    def warm_up(self) -> None:
+        """Answer once, so that the encoders and any index are loaded before the first request comes."""
+        if self.model.schema.kind != "text":
+            return
+        if isinstance(self.model, Vectors):
+            self.predict([WARM_UP_TEXT])
+        if os.environ.get("REPRLAB_DOCUMENTS") and isinstance(self.model, Searches):
+            self.predict([WARM_UP_TEXT], {"hits": 1})
 
     def predict(self, model_input: Any, params: dict[str, Any] | None = None) -> Any:
         """Answer for each text in a list, an array or a table of one column.
@@ -120,4 +130,6 @@ def _load_pyfunc(path: str) -> Served:
     if hasattr(pyfunc := sys.modules.get("mlflow.pyfunc"), "_enforce_params_schema"):
         _check_params_before_mlflow(pyfunc)
     # Whoever loads an MLflow model already runs the code that it carries.
-    return Served(load(path, trust_code=True))
+    served = Served(load(path, trust_code=True))
+    served.warm_up()
+    return served

@@ -43,6 +43,19 @@ def measured(fingerprint: str, *, resumed: bool) -> Iterator[None]:
     write_json(HERE.state("costs", f"{fingerprint}.json"), {"format_version": FORMAT_VERSION, **costs})
 
 
+@contextmanager
+def timed(*stage: str) -> Iterator[None]:
+    """Remember how long a `stage` takes, such as `"train", "docnade"`, without the encoding of new text."""
+    started = cache.clocks_without_encoding()[0]
+    yield
+    cache.remember(["seconds", *stage], cache.clocks_without_encoding()[0] - started)
+
+
+def last_seconds(*stage: str) -> float | None:
+    """Return what `timed` last measured for a `stage`, if it has run here."""
+    return cache.recall(["seconds", *stage])
+
+
 def measure_speed(fingerprint: str, encode: Callable[[list[str]], object], texts: list[str]) -> None:
     """Time `encode` on a sample of `texts`, and add that to the costs under this `fingerprint`.
 

@@ -29,6 +29,8 @@ class Workspace:
         self.leaderboard, self.standings = self.reports / "leaderboard.csv", self.reports / "standings.json"
         self.headline = self.reports / "headline.json"
         self.tables, self.page = self.reports / "tables", self.reports / "index.html"
+        # The page of the whole field, while the other shows only the runs in use.
+        self.field_page = self.reports / "field.html"
 
     @classmethod
     def around(cls, path: Path) -> "Workspace | None":

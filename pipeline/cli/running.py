@@ -16,28 +16,51 @@ Accept = Annotated[
     bool,
     typer.Option("--accept", help="Go on although rows or classes are missing, and retire those classes."),
 ]
+Advised = Annotated[
+    bool, typer.Option("--advised", help="Update only the runs in use, and what they build on.")
+]
 
 
 @commands.command()
-def repro(accept: Accept = False) -> None:
+def repro(
+    accept: Accept = False,
+    advised: Advised = False,
+    dry: Annotated[bool, typer.Option("--dry", help="Only say what would run, why, and how long.")] = False,
+) -> None:
     """Run the stages that are due, side by side. It first mends what a crash left."""
     from pipeline.execution import repro as reproducing
+    from pipeline.execution.foresight import dry_run
 
-    reproducing.repro(accept=accept)
+    if dry:
+        print(plain("\n".join(dry_run("advised" if advised else "whole"))))
+    else:
+        reproducing.repro("advised" if advised else "whole", accept=accept)
 
 
 @commands.command()
-def run(jobs: o.Jobs = None, dask: o.Dask = None, accept: Accept = False) -> None:
+def run(
+    jobs: o.Jobs = None,
+    dask: o.Dask = None,
+    accept: Accept = False,
+    advised: Advised = False,
+    nightly: Annotated[
+        bool,
+        typer.Option(
+            "--nightly", help="As a schedule does: --advised unless the whole field is due, then gc."
+        ),
+    ] = False,
+) -> None:
     """Run the pipeline as a Prefect flow, one task per stage."""
     from pipeline import guard
     from pipeline.environment import tool
     from pipeline.planning import checked_plans
 
+    scope = "nightly" if nightly else "advised" if advised else "whole"
     checked_plans()  # a mistake in params.yaml should not wait for Prefect to start
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Guarded, because Prefect's temporary server would outlive a flow that is killed.
     with guard.running(
-        tool("pipeline.main", "stage", "flow", str(jobs or 0), dask or "", "accept" * accept)
+        tool("pipeline.main", "stage", "flow", str(jobs or 0), dask or "", "accept" * accept, scope)
     ) as flow:
         raise typer.Exit(abs(flow.wait()))
 
@@ -85,14 +108,12 @@ def gc(
     surveys = [freeing.garbage_on_full_disk, freeing.garbage] if freeing.is_disk_full() else [freeing.garbage]
     for survey in surveys:
         with survey() as groups:
-            lines = (f"{group.size / 1e6:9,.1f} MB  {group.description}" for group in groups)
-            print("This would remove:", *lines, sep="\n")
+            lines = (f"  {group.description}" for group in groups)
+            print(f"This would free {freeing.total_bytes(groups) / 1e6:,.1f} MB:", *lines, sep="\n")
             if dry_run or not (yes or (sys.stdin.isatty() and typer.confirm("Remove these?"))):
                 print("Nothing was removed. `reprlab gc --yes` removes it.")
                 return
-            for group in groups:
-                group.remove()
-            print(f"Freed {sum(group.size for group in groups) / 1e6:,.1f} MB.")
+            print(f"Freed {freeing.remove_all(groups) / 1e6:,.1f} MB.")
 
 
 @commands.command()

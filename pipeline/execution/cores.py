@@ -11,19 +11,23 @@ from stages.workspace import HERE
 SMALL_CORPUS_BYTES = 16 << 20
 
 
-def threads_for(job: str | None) -> int | None:
-    """Return a job's threads: `OMP_NUM_THREADS` if set, None (all) on a large corpus, and otherwise one.
+def threads_for(stage: str, job: str = "") -> int | None:
+    """Return a stage's threads: `OMP_NUM_THREADS` if set, None (all) on a large corpus, and else mostly one.
 
-    The corpus decides, so a small job's bytes depend neither on what else is due nor on the number of cores.
+    The corpus and the model decide, so a small job's bytes depend neither on what else is due nor on the
+    number of cores.
     """
     if asked := number_in("OMP_NUM_THREADS"):
         return asked
     with suppress(InputError, KeyError, OSError):  # it is no training, or a seed that its run does not take
-        is_routing = job in ("advise", "route")  # those stages fit routers, for every corpus
-        corpora = HERE.corpora.glob("*" if is_routing else read_json(HERE.plan("train", job))["corpus"])
+        # Those two stages fit routers, for every corpus.
+        plan = {"corpus": "*"} if stage in ("advise", "route") else read_json(HERE.plan("train", job))
+        corpora = HERE.corpora.glob(plan["corpus"])
         sizes = (sum(f.stat().st_size for f in corpus.glob("train.*.npy")) for corpus in corpora)
         if max(sizes, default=0) >= SMALL_CORPUS_BYTES:
             return number_in("REPRLAB_THREADS")  # its share, under --jobs
+        if stage in ("train", "trial"):
+            return int(plan.get("threads", 1))
     return 1
 
 

@@ -37,9 +37,10 @@ class Executor:
         self.urgent = {stage.name for stage in stages if stage.is_urgent}
 
     def size(self, stage: Stage) -> int:
-        """Return how many slots a stage takes. One that computes on all cores takes all."""
-        job = stage.commands[-1][-1].rpartition(" ")[2] if stage.commands else None
-        return 1 if self.asked or threads_for(job) else self.slots
+        """Return how many slots a stage takes: one for each of its threads, unless the user sets those."""
+        if self.asked or number_in("OMP_NUM_THREADS"):
+            return 1
+        return min(threads_for(*stage.work) or self.slots, self.slots)
 
     def update(self, graph: Graph, stage: Stage) -> str:
         """Bring a stage up to date, and return what it printed. Raise Failed if its command does."""

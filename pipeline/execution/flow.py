@@ -13,8 +13,10 @@ from prefect.states import Cancelled
 from pipeline import environment
 from pipeline.execution.cluster import executor_for
 from pipeline.execution.executor import Executor
+from pipeline.execution.freeing import tidy
 from pipeline.execution.graph import Graph, Stage
-from pipeline.execution.scheduler import run_everything, workspace_lock
+from pipeline.execution.scheduler import run_pipeline, workspace_lock
+from pipeline.execution.scope import Scope
 from pipeline.planning import accept_losses
 from pipeline.report.tables import markdown_text
 from pipeline.tracking import live
@@ -30,10 +32,12 @@ def pipeline(
     dask: str | None = None,
     skip_if_busy: bool = False,
     accept: bool = False,
+    scope: Scope = "whole",
 ) -> Any:
     """Run every stage that is due in a `workspace`, `jobs` at a time or on the cluster at `dask`.
 
-    With `accept`, it goes on although rows or classes are missing.
+    With `accept`, it goes on although rows or classes are missing. `scope` is `whole`, `advised` for the
+    runs in use, or `nightly`: that chooses between the two, and then frees the disk.
     """
     environment.prepare()
     os.chdir(workspace)
@@ -41,22 +45,27 @@ def pipeline(
         with workspace_lock(wait=not skip_if_busy), live.following():
             if accept:
                 accept_losses()
-            _run_as_tasks(executor_for(jobs, dask))
+            _run_as_tasks(executor_for(jobs, dask), scope)
     except Timeout:
         return Cancelled(message="Another run is under way in this workspace.")
+    if scope == "nightly":
+        print(freed := f"Freed {tidy() / 1e6:,.1f} MB.", flush=True)
+        get_run_logger().info(freed)
     return None
 
 
-def run(jobs: str, dask: str, accept: str) -> None:
+def run(jobs: str, dask: str, accept: str, scope: Scope) -> None:
     """Run the flow for `reprlab run`, and exit with 0 if it completes."""
-    state = pipeline(jobs=int(jobs) or None, dask=dask or None, accept=bool(accept), return_state=True)
+    state = pipeline(
+        jobs=int(jobs) or None, dask=dask or None, accept=bool(accept), scope=scope, return_state=True
+    )
     if state.is_failed() and isinstance(error := state.result(raise_on_failure=False), InputError):
         raise error
     sys.exit(0 if state.is_completed() else 1)
 
 
-def _run_as_tasks(executor: Executor) -> None:
-    """Run the whole graph through the scheduler, with each stage as a Prefect task."""
+def _run_as_tasks(executor: Executor, scope: Scope) -> None:
+    """Run the graph through the scheduler, with each stage as a Prefect task."""
     states: dict[str, Any] = {}
 
     def update(graph: Graph, stage: Stage) -> None:
@@ -76,7 +85,7 @@ def _run_as_tasks(executor: Executor) -> None:
         states[stage.name] = as_task(wait_for=done, return_state=True)
         states[stage.name].result()
 
-    run_everything(executor, update)
+    run_pipeline(executor, scope, update)
 
 
 def _news() -> str:

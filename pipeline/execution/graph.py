@@ -5,6 +5,7 @@ steps are apart, so that the scheduler can run many commands between them.
 """
 
 import logging
+import re
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -34,6 +35,12 @@ class Stage:
     is_urgent: bool = False
     # False for a stage that only our scheduler knows.
     is_dvc_stage: bool = True
+
+    @property
+    def work(self) -> tuple[str, str]:
+        """Its kind and its job or corpus, such as `train` and `docnade`. A user's own stage has neither."""
+        command = re.search(r"\bstage (\w+) ?(\S*)$", " ".join(self.commands[-1]) if self.commands else "")
+        return (command[1], command[2]) if command else ("", "")
 
 
 class Graph:

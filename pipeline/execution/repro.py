@@ -8,7 +8,8 @@ from pathlib import Path
 from pipeline.execution.display import Bar
 from pipeline.execution.executor import Executor
 from pipeline.execution.graph import LOCK_FILE
-from pipeline.execution.scheduler import run_everything, workspace_lock
+from pipeline.execution.scheduler import run_pipeline, workspace_lock
+from pipeline.execution.scope import Scope
 from pipeline.planning import accept_losses
 from pipeline.workspace.layout import shipped
 from reprlab import cache
@@ -17,17 +18,18 @@ from stages.plan import remembered_plans, stored_plans
 from stages.workspace import HERE
 
 
-def repro(*, accept: bool = False) -> None:
+def repro(scope: Scope = "whole", *, accept: bool = False) -> None:
     """Bring the workspace in the current folder up to date. Raise Failed if a stage does.
 
-    With `accept`, it goes on although rows or classes are missing.
+    `scope` says how much of the field. With `accept`, it goes on although rows or classes are missing.
     """
     with workspace_lock():
         if accept:
             accept_losses()
         # Stages of the user's own have inputs that only DVC knows.
         is_ours = HERE.graph.read_bytes() == shipped("dvc.yaml").read_bytes()
-        if is_ours and cache.recall("reproduced") == _stamp(remembered_plans()):
+        stamp = _stamp(remembered_plans())
+        if is_ours and cache.recall("reproduced") in (["whole", stamp], [scope, stamp]):
             from pipeline.tracking import publish
 
             print("Nothing has changed since the last run.")
@@ -35,14 +37,14 @@ def repro(*, accept: bool = False) -> None:
             return
         if sys.stdout.isatty():  # the stages write to a pipe
             os.environ["COLUMNS"] = str(shutil.get_terminal_size().columns)
-        run_everything(Executor(display=Bar() if sys.stdout.isatty() else None))
+        run_pipeline(Executor(display=Bar() if sys.stdout.isatty() else None), scope)
         # With the plans that were run, since params.yaml may have been edited in the meantime.
-        cache.remember("reproduced", _stamp(stored_plans()))
+        cache.remember("reproduced", [scope, _stamp(stored_plans())])
 
 
 def _stamp(plans: object) -> str:
     """Return a hash that changes with `plans`, and when a file of our stages is written or removed."""
     tops = (HERE.artifacts, HERE.results, HERE.reports)
     below = (Path(folder, name) for top in tops for folder, _, names in os.walk(top) for name in names)
-    files = sorted(path for path in (HERE.graph, LOCK_FILE, *below) if path.is_file() and path != HERE.page)
+    files = sorted(filter(Path.is_file, {HERE.graph, LOCK_FILE, *below} - {HERE.page, HERE.field_page}))
     return hash_json([plans, [(str(path), (s := path.stat()).st_size, s.st_mtime_ns) for path in files]])

@@ -84,7 +84,12 @@ def _serve_flow(settings: dict[str, Any]) -> None:
         deployment_name(Path.cwd()),
         schedules=[_schedule(settings)],
         # A run that falls due while another is under way ends at once, so that none pile up.
-        parameters={"workspace": str(Path.cwd()), "skip_if_busy": True, **settings["parameters"]},
+        parameters={
+            "workspace": str(Path.cwd()),
+            "skip_if_busy": True,
+            "scope": "nightly",
+            **settings["parameters"],
+        },
         limit=2,
         entrypoint_type=EntrypointType.MODULE_PATH,
     )

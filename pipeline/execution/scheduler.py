@@ -5,14 +5,18 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager
 from contextvars import copy_context
+from itertools import chain
 
 from filelock import FileLock, Timeout
 
+from pipeline import field
 from pipeline.execution.executor import Executor
 from pipeline.execution.graph import Graph, Stage
 from pipeline.execution.ordering import in_order, winners_first
+from pipeline.execution.scope import Scope, jobs_to_update, stages_for
 from pipeline.guard import Failed
 from reprlab.errors import InputError
+from stages.plan import stored_plans
 from stages.workspace import HERE
 
 # These run even after a failure, for the runs that did finish.
@@ -92,8 +96,25 @@ def run_stages(
         raise Failed(f"These stages failed: {', '.join(failed)}.")
 
 
-def run_everything(executor: Executor, update: Callable[[Graph, Stage], object] | None = None) -> None:
-    """Like `run_stages`, for the whole graph. Call this within `workspace_lock`."""
+def run_pipeline(
+    executor: Executor, scope: Scope = "whole", update: Callable[[Graph, Stage], object] | None = None
+) -> None:
+    """Like `run_stages`, for as much of the graph as `scope` says. Call this within `workspace_lock`."""
     with closing(executor), Graph() as graph:
-        run_stages(graph, executor, ["plan"], update)  # it says which runs are likeliest to win
-        run_stages(graph, executor, set(graph.stages) - {"plan"}, update, winners_first)
+        done = ["plan"]  # it says which runs are likeliest to win
+        run_stages(graph, executor, done, update)
+        if scope == "nightly":  # the new corpora say whether the whole field is due
+            reading = [name for name, s in graph.stages.items() if s.work[0] in ("download", "tokenize")]
+            reading = list({*reading, *chain(*map(graph.ancestors, reading))} - {"plan"})
+            try:
+                run_stages(graph, executor, reading, update)
+                done += reading
+            except Failed:  # it is tried once more, beside the other corpora
+                scope = "advised"
+        plans = stored_plans()
+        jobs, reason = jobs_to_update(scope, plans)
+        field.leave(left := set(plans["report"]["jobs"]) - set(jobs))
+        if reason:
+            executor.display.tell(reason)
+        names = stages_for(graph, jobs) if left else set(graph.stages)
+        run_stages(graph, executor, names - set(done), update, winners_first)

@@ -34,15 +34,22 @@ def _changes(model: Path, then: Setting, now: Setting) -> list[str]:
             f"it has {sum(map(len, new.splits.values())):,} rows, and had "
             f"{sum(map(len, old.splits.values())):,}."
         ]
-    rows = [_rows(corpus) for corpus in (old, new)]
-    before, after = (Counter(text for text, _ in corpus_rows) for corpus_rows in rows)
-    labelled = list(map(Counter, rows))
-    added, removed = (after - before).total(), (before - after).total()
-    relabelled = (labelled[1] - labelled[0]).total() - added
+    added, removed, relabelled = row_changes(old, new)
     lines = [f"{added:,} rows are new, {removed:,} are gone, and {relabelled:,} have other labels."]
-    known = {*before, *_incoming_texts(then)}
+    known = {*(text for split in old.splits.values() for text in split.written), *_incoming_texts(then)}
     texts = [text for text in _incoming_texts(now) if text not in known]
     return [*lines, *report.correction_notes(new.report), *_drift(model, then, texts)]
+
+
+def row_changes(old: Corpus, new: Corpus) -> tuple[int, int, int]:
+    """Return how many rows are new, gone and relabelled. Rows of numbers are only counted."""
+    if new.schema.kind != "text" or old.schema.kind != "text":
+        growth = sum(map(len, new.splits.values())) - sum(map(len, old.splits.values()))
+        return max(growth, 0), max(-growth, 0), 0
+    rows = [_rows(corpus) for corpus in (old, new)]
+    before, after = (Counter(text for text, _ in corpus_rows) for corpus_rows in rows)
+    added, removed = (after - before).total(), (before - after).total()
+    return added, removed, (Counter(rows[1]) - Counter(rows[0])).total() - added
 
 
 def _rows(corpus: Corpus) -> list[tuple[str, Any]]:

@@ -40,6 +40,7 @@ def write(
     entries: list[Entry],
     records: list[Record],
     missing: list[str],
+    scope: str,
     run_ids: dict[str, str],
     champions: dict[str, list[dict[str, Any]]],
 ) -> None:
@@ -49,6 +50,7 @@ def write(
         entries: The standings.
         records: The results behind them.
         missing: The jobs that have no result.
+        scope: A sentence on the runs that are not shown, if any were left behind.
         run_ids: Each job's MLflow run.
         champions: Each corpus's registered versions.
     """
@@ -56,6 +58,7 @@ def write(
     shown = [
         entries,
         missing,
+        scope,
         run_ids,
         audits,
         champions,
@@ -77,6 +80,7 @@ def write(
     page = environment.get_template("page.html").render(
         corpora=corpora,
         missing=missing,
+        scope=scope,
         tables=tables,
         find_metric=find_metric,
         downloads={name: quote(text) for name, text in exports(entries).items()},

@@ -115,6 +115,9 @@ def _tags(client: Any, record: Record, entry: Entry | None, run_ids: dict[str, s
         )
     tags = {"family": family_of(plan["model"]), "saw_labels": str(saw_labels).lower(), "ranked_by": metric}
     for key, parent in plan["parents"].items():
+        if parent not in run_ids:  # a night trains it, and does not score it
+            lines.append(f"Its `{key}` is {parent}.")
+            continue
         info = client.get_run(run_ids[parent]).info
         tags[f"reprlab.{key}_run_id"] = info.run_id
         lines.append(f"Its `{key}` is [{parent}](#/experiments/{info.experiment_id}/runs/{info.run_id}).")

@@ -48,11 +48,14 @@ def _stamps() -> dict[Path, int]:
 
 
 def _send(changed: set[Path]) -> None:
+    from pipeline import field
     from pipeline.records import current_records, planned_jobs
     from pipeline.tracking import logging_runs, publish, stores
 
     with stores.store() as client:
-        for planned in planned_jobs().values():
+        jobs = planned_jobs()
+        unscored = field.left(jobs)  # their runs would never finish
+        for planned in (jobs[name] for name in jobs if name not in unscored):
             path = HERE.state("training", planned.lineage["fingerprint"], "epochs.jsonl")
             if path not in changed or not path.exists():
                 continue

@@ -8,17 +8,18 @@ import os
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from pipeline import themes
+from pipeline import field, themes
 from pipeline.records import Record, by_run, current_records
 from pipeline.report import page, standings, terminal
 from pipeline.report.advice import advised_runs
 from pipeline.report.news import data_news
 from pipeline.report.ready_runs import make_ready
-from pipeline.tracking import logging_runs, stores, ui
+from pipeline.tracking import linking, logging_runs, stores, ui
 from pipeline.tracking.describing import describe_runs
 from reprlab import cache
-from reprlab.files import hash_json, read_json, read_versioned, write_json
+from reprlab.files import hash_json, link_or_copy, read_json, read_versioned, write_json
 from reprlab.models.registry import family_of
+from stages.plan import stored_plans
 from stages.workspace import HERE
 
 
@@ -29,19 +30,38 @@ def run() -> None:
     entries = [entry for entry in listed if entry["run"] in by_run(records)]
     news = data_news(records)
     make_ready(records, entries, missing)
+    left = field.left(missing)
+    missing, scope = [job for job in missing if job not in left], _note_scope(len(records), left)
     news += themes.update(advised_runs(entries))
     try:
         stored = _update_store(records, entries)
     except stores.Unreachable as error:
         stored = StoreState({}, f"Warning: {error} Nothing is lost: the next run logs what it lacks.", [], {})
-    page.write(entries, records, missing, stored.run_ids, stored.champions)
+    page.write(entries, records, missing, scope, stored.run_ids, stored.champions)
     failed = [f"No current result, so not ranked: {', '.join(missing)}"] if missing else []
     write_json(HERE.news, {"format_version": 1, "data": news, "promotion": stored.outcomes, "failed": failed})
     cache.free([cache.PASSING])
+    linking.link_equal_files()
     terminal.show_leaderboards(entries)
-    terminal.say(stored.note, *news)
+    terminal.say(*filter(None, [scope]), stored.note, *news)
     terminal.show_advice(entries, by_run(records))
     terminal.say(*stored.outcomes, *failed, f"The report is {HERE.page}.")
+
+
+def _note_scope(updated: int, left: list[str]) -> str:
+    """Record a run of the whole field. If jobs were `left` behind, keep its page, and return a sentence."""
+    last = field.read()
+    if not (left and last):
+        if HERE.home.resolve() == HERE.root.resolve():
+            field.record_whole(stored_plans())
+        HERE.field_page.unlink(missing_ok=True)
+        return ""
+    if HERE.page.exists() and not HERE.field_page.exists():
+        link_or_copy(HERE.page, HERE.field_page)
+    return (
+        f"Only the {updated} runs in use were scored on today's data, and only they are ranked. "
+        f"All {updated + len(left)} were last compared on {last['day']}; see {HERE.field_page}."
+    )
 
 
 class StoreState(NamedTuple):

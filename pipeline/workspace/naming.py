@@ -1,10 +1,11 @@
 """What a command's MODEL stands for: a folder, a run of this workspace, `best`, or an MLflow address."""
 
+import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from pipeline import ready
+from pipeline import field, ready
 from pipeline.ready import Setting
 from reprlab.errors import InputError, suggest
 from stages.workspace import HERE, Job, Workspace
@@ -59,7 +60,7 @@ def _in_folder(folder: Path) -> ModelLocation:
 def _trained_run(name: str, listed: dict[str, Any]) -> ModelLocation | None:
     """Return the run `name`. DVC's outputs count if they are whole and newer, as in mid-run."""
     if name in listed["runs"] and ready.identity(Job(name)) in (None, listed["runs"][name]["identity"]):
-        return ready.kept(name, listed)
+        return _kept(name, listed)
     return _in_folder(Job(name).model.resolve()) if (Job(name).model / "model.json").is_file() else None
 
 
@@ -73,7 +74,18 @@ def _advised(corpus: str, job: str, listed: dict[str, Any]) -> ModelLocation | N
     if not (runs := [advised[use_case] for use_case in ADVICE[job] if use_case in advised]):
         later = " yet" * (not listed["is_finished"])
         raise InputError(f"No run was scored on {job}{later}, so none is the best. Name one instead.")
-    return ready.kept(runs[0], listed)
+    return _kept(runs[0], listed)
+
+
+def _kept(run: str, listed: dict[str, Any]) -> ModelLocation:
+    """Return a ready `run`. If the nights have left it on older data than the runs in use, say so."""
+    last, entries = field.read(), listed["runs"]
+    if last and run in last["left"]:
+        today = {entry["data"] for name, entry in entries.items() if name not in last["left"]}
+        if entries[run]["data"] not in today:
+            note = f"{run} was last updated on {last['day']}. `reprlab repro` brings it to today's data."
+            print(note, file=sys.stderr)
+    return ready.kept(run, listed)
 
 
 def _in_mlflow(address: str) -> ModelLocation:

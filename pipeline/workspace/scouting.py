@@ -134,6 +134,11 @@ def expected_time(corpus: Corpus, encoder: str | None) -> str:
             * 6e7
             / rate
         )
+    return duration(seconds)
+
+
+def duration(seconds: float) -> str:
+    """Return a rough time in words."""
     return f"{10 * math.ceil(seconds / 10)} seconds" if seconds < 170 else f"{round(seconds / 60)} minutes"
 
 

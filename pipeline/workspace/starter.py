@@ -29,7 +29,7 @@ COMMENTS = {
     "cooccurrence_runs": "# Models that learn from a co-occurrence matrix.\n",
     "derived_runs": "# Models that build on other runs. Give `prior` and `init_from`: a run, or none.\n",
 }
-# Models that seldom win are tried only where they cost seconds.
+# A Boltzmann machine and an autoencoder seldom win, so they are tried only where they cost seconds.
 SMALL_CORPUS_WORDS = 30_000
 WATCHED_WORDS = 15_000
 # Below this, the usual tenth for validation is under twenty queries.
@@ -77,15 +77,14 @@ def first_params(name: str, entry: dict[str, Any], corpus: Corpus, encoder: str 
         # A DocNADE's learning curve takes a softmax per word, where its training takes one per document.
         if (watched := _clamp(100, WATCHED_WORDS * rows / tokens, 5000)) < len(corpus.validation):
             network["validation_limit"] = watched
-        # On twice the usual rate, a DocNADE gives nearly the same vectors in half the steps.
+        # With one cut, a DocNADE gives nearly the same vectors in a third of the time.
         network |= {
             "epochs": shorter["epochs"],
             "validate_every": math.ceil(shorter["epochs"] / 5),
-            "learning_rate": 0.01,
+            "cuts": 1,
         }
         raw_text = [{"model": "sentence_encoder", "encoder": encoder}] if encoder else []
         runs = sections["runs"] = {
-            "tfidf": run("tfidf", repeat=False),
             "ngrams": run("ngrams", repeat=False),
             **(
                 {"sentence_encoder": run("sentence_encoder", encoder=encoder, repeat=False)}
@@ -94,25 +93,20 @@ def first_params(name: str, entry: dict[str, Any], corpus: Corpus, encoder: str 
             ),
             "bm25": run("bm25", repeat=False),
             "hybrid": run("hybrid", encoder=search_encoder(encoder) or "none"),
-            "lsa": run("lsa", hidden=_clamp(2, rows / 4, 200)),
-            "lda": run("lda", hidden=_clamp(2, rows / 40, 50), epochs=_clamp(100, 50_000_000 / tokens, 1000)),
             "skipgram": run("skipgram", epochs=_clamp(5, 2_000_000 / tokens, 50)),
             "docnade": run("docnade", **network),
         }
         if tokens < SMALL_CORPUS_WORDS:
             runs |= {
-                "unigram": run("unigram"),
                 # Without `epochs` it takes the few thousand steps that it needs to learn more than length.
                 "rsm": run("rsm"),
                 "denoising_ae": run("denoising_ae", **shorter),
             }
-            sections["cooccurrence_runs"]["ppmi_svd"] = run("ppmi_svd")
         sections["derived_runs"] = {
             "docnadee": run("docnadee", prior="skipgram", init_from="none", **network),
             "fusion": run("fusion", prior="none", init_from="docnade", views=[*raw_text, "ngrams"]),
             "adapted": run("adapted", prior="none", init_from="fusion"),
             "topics": run("clustered_topics", prior="none", init_from="adapted", count=THEMES),
-            "student": run("student", prior="none", init_from="adapted"),
         }
         if encoder:
             # People's themes follow meaning first, and wording a little. This space also hardly moves

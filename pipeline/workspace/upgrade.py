@@ -4,13 +4,13 @@ import shutil
 import subprocess
 import tempfile
 from pathlib import Path
-from typing import Any
 
+from pipeline.workspace.causes import causes_of_work, described
 from pipeline.workspace.layout import BUNDLED_NAMES, shipped
 from reprlab.errors import InputError
-from reprlab.files import hash_json, read_json, write_text
+from reprlab.files import write_text
 from stages.plan import current_plans
-from stages.workspace import HERE, WORKSPACE_FORMAT, Job
+from stages.workspace import HERE, WORKSPACE_FORMAT
 
 # Each earlier format's files as `init` wrote them, to tell a user's edits from ours.
 RELEASED = Path(__file__).with_name("released")
@@ -32,11 +32,11 @@ def upgrade(*, dry_run: bool = False) -> list[str]:
     HERE.require()
     version, plans = HERE.check_format(), current_plans()
     if version == WORKSPACE_FORMAT:
-        return [f"The workspace is already in format {version}.", *_consequences(plans)]
+        return [f"The workspace is already in format {version}.", *described(causes_of_work(plans))]
     merged = {name: _merged(name, version) for name in UPGRADED_FILES if Path(name).is_file()}
     changed = [name for name, text in merged.items() if text != _read(Path(name))]
     backups = HERE.state(f"format-{version}")
-    consequences = _consequences(plans, moves_models=version < 3)
+    consequences = described(causes_of_work(plans, moves_models=version < 3))
     if dry_run:
         return [f"Would rewrite {' and '.join(changed)}, keeping your edits.", *consequences]
     backups.mkdir(parents=True, exist_ok=True)
@@ -76,30 +76,3 @@ def _merged(name: str, version: int) -> str:
             f"\n{clash}"
         )
     return merge.stdout
-
-
-def _consequences(plans: dict[str, Any], *, moves_models: bool = False) -> list[str]:
-    """Return sentences on what will retrain, by comparing `plans` with those of the stored models."""
-    causes: dict[str, str] = {}
-    for name in plans["report"]["jobs"]:
-        plan, lineage = plans[f"train/{name}"], Job(name).lineage
-        recipe = HERE.recipe(plan["corpus"])
-        before = read_json(lineage).get("plan") if lineage.exists() and recipe.exists() else None
-        if not before:
-            causes[name] = "Not trained yet"
-        elif before != plan:
-            what = (
-                "the code that trains them has" if before["code"] != plan["code"] else "their settings have"
-            )
-            causes[name] = f"Will retrain, because {what} changed"
-        elif moves_models:
-            causes[name] = "Will retrain, because training now writes to artifacts/trained"
-        elif read_json(recipe)["plan"] != hash_json(plans[f"tokenize/{plan['corpus']}"]):
-            causes[name] = "Will retrain if their corpus comes out differently when it is tokenised again"
-        elif set(plan["parents"].values()) & set(causes):
-            causes[name] = "Will retrain if the runs that they build on change"
-    sentences = [
-        f"{cause}: {', '.join(name for name in causes if causes[name] == cause)}."
-        for cause in dict.fromkeys(causes.values())
-    ]
-    return sentences or ["Nothing will retrain."]

@@ -4,11 +4,13 @@ A model keeps the clusters' centres and no row's own vector, from which its text
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array, issparse
 
+from reprlab.metrics.products import RowMatrix
 from reprlab.metrics.retrieval import centred, cosine_blocks, unit_rows
 
 ROWS_PER_CLUSTER, MOST_CLUSTERS, MOST_ROWS = 4, 3000, 30_000
@@ -55,13 +57,17 @@ class Familiarity:
         clusters = clusters if issparse(clusters) else clusters.astype(np.float16)
         return cls(clusters, centre), np.concatenate(leave_one_out)
 
+    @cached_property
+    def _index(self) -> RowMatrix:
+        return RowMatrix(unit_rows(self.clusters.astype(np.float32)))
+
     def of(self, vectors: Any) -> np.ndarray:
         """Return the cosine of each of `vectors` with the nearest cluster, from 0 to 1."""
         if vectors.shape[1] > self.clusters.shape[1]:
             vectors = vectors[:, self.start : self.start + self.clusters.shape[1]]
         if issparse(vectors) and self.centre is not None:
             vectors = vectors.toarray()
-        blocks = cosine_blocks(_centred(vectors, self.centre), self.clusters.astype(np.float32))
+        blocks = cosine_blocks(_centred(vectors, self.centre), self._index)
         return np.concatenate([np.zeros(0), *(block.max(axis=1) for _, block in blocks)]).clip(0, 1)
 
 

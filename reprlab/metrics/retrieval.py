@@ -31,11 +31,17 @@ def cosines(queries: np.ndarray | csr_array, index_transposed: np.ndarray | csr_
 
 
 def cosine_blocks(
-    queries: np.ndarray | csr_array, index: np.ndarray | csr_array
+    queries: np.ndarray | csr_array, index: np.ndarray | csr_array | RowMatrix
 ) -> Iterator[tuple[slice, np.ndarray]]:
-    """Yield some rows of `queries` at a time, with their cosines to every row of `index`."""
-    queries, prepared = unit_rows(queries), RowMatrix(unit_rows(index))
-    step = max(1, BLOCK_CELLS // index.shape[0])
+    """Yield some rows of `queries` at a time, with their cosines to every row of `index`.
+
+    An `index` that is asked often can be given as a `RowMatrix` of its unit rows.
+    """
+    queries, prepared = (
+        unit_rows(queries),
+        index if isinstance(index, RowMatrix) else RowMatrix(unit_rows(index)),
+    )
+    step = max(1, BLOCK_CELLS // prepared.dense.shape[1])
     for start in range(0, queries.shape[0], step):
         rows = slice(start, start + step)
         yield rows, prepared.dots(queries[rows])

@@ -26,3 +26,5 @@ class Traits:
     tier: int | None = None
     # Whether a split's vectors take long enough to be cached for the other stages and runs that read them.
     shares_vectors: bool = False
+    # The threads that train it on a small corpus. The number is fixed, so that the cores change no byte.
+    threads: int = 1

@@ -55,12 +55,13 @@ class OnnxEncoder(TextEncoder):
         folder: Holds its files.
         identity: A hash of its weights. Its graph is cached under that.
         int8: Whether the large products are of 8-bit integers.
+        is_public: Whether it holds nothing of a corpus, so that all workspaces may share one graph.
     """
 
-    def __init__(self, folder: Path, identity: str, int8: bool) -> None:
+    def __init__(self, folder: Path, identity: str, int8: bool, is_public: bool = False) -> None:
         from tokenizers import Tokenizer
 
-        self.folder, self.identity, self.int8 = folder, identity, int8
+        self.folder, self.identity, self.int8, self.is_public = folder, identity, int8, is_public
         self.pooling, self.config = declared_pooling(folder), declared(folder, "config.json")
         self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self.tokenizer.no_padding()
@@ -75,9 +76,9 @@ class OnnxEncoder(TextEncoder):
         import onnxruntime
 
         key = ["graph", transformer_graph.GRAPH_VERSION, self.identity, self.int8]
-        if not (graph := cache.file_of(key)):
+        if not (graph := cache.file_of(key, shared=self.is_public)):
             built = transformer_graph.build(self.folder, self.config, self.positions, self.int8)
-            cache.keep_file(key, lambda path: path.write_bytes(built), self.identity)
+            cache.keep_file(key, lambda path: path.write_bytes(built), self.identity, shared=self.is_public)
         settings = onnxruntime.SessionOptions()
         settings.intra_op_num_threads, settings.log_severity_level = 1, 3
         onnxruntime.disable_telemetry_events()

@@ -1,8 +1,9 @@
 """Fit a router on a model's vectors: first as the leaderboard scores it, and then to every label."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from reprlab.metrics.calibration import UNSEEN
 from reprlab.metrics.familiarity import MOST_ROWS, Familiarity
 from reprlab.metrics.products import stacked
 from reprlab.models.base import Model
+from reprlab.nn.text_encoder import encoder_threads
 from reprlab.routing.calibrating import FEWEST_TESTED, calibrated, fair_rows, with_evidence, with_refusals
 from reprlab.routing.linear import LinearClassifier
 from reprlab.routing.router import ColumnRouter, OutOfFold, Router, ViewFit
@@ -100,16 +102,16 @@ def fit_to_every_label(
         views = rows_by_view(model, task, rows, matrix, len(rows))
         labelled = views[0].labelled
         views = views if len(labelled) else views[:1]  # nothing could weigh the others
-        fits = [view.fit(labelled, chosen.get((task.column, view.view.name), strengths)) for view in views]
         ends = np.cumsum([len(split) for split in splits if len(split)])
         if by_time and (labelled >= ends[0]).any():
             folds = _forward_folds(rows, labelled, ends)
         else:  # a model that knows its training rows by heart would flatter them
             folds = _testing_folds(rows, task, labelled, len(splits[0]) * model.memorises)
-        logits = [
-            _logits_by_fold(view, [view.fit(seen, [strength])[0] for seen, _ in folds], folds)
-            for view, (_, strength) in zip(views, fits, strict=True)
-        ]
+        candidates = [chosen.get((task.column, view.view.name), strengths) for view in views]
+        # Each view's fits stay on one thread, so the number of cores changes no bit.
+        with ThreadPoolExecutor(encoder_threads()) as pool:
+            fitted = list(pool.map(partial(_fitted_and_tested, folds=folds), views, candidates))
+        fits, logits = [fit for fit, _ in fitted], [found for _, found in fitted]
         tested = np.concatenate([labelled[:0], *(asked for _, asked in folds)])
         column, joined = _column_router(views, fits, rows, tested, logits)
         if out_of_fold is None:
@@ -130,6 +132,15 @@ def fit_to_every_label(
         column = with_evidence(column, rows, tested, joined, as_if_new[tested])
         columns.append(replace(column, labelled_rows=len(labelled)))
     return Router(columns, familiarities, out_of_fold)
+
+
+def _fitted_and_tested(
+    view: TrainingRows, strengths: Sequence[float], folds: list[Fold]
+) -> tuple[tuple[LinearClassifier, float], np.ndarray]:
+    """Return a `view`'s fit to every label with its strength, and its logits for the rows of the `folds`."""
+    classifier, strength = view.fit(view.labelled, strengths)
+    by_fold = [view.fit(seen, [strength])[0] for seen, _ in folds]
+    return (classifier, strength), _logits_by_fold(view, by_fold, folds)
 
 
 def _column_router(

@@ -63,7 +63,7 @@ class TunedEnsemble(Ensemble):
 
     options: TunedEnsembleOptions  # type: ignore[assignment]
     supervised = True
-    traits = Traits(only_routes=True, sparse=True)
+    traits = Traits(only_routes=True, sparse=True, threads=2)
 
     @classmethod
     def parents(cls, options: Any) -> Mapping[str, Parent]:

@@ -96,8 +96,10 @@ class Planner:
             named = {f"{name}{place}.{key}" if place else key: v for key, v in options if isinstance(v, File)}
             files |= {key: self._file(file, f"{entry.key}.{key}") for key, file in named.items()}
         commits = {key: self.pins[key] for key in sorted(set.union(*_addresses(entry))) if self.pins.get(key)}
+        threads = entry.preset.model.traits.threads
+        optional: Any = {"commits": commits, "threads": threads if threads > 1 else None}
         return {
-            **({"commits": commits} if commits else {}),  # type: ignore[typeddict-item]
+            **{key: value for key, value in optional.items() if value},  # type: ignore[typeddict-item]
             "corpus": entry.corpus,
             "model": entry.preset.name,
             "seed": entry.seed,

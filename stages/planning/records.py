@@ -33,6 +33,8 @@ class TrainingPlan(Code):
     files: dict[str, PlannedFile]
     # The commit of each encoder on the hub that it names, or that `auto` may choose.
     commits: NotRequired[dict[str, str]]
+    # On a small corpus, if more than one.
+    threads: NotRequired[int]
 
 
 class Recipe(TypedDict):

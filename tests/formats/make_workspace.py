@@ -64,7 +64,8 @@ def relocate(database, old, new):
 
 def unpack(version, path):
     with tarfile.open(FOLDER / f"workspace-{version}.tar.xz") as archive:
-        archive.extractall(path, filter="data")
+        archive.extraction_filter = getattr(tarfile, "data_filter", None)  # Debian 12's Python has none
+        archive.extractall(path)
     relocate(path / "mlflow.db", PLACE, path.as_uri())
     workspace = Workspace(path)
     workspace.start_git()

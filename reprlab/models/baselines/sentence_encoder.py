@@ -117,7 +117,8 @@ class SentenceEncoder(Model):
         """Return the encoder on its runtime. Loading is slow, so it waits until a text is encoded."""
         if self.runtime == "torch":
             return self.on_torch(precision=self.options.precision)
-        return OnnxEncoder(self.folder, self.files_hash, self.runtime == "onnx_int8")
+        is_public = not isinstance(self.source, File)
+        return OnnxEncoder(self.folder, self.files_hash, self.runtime == "onnx_int8", is_public)
 
     @cached_property
     def files_hash(self) -> str:
@@ -203,11 +204,12 @@ class SentenceEncoder(Model):
         return TorchEncoder(self.folder, device or self.options.device, precision)
 
     def with_weights(self, encoder: "TorchEncoder") -> "SentenceEncoder":
-        """Return a model like this one that carries the weights of `encoder`, a trained copy."""
+        """Return a model like this one that carries the weights of `encoder`, a trained copy, in float16."""
         tuned = SentenceEncoder(self.name, self.options, self.schema)
         tuned.metadata, tuned.folders["encoder"] = dict(self.metadata), Path(mkdtemp(prefix="reprlab-"))
         weakref.finalize(tuned, shutil.rmtree, tuned.folders["encoder"], ignore_errors=True)
-        encoder.network.save(str(tuned.folders["encoder"]), create_model_card=False)
+        encoder.network.half().save(str(tuned.folders["encoder"]), create_model_card=False)
+        encoder.network.float()
         return tuned
 
     def encode_split(self, split: Split) -> np.ndarray:

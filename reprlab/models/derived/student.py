@@ -58,6 +58,10 @@ class Student(Model):
 
         return Tokenizer.from_str(self.attachments["tokenizer.json"])
 
+    @cached_property
+    def _table(self) -> np.ndarray:
+        return self.arrays["table"].astype(np.float32, copy=False)
+
     def pieces(self, texts: list[str]) -> Packed:
         """Return each text as rows of the table of pieces. Pieces that it has no vector for are left out."""
         pieces = split_into_pieces(self._tokenizer, texts)
@@ -112,12 +116,12 @@ class Student(Model):
             phase = Phase(self.name, head.parameters(), loss, *splits, options)
             self.history = train(head, [phase], context)
         table[used] += head.correction.detach().cpu().numpy()
-        self.arrays |= head_arrays(head) | {"table": table}
+        self.arrays |= head_arrays(head) | {"table": table.astype(np.float16)}  # nearly all of the model
         self.arrays["head.hidden"] *= INPUT_GAIN
 
     def add_to_graph(self, graph: OnnxGraph) -> str:
         arrays, graph.pieces = self.arrays, (self.attachments["tokenizer.json"], self.arrays["rows"])
-        pooled = graph.unit_length(graph.bag(arrays["table"]))
+        pooled = graph.unit_length(graph.bag(self._table))
         hidden = graph.activate(
             graph.linear(pooled, arrays["head.hidden"], arrays["head.hidden_bias"]), "gelu"
         )
@@ -127,6 +131,5 @@ class Student(Model):
         return bool(len(self.pieces([text]).tokens))
 
     def document_vectors(self, items: list[str]) -> np.ndarray:
-        table = self.arrays["table"]
-        pooled = unit_rows(self.pieces(items).to_sparse(len(table)) @ table)
+        pooled = unit_rows(self.pieces(items).to_sparse(len(self._table)) @ self._table)
         return np.asarray(unit_rows(apply_head(np.asarray(pooled), self.arrays)))

@@ -46,19 +46,19 @@ class DocNadeOptions(TrainingOptions):
     objective: Literal["order_agnostic", "next_word"] = "order_agnostic"
     # `tree` is a binary Huffman tree over the vocabulary: much faster when that is large.
     output: Literal["softmax", "tree"] = "softmax"
-    # Cuts per document and step, under order_agnostic.
-    cuts: PositiveInt = 1
+    # Cuts per document and step, under order_agnostic. Each takes as long again, and steadies the gradient.
+    cuts: PositiveInt = 3
     # `given` reads the running text instead of a shuffled bag.
     word_order: Literal["shuffled", "given"] = "shuffled"
     # Where `counts: sets` means that no word comes twice, give a word that has been read no second chance.
     exclude_seen: bool = True
     # The likelihood is that of an even mixture over this many orders of the words. Training is the same.
     orders: PositiveInt = 1
-    dropout: Fraction = 0.2
+    dropout: Fraction = 0.1
     # The sum over n words is divided by n to this power, which keeps long documents from saturating.
     length_power: Annotated[float, Field(ge=0, le=1)] = 0.0
     # The precision of a Gaussian prior on the weights. Its pull fades as the corpus grows.
-    l2: NonNegativeFloat = 3.0
+    l2: NonNegativeFloat = 1.0
     output_bias: Literal["unigram", "zero"] = "unigram"
     # Of the large products in training; `auto` is bfloat16 where the processor has it. Scoring is float32.
     precision: Precision = "auto"
@@ -70,8 +70,8 @@ class DocNadeOptions(TrainingOptions):
     prior_in_output: bool = True
 
     batch_size: PositiveInt = 256
-    learning_rate: PositiveFloat = 0.005
-    weight_decay: NonNegativeFloat = 0.1
+    learning_rate: PositiveFloat = 0.01
+    weight_decay: NonNegativeFloat = 0.3
 
     @property
     def widths(self) -> list[int]:

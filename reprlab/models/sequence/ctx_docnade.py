@@ -13,6 +13,7 @@ from reprlab.models.nade.docnade import DocNade, DocNadeOptions
 from reprlab.models.registry import register
 from reprlab.nn.encoder import drop
 from reprlab.nn.recurrent import pooled, shifted, states_after
+from reprlab.options import Fraction
 
 
 class ContextOptions(DocNadeOptions):
@@ -27,6 +28,11 @@ class ContextOptions(DocNadeOptions):
     epochs: PositiveInt = 10
     batch_size: PositiveInt = 32
     clip_norm: PositiveFloat | None = 1.0
+    # With its small batches it takes many more steps than a DocNADE.
+    learning_rate: PositiveFloat = 0.005
+    weight_decay: NonNegativeFloat = 0.1
+    dropout: Fraction = 0.2
+    l2: NonNegativeFloat = 3.0
 
 
 @register("ctx_docnade")

@@ -78,7 +78,7 @@ def test_the_field_has_an_encoder_if_one_can_be_had_and_says_so_if_not(cli):
     write_csv(Path("a.csv"))
     printed = cli("init", "offline", "--corpus", "a.csv", "--label", "label")
     assert "no sentence encoder" in printed and "should take roughly" in printed
-    assert {"ngrams", "fusion", "adapted", "student"} < set(runs := params_of("offline").runs)
+    assert {"ngrams", "fusion", "adapted", "topics"} < set(runs := params_of("offline").runs)
     assert "sentence_encoder" not in runs and [view["model"] for view in runs["fusion"].options.views] == [
         "ngrams"
     ]

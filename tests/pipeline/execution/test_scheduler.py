@@ -76,18 +76,28 @@ def test_a_failed_stage_stops_only_what_builds_on_it(workspace):
 
 
 @pytest.mark.parametrize(
-    ("size", "asked", "threads", "side_by_side"),
-    [(1, "", 1, 4), (cores.SMALL_CORPUS_BYTES, "", None, 1), (1, "4", 4, 2)],
+    ("size", "plan", "asked", "threads", "side_by_side"),
+    [
+        (1, {}, "", 1, 4),
+        (1, {"threads": 2}, "", 2, 2),
+        (cores.SMALL_CORPUS_BYTES, {}, "", None, 1),
+        (1, {"threads": 2}, "4", 4, 2),
+    ],
 )
-def test_the_corpus_decides_the_threads(tmp_path, monkeypatch, size, asked, threads, side_by_side):
+def test_the_corpus_and_the_model_decide_the_threads(
+    tmp_path, monkeypatch, size, plan, asked, threads, side_by_side
+):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("OMP_NUM_THREADS", asked)
     monkeypatch.setattr(costs, "cores", lambda: 8)
-    write_json(HERE.plan("train", "run"), {"corpus": "c"})
+    write_json(HERE.plan("train", "run"), {"corpus": "c", **plan})
     (HERE.corpora / "c").mkdir(parents=True)
     (HERE.corpora / "c/train.tokens.npy").write_bytes(bytes(size))
     executor, stage = Executor(), Stage("train@run", (), (["sh", "-c", "reprlab stage train run"],), tmp_path)
-    assert (cores.threads_for("run"), executor.slots // executor.size(stage)) == (threads, side_by_side)
+    assert (cores.threads_for("train", "run"), executor.slots // executor.size(stage)) == (
+        threads,
+        side_by_side,
+    )
     executor.close()
 
 
