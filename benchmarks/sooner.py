@@ -6,6 +6,7 @@ regression. Every cell is a new process.
 
 import argparse
 import json
+import re
 import subprocess
 import sys
 import tempfile
@@ -20,9 +21,12 @@ from sklearn.preprocessing import MultiLabelBinarizer
 import reprlab
 from benchmarks import corpora
 from benchmarks.measuring import Cost, measure
+from benchmarks.weeks import megabytes
 from reprlab.data.corpus import Corpus
+from reprlab.data.sources import File
+from reprlab.files import read_json
 from reprlab.metrics.clustering import fit_clusters, nmi
-from reprlab.nn.hub import DEFAULT_ENCODER
+from reprlab.nn.hub import DEFAULT_ENCODER, SEARCH_ENCODER
 from stages.costs import cores, processor
 
 READ = """
@@ -65,9 +69,22 @@ started = time.perf_counter()
 model.encode(texts)
 print("encoded", time.perf_counter() - started)
 """
+# Both read each abstract whole. They are timed on all cores, once they are loaded.
+SEARCH_ENCODERS = f"""{READ}
+import reprlab
+from sentence_transformers import SentenceTransformer
+texts = [row["text"] for row in rows("corpus")][::4]
+model = reprlab.fit("sentence_encoder", reprlab.read_corpus(texts), encoder="{SEARCH_ENCODER}",
+long_texts="cut") theirs, found = SentenceTransformer("{SEARCH_ENCODER}", model_kwargs={{"dtype":
+"float32"}}), [] for encode in (theirs.encode, model.encode):
+    encode(["loaded"])
+    started = time.perf_counter()
+    found.append(encode(texts))
+    print("encoded", time.perf_counter() - started)
+print("cosine", ((found[0] * found[1]).sum(1) / np.linalg.norm(found[0], axis=1)).min())
+"""
 
-
-PARTS = ("script", "field", "night", "earlier", "int8", "rbm")
+PARTS = ("script", "field", "night", "earlier", "int8", "search", "rbm")
 
 
 def row(*cells: object) -> None:
@@ -98,11 +115,32 @@ def scored(found: list[list[str]], gold: list[list[str]]) -> str:
     return f"{accuracy_score(*both):.3f} and {f1_score(*both, average='macro'):.3f}"
 
 
-def pipeline(folder: Path, name: str, command: list[str], **environment: str) -> tuple[Cost, Cost]:
+def pipeline(folder: Path, name: str, **environment: str) -> tuple[Cost, Cost]:
+    """`init`, and the first run of its field without fine-tuning."""
     start = ("init", name, "--corpus", "train.jsonl", "--test", "test.jsonl", "--label", "label")
-    return measure(folder, *command, *start, **environment), measure(
-        folder / name, *command, "repro", **environment
-    )
+    init, params = measure(folder, "reprlab", *start, **environment), folder / name / "params.yaml"
+    params.write_text(re.sub(r"  tuned: .*\n", "", params.read_text()))
+    return init, measure(folder / name, "reprlab", "repro", **environment)
+
+
+def advised_scores(workspace: Path) -> dict[str, str]:
+    """For each job, its advised run with the test score and interval that both releases give it."""
+    standings = read_json(workspace / "reports/standings.json")
+    figures, found = {entry["run"]: entry["figures"] for entry in standings["runs"]}, {}
+    for job, metric in (("routing", "f1_macro"), ("topics", "topic_nmi"), ("vectors", "ir_precision")):
+        run = next(iter(standings["advised"].values()))[job]
+        score = figures[run].get(metric, {})
+        found[metric] = f"`{run}` " + " ".join(
+            f"{score.get(key, np.nan):.3f}" for key in ("test", "low", "high")
+        )
+    return found
+
+
+def time_search_encoder(folder: Path) -> None:
+    lines = [line.split() for line, _ in measure(folder, sys.executable, "-c", SEARCH_ENCODERS).lines]
+    slow, fast, cosine = (float(words[1]) for words in lines if words[:1] in (["encoded"], ["cosine"]))
+    measured = f"The search encoder on every fourth abstract; lowest cosine {cosine:.3f}"
+    row("cranfield", measured, f"{slow:.1f} s", f"{fast:.1f} s", f"{slow / fast:.2f}")
 
 
 def judge_int8(name: str) -> None:
@@ -136,11 +174,11 @@ def compare(name: str, folder: Path, parts: list[str], earlier: Path | None) -> 
         slow, fast = (float(own.at("encoded")[0].split()[-1]) for own in (hers, ours))
         row(name, "MiniLM's `encode`", f"{slow:.1f} s", f"{fast:.1f} s", f"{slow / fast:.2f}")
     if "field" in parts:
-        init, first = pipeline(folder, "ours", ["reprlab"])
+        init, first = pipeline(folder, "ours")
         row(name, "`init`'s estimate", init.at("should take")[0].partition("roughly ")[2], first, "")
     if "earlier" in parts and earlier:
         # Its stages find `reprlab` on PATH, and that finds its code on PYTHONPATH.
-        before = pipeline(folder, "earlier", ["reprlab"], PYTHONPATH=str(earlier))
+        before = pipeline(folder, "earlier", PYTHONPATH=str(earlier))
         whole = before[0] + before[1], init + first
         row(
             name,
@@ -148,6 +186,10 @@ def compare(name: str, folder: Path, parts: list[str], earlier: Path | None) -> 
             *whole,
             f"{whole[0].wall / whole[1].wall:.2f}",
         )
+        then, now = (advised_scores(folder / side) for side in ("earlier", "ours"))
+        for metric in now:
+            row(name, f"The advised {metric}, with its interval", then[metric], now[metric], "")
+        row(name, "Disk", *(f"{megabytes(folder / side):.0f} MB" for side in ("earlier", "ours")), "")
     if {"script", "field"} <= set(parts):
         sooner = init + first.at("reprlab predict")[1]
         measure(folder, *python, HER_PREDICT, "test")
@@ -175,7 +217,9 @@ def compare(name: str, folder: Path, parts: list[str], earlier: Path | None) -> 
     if "night" in parts:
         with (folder / "train.jsonl").open("a") as train:
             train.write((folder / "later.jsonl").read_text())
-        night = measure(folder / "ours", "reprlab", "repro")
+        foretold = measure(folder / "ours", "reprlab", "repro", "--advised", "--dry").lines[-1][0]
+        night = measure(folder / "ours", "reprlab", "repro", "--advised")
+        row(name, foretold, "", f"{night.wall:.0f} s", "")
         row(
             name,
             "A night with 1% more rows, against the first run",
@@ -207,6 +251,8 @@ def main() -> None:
             compare(name, folder, arguments.parts, arguments.earlier and arguments.earlier.resolve())
             if "int8" in arguments.parts:
                 judge_int8(name)
+    if "search" in arguments.parts:
+        time_search_encoder(File(path="data/cranfield").local_path())
     if "rbm" in arguments.parts:
         subprocess.run([sys.executable, "-m", "benchmarks.rbm", "--precision", "float32"], check=True)
 

@@ -32,7 +32,7 @@ def megabytes(*folders: Path) -> float:
 
 def play(
     folder: Path, run: Command, weeks: list[pd.DataFrame], untouched: pd.DataFrame, *, scrambled: int,
-    precision: float = 0.95, night: Callable[[int], str] = lambda week: "run",
+    precision: float = 0.95, night: Callable[[int], str] = lambda week: "run --nightly",
 ) -> Iterator[dict]:  # fmt: skip
     """Yield what each week did to the workspace in `folder`. Week 0 is its first run.
 
@@ -56,7 +56,7 @@ def play(
                 routed.loc[unsure, "label"] = np.random.default_rng(0).permutation(routed["label"][unsure])
             routed.to_csv(file, index=False)
         started = time.perf_counter()
-        run(night(week))
+        printed = run(*night(week).split())
         seconds, news = time.perf_counter() - started, json.loads((folder / ".reprlab/news.json").read_text())
         run("predict", CHAMPION, "../untouched.csv", "-o", "../answers.csv")
         guesses = pd.read_csv(folder.parent / "answers.csv", dtype=str)["guess"].to_numpy()
@@ -65,6 +65,7 @@ def play(
             "typed": typed,
             "promoted": "new champion" in news["promotion"][0],
             "right": guesses == untouched["label"].to_numpy(),
+            "whole": "Only the runs in use" not in printed,
             "seconds": seconds,
             "megabytes": megabytes(folder),
             "news": news,
@@ -136,13 +137,16 @@ def main() -> None:
         with (folder / "params.yaml").open("a") as params:
             params.write("promotion: {jobs: [routing, search, topics]}\n")
         played, weeks = [], [train[start : start + 1000] for start in range(2000, 10_000, 1000)]
-        print("| Week | Labels typed | Promoted | Accuracy | Time | Disk |\n|---|---|---|---|---|---|")
+        print(
+            "| Week | Labels typed | Promoted | Accuracy | Runs | Time | Disk | Registered |\n|---|---|---|---|---|---|---|---|"
+        )
         for own in play(folder, run, weeks, test, scrambled=4):
             played.append(own)
             print(
                 f"| {own['week']} | {own['typed']} | {'yes' if own['promoted'] else 'no'} "
                 f"| {own['right'].mean():.3f} "
-                f"±{reach(own['right']):.3f} | {own['seconds']:.0f} s | {own['megabytes']:.0f} MB |",
+                f"±{reach(own['right']):.3f} | {'all' if own['whole'] else 'in use'} | {own['seconds']:.0f} s "
+                f"| {own['megabytes']:.0f} MB | {registered_megabytes(folder):.0f} MB |",
                 flush=True,
             )
         print(
@@ -154,11 +158,7 @@ def main() -> None:
             ),
             sep="\n",
         )
-        print(run("gc", "--yes"), *faults(played, 4), sep="\n")
-        print(
-            f"After gc: {megabytes(folder):.0f} MB, of which {registered_megabytes(folder):.0f} "
-            "MB are registered."
-        )
+        print(*faults(played, 4), sep="\n")
 
 
 if __name__ == "__main__":
