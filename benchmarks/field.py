@@ -8,8 +8,8 @@ from statistics import mean
 from pipeline.records import by_run, current_records
 from pipeline.report import tables
 from pipeline.report.comparison import compare_records
+from pipeline.report.entries import by_leaderboard
 from pipeline.report.seeds import Seeds
-from pipeline.report.standings import by_leaderboard
 from reprlab.files import read_json
 from stages.workspace import HERE
 

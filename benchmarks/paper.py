@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from pipeline.report.standings import FORMAT_VERSION, Entry
+from pipeline.report.entries import Entry
+from pipeline.report.standings import FORMAT_VERSION
 from pipeline.report.tables import cell
 from reprlab.evaluation.catalogue import find_metric, written
 from reprlab.files import read_versioned, write_text

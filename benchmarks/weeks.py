@@ -137,18 +137,15 @@ def main() -> None:
         with (folder / "params.yaml").open("a") as params:
             params.write("promotion: {jobs: [routing, search, topics]}\n")
         played, weeks = [], [train[start : start + 1000] for start in range(2000, 10_000, 1000)]
-        print(
-            "| Week | Labels typed | Promoted | Accuracy | Runs | Time | Disk | Registered |\n|---|---|---|---|---|---|---|---|"
-        )
+        print("| Week | Labels typed | Promoted | Accuracy | Runs | Time | Disk | Registered |")
+        print("|---" * 8 + "|")
         for own in play(folder, run, weeks, test, scrambled=4):
             played.append(own)
-            print(
-                f"| {own['week']} | {own['typed']} | {'yes' if own['promoted'] else 'no'} "
-                f"| {own['right'].mean():.3f} "
-                f"±{reach(own['right']):.3f} | {'all' if own['whole'] else 'in use'} | {own['seconds']:.0f} s "
-                f"| {own['megabytes']:.0f} MB | {registered_megabytes(folder):.0f} MB |",
-                flush=True,
-            )
+            cells = [own["week"], own["typed"], "yes" if own["promoted"] else "no"]
+            cells += [f"{own['right'].mean():.3f} ±{reach(own['right']):.3f}"]
+            cells += ["all" if own["whole"] else "in use", f"{own['seconds']:.0f} s"]
+            cells += [f"{size:.0f} MB" for size in (own["megabytes"], registered_megabytes(folder))]
+            print(f"| {' | '.join(map(str, cells))} |", flush=True)
         print(
             *(
                 f"{own['week']}: {line}"

@@ -11,6 +11,8 @@ from pipeline.outputs import Output
 from reprlab.terminal import plain
 
 SHOWN_CHARACTERS = 140
+# Longer lines of prose are hard to read.
+COLUMNS = 100
 Choices = Mapping[str, list[str]]
 
 

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -43,6 +44,29 @@ def update(advised: Mapping[str, Mapping[str, str]]) -> list[str]:
             except InputError as error:
                 news.append(f"{setting.corpus_name}: the themes stay as they were. {error}")
     return news
+
+
+def listed(advised: Mapping[str, Mapping[str, str]]) -> dict[str, list[dict[str, Any]]]:
+    """Return, for each leaderboard, the `name`, `size`, `share` and `words` of what `topics best` shows."""
+    found, index = {}, ready.index()
+    for board, run in ((board, jobs["topics"]) for board, jobs in advised.items() if "topics" in jobs):
+        if run not in index["runs"] or not ((kept := ready.kept(run, index))[0] / "topics.json").exists():
+            continue
+        files = HERE.themes(kept[1].corpus_name)
+        key = ["listed themes", index["runs"][run], *(file.exists() and hash_path(file) for file in files)]
+        if (rows := cache.recall(key)) is None:
+            from reprlab.loading import load
+
+            trained, rows = TrainedRun(load(kept[0], trust_code=True), *kept), []
+            with suppress(InputError):  # the news says what is wrong with the table
+                rows = (
+                    shown_readout(trained)
+                    .table(10, None)[["name", "size", "share", "words"]]
+                    .to_dict("records")
+                )
+            cache.remember(key, rows, trained.identity)
+        found[board] = rows
+    return found
 
 
 def _update(run: TrainedRun) -> list[str]:

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from pipeline import field
 from pipeline.cli import options as o
 from pipeline.printing import print_json, print_rows, show_tables
 from reprlab.terminal import plain
@@ -19,6 +20,22 @@ class HeldOut(StrEnum):
 
     validation = "validation"
     test = "test"
+
+
+@commands.command()
+def leaderboard() -> None:
+    """Print every run's test scores, as the last pipeline left them."""
+    from pipeline.report import standings, terminal
+    from reprlab.errors import InputError
+    from reprlab.files import read_versioned
+    from stages.workspace import HERE
+
+    HERE.require()
+    if not HERE.standings.exists():
+        raise InputError("No run is ranked yet. Run `reprlab repro`, or wait until it ends.")
+    terminal.show_leaderboards(read_versioned(HERE.standings, "report", standings.FORMAT_VERSION)["runs"])
+    if (last := field.read()) and last["left"]:
+        terminal.say(f"These are the runs in use. The others were last scored on {last['day']}.")
 
 
 @commands.command()
@@ -61,14 +78,22 @@ def compare(
         return
     if changes is not None:
         print(plain("\n".join(changes or ["Their settings and data are the same."])), end="\n\n")
-    rows = [(split.value, first, second, "difference", "95% interval", "p", "verdict")]
+    rows: list[tuple[str, ...]] = [
+        (split.value, first, second, "ahead", "by", "95% interval", "p", "verdict")
+    ]
     for row in results:
-        first_score, second_score, gap, low, high = (
-            written(row["metric"], row.get(key)) for key in ("first", "second", "difference", "low", "high")
-        )
+        sign, difference = find_metric(row["metric"]).sign, row.get("difference")
+        leader = (first if sign * difference > 0 else second) if difference else ""
+        lead = [""] * 2
+        if difference is not None:
+            flip = -1 if difference < 0 else 1
+            low, high = (
+                written(row["metric"], end) for end in sorted(flip * row[k] for k in ("low", "high"))
+            )
+            lead = [f"+{written(row['metric'], abs(difference))}", f"{low} to {high}"]
+        scores = (written(row["metric"], row[key]) for key in ("first", "second"))
         p = f"{row['p']:.3f}" if "p" in row else ""
-        label, bounds = f"{row.get('run', '')} {row['metric']}", low and f"{low} to {high}"
-        rows.append((label, first_score, second_score, gap, bounds, p, row["verdict"]))
+        rows.append((f"{row.get('run', '')} {row['metric']}", *scores, leader, *lead, p, row["verdict"]))
     print_rows(rows)
     if cross_validated := [row["metric"] for row in results if "cross_validated" in row]:
         print(

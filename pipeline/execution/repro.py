@@ -11,6 +11,7 @@ from pipeline.execution.graph import LOCK_FILE
 from pipeline.execution.scheduler import run_pipeline, workspace_lock
 from pipeline.execution.scope import Scope
 from pipeline.planning import accept_losses
+from pipeline.printing import COLUMNS
 from pipeline.workspace.layout import shipped
 from reprlab import cache
 from reprlab.files import hash_json
@@ -36,7 +37,7 @@ def repro(scope: Scope = "whole", *, accept: bool = False) -> None:
             publish.run()
             return
         if sys.stdout.isatty():  # the stages write to a pipe
-            os.environ["COLUMNS"] = str(shutil.get_terminal_size().columns)
+            os.environ["COLUMNS"] = str(min(shutil.get_terminal_size().columns, COLUMNS))
         run_pipeline(Executor(display=Bar() if sys.stdout.isatty() else None), scope)
         # With the plans that were run, since params.yaml may have been edited in the meantime.
         cache.remember("reproduced", [scope, _stamp(stored_plans())])

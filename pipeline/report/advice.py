@@ -4,45 +4,21 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from pipeline.records import Record
-from pipeline.report.standings import Entry, by_leaderboard
+from pipeline.report.entries import Entry
+from pipeline.report.jobs import SEARCH_RULE, USE_CASES, field_for, is_advised_by_rule
 from pipeline.report.verdict import field_of, on_novel_rows, ranked_on
 from reprlab.evaluation.assessment import NOVEL
 from reprlab.evaluation.catalogue import find_metric, written
-from reprlab.evaluation.ranking import merit
 
-
-@dataclass(frozen=True)
-class UseCase:
-    """One thing that a run is wanted for."""
-
-    title: str
-    # The first of these that the runs have decides it.
-    metrics: tuple[str, ...]
-    command: str
-    # Whether a run that learned labels may be advised. On the other jobs it would know the answers.
-    allows_labels: bool
-
-
-USE_CASES = {
-    "search": UseCase("For search", ("ndcg_at_10",), 'reprlab search {} "your query"', True),
-    "routing": UseCase("For classifying", ("f1_macro",), "reprlab predict {} new.csv -o routed.csv", True),
-    "topics": UseCase(
-        "For topics", ("topic_nmi", "topic_completion", "topic_quality", "npmi"), "reprlab topics {}", False
-    ),
-    "vectors": UseCase(
-        "For vectors that put texts of one kind together",
-        ("ir_precision",),
-        "reprlab encode {} new.csv -o vectors.parquet",
-        False,
-    ),
-}
+NAMED_RIVALS = 2
+# The advice shows the highest precision up to this that the router can promise.
+USUAL_PRECISION = 0.95
+OUTCOMES = {"tied": "a tie", "ahead": "ahead on test", "behind": "behind"}
 SECONDS_WORTH_SAVING = 1
 UNSCORED = (
     "No held-out row has a label, so its accuracy is unknown. To find out, label the rows that "
     "`reprlab suggest {} FILE -o next.xlsx` lists, and add them to the corpus."
 )
-# Where no query can test the runs, the first of these models that the field has is advised for search.
-SEARCH_RULE = ("hybrid", "sentence_encoder", "bm25", "ngrams", "tfidf")
 UNTESTED_SEARCH = {
     True: "That rests on the search study, where hybrid was behind no rival, and not on your corpus.",
     False: "That is a rule, and not a result on your corpus. The search study advises adding a hybrid run.",
@@ -52,8 +28,8 @@ UNTESTED_TOPICS = (
     "Your corpus has no labels to test it."
 )
 TESTING_SEARCH = (
-    "To test it, type twenty real queries into a new column, each beside the row that answers it, and run "
-    "`reprlab init DIR --corpus FILE --query COLUMN`."
+    "To test it, type twenty real queries beside the rows that answer them, and give that column to "
+    "`reprlab init` as --query."
 )
 
 
@@ -63,10 +39,18 @@ class Advice:
 
     job: str
     run: str
-    sentences: list[str]
+    # What it achieves, in plain words.
+    headline: str
+    # The score that chose it, and its nearest rivals.
+    standing: str
+    # How it came first, and its margins over the usual choices.
+    details: list[str]
     command: str
-    # The sentences in a line or two.
-    gist: str
+
+    @property
+    def title(self) -> str:
+        """The job's name in a heading."""
+        return USE_CASES[self.job].title
 
 
 def training_seconds(run: str, records: Mapping[str, list[Record]]) -> float | None:
@@ -86,108 +70,91 @@ def training_seconds(run: str, records: Mapping[str, list[Record]]) -> float | N
     return round(sum(filter(None, seconds)) + encoding, 3)
 
 
-def winners(entries: list[Entry]) -> dict[str, tuple[Entry, str]]:
-    """Return the advised run among one leaderboard's `entries` for each job, and the metric that chose it.
+def advise(
+    entries: list[Entry], records: Mapping[str, list[Record]], promises: list[list[float]] | None = None
+) -> list[Advice]:
+    """Return advice for each job that the `entries` of one leaderboard can do.
 
-    The metric is empty where nothing could score the job. A run that has failed is never advised.
+    `promises` has each precision that the advised router can promise, with its coverage, if that is known.
     """
-    advised, not_failed = {}, [entry for entry in entries if "failure" not in entry]
-    for name, job in USE_CASES.items():
-        for metric in reversed(job.metrics):
-            scored = [
-                entry for entry in not_failed if {"rank", "test"} <= set(entry["figures"].get(metric, {}))
-            ]
-            if scored := [entry for entry in scored if job.allows_labels or not entry["uses_labels"]]:
-                by_rule = [entry for entry in scored if _is_advised_by_rule(entry, metric)]
-                advised[name] = _best(by_rule or scored, metric), metric
-        if (
-            name == "routing"
-            and name not in advised
-            and (able := [e for e in not_failed if e.get("predicts")])
-        ):
-            advised[name] = able[0], ""
-        if (
-            name == "search"
-            and name not in advised
-            and (able := [e for e in not_failed if e.get("searches")])
-        ):
-            advised[name] = min(able, key=lambda entry: place_in_search_rule(entry["model"])), ""
-    return advised
-
-
-def _is_advised_by_rule(entry: Entry, metric: str) -> bool:
-    """Return whether an `entry` goes first on a `metric` that would favour models of words unduly."""
-    return metric == "topic_completion" and entry.get("usually_wins") == "topic_nmi"
-
-
-def place_in_search_rule(model: str) -> int:
-    """Return how far down SEARCH_RULE a `model` comes."""
-    return SEARCH_RULE.index(model) if model in SEARCH_RULE else len(SEARCH_RULE)
-
-
-def advise(entries: list[Entry], records: Mapping[str, list[Record]]) -> list[Advice]:
-    """Return advice for each job that the `entries` of one leaderboard can do."""
     cards = []
-    for name, (best, metric) in winners(entries).items():
-        job, run = USE_CASES[name], best["run"]
-        usable = records[run][0].summary["encodes_new_input"] or name == "topics"
-        if _is_advised_by_rule(best, metric):
-            sentences, gist = [UNTESTED_TOPICS], UNTESTED_TOPICS
+    for job, use_case in USE_CASES.items():
+        if not (field := field_for(job, entries)):
+            continue
+        best, metric, run = field[0], field[0]["jobs"][job]["metric"], field[0]["run"]
+        usable = records[run][0].summary["encodes_new_input"] or job == "topics"
+        command, details = use_case.command.format(run) if usable else "", list[str]()
+        if is_advised_by_rule(best, metric):
+            headline = UNTESTED_TOPICS
         elif metric:
-            sentences, gist = _reasons(best, metric, entries, records), _gist(best, metric)
+            headline, details = _in_plain_words(best, metric), _reasons(best, metric, entries, records)
+        elif job == "search":
+            headline = f"{UNTESTED_SEARCH[best['model'] == SEARCH_RULE[0]]} {TESTING_SEARCH}"
         else:
-            by_rule = [UNTESTED_SEARCH[best["model"] == SEARCH_RULE[0]], TESTING_SEARCH]
-            sentences = by_rule if name == "search" else [UNSCORED.format(run)]
-            gist = " ".join(sentences)
-        command = job.command.format(run) if usable else ""
-        cards.append(Advice(job.title, run, sentences, command, gist))
+            headline = UNSCORED.format(run)
+        if job == "routing" and metric and promises is not None:
+            headline += f" {_unread(promises)}"
+            command += f" --precision {_usual(promises)[0]}" if promises and command else ""
+        cards.append(Advice(job, run, headline, _standing(job, field), details, command))
     return cards
 
 
-def advised_runs(entries: list[Entry]) -> dict[str, dict[str, str]]:
-    """Return the run that `best` stands for, for each leaderboard of `entries` and each job."""
-    return {
-        board: {job: best["run"] for job, (best, _) in winners(members).items()}
-        for board, members in by_leaderboard(entries).items()
-    }
+def _in_plain_words(best: Entry, metric: str) -> str:
+    """Return a sentence on what the `best` run achieves on test, for a reader who knows no metric."""
+    scores = {name: standing["test"] for name, standing in best["figures"].items() if "test" in standing}
+    if metric == "f1_macro":
+        novel = (
+            f", and {scores[key]:.0%} of those that repeat no earlier row"
+            if (key := f"{NOVEL}accuracy") in scores
+            else ""
+        )
+        return f"It gets {scores['accuracy']:.0%} of the test rows right{novel}."
+    if metric == "ndcg_at_10":
+        return f"It puts {scores['recall_at_10']:.0%} of a test query's answers among the first ten hits."
+    if metric == "ir_precision":
+        return f"Of the texts that it puts nearest to a test row, {scores[metric]:.0%} have the same label."
+    if metric == "topic_nmi":
+        return f"Its themes match your labels by {scores[metric]:.2f}, on a scale from 0 (not at all) to 1."
+    return f"It is chosen by this measure: {find_metric(metric).definition}"
 
 
-def champion_name(corpus: str, job: str) -> str:
-    """Return the name in MLflow's registry of a corpus's champion for a `job`."""
-    return f"{corpus}.{job}" if job in ("search", "topics") else corpus
+def _usual(promises: list[list[float]]) -> list[float]:
+    return [promises[0], *(level for level in promises if level[0] <= USUAL_PRECISION)][-1]
 
 
-def _gist(best: Entry, metric: str) -> str:
-    """Return the advice's reasons in short: the test score of `best`, and its margins over its rivals."""
-    standing = best["figures"][metric]
-    bounds = (
-        f" ({written(metric, standing['low'])} to {written(metric, standing['high'])})"
-        if "low" in standing
-        else ""
+def _unread(promises: list[list[float]]) -> str:
+    """Return a sentence on how many rows a router can take off a person."""
+    if not promises:
+        return "It can promise no precision yet, so a person should read its labels."
+    precision, coverage = _usual(promises)
+    return f"On text like yours, {coverage:.0%} can go unread, with at least {precision:.0%} of those right."
+
+
+def _standing(job: str, field: list[Entry]) -> str:
+    """Return the score of the first of a job's `field`, and how its nearest rivals stand."""
+    metric, rivals = (
+        field[0]["jobs"][job]["metric"],
+        [e for e in field[1:] if "failure" not in e][:NAMED_RIVALS],
     )
-    novel = written(metric, best["figures"].get(NOVEL + metric, {}).get("test"))
-    gaps = ", ".join(
-        f"{gap:+.3f} on {run}" + " (a tie)" * (low <= 0 <= high)
-        for run, gap, low, high in standing.get("margins", {}).values()
+    if not metric:
+        return f"Next by that rule: {', '.join(entry['run'] for entry in rivals)}." if rivals else ""
+
+    def described(entry: Entry) -> str:
+        outcome = OUTCOMES.get(entry["jobs"][job]["standing"])
+        return f"{entry['run']} {written(metric, entry['figures'][metric]['test'])}" + f" ({outcome})" * bool(
+            outcome
+        )
+
+    others = (
+        f"Next: {', '.join(map(described, rivals))}." if rivals else "No other run has a comparable score."
     )
-    parts = [f"{find_metric(metric).title} on test: {written(metric, standing['test'])}{bounds}"]
-    parts += [novel and f"{novel} without repeats", gaps]
-    return "; ".join(filter(None, parts)) + "."
+    return f"{find_metric(metric).title} on test: {score_with_interval(field[0], metric)}. {others}"
 
 
-def _best(scored: list[Entry], metric: str) -> Entry:
-    """Return the entry among `scored` to advise for a `metric`.
-
-    Topics compete only at an equal number, so there the largest contest decides.
-    """
-    leaders = [entry["figures"][metric]["best"] for entry in scored]
-
-    def strength(entry: Entry) -> tuple[int, bool, float, bool]:
-        standing = entry["figures"][metric]
-        field_size = leaders.count(entry["run"]) if find_metric(metric).compares_within else 0
-        return field_size, standing["rank"] == 1, merit(metric, standing), not entry["uses_labels"]
-
-    return max(scored, key=lambda entry: (*strength(entry), -entry["figures"][metric]["rank"]))
+def score_with_interval(entry: Entry, metric: str) -> str:
+    """Return a run's test score on a `metric`, followed by its 95% interval if it has one."""
+    test, low, high = (written(metric, entry["figures"][metric].get(key)) for key in ("test", "low", "high"))  # type: ignore[arg-type]
+    return f"{test} ({low} to {high})" if low else test
 
 
 def _lead(best: Entry, metric: str, entries: list[Entry]) -> str:
@@ -211,17 +178,8 @@ def _reasons(
 ) -> list[str]:
     """Return the sentences on why `best` is advised: its rank, its margins, and any cheaper tie."""
     standing = best["figures"][metric]
-    bounds = (
-        f" ({written(metric, standing['low'])} to {written(metric, standing['high'])})"
-        if "low" in standing
-        else ""
-    )
-    is_alone = len(field_of(best, metric, entries)) == 1 and not standing.get("margins")
-    place = "No other run has a comparable score" if is_alone else _lead(best, metric, entries)
-    sentences = [
-        f"{place}. {find_metric(metric).title} on test: {written(metric, standing['test'])}{bounds}.",
-        *on_novel_rows(best, metric),
-    ]
+    is_alone = len(field_of(best, metric, entries)) == 1
+    sentences = [*([] if is_alone else [f"{_lead(best, metric, entries)}."]), *on_novel_rows(best, metric)]
     for name, (run, gap, low, high) in standing.get("margins", {}).items():
         outcome = "ahead of" if low > 0 else "behind" if high < 0 else "level with"
         span = f"{gap:+.3f}, from {low:+.3f} to {high:+.3f}"

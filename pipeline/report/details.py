@@ -14,6 +14,7 @@ from reprlab.evaluation.assessment import sampled_splits
 from reprlab.evaluation.queries import QuerySet, judged_queries, made_queries, shown_places
 from reprlab.evaluation.settings import EvaluationSettings
 from reprlab.files import read_json
+from reprlab.metrics.uncertainty import wilson
 from reprlab.topics.group import quotations
 from stages.workspace import HERE
 
@@ -89,7 +90,8 @@ class Details:
             for place in (shown_places(len(self._trial.queries)) if self.hit_texts else [])
             for grades in [self._trial.grades[place]]
         ]
-        searched = {"queries": queries, "found": self.hit_texts}
+        are_made = "query" not in self.corpus.train.extras
+        searched = {"queries": queries, "areQueriesMade": are_made, "found": self.hit_texts}
         return {
             "documents": self.documents,
             "tested": tested,
@@ -120,13 +122,14 @@ class Details:
         ]
         sizes, guesses = (Counter(chain.from_iterable(pair[side] for pair in pairs)) for side in (0, 1))
         hits = Counter(label for gold, guess in pairs for label in gold if label in guess)
+        untested = sorted(self._training_classes - set(sizes)) if pairs else []
         classes = [
-            [self.classes.setdefault(name, len(self.classes)), size]
-            + [
-                round(hits[name] / max(0.5, total), 4)
-                for total in (guesses[name], size, (guesses[name] + size) / 2)
+            [
+                self.classes.setdefault(name, len(self.classes)),
+                size,
+                *_class_scores(hits[name], size, guesses[name]),
             ]
-            for name, size in sizes.most_common()
+            for name, size in [*sizes.most_common(), *((name, 0) for name in untested)]
         ]
         answered = ((self._answer(gold), self._answer(guess)) for gold, guess in pairs)
         mistakes = Counter(pair for pair in answered if pair[0] != pair[1]).most_common(CONFUSED_CLASSES)
@@ -144,6 +147,10 @@ class Details:
     def _answer(self, labels: list[str]) -> int:
         """Return the number of a set of `labels`, and give it one if it is new."""
         return self.answers.setdefault(", ".join(sorted(labels)), len(self.answers))
+
+    @cached_property
+    def _training_classes(self) -> set[str]:
+        return set(chain.from_iterable(self.corpus.train.labels()))
 
     @cached_property
     def _training(self) -> tuple[list[str], list[str]]:
@@ -169,6 +176,19 @@ class Details:
         """Add these `rows` of a `split` to the shared documents, and return them."""
         self.documents |= {row: self._described(split, row) for row in rows}
         return rows
+
+
+def _class_scores(hits: int, size: int, guesses: int) -> list[float]:
+    """Return a class's precision, recall and F1, and the 95% interval of its F1; or nothing, without rows.
+
+    F1 is 2J / (1 + J), where J is the share of hits among the rows that have or get the class. So Wilson's
+    interval of J gives it one.
+    """
+    if not size:
+        return []
+    rows = size + guesses - hits
+    f1 = (2 * share / (1 + share) for share in (hits / rows, *wilson(hits / rows, rows)))
+    return [round(max(score, 0.0), 4) for score in (hits / max(1, guesses), hits / size, *f1)]
 
 
 def _start(text: str) -> str:

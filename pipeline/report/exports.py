@@ -3,7 +3,7 @@
 import re
 
 from pipeline.report import tables
-from pipeline.report.standings import Entry, by_leaderboard, headline_metrics
+from pipeline.report.entries import Entry, by_leaderboard, headline_metrics
 from reprlab.evaluation.catalogue import find_metric, written
 
 _SPELLED = {

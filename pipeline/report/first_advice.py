@@ -5,7 +5,7 @@ from contextlib import suppress
 from pipeline import ready
 from pipeline.records import by_run, current_records
 from pipeline.report import terminal
-from pipeline.report.advice import advised_runs
+from pipeline.report.jobs import advised_runs
 from pipeline.report.ready_runs import make_ready
 from pipeline.report.standings import standings
 from pipeline.trained import TrainedRun

@@ -1,6 +1,6 @@
 """What the words in a leaderboard's Note column mean."""
 
-from pipeline.report.standings import Entry
+from pipeline.report.entries import Entry
 
 _LIKELIHOOD_PARTS = {
     "exact": "is computed exactly",

@@ -1,6 +1,7 @@
 """What has changed in a corpus since the last run that finished, and whether its new text has drifted."""
 
 from collections import Counter
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +11,8 @@ from pipeline.records import Record
 from reprlab.data import report
 from reprlab.data.corpus import Corpus
 from reprlab.errors import InputError
-from reprlab.files import read_json
-from stages.workspace import copies_in
+from reprlab.files import hash_json, read_json, write_json
+from stages.workspace import HERE, copies_in
 
 
 def data_news(records: list[Record]) -> list[str]:
@@ -24,6 +25,20 @@ def data_news(records: list[Record]) -> list[str]:
         if read_json(then.recipe)["sources"] != record.recipe["sources"]:
             sentences += [f"{name}: {line}" for line in _changes(folder, then, Setting.of(record.job))]
     return sentences
+
+
+def write_news(
+    records: list[Record], data: list[str], promotion: list[str], failed: list[str], *, is_first: bool
+) -> dict[str, Any]:
+    """Write the night's news. Return the `day` and `data` of the last run that changed a result."""
+    results = hash_json([record.fingerprint for record in records])
+    latest = (read_json(HERE.news) if HERE.news.exists() else {}).get("latest", {})
+    if data or latest.get("results") != results:
+        otherwise = "This is the first run." if is_first else "The data is the same as at the run before."
+        latest = {"results": results, "day": date.today().isoformat(), "data": data or [otherwise]}
+    news = {"data": data, "promotion": promotion, "failed": failed, "latest": latest}
+    write_json(HERE.news, {"format_version": 1, **news})
+    return latest
 
 
 def _changes(model: Path, then: Setting, now: Setting) -> list[str]:

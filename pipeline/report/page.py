@@ -3,28 +3,28 @@
 import json
 from itertools import combinations
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
-from pipeline import ready
 from pipeline.records import Record, by_run
 from pipeline.report import tables
-from pipeline.report.advice import advise, advised_runs, training_seconds
+from pipeline.report.advice import training_seconds
 from pipeline.report.details import Details
+from pipeline.report.entries import Entry, by_leaderboard, headline_metrics
 from pipeline.report.exports import exports
 from pipeline.report.glossary import glossary
-from pipeline.report.ready_runs import promises
+from pipeline.report.jobs import field_for
+from pipeline.report.ready_runs import advice_for, router_promises
 from pipeline.report.seeds import Seeds
-from pipeline.report.standings import Entry, by_leaderboard, headline_metrics
 from pipeline.report.verdict import verdict
 from reprlab.data import report
 from reprlab.data.corpus import Corpus
-from reprlab.evaluation.catalogue import METRICS, base_name, find_metric
+from reprlab.evaluation.catalogue import METRICS, base_name, find_metric, plain_name
 from reprlab.files import hash_json, hash_path, read_json, replacing
 from reprlab.metrics.uncertainty import interval
 from reprlab.models.registry import family_of
 from reprlab.privacy import withheld_bits, withhold
-from stages.workspace import HERE, Job
+from stages.workspace import HERE
 
 FOLDER = Path(__file__).parent
 # The pairs grow with the square of the runs, so only those among this many are tested for the page.
@@ -36,34 +36,25 @@ APART = {
 }
 
 
-def write(
-    entries: list[Entry],
-    records: list[Record],
-    missing: list[str],
-    scope: str,
-    run_ids: dict[str, str],
-    champions: dict[str, list[dict[str, Any]]],
-) -> None:
-    """Write the page, unless it already shows all this.
+class Night(NamedTuple):
+    """What the page shows of the workspace, beside its results."""
 
-    Args:
-        entries: The standings.
-        records: The results behind them.
-        missing: The jobs that have no result.
-        scope: A sentence on the runs that are not shown, if any were left behind.
-        run_ids: Each job's MLflow run.
-        champions: Each corpus's registered versions.
-    """
+    # The jobs that have no result, and a sentence on those that were left behind.
+    missing: list[str]
+    scope: str
+    # The `day` and the sentences on the `data` of the last run that changed a result.
+    news: dict[str, Any]
+    # For each leaderboard, its lasting themes.
+    themes: dict[str, list[dict[str, Any]]]
+    # Each job's MLflow run; and for each corpus and job, the history of its champion.
+    run_ids: dict[str, str]
+    champions: dict[str, dict[str, Any]]
+
+
+def write(entries: list[Entry], records: list[Record], night: Night) -> None:
+    """Write the page for the standings `entries` and the `records` behind them, unless it shows all that."""
     audits = {path.stem: read_json(path) for path in HERE.state("audits").glob("*.json")}
-    shown = [
-        entries,
-        missing,
-        scope,
-        run_ids,
-        audits,
-        champions,
-        [[record.fingerprint, record.costs] for record in records],
-    ]
+    shown = [entries, night, audits, [[record.fingerprint, record.costs] for record in records]]
     stamp = f"<!-- {hash_json([shown, hash_path(FOLDER)])} -->\n"
     if HERE.page.exists() and HERE.page.read_bytes().endswith(stamp.encode()):
         return
@@ -72,15 +63,15 @@ def write(
 
     seeds = by_run(records)
     corpora = [
-        _corpus(name, members, seeds, run_ids, audits) | {"champions": champions.get(name, [])}
+        _corpus(name, members, seeds, night.run_ids, audits)
         for name, members in by_leaderboard(entries).items()
     ]
     environment = Environment(loader=FileSystemLoader(FOLDER / "panels"), autoescape=True, trim_blocks=True)
+    environment.filters["breakable"] = _breakable
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     page = environment.get_template("page.html").render(
         corpora=corpora,
-        missing=missing,
-        scope=scope,
+        night=night,
         tables=tables,
         find_metric=find_metric,
         downloads={name: quote(text) for name, text in exports(entries).items()},
@@ -89,6 +80,13 @@ def write(
     with replacing(HERE.page) as fresh:
         fresh.write_text(page + stamp, encoding="utf-8")
         withhold(withheld_bits([HERE.corpora], HERE.page), fresh)  # it quotes documents
+
+
+def _breakable(text: str) -> Any:
+    """Return `text` as HTML in which a long name may be broken after an underscore."""
+    from markupsafe import Markup
+
+    return Markup("_<wbr>").join(text.split("_"))
 
 
 def _corpus(
@@ -105,20 +103,23 @@ def _corpus(
         {**entry, **details.of(seeds[entry["run"]][0]), **_about(entry["run"], seeds, run_ids)}
         for entry in entries
     ]
+    for run in runs:
+        run["figures"] = {key: found for key, found in run["figures"].items() if not _is_promise(key)}
     names = dict.fromkeys([*headline, *(key for entry in entries for key in entry["figures"])])
-    metrics = {key: _described(key) for key in names if base_name(key) in METRICS}
+    metrics = {key: _described(key) for key in names if base_name(key) in METRICS and not _is_promise(key)}
     gaps = _gaps([Seeds(seeds[entry["run"]]) for entry in entries[:PAIRED_RUNS]], headline)
     hashes = (seeds[entry["run"]][0].lineage["data_hash"] for entry in entries)
-    router, listed = advised_runs(entries)[name].get("routing", ""), ready.index()
-    is_kept = router in listed["runs"] and listed["runs"][router]["identity"] == ready.identity(Job(router))
-    promise = {"run": router, "levels": promises(router, listed)} if is_kept else None
+    advice = {card.job: card for card in advice_for(entries, seeds)}
+    levels = router_promises(entries)
+    promise = None if levels is None else {"run": advice["routing"].run, "levels": levels}
     data_report = report.render(corpus.report)
     return {
         "name": name,
         "entries": entries,
         "metrics": headline,
         "verdict": verdict(entries),
-        "advice": advise(entries, seeds),
+        "advice": advice,
+        "fields": {job: field_for(job, entries) for job in advice},
         "warnings": [line for line in data_report.splitlines() if line.startswith("Warning: ")],
         "data_report": data_report,
         "audit": next((audits[digest] for digest in hashes if digest in audits), None),
@@ -126,8 +127,20 @@ def _corpus(
         "promise": promise,
         "auditor": next((e["run"] for e in entries if _can_audit(seeds[e["run"]][0], corpus)), None),
         "notes": glossary(entries),
-        "data": {"promise": promise, "runs": runs, "metrics": metrics, "gaps": gaps, **details.shared()},
+        "data": {
+            "advised": {job: card.run for job, card in advice.items()},
+            "promise": promise,
+            "runs": runs,
+            "metrics": metrics,
+            "gaps": gaps,
+            **details.shared(),
+        },
     }
+
+
+def _is_promise(metric: str) -> bool:
+    """Return whether a `metric` is validation's own promise. The page shows the router's instead."""
+    return base_name(plain_name(metric)) in ("coverage_at_95", "precision_at_95")
 
 
 def _can_audit(record: Record, corpus: Corpus) -> bool:

@@ -3,9 +3,10 @@
 from pipeline import ready
 from pipeline.records import current_records
 from pipeline.report import tables
-from pipeline.report.advice import advised_runs, winners
+from pipeline.report.entries import Entry, by_leaderboard
 from pipeline.report.exports import exports
-from pipeline.report.standings import FORMAT_VERSION, Entry, by_leaderboard, standings
+from pipeline.report.jobs import advised_runs, winners
+from pipeline.report.standings import FORMAT_VERSION, standings
 from reprlab.files import read_json, replacing, write_json, write_text
 from stages.workspace import HERE
 

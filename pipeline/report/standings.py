@@ -2,39 +2,19 @@
 
 from collections.abc import Mapping
 from functools import partial
-from typing import Any, NotRequired, TypedDict
+from typing import Any
 
 from pipeline.records import Record, by_run
+from pipeline.report.entries import Entry, by_leaderboard
+from pipeline.report.jobs import add_job_standings
 from pipeline.report.seeds import Seeds
-from reprlab.evaluation.catalogue import METRICS, RANKING, find_metric
+from reprlab.evaluation.catalogue import RANKING, find_metric
 from reprlab.evaluation.failure import retrieval_failure
 from reprlab.evaluation.ranking import Contender, Standing, merit, rank_all
 from reprlab.metrics.stability import topic_stability
 from reprlab.metrics.uncertainty import LEVEL, Scores, interval
 
-FORMAT_VERSION = 2
-
-
-class Entry(TypedDict):
-    """One run, over all its seeds."""
-
-    run: str
-    corpus: str
-    # Runs on the same rows and splits share a leaderboard, which is named after the first of their corpora.
-    board: NotRequired[str]
-    chose_on_validation: NotRequired[bool]
-    usually_wins: NotRequired[str]
-    predicts: NotRequired[bool]
-    searches: NotRequired[bool]
-    # Why it has plainly failed, if it has.
-    failure: NotRequired[str]
-    model: str
-    seeds: list[int]
-    uses_labels: bool
-    likelihood_kind: str
-    likelihood_mixture: NotRequired[str]
-    ranked_by: str
-    figures: dict[str, Standing]
+FORMAT_VERSION = 3
 
 
 def standings(records: list[Record], rank_by: str | None) -> list[Entry]:
@@ -70,7 +50,18 @@ def standings(records: list[Record], rank_by: str | None) -> list[Entry]:
         field = field_sizes[metric, entry["run"]]
         return *group, ranking.index(metric), -field, kind, entry["figures"][metric]["rank"]
 
-    return sorted(entries, key=place)
+    entries.sort(key=place)
+    rank_for_jobs(entries, records)
+    return entries
+
+
+def rank_for_jobs(entries: list[Entry], records: list[Record]) -> None:
+    """Give these `entries` their standing for each job, from the `records` behind them."""
+    runs = {name: Seeds(members) for name, members in by_run(records).items()}
+    for entry in entries:
+        entry["jobs"] = {}
+    for members in by_leaderboard(entries).values():
+        add_job_standings(members, runs)
 
 
 def _contender(entry: Entry, seeds: Seeds) -> Contender:
@@ -192,18 +183,3 @@ def _add_failures(entries: list[Entry], runs: Mapping[str, Seeds]) -> None:
         failure = retrieval_failure(score, summary.get("retrieval_curve", []), best_retrieval(entries))
         if failure and (entry["run"] not in leaders or summary.get("at_chance")):
             entry["failure"] = failure
-
-
-def by_leaderboard(entries: list[Entry]) -> dict[str, list[Entry]]:
-    """Return the entries of each leaderboard, by its name."""
-    boards: dict[str, list[Entry]] = {}
-    for entry in entries:
-        boards.setdefault(entry.get("board", entry["corpus"]), []).append(entry)
-    return boards
-
-
-def headline_metrics(entries: list[Entry]) -> list[str]:
-    """Return the main metrics that these `entries` have, with the one that ranks them first."""
-    names = [entry["ranked_by"] for entry in entries[:1]]
-    names += [name for name in METRICS if METRICS[name].headline]
-    return [name for name in dict.fromkeys(names) if any(name in entry["figures"] for entry in entries)]

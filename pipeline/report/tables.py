@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from pipeline.records import Record, by_run
-from pipeline.report.standings import Entry, by_leaderboard, headline_metrics
+from pipeline.report.entries import Entry, by_leaderboard, headline_metrics
 from pipeline.report.verdict import verdict
 from reprlab.evaluation.assessment import NOVEL
 from reprlab.evaluation.catalogue import find_metric, written

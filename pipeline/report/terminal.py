@@ -1,29 +1,27 @@
-"""The standings for a terminal: the leaderboards, and last the advice, which fits on one screen."""
+"""The standings for a terminal: the advice for each job, which fits on one screen, and the leaderboards."""
 
+import os
 import shutil
 import textwrap
 
-from pipeline.printing import print_rows
+from pipeline.printing import COLUMNS, print_rows
 from pipeline.records import Record
 from pipeline.report import tables
-from pipeline.report.advice import advise
-from pipeline.report.standings import Entry, by_leaderboard
+from pipeline.report.entries import Entry, by_leaderboard
+from pipeline.report.ready_runs import advice_for
 from pipeline.report.verdict import verdict
 from reprlab.terminal import plain
 
 
 def say(*sentences: str, indent: str = "") -> None:
-    """Print each of `sentences`, folded to the terminal's width."""
-    for sentence in sentences:
-        print(
-            textwrap.fill(
-                plain(sentence),
-                _width(),
-                initial_indent=indent,
-                subsequent_indent="  ",
-                break_on_hyphens=False,
-            )
+    """Print each of `sentences`, folded to COLUMNS or the terminal's width, or as $COLUMNS says."""
+    width = shutil.get_terminal_size((COLUMNS, 24)).columns
+    width = width if "COLUMNS" in os.environ else min(width, COLUMNS)
+    for sentence in filter(None, sentences):
+        lines = textwrap.wrap(
+            plain(sentence), width, initial_indent=indent, subsequent_indent="  ", break_on_hyphens=False
         )
+        print(*lines, sep="\n")
 
 
 def show_leaderboards(entries: list[Entry]) -> None:
@@ -38,15 +36,23 @@ def show_leaderboards(entries: list[Entry]) -> None:
 
 
 def show_advice(entries: list[Entry], records: dict[str, list[Record]]) -> None:
-    """Print the run and the command to use for each job, and a warning for each run that has failed."""
+    """Print for each job the run to use, what it achieves, its nearest rivals and the command."""
     for corpus, members in (boards := by_leaderboard(entries)).items():
-        print(f"\n{corpus}" if len(boards) > 1 else "")
-        for card in advise(members, records):
-            say(f"{card.job}, use {card.run}. {card.gist}")
+        cards = advice_for(members, records)
+        for card in cards:
+            print(plain(f"\n{card.title}{f' on {corpus}' * (len(boards) > 1)}: use {card.run}"))
+            say(card.headline, card.standing, indent="  ")
             if card.command:
-                print(f"  {card.command}")
-        failed = (entry for entry in members if entry.get("failure"))
-        say(*(f"Warning: {entry['run']} has failed. {entry['failure']}" for entry in failed))
+                print(plain(f"  {card.command}"))
+        print()
+        say(*([] if cards else verdict(members)[:1]))
+        say(
+            *(
+                f"Warning: {entry['run']} has failed. {entry['failure']}"
+                for entry in members
+                if "failure" in entry
+            )
+        )
 
 
 def _width() -> int:

@@ -1,6 +1,6 @@
 """One corpus's standings in plain sentences."""
 
-from pipeline.report.standings import Entry, headline_metrics
+from pipeline.report.entries import Entry, headline_metrics
 from reprlab.evaluation.assessment import NOVEL
 from reprlab.evaluation.catalogue import find_metric, written
 from reprlab.evaluation.ranking import Standing

@@ -6,18 +6,18 @@ Some of them change with the other runs, so every publish brings them up to date
 import json
 import os
 import re
+from datetime import date
 from typing import Any
 
 from pipeline.ready import Setting
 from pipeline.records import Record
-from pipeline.report.standings import Entry
+from pipeline.report.entries import Entry
+from pipeline.report.jobs import USE_CASES
 from pipeline.report.verdict import ranked_on
 from pipeline.tracking import logged_models, logging_runs, stores
 from reprlab.evaluation.catalogue import METRICS, find_metric, written
 from reprlab.evaluation.ranking import Standing
-from reprlab.files import read_json
 from reprlab.models.registry import family_of
-from stages.workspace import HERE
 
 VERSION_TAG = "reprlab.format_version"
 # The DVC experiments that a run was part of, and the mark of one whose model `reprlab gc` has removed.
@@ -25,6 +25,15 @@ EXPERIMENTS, FREED = "dvc_experiments", "reprlab.freed"
 # The description that the UI shows and people edit, and our own part of it as we last wrote it.
 NOTE, OUR_NOTE = "mlflow.note.content", "reprlab.description"
 OUTDATED = "It is no longer a current result, and has no rank."
+# The tags that say where a run stands among today's.
+PLACES = ("rank", "standing", *(f"{job}{end}" for job in USE_CASES for end in ("", "_rank")))
+OUTCOMES = {
+    "best": "it is advised",
+    "tied": "test cannot tell it from the advised run",
+    "ahead": "test puts it ahead of the advised run",
+    "behind": "it is behind the advised run",
+    "untested": "nothing has tested it",
+}
 # MLflow cuts a longer tag short, and so would cut the end off what a person wrote.
 MAX_TAG_CHARACTERS = 8000
 # Format 2 kept no record of our part, which was made of these lines.
@@ -44,7 +53,9 @@ def describe_runs(client: Any, records: list[Record], entries: list[Entry], run_
     known = {run.info.run_id: run for run in logged}
     for record in records:
         run, entry = known.pop(run_ids[record.job.name]), by_name.get(record.job.run)
-        tags = _tags(client, record, entry, run_ids)
+        tags = _tags(client, record, entry, run_ids, run.data.tags)
+        if run.info.run_name == _dated(run, record.job.name):  # it is current again
+            client.update_run(run.info.run_id, name=record.job.name)
         if "current" not in run.data.tags:  # it is new, or an earlier release logged it
             _add_once(client, run, record, entry)
         if FREED in run.data.tags:
@@ -57,19 +68,52 @@ def describe_runs(client: Any, records: list[Record], entries: list[Entry], run_
                 dict.fromkeys([*run.data.tags.get(EXPERIMENTS, "").split(), dvc_experiment])
             )
         _retag(client, run, tags | {FREED: ""})
-    for run in known.values():
-        if stores.is_ours(run):
-            description = f"`{run.data.params.get('model')}` on {run.data.params.get('corpus')}. {OUTDATED}"
-            _retag(client, run, {"current": "false", "rank": "", "standing": "", OUR_NOTE: description})
+    for run in filter(stores.is_ours, known.values()):
+        name, before = run.info.run_name, run.data.tags
+        if name in run_ids:  # so that a name alone means today's run
+            client.update_run(run.info.run_id, name=_dated(run, name))
+        lines = before.get(OUR_NOTE, f"`{run.data.params.get('model')}` on {run.data.params.get('corpus')}.")
+        lasting = [line for line in lines.split("\n\n") if not line.startswith(("Rank ", OUTDATED))]
+        note = "\n\n".join([*lasting, OUTDATED])
+        _retag(client, run, dict.fromkeys(PLACES, "") | {"current": "false", OUR_NOTE: note})
     logged_models.remove_orphans(client, experiments)
+
+
+def _dated(run: Any, name: str) -> str:
+    """Return the name that tells an earlier run of the job `name` from today's."""
+    rows = f", {int(run.data.tags['rows']):,} rows" if "rows" in run.data.tags else ""
+    return f"{name} ({date.fromtimestamp(run.info.start_time / 1000)}{rows})"
+
+
+def _part(record: Record, before: dict[str, str]) -> str:
+    """Return which artifact is a run's entry under Models. One that is no longer advised keeps its router."""
+    logged = "model" if FREED in before else before.get(logged_models.PART, "model")
+    return "router" if Setting.of(record.job).router else logged
+
+
+def _what_it_does(record: Record, entry: Entry | None, part: str) -> str:
+    """Return sentences on what a run's registered model does, for each job that it is ranked for."""
+    summary, jobs = record.summary, entry.get("jobs", {}) if entry else {}
+    if not summary["encodes_new_input"]:
+        return "It has no model to register, since it cannot take new text."
+    routes, gives_vectors = part == "router" or summary.get("predicts"), "vector_width" in summary
+    sentences = [f"Its model {'routes' if routes else 'gives vectors' if gives_vectors else 'searches'}."]
+    if "routing" in jobs and not routes:
+        sentences.append(
+            f"**It gives no labels.** For that, add `routers: [{record.job.run}]` to params.yaml."
+        )
+    if "search" in jobs and gives_vectors:
+        sentences.append("With the parameter `hits`, it searches.")
+    if "topics" in jobs:
+        where = "this run's artifact `model`" if routes else "it"
+        sentences.append(f"Over HTTP it gives no topics; give the address of {where} to `reprlab topics`.")
+    return " ".join(sentences)
 
 
 def _log_model_entry(client: Any, run: Any, record: Record, tags: dict[str, str]) -> str:
     """Bring a run's entry under the Models tab up to date, and return which of its artifacts that is."""
     before = run.data.tags
-    logged = before.get(logged_models.PART, "model")
-    # A run that is no longer advised keeps its router.
-    part = "router" if Setting.of(record.job).router else "model" if FREED in before else logged
+    logged, part = before.get(logged_models.PART, "model"), _part(record, before)
     if (
         FREED in before
         or "current" not in before
@@ -77,7 +121,9 @@ def _log_model_entry(client: Any, run: Any, record: Record, tags: dict[str, str]
     ):
         if part == "router":
             logging_runs.log_router(client, run.info.run_id, record)
-        logged_models.log(client, run, record, part, tags[OUR_NOTE].partition("\n")[0], _dataset(record))
+        logged_models.log(
+            client, run, record, part, " ".join(tags[OUR_NOTE].split("\n\n")[:2]), _dataset(record)
+        )
     return part
 
 
@@ -93,16 +139,34 @@ def _retag(client: Any, run: Any, tags: dict[str, str]) -> None:
         client.delete_tag(run.info.run_id, key)
 
 
-def _tags(client: Any, record: Record, entry: Entry | None, run_ids: dict[str, str]) -> dict[str, str]:
-    """Return the tags of a current run: its rank, its parents, and our part of its description."""
+def _tags(
+    client: Any, record: Record, entry: Entry | None, run_ids: dict[str, str], before: dict[str, str]
+) -> dict[str, str]:
+    """Return the tags of a current run: its ranks, its rows, its parents, and our part of its description."""
     plan, saw_labels = record.plan, record.summary["uses_labels"]
     metric = entry["ranked_by"] if entry else ""
     standing: Standing = entry["figures"][metric] if entry and metric else {}
-    lines = [f"`{plan['model']}` on {plan['corpus']}, with seed {plan['seed']}."]
+    rows, corrections = (
+        sum(logging_runs.split_sizes(record).values()),
+        logging_runs.data_report(record).get("corrections"),
+    )
+    corrected = sum(corrections[kind]["count"] for kind in ("added", "relabelled")) if corrections else 0
+    origin = f", {corrected:,} of them from corrections" if corrected else ""
+    lines = [
+        f"`{plan['model']}` on {plan['corpus']}, with seed {plan['seed']}. It had {rows:,} rows{origin}.",
+        _what_it_does(record, entry, _part(record, before)),
+    ]
+    tags = dict.fromkeys(PLACES, "") | {"rows": str(rows), "corrected_rows": str(corrected)}
+    tags["failed"] = str(bool(entry and "failure" in entry)).lower()
+    for job, place in (entry.get("jobs", {}) if entry else {}).items():
+        tags |= {job: place["standing"], f"{job}_rank": f"{place['rank']:03}"}
+        lines.append(f"Rank {place['rank']} for {job}: {OUTCOMES[place['standing']]}.")
     if entry and "failure" in entry:
         lines.append(f"**It has failed.** {entry['failure']}")
     if saw_labels:
-        lines.append("**It was trained on labels**, so it does not compete with the runs that were not.")
+        lines.append(
+            "**It was trained on labels**, so the leaderboard ranks it apart from the runs that were not."
+        )
     if "test" in standing:
         bounds = (
             f", from {written(metric, standing['low'])} to {written(metric, standing['high'])}"
@@ -113,7 +177,7 @@ def _tags(client: Any, record: Record, entry: Entry | None, run_ids: dict[str, s
             f"Rank {standing['rank']} {ranked_on(standing)} in {find_metric(metric).title}. On test: "
             f"{written(metric, standing['test'])}{bounds}."
         )
-    tags = {"family": family_of(plan["model"]), "saw_labels": str(saw_labels).lower(), "ranked_by": metric}
+    tags |= {"family": family_of(plan["model"]), "saw_labels": str(saw_labels).lower(), "ranked_by": metric}
     for key, parent in plan["parents"].items():
         if parent not in run_ids:  # a night trains it, and does not score it
             lines.append(f"Its `{key}` is {parent}.")
@@ -168,8 +232,7 @@ def _dataset(record: Record) -> Any:
     from mlflow.entities import Dataset, DatasetInput, InputTag
 
     name, sources = record.plan["corpus"], record.recipe["options"]["source"].values()
-    splits = read_json(HERE.corpora / name / "report.json")["splits"]
-    sizes = {f"{split}_rows": counts["rows"] for split, counts in splits.items()}
+    sizes = {f"{split}_rows": rows for split, rows in logging_runs.split_sizes(record).items()}
     origin = ", ".join(dict.fromkeys(file["path"] or file["url"] or file["wheel"] for file in sources))
     profile = json.dumps({"num_rows": sum(sizes.values()), **sizes, "width": record.recipe["width"]})
     dataset = Dataset(

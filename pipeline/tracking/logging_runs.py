@@ -1,5 +1,6 @@
 """What an MLflow run holds. Logging any part twice adds nothing."""
 
+import json
 import re
 import tempfile
 import time
@@ -11,8 +12,10 @@ from pipeline.records import Planned, Record
 from pipeline.tracking import provenance, pyfunc, run_files, stores
 from reprlab.evaluation.catalogue import METRICS
 from reprlab.files import read_json
+from stages.workspace import HERE
 
 FINGERPRINT = "reprlab.fingerprint"
+ROUTER_RECORD = "learned/routing.json"
 # The corpus settings that decide whether two runs compare.
 CORPUS_PARAMETERS = ("vocabulary_size", "counts", "tokenizer", "min_count")
 
@@ -86,9 +89,17 @@ def log_model(client: Any, run_id: str, record: Record) -> None:
 
 
 def log_router(client: Any, run_id: str, record: Record) -> None:
-    """Log a record's model with its router as the artifact `router`, unless the run has that already."""
+    """Log a record's model with its router as the artifact `router`, unless the run has that already.
+
+    What it has learned from goes with it, so that whoever registers it gives it a fair contest.
+    """
+    from pipeline.trained import TrainedRun
+    from reprlab.evaluation.contest import Entrant
+
     if client.list_artifacts(run_id, "router"):
         return
+    run = TrainedRun.of(record.job)
+    client.log_text(run_id, json.dumps(Entrant.of(run.routing_model(), run.corpus()).record()), ROUTER_RECORD)
     with tempfile.TemporaryDirectory() as scratch:
         pyfunc.log(
             client, run_id, "router", saved_router(record, Path(scratch)), record.summary.get("vector_width")
@@ -101,6 +112,16 @@ def saved_router(record: Record, scratch: Path) -> Path:
 
     TrainedRun.of(record.job).routing_model().save(scratch / "router")
     return scratch / "router"
+
+
+def split_sizes(record: Record) -> dict[str, int]:
+    """Return the number of rows in each split of a record's corpus."""
+    return {split: counts["rows"] for split, counts in data_report(record)["splits"].items()}
+
+
+def data_report(record: Record) -> dict[str, Any]:
+    """Return the data report of a record's corpus."""
+    return read_json(HERE.corpora / record.plan["corpus"] / "report.json")
 
 
 def main_scores(record: Record) -> dict[str, float]:

@@ -4,16 +4,18 @@ import json
 import tempfile
 from contextlib import suppress
 from dataclasses import asdict, dataclass
-from datetime import date
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from pipeline import holding, label_history
 from pipeline.records import Record, by_run
-from pipeline.report.advice import champion_name, place_in_search_rule, winners
-from pipeline.report.standings import Entry, best_retrieval, by_leaderboard
-from pipeline.tracking import addresses, logging_runs, stores
+from pipeline.report.advice import score_with_interval
+from pipeline.report.entries import Entry, by_leaderboard
+from pipeline.report.jobs import champion_name, place_in_search_rule, winners
+from pipeline.report.standings import best_retrieval
+from pipeline.tracking import addresses, logging_runs, registry
+from pipeline.tracking.registry import ALIAS, LEARNED, PROMOTED
 from pipeline.trained import TrainedRun
 from reprlab import cache
 from reprlab.data.words import normalise
@@ -27,10 +29,6 @@ from reprlab.files import hash_path, read_json, read_versioned
 from reprlab.loading import load
 from reprlab.routing.probe import RoutingModel
 from stages.workspace import HERE
-
-ALIAS = "champion"
-# A version's tags: the artifact that lists what it has learned from, and whether we gave it the alias.
-LEARNED, PROMOTED = "reprlab.learned", "reprlab.promoted"
 
 
 def promote(
@@ -60,6 +58,9 @@ def promote(
             ).hold(rule["margin"])
         except InputError as error:
             outcome = f"nothing is promoted. {error}"
+        registry.note_contest(
+            client, name, "" if isinstance(found, str) else run_ids[found[0]["run"]], outcome
+        )
         sentences.append(f"models:/{name}@{ALIAS}: {outcome}")
     return sentences
 
@@ -89,44 +90,6 @@ def _challengers(
     return found
 
 
-def history(client: Any, corpus: str) -> list[dict[str, Any]]:
-    """Return every registered version of a corpus's champions, oldest first."""
-    names = {champion_name(corpus, job) for job in ("routing", "search", "topics")}
-    found = []
-    for name in sorted(names):
-        holder = _holder(client, name)
-        for version in _versions(client, name):
-            facts = {
-                "name": name,
-                "version": int(version.version),
-                "day": date.fromtimestamp(version.creation_timestamp / 1000).isoformat(),
-            }
-            is_champion = bool(holder) and holder.version == version.version
-            found.append(
-                facts
-                | {
-                    "is_champion": is_champion,
-                    "why": version.description or "",
-                    "run": version.tags.get("run", ""),
-                }
-            )
-    return found
-
-
-def _versions(client: Any, name: str) -> list[Any]:
-    found = stores.all_pages(client.search_model_versions, f"name = '{name}'")
-    return sorted(found, key=lambda version: int(version.version))
-
-
-def _holder(client: Any, name: str) -> Any:
-    registered = client.search_registered_models(f"name = '{name}'")
-    return (
-        client.get_model_version_by_alias(name, ALIAS)
-        if registered and ALIAS in registered[0].aliases
-        else None
-    )
-
-
 @dataclass
 class _Contest:
     """For the registered model `name`. Without a `job`, the run's own model competes on the `metric`."""
@@ -143,27 +106,31 @@ class _Contest:
 
     def hold(self, margin: float) -> str:
         """Hold the contest, move the alias if the challenger wins by `margin`, and say what happened."""
-        run, holder = self.record.job.name, _holder(self.client, self.name)
+        run, holder = self.record.job.name, registry.holder(self.client, self.name)
         if not holder:
-            return self._crown("There was no champion.")
+            return self._crown(self._first())
+        stays = f"version {holder.version} stays the {ALIAS}"
+        later = (v for v in registry.versions(self.client, self.name) if int(v.version) > int(holder.version))
+        undone = [other for other in later if other.tags.get(PROMOTED) == "true"]
+        is_by_hand = bool(undone) or PROMOTED not in holder.tags
         if self.job == "routing" and holder.tags.get("job", "") != self.job and not self._routes(holder):
-            return self._crown(f"Version {holder.version} gives vectors, and no labels.")
+            if not is_by_hand:
+                return self._crown(f"Version {holder.version} gives vectors, and no labels.")
+            return (
+                f"{stays}, because it was chosen by hand. But it gives vectors, and no labels. Name its run "
+                "under `routers` in params.yaml and register it again, or remove the alias."
+            )
         if holder.run_id == self.run_id:
             return f"{run} is the {ALIAS}, as version {holder.version}."
         if fault := self._fault(holder):
             return self._crown(f"Version {holder.version} {fault}")
-        later = (
-            other for other in _versions(self.client, self.name) if int(other.version) > int(holder.version)
-        )
-        undone = [other for other in later if other.tags.get(PROMOTED) == "true"]
-        stays = f"version {holder.version} stays the {ALIAS}"
         if same := [other.version for other in undone if other.run_id == self.run_id]:
             return (
                 f"{stays}, because the alias was moved back from version {same[0]}, which is today's {run}."
             )
         if self.job == "search" and not self.metric:
             model = self.client.get_run(holder.run_id).data.params.get("model") if holder.run_id else None
-            if undone or place_in_search_rule(self.entry["model"]) >= place_in_search_rule(model or ""):
+            if is_by_hand or place_in_search_rule(self.entry["model"]) >= place_in_search_rule(model or ""):
                 return f"{stays}, because the corpus has no queries to test it on."
             return self._crown("Without queries to test on, the champion follows the advice.")
         try:
@@ -187,6 +154,14 @@ class _Contest:
             else "is not surely better"
         )
         return f"{stays}, because {run} {why}. {self._figures(verdict, holder)}"
+
+    def _first(self) -> str:
+        """Return what is known of a first champion, which has no rival."""
+        rows = sum(logging_runs.split_sizes(self.record).values())
+        is_tested = "test" in self.entry["figures"].get(self.metric, {})
+        title = is_tested and find_metric(self.metric).title
+        score = f" {title} on test: {score_with_interval(self.entry, self.metric)}." if is_tested else ""
+        return f"It is the first, from a corpus of {rows:,} rows.{score}"
 
     def _fault(self, version: Any) -> str:
         """Return why a champion must go without a contest, as the end of a sentence, or ""."""
@@ -279,16 +254,20 @@ class _Contest:
 
     def _entrant(self, version: Any) -> Entrant:
         """Return a registered version with its record. Without one, today's validation can only favour it."""
-        if LEARNED not in version.tags:
-            if self.job == "routing":
-                raise InputError(
-                    "It has no record of the rows that it learned from. Remove its alias to go on."
-                )
-            return Entrant(self._model(version), {}, {})
-        with tempfile.TemporaryDirectory() as scratch:
-            path = Path(self.client.download_artifacts(version.run_id, version.tags[LEARNED], scratch))
-            found = read_versioned(path, "record of a champion", contest.FORMAT_VERSION)
-        return Entrant(self._model(version), found["learned"], found["guesses"])
+        # A version that was registered by hand has no tags of ours, but its run has its router's record.
+        name = version.tags.get(LEARNED) or (logging_runs.ROUTER_RECORD if self.job == "routing" else "")
+        if (
+            name
+            and version.run_id
+            and name in {f.path for f in self.client.list_artifacts(version.run_id, "learned")}
+        ):
+            with tempfile.TemporaryDirectory() as scratch:
+                path = Path(self.client.download_artifacts(version.run_id, name, scratch))
+                found = read_versioned(path, "record of a champion", contest.FORMAT_VERSION)
+            return Entrant(self._model(version), found["learned"], found["guesses"])
+        if self.job == "routing":
+            raise InputError("It has no record of the rows that it learned from. Remove its alias to go on.")
+        return Entrant(self._model(version), {}, {})
 
     def _crown(self, why: str) -> str:
         version = self._register(why)
@@ -301,7 +280,7 @@ class _Contest:
         """Register the challenger and return its version, which a publish that was cut off may have made."""
         if not self.client.search_registered_models(f"name = '{self.name}'"):
             self.client.create_registered_model(self.name)
-        versions = _versions(self.client, self.name)
+        versions = registry.versions(self.client, self.name)
         if same := [
             other
             for other in versions

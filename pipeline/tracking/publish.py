@@ -1,4 +1,4 @@
-"""The publish stage: log to MLflow each current result that it lacks, write the report, show the leaderboard.
+"""The publish stage: log to MLflow each current result that it lacks, write the report, give the advice.
 
 A run is known by its fingerprint, so publishing twice adds nothing, and a publish that was cut off is
 completed by the next.
@@ -8,19 +8,22 @@ import os
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from pipeline import field, themes
+from pipeline import field, ready, themes
 from pipeline.records import Record, by_run, current_records
 from pipeline.report import page, standings, terminal
-from pipeline.report.advice import advised_runs
-from pipeline.report.news import data_news
+from pipeline.report.entries import Entry, by_leaderboard
+from pipeline.report.jobs import advised_runs
+from pipeline.report.news import data_news, write_news
 from pipeline.report.ready_runs import make_ready
 from pipeline.tracking import linking, logging_runs, stores, ui
 from pipeline.tracking.describing import describe_runs
 from reprlab import cache
-from reprlab.files import hash_json, link_or_copy, read_json, read_versioned, write_json
+from reprlab.files import hash_json, link_or_copy, read_json, read_versioned
 from reprlab.models.registry import family_of
 from stages.plan import stored_plans
 from stages.workspace import HERE
+
+ALL_LOGGED = "MLflow already has every run; `reprlab ui` shows them."
 
 
 def run() -> None:
@@ -28,7 +31,9 @@ def run() -> None:
     records, missing = current_records()
     listed = read_versioned(HERE.standings, "report", standings.FORMAT_VERSION)["runs"]
     entries = [entry for entry in listed if entry["run"] in by_run(records)]
-    news = data_news(records)
+    if len(entries) < len(listed) or not any("jobs" in entry for entry in entries):  # they are out of date
+        standings.rank_for_jobs(entries, records)
+    news, is_first = data_news(records), not ready.index()["is_finished"]
     make_ready(records, entries, missing)
     left = field.left(missing)
     missing, scope = [job for job in missing if job not in left], _note_scope(len(records), left)
@@ -37,15 +42,19 @@ def run() -> None:
         stored = _update_store(records, entries)
     except stores.Unreachable as error:
         stored = StoreState({}, f"Warning: {error} Nothing is lost: the next run logs what it lacks.", [], {})
-    page.write(entries, records, missing, scope, stored.run_ids, stored.champions)
     failed = [f"No current result, so not ranked: {', '.join(missing)}"] if missing else []
-    write_json(HERE.news, {"format_version": 1, "data": news, "promotion": stored.outcomes, "failed": failed})
+    latest = write_news(records, news, stored.outcomes, failed, is_first=is_first)
+    lasting = themes.listed(advised_runs(entries))
+    page.write(
+        entries, records, page.Night(missing, scope, latest, lasting, stored.run_ids, stored.champions)
+    )
     cache.free([cache.PASSING])
     linking.link_equal_files()
-    terminal.show_leaderboards(entries)
-    terminal.say(*filter(None, [scope]), stored.note, *news)
+    terminal.say(stored.note, *news, *stored.outcomes)
     terminal.show_advice(entries, by_run(records))
-    terminal.say(*stored.outcomes, *failed, f"The report is {HERE.page}.")
+    terminal.say(
+        scope, *failed, f"The report is {HERE.page}, and `reprlab leaderboard` prints every run's scores."
+    )
 
 
 def _note_scope(updated: int, left: list[str]) -> str:
@@ -70,12 +79,12 @@ class StoreState(NamedTuple):
     # Each job's run id.
     run_ids: dict[str, str]
     note: str
-    # A sentence on each contest, and each corpus's registered versions.
+    # A sentence on each of today's contests; and for each corpus and job, the history of its champion.
     outcomes: list[str]
-    champions: dict[str, list[dict[str, Any]]]
+    champions: dict[str, dict[str, Any]]
 
 
-def _update_store(records: list[Record], entries: list[standings.Entry]) -> StoreState:
+def _update_store(records: list[Record], entries: list[Entry]) -> StoreState:
     """Log and describe the `records` in MLflow, and promote any that params.yaml asks for.
 
     MLflow is slow to load, so an untouched store is left shut.
@@ -86,7 +95,7 @@ def _update_store(records: list[Record], entries: list[standings.Entry]) -> Stor
     routers = HERE.router_index.exists() and read_json(HERE.router_index)
     content = hash_json([str(HERE.home), stores.FORMAT_VERSION, fingerprints, entries, routers, experiment])
     if not rule and stores.stamp() and (known_ids := cache.recall(["published", content, stores.stamp()])):
-        return StoreState(known_ids, "MLflow already has every run; `reprlab ui` shows them.", [], {})
+        return StoreState(known_ids, ALL_LOGGED, [], {})
     with stores.store() as client:
         run_ids, logged = publish(client, records)
         describe_runs(client, records, entries, run_ids)
@@ -95,16 +104,17 @@ def _update_store(records: list[Record], entries: list[standings.Entry]) -> Stor
         ui.save_views(client, entries)
         outcomes, champions = [], {}
         if rule:
-            from pipeline.tracking import promotion
+            from pipeline.tracking import promotion, registry
 
             outcomes = promotion.promote(client, records, entries, run_ids, rule)
-            champions = {
-                corpus: promotion.history(client, corpus) for corpus in standings.by_leaderboard(entries)
-            }
+            champions = {corpus: registry.history(client, corpus) for corpus in by_leaderboard(entries)}
         else:
             cache.remember(["published", content, stores.stamp()], run_ids)
     return StoreState(
-        run_ids, f"Logged {logged} new runs to MLflow; `reprlab ui` shows them.", outcomes, champions
+        run_ids,
+        f"Logged {logged} new runs to MLflow; `reprlab ui` shows them." if logged else ALL_LOGGED,
+        outcomes,
+        champions,
     )
 
 
@@ -123,9 +133,7 @@ def publish(client: Any, records: Sequence[Record]) -> tuple[dict[str, str], int
     return run_ids, logged
 
 
-def _group_seeds(
-    client: Any, records: list[Record], entries: list[standings.Entry], run_ids: dict[str, str]
-) -> None:
+def _group_seeds(client: Any, records: list[Record], entries: list[Entry], run_ids: dict[str, str]) -> None:
     """Give each run that has several seeds a parent in MLflow, with their mean and spread."""
     seeds = by_run(records)
     repeated, current = [entry for entry in entries if len(entry["seeds"]) > 1], set()

@@ -6,7 +6,7 @@ from typing import Any
 
 from pipeline.tracking import logged_models, logging_runs, stores
 from pipeline.tracking.describing import FREED
-from pipeline.tracking.promotion import LEARNED
+from pipeline.tracking.registry import LEARNED
 
 # The artifacts that may hold words of the corpus.
 WORDY = (

@@ -1,6 +1,7 @@
 """A saved model as an MLflow pyfunc model, which carries the library with it and holds no pickle."""
 
 import math
+import shutil
 import tempfile
 import warnings
 from importlib.metadata import version
@@ -12,8 +13,11 @@ import numpy as np
 import reprlab
 from pipeline.tracking import stores
 from reprlab.export.requirements import REQUIREMENTS
-from reprlab.files import read_json, replacing
+from reprlab.files import link_or_copy, read_json, replacing
 from reprlab.metrics.promise import CONFIDENCE
+
+# The copies of the library in the models that this process has logged. Linking to one is faster than copying.
+_logged_libraries: list[Path] = []
 
 
 def log(client: Any, run_id: str, part: str, saved_model: Path, width: int | None) -> None:
@@ -21,6 +25,7 @@ def log(client: Any, run_id: str, part: str, saved_model: Path, width: int | Non
     if place := stores.local_path(f"{client.get_run(run_id).info.artifact_uri}/{part}"):
         with replacing(place) as fresh:
             write(saved_model, fresh, width)
+        _logged_libraries.append(place / "code/reprlab")
         return
     with tempfile.TemporaryDirectory() as scratch, stores.transferring():
         write(saved_model, Path(scratch, part), width)
@@ -36,15 +41,30 @@ def write(saved_model: Path, folder: Path, width: int | None) -> None:
     signature, example = _interface(header, width, (saved_model / "router.safetensors").exists())
     # A model that only searches has no example, since MLflow would run it.
     warnings.filterwarnings("ignore", ".*An input example was not provided")
-    mlflow.pyfunc.save_model(
-        str(folder),
-        loader_module="reprlab.serving",
-        signature=signature,
-        input_example=example,
-        data_path=str(saved_model),
-        code_paths=[str(Path(reprlab.__file__).parent)],
-        # A local suffix, such as +cpu, names a build that other machines cannot fetch.
-        pip_requirements=[f"{name}=={version(name).partition('+')[0]}" for name in dict.fromkeys(names)],
+    with tempfile.TemporaryDirectory() as scratch:
+        (empty := Path(scratch, "reprlab")).mkdir()
+        mlflow.pyfunc.save_model(
+            str(folder),
+            loader_module="reprlab.serving",
+            signature=signature,
+            input_example=example,
+            data_path=str(saved_model),
+            code_paths=[str(empty)],
+            # A local suffix, such as +cpu, names a build that other machines cannot fetch.
+            pip_requirements=[f"{name}=={version(name).partition('+')[0]}" for name in dict.fromkeys(names)],
+        )
+    _add_library(folder / "code/reprlab")
+
+
+def _add_library(folder: Path) -> None:
+    """Put the library's source into a `folder`. The installed files may be edited, so those are copied."""
+    logged = next(filter(Path.is_dir, _logged_libraries), None)
+    shutil.copytree(
+        logged or Path(reprlab.__file__).parent,
+        folder,
+        ignore=shutil.ignore_patterns("__pycache__"),
+        copy_function=link_or_copy if logged else shutil.copyfile,
+        dirs_exist_ok=True,
     )
 
 

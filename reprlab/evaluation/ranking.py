@@ -105,12 +105,20 @@ def _rank(
     metric: str, ranked: list[str], standings: Mapping[str, Standing], scores: Mapping[str, Scores]
 ) -> None:
     """Give the `ranked` runs of one contest their ranks, and test each against the best."""
-    sign, gaps = find_metric(metric).sign, []
     for rank, run in enumerate(ranked, 1):
-        standing, best = standings[run], ranked[0]
-        standing |= {"rank": rank, "best": best, "standing": "best" if rank == 1 < len(ranked) else ""}
-        if rank > 1 and {run, best} <= set(scores) and (gap := interval(scores[run], scores[best])):
-            gaps.append((standing, gap))
-    for (standing, gap), p in zip(gaps, holm([gap.p for _, gap in gaps]), strict=True):
+        standings[run].update(
+            {"rank": rank, "best": ranked[0], "standing": "best" * (rank == 1 < len(ranked))}
+        )
+    tested = {run: scores[run] for run in ranked if run in scores} if ranked[0] in scores else {}
+    for run, outcome in against_best(metric, tested).items():
+        standings[run].update(outcome)
+
+
+def against_best(metric: str, scores: Mapping[str, Scores]) -> dict[str, Standing]:
+    """Test each run's `scores` against those of the first, with Holm's correction."""
+    runs, sign, outcomes = list(scores), find_metric(metric).sign, dict[str, Standing]()
+    gaps = {run: gap for run in runs[1:] if (gap := interval(scores[run], scores[runs[0]]))}
+    for (run, gap), p in zip(gaps.items(), holm([gap.p for gap in gaps.values()]), strict=True):
         verdict = "tied" if p >= LEVEL else "ahead" if sign * gap.value > 0 else "behind"
-        standing |= {"standing": verdict, "gap": gap.value, "gap_low": gap.low, "gap_high": gap.high, "p": p}
+        outcomes[run] = Standing(standing=verdict, gap=gap.value, gap_low=gap.low, gap_high=gap.high, p=p)
+    return outcomes

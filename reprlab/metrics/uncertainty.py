@@ -100,12 +100,20 @@ def _wilson(value: float, variance: float, scores: Scores) -> tuple[float, float
     Near a limit the error is lopsided, and 20 right answers of 20 do not mean that there is none.
     """
     least, span = scores.limits[0], scores.limits[1] - scores.limits[0]
-    share, z = min(max((value - least) / span, 0.0), 1.0), float(ndtri(1 - LEVEL / 2))
+    share = min(max((value - least) / span, 0.0), 1.0)
     spread = share * (1 - share)
-    count = spread * span**2 / variance if variance > 1e-24 and spread else scores.documents
+    low, high = wilson(
+        share, spread * span**2 / variance if variance > 1e-24 and spread else scores.documents
+    )
+    return least + span * low, least + span * high
+
+
+def wilson(share: float, count: float) -> tuple[float, float]:
+    """Return Wilson's 95% interval for a `share` of that `count` of documents."""
+    z = float(ndtri(1 - LEVEL / 2))
     centre = (share + z**2 / (2 * count)) / (1 + z**2 / count)
-    half_width = z / (1 + z**2 / count) * math.sqrt(spread / count + z**2 / (4 * count**2))
-    return least + span * (centre - half_width), least + span * (centre + half_width)
+    half_width = z / (1 + z**2 / count) * math.sqrt(share * (1 - share) / count + z**2 / (4 * count**2))
+    return centre - half_width, centre + half_width
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -99,7 +99,7 @@ class Planner:
         threads = entry.preset.model.traits.threads
         optional: Any = {"commits": commits, "threads": threads if threads > 1 else None}
         return {
-            **{key: value for key, value in optional.items() if value},  # type: ignore[typeddict-item]
+            **{key: value for key, value in optional.items() if value},
             "corpus": entry.corpus,
             "model": entry.preset.name,
             "seed": entry.seed,

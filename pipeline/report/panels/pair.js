@@ -8,7 +8,7 @@ function showPair(view) {
   const keys = Object.keys({ ...run.settings, ...other.settings }).filter((key) => text(run.settings[key]) !== text(other.settings[key]));
   const settings = keys.map((key) => [key, text(run.settings[key]), text(other.settings[key])]);
   view.part("settings").replaceChildren(keys.length ? styled(table(["", ...names], settings), "prose") : aside("None."));
-  const theirs = new Map(other.classes.map((row) => [row[0], row[4]]));
+  const theirs = new Map(other.classes.filter((row) => row[1]).map((row) => [row[0], row[4]]));
   const gaps = run.classes.filter(([name]) => theirs.has(name)).map(([name, , , , f1]) => [name, f1, theirs.get(name), f1 - theirs.get(name)]);
   const widest = gaps.filter((row) => row[3]).sort((a, b) => Math.abs(b[3]) - Math.abs(a[3])).slice(0, 30);
   view.part("class-gaps").replaceChildren(widest.length
@@ -33,17 +33,17 @@ function showGaps(view) {
   const { run, other, data } = view, [first, second] = [run, other].map((one) => data.runs.indexOf(one));
   const known = data.gaps[`${Math.min(first, second)},${Math.max(first, second)}`] ?? {}, flip = first < second ? 1 : -1;
   const rows = Object.entries(known).map(([metric, [gap, ...ends]]) => {
-    const { title, digits, sign } = data.metrics[metric], value = flip * gap;
-    const [low, high] = ends.map((end) => flip * end).sort((a, b) => a - b);
+    const { title, digits, sign } = data.metrics[metric], order = sign * flip * gap > 0 ? [run, other] : [other, run];
+    const [low, high] = ends.map((end) => (gap < 0 ? -end : end)).sort((a, b) => a - b);
     const span = `${signed(low, digits)} to ${signed(high, digits)}`, scores = [run, other].map((one) => one.figures[metric].test.toFixed(digits));
-    return [title, ...scores, signed(value, digits), span, verdictOn(metric, low <= 0 && 0 <= high ? [] : sign * value > 0 ? [run, other] : [other, run])];
+    return [title, ...scores, signed(Math.abs(gap), digits), span, verdictOn(metric, low <= 0 ? [] : order)];
   });
   for (const [metric, { title, digits, isHeadline, apart }] of Object.entries(data.metrics)) {
     const scores = [run, other].map((one) => one.figures[metric]?.test?.toFixed(digits));
     if (rows.length && isHeadline && !known[metric] && scores.every(Boolean)) rows.push([title, ...scores, "–", "–", `not comparable: ${apart}`]);
   }
   view.part("gaps").replaceChildren(
-    rows.length ? styled(table(["", called(run), called(other), "Difference", "95% interval", "Verdict"], rows), "verdicts")
+    rows.length ? styled(table(["", called(run), called(other), "The better by", "95% interval", "Verdict"], rows), "verdicts")
       : aside(run === other ? "Choose two different runs." : "This page has no paired test of these two."),
     element("code", `reprlab compare ${run.run} ${other.run}`));
 }

@@ -20,7 +20,7 @@ function plot(holder, traces, layout, otherwise) {
     font: { family: "system-ui, sans-serif", size: 12, color: colour("ink") },
     paper_bgcolor: colour("paper"), plot_bgcolor: colour("paper"),
   };
-  if (traces.length) Plotly.newPlot(chart, traces, { ...base, ...layout }, { displayModeBar: false, responsive: true });
+  if (traces.length) Plotly.newPlot(chart, traces, { ...base, ...layout }, { displayModeBar: false, responsive: true, doubleClick: false, showTips: false });
   return chart;
 }
 

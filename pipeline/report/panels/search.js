@@ -1,18 +1,37 @@
 "use strict";
 
+// The runs whose hits each panel of searches shows.
+const SEARCHERS = {
+  advised: (view) => [view.advised("search")], one: (view) => [view.run], pair: (view) => [...new Set([view.run, view.other])],
+};
+
 function setUpSearch(view) {
-  view.part("search").hidden = !view.data.queries.length;
-  view.part("query").append(...view.data.queries.map(([query]) => new Option(cut(query, 90))));
-  view.part("query").onchange = () => showSearch(view);
+  view.query = 0;
+  for (const panel of view.main.querySelectorAll("[data-searches]")) {
+    const picker = Object.assign(element("select", ...view.data.queries.map(([query]) => new Option(cut(query, 90)))), { ariaLabel: "Query" });
+    picker.onchange = () => {
+      view.query = picker.selectedIndex;
+      showSearch(view);
+    };
+    const note = view.data.areQueriesMade ? [aside("These queries were cut out of your documents. They show what a run finds, and rank nothing.")] : [];
+    panel.append(...note, picker, styled(element("div"), "hits"));
+  }
 }
 
 function showSearch(view) {
-  const place = view.part("query").selectedIndex, { queries, found } = view.data;
-  if (place < 0) return;
-  view.part("answer").replaceChildren(quote("The query", queries[place][0]), styled(quote("A document that answers it", queries[place][1]), "right"));
-  view.part("hits").replaceChildren(...[...new Set([view.run, view.other])].map((run) => {
-    const hits = (run.hits[place] ?? []).map(([text, answers], rank) =>
-      styled(quote(`Hit ${rank + 1}${answers ? " · an answer" : ""}`, found[text]), answers ? "right" : ""));
-    return element("div", element("h4", called(run)), ...(hits.length ? hits : [aside(run.hits.length ? "No hit." : "It does not search.")]));
-  }));
+  const { queries, found } = view.data;
+  for (const panel of view.main.querySelectorAll("[data-searches]")) {
+    const runs = SEARCHERS[panel.dataset.searches](view).filter((run) => run.hits.length);
+    panel.hidden = !runs.length;
+    if (panel.hidden) continue;
+    panel.querySelector("select").selectedIndex = view.query;
+    const columns = runs.map((run) => {
+      const hits = run.hits[view.query].map(([text, answers], rank) =>
+        styled(quote(`Hit ${rank + 1}${answers ? " · an answer" : ""}`, found[text]), answers ? "right" : ""));
+      return element("div", element("h4", called(run)), ...(hits.length ? hits : [aside("No hit.")]));
+    });
+    const [query, answer] = queries[view.query];
+    const asked = styled(element("div", quote("The query", query), styled(quote("A document that answers it", answer), "right")), "asked");
+    panel.querySelector(".hits").replaceChildren(asked, styled(element("div", ...columns), "panels"));
+  }
 }

@@ -8,25 +8,23 @@ function showTopics(view) {
   const topics = all.filter((topic) => (topic.phrases ?? topic.words).some((word) => word.toLowerCase().includes(wanted)));
   const title = (topic) => (topic.name === undefined ? topic.words.join(" ") : `${topic.name} (${topic.size.toLocaleString("en")})`);
   const list = Object.assign(element("select", ...topics.map((topic) => new Option(title(topic)))), { size: 14, ariaLabel: "Topics" });
-  list.selectedIndex = 0;
+  const chosen = (view.chosenTopics ??= new Map());
+  list.selectedIndex = Math.max(0, topics.indexOf(chosen.get(view.run)));
   list.onchange = () => {
     const topic = topics[list.selectedIndex];
+    if (topic) chosen.set(view.run, topic);
     view.part("typical").replaceChildren(...(topic ? [
       element("p", (topic.phrases ?? topic.words).join(", ")),
       ...(topic.examples ?? []).map(([id, text]) => quote(id, text)), ...(topic.documents ?? []).map((row) => view.quote(row)),
     ] : []));
   };
-  view.part("topic-search").hidden = !all.length;
-  const otherwise = all.length ? aside("No topic has that among its words.")
-    : view.elsewhere("topics", (run) => run.topics.length, "A clustered_topics run on it would.");
-  view.part("topics").replaceChildren(topics.length ? list : otherwise);
+  view.fill("topics", all.length && (topics.length ? list : aside("No topic has that among its words.")));
   list.onchange();
 }
 
 function showNeighbours(view) {
   const { neighbours, corpus } = view.run, wanted = view.part("word-search").value.trim().toLowerCase();
-  view.part("word-search").hidden = !neighbours;
-  if (!neighbours) return view.part("neighbours").replaceChildren(view.elsewhere("word vectors", (run) => run.neighbours));
+  if (!neighbours) return view.fill("neighbours");
   const words = view.data.vocabularies[corpus], ids = unpacked(neighbours.ids), rows = [];
   for (let start = 0; start < ids.length; start += neighbours.width) {
     const word = words[ids[start]].toLowerCase();
@@ -34,6 +32,6 @@ function showNeighbours(view) {
   }
   const cells = rows.slice(0, SHOWN_WORDS).map((start) =>
     [words[ids[start]], [...ids.subarray(start + 1, start + neighbours.width)].map((id) => words[id]).join(" ")]);
-  view.part("neighbours").replaceChildren(cells.length
+  view.fill("neighbours", cells.length
     ? styled(table([], cells), "prose") : aside(`None of this page's ${ids.length / neighbours.width} words begins so.`));
 }

@@ -63,7 +63,8 @@ def measure(assessment: Assessment) -> None:
             assessment.keep_scores(split, f"confidence{suffix}", rows, confidence)
             error = calibration.calibration_error(confidence, correct[split])
             assessment.metrics[split][f"calibration_gap{suffix}"] = float(error)
-            assessment.keep_mean(split, f"coverage_at_95{suffix}", answered.astype(float), rows)
+            if promised is not None:  # the router in use has more rows to go by, so a 0 would mislead
+                assessment.keep_mean(split, f"coverage_at_95{suffix}", answered.astype(float), rows)
             if answered.any():
                 assessment.keep_mean(
                     split, f"precision_at_95{suffix}", correct[split][answered], rows[answered]

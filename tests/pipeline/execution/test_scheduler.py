@@ -40,7 +40,7 @@ def test_a_torn_lock_is_mended_and_an_idle_run_is_noticed(finished, workspace):
     assert "dvc.lock was damaged" in workspace.run("reprlab", "repro")
     assert workspace.locked() == finished.locked()
     idle = workspace.run("reprlab", "repro")
-    assert "Nothing has changed" in idle and "Running stage" not in idle and "ranks first" in idle
+    assert "Nothing has changed" in idle and "Running stage" not in idle and "Routing: use" in idle
     (workspace.path / "results/nade/metrics.json").unlink()
     assert "Nothing has changed" not in workspace.run("reprlab", "repro")
     assert workspace.hashes(*FOLDERS) == finished.hashes(*FOLDERS)
@@ -72,7 +72,7 @@ def test_a_failed_stage_stops_only_what_builds_on_it(workspace):
     workspace.edit("dvc.yaml", "  report:\n", f"{mine}  report:\n")
     printed = workspace.run("reprlab", "repro", succeeds=False)
     assert "These stages failed: broken." in printed and "'later'" not in printed
-    assert (workspace.path / "c").exists() and "ranks first" in printed
+    assert (workspace.path / "c").exists() and "Routing: use" in printed
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """The report in a real browser: a corpus with 77 classes and seeds, and one with no labels."""
 
+import html
 import json
 import re
 import shlex
@@ -8,7 +9,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
-from selenium.webdriver import Keys
+from selenium.webdriver import ActionChains, Keys
 from sklearn.metrics import f1_score
 
 from tests.pipeline.browsing import MARKUP, Page
@@ -21,15 +22,18 @@ def test_the_verdict_and_the_pair_say_what_compare_says(browser, reported):
     page = Page(browser, reported, "corpus=many&run=words&other=lsa")
     found = {r["metric"]: r for r in json.loads(reported.run("reprlab", "compare", "words", "lsa", "--json"))}
     shown, gap = {row[0]: row for row in page.rows("gaps")}["Same kind"], found["ir_precision"]
-    assert shown[3:] == [
-        f"{gap['difference']:+.3f}",
-        f"{gap['low']:+.3f} to {gap['high']:+.3f}",
+    assert gap["difference"] < 0 and shown[3:] == [
+        f"{-gap['difference']:+.3f}",
+        f"{-gap['high']:+.3f} to {-gap['low']:+.3f}",
         gap["verdict"],
     ]
+    printed = reported.run("reprlab", "compare", "words", "lsa", "--metric", "ir_precision").splitlines()[1]
+    assert printed.split()[3:6] == ["lsa", shown[3], f"{-gap['high']:.3f}"]
+    page.find(".cards summary")[-1].click()
     cards = [card.text for card in page.find(".cards article")]
-    assert cards[0].startswith("For search") and "one kind together\nlsa" in cards[-1]
-    assert f"TF-IDF (words): {-gap['difference']:+.3f}" in cards[-1]
-    assert "reprlab predict" in cards[1] and ["hidden", "", "20"] in page.rows("settings")
+    assert [card.split()[0] for card in cards] == ["Routing", "Topics", "Search", "Vectors"]
+    assert f"TF-IDF (words): {-gap['difference']:+.3f}" in cards[-1] and "Vectors\nlsa" in cards[-1]
+    assert "reprlab predict" in cards[0] and ["hidden", "", "20"] in page.rows("settings")
     assert "Only words: " in page.text("disagreements") and MARKUP in page.text("disagreements")
     assert "reprlab reproduce " in page.text("lineage") and "label errors" in page.text("data")
 
@@ -40,7 +44,11 @@ def test_classes_are_listed_with_scikit_learns_scores(browser, reported):
         pd.read_parquet(reported.path / "results/lsa/details/test.parquet"),
     )
     gold, predicted = scores["labels"].str[0], scores["predicted"].str[0]
-    rows = page.rows("classes")
+    listed = page.rows("classes")
+    rows = [row for row in listed if row[-1] != "not tested"]
+    assert len(listed) == 77 > len(rows)
+    # A class with one row, which it misses, may still be a fair one.
+    assert all(float(row[5].split("–")[1]) > 0.5 for row in rows if row[1] == "1" and row[4] == "0.00")
     expected = f1_score(gold, predicted, labels=[row[0] for row in rows], average=None)
     np.testing.assert_allclose([float(row[4]) for row in rows], expected, atol=0.006)
     assert len(rows) == gold.nunique() > 70 and "→" in page.text("confused")
@@ -50,7 +58,7 @@ def test_classes_are_listed_with_scikit_learns_scores(browser, reported):
 
 
 def test_the_address_names_the_run_and_back_restores_it(browser, reported):
-    page = Page(browser, reported, "corpus=many")
+    page = Page(browser, reported, "corpus=many&run=lsa")
 
     def shown():
         return {picker.get_attribute("value") for picker in page.find("[data-key=run]")}, page.text(
@@ -58,14 +66,14 @@ def test_the_address_names_the_run_and_back_restores_it(browser, reported):
         ).split(",")[0]
 
     page.find("[data-part=explorer] option[value=words]")[0].click()
-    eventually(lambda: shown() == ({"words"}, "tfidf"), 10)
+    eventually(lambda: shown() == ({"words"}, "words: the model tfidf"), 10)
     assert "run=words" in browser.current_url
-    assert "has no topics" in page.text("topics") and "has no word vectors" in page.text("neighbours")
+    assert "has no topics" in page.text("lacks") and "has no word vectors" in page.text("lacks")
     browser.get("about:blank")
     browser.back()
-    eventually(lambda: shown() == ({"words"}, "tfidf"), 10)
+    eventually(lambda: shown() == ({"words"}, "words: the model tfidf"), 10)
     browser.back()
-    eventually(lambda: shown() == ({"lsa"}, "lsa"), 10)
+    eventually(lambda: shown() == ({"lsa"}, "lsa: the model lsa"), 10)
 
 
 def test_the_leaderboard_sorts_filters_and_is_one_stop_for_tab(browser, reported):
@@ -91,8 +99,8 @@ def test_the_leaderboard_sorts_filters_and_is_one_stop_for_tab(browser, reported
 def test_without_labels_it_advises_on_topics_offline_and_shows_markup_as_text(browser, reported):
     browser.get_log("performance")
     page = Page(browser, reported, "corpus=bare&run=themes")
-    assert [card.text.splitlines()[0] for card in page.find(".cards article")] == ["For search", "For topics"]
-    assert "No other run has a comparable score" in page.find(".cards article")[1].text
+    assert [card.text.splitlines()[0] for card in page.find(".cards article")] == ["Topics", "Search"]
+    assert "No other run has a comparable score" in page.find(".cards article")[0].text
     shown = set()
     for topic in page.find("[data-part=topics] option"):
         topic.click()
@@ -122,9 +130,12 @@ def test_on_a_phone_in_the_dark(browser, reported):
     page = Page(browser, reported, "corpus=many&run=lsa", width=390)
     assert page.script("document.documentElement.scrollWidth <= innerWidth")
     assert page.script("getComputedStyle(document.body).backgroundColor") == "rgb(20, 24, 30)"
+    browser.execute_cdp_cmd("Emulation.setTouchEmulationEnabled", {"enabled": True})
+    page = Page(browser, reported, "corpus=many&run=lsa", width=390)
     assert page.script(
         "[...document.querySelectorAll('.js-plotly-plot')].every((c) => c.layout.dragmode === false)"
     )
+    browser.execute_cdp_cmd("Emulation.setTouchEmulationEnabled", {"enabled": False})
     browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": []})
 
 
@@ -170,16 +181,20 @@ def test_two_runs_say_who_saw_labels_and_why_the_leaderboard_differs(browser, re
     )
     pair = "[{run: 'a', figures: {m: {}}}, {run: 'b', figures: {m: {standing: 'tied', best: 'a'}}}]"
     assert "calls this a tie" in page.script(f"verdictOn('m', {pair})")
-    assert "Topic NMI on test" in page.find(".cards article")[2].text
+    assert "Topic NMI on test" in page.find(".cards article")[1].text
 
 
 @at_both_widths
 def test_notes_blanks_and_failures_are_explained(browser, reported, width):
     page = Page(browser, reported, "corpus=many", width)
     explained = {term.text for term in page.find("[data-part=notes] dt")}
-    cells = (cell.get_attribute("innerText") for cell in page.find(".leaderboard td:last-child"))
+    cells = (cell.get_attribute("innerText") for cell in page.find(".leaderboard tbody th small"))
     assert {note for cell in cells for note in cell.split(", ") if note} | {"–"} == explained
     assert {"FAILED", "ais_bound/bag/raw", "2 seeds", "saw labels"} <= explained
+    (failed,) = page.find(".leaderboard .failed")
+    assert "FAILED" in failed.text and failed.rect["x"] + failed.rect["width"] < width
+    board = page.find(".leaderboard")[0].rect
+    assert width == 390 or board["x"] + board["width"] <= width
     whole = page.script("document.body.innerText")
     assert "untrained has failed" in whole and "not ranked: wild" in whole and "↑" not in whole
 
@@ -192,7 +207,7 @@ def test_a_click_on_a_name_keeps_the_other_choices_and_one_run_points_to_those_t
     page.find(".leaderboard a[data-opens=words]")[0].click()
     eventually(lambda: "run=words&other=taught&metric=nmi" in browser.current_url, 10)
     assert not any(box.is_displayed() for box in page.find("[data-part=explorer] input"))
-    assert [link.text for link in page.find("[data-part=topics] a")] == ["lsa", "untrained"]
+    assert [link.text for link in page.find("[data-part=lacks] p:first-child a")] == ["lsa", "untrained"]
 
 
 @at_both_widths
@@ -217,19 +232,53 @@ def test_the_map_names_its_other_classes_zooms_and_is_read_by_keyboard(browser, 
     assert len(page.find("[data-part=map] .legendtext")) == 2 and "in grey" in page.text("map")
 
 
+@at_both_widths
+def test_the_map_is_dragged_and_it_the_classes_and_the_topic_outlast_another_choice(browser, reported, width):
+    page = Page(browser, reported, "corpus=many&run=lsa", width)
+
+    def chart(what):
+        return page.script(f"document.querySelector('[data-part=map] .js-plotly-plot').{what}")
+
+    def state():
+        pickers = page.find("[data-part=map-class], [data-part=topics] select")
+        order = page.find("[data-part=classes] th[aria-sort]")[0].text
+        return [picker.get_attribute("value") for picker in pickers], order, page.text("picked")
+
+    assert chart("data[0].marker.color") not in [trace["marker"]["color"] for trace in chart("data.slice(1)")]
+    assert MARKUP.split()[-1] in html.unescape(chart("data[1].hovertext[0]").replace("<br>", ""))
+    start, area = chart("layout.xaxis.range[0]"), page.find("[data-part=map] .nsewdrag")[0]
+    browser.execute_script("arguments[0].scrollIntoView({block: 'center'})", area)
+    ActionChains(browser).click_and_hold(area).move_by_offset(40, 0).move_by_offset(20, 0).release().perform()
+    assert chart("layout.xaxis.range[0]") < start
+    for selector, place in (("map-class] option", 20), ("topics] option", 3), ("classes] button", 4)):
+        browser.execute_script(
+            "arguments[0].scrollIntoView({block: 'center'})",
+            found := page.find(f"[data-part={selector}")[place],
+        )
+        found.click()
+    before = state()
+    for choice in ("metric=nmi&run=lsa", "run=words", "run=lsa"):
+        page.script(f"location.hash = 'corpus=many&{choice}'")
+        eventually(lambda choice=choice: page.text("lineage").startswith(choice.rpartition("=")[2]), 10)
+        assert state()[1:] == before[1:]
+    assert state() == before
+
+
 @pytest.mark.drill
 def test_it_shows_hits_promises_and_champions_and_every_command_that_it_prints_runs(
     browser, reported, tmp_path
 ):
     page, copy = Page(browser, reported, "corpus=many&run=words&other=lsa"), reported.copy(tmp_path / "copy")
     # Some queries are cut out of the markup that every row has, and so find nothing in particular.
-    for option in page.find("[data-part=query] option"):
+    for option in page.find("[data-searches=pair] option"):
         option.click()
-        if page.find("[data-part=hits] .right"):
+        if hits := page.find("[data-searches=pair] .panels .right"):
             break
-    answer = page.find("[data-part=answer] .right")[0].text.splitlines()[1]
-    assert [hit.text.splitlines()[1] for hit in page.find("[data-part=hits] .right")][:1] == [answer]
-    assert "Version 1" in page.text("champions") and "the champion" in page.text("champions")
+    assert (
+        hits[0].text.splitlines()[1]
+        == page.find("[data-searches=pair] .asked .right")[0].text.splitlines()[1]
+    )
+    assert "Version 1" in page.text("routing-champion") and "the champion" in page.text("routing-champion")
     promised, commands = dict(page.rows("promise")), set()
     for corpus in ("many", "bare"):
         page = Page(browser, reported, f"corpus={corpus}")

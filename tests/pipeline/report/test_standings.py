@@ -4,7 +4,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from pipeline.records import Record, by_run
-from pipeline.report.advice import advise, advised_runs
+from pipeline.report.advice import advise
+from pipeline.report.jobs import advised_runs
 from pipeline.report.standings import standings
 from pipeline.report.verdict import verdict
 from stages.workspace import Job
@@ -105,9 +106,8 @@ def test_made_queries_rank_nothing_and_hybrid_is_advised_as_a_rule():
     entries = standings(records, None)
     (card,) = advise(entries, by_run(records))
     assert card.run == "run1" and not any("rank" in entry["figures"]["search_ndcg"] for entry in entries)
-    assert (
-        "search study" in card.gist and "twenty" in card.gist and "is first" not in " ".join(card.sentences)
-    )
+    assert "search study" in card.headline and "twenty" in card.headline and not card.details
+    assert card.standing == "Next by that rule: run0."
 
 
 @pytest.mark.parametrize(("mistakes", "advised"), [(36, "run1"), (90, "run0")])

@@ -101,7 +101,9 @@ def test_a_run_is_described_with_its_standing_dataset_model_and_training_time(fi
 @pytest.mark.drill
 def test_children_follow_a_parent_that_is_logged_again_and_old_results_are_marked(workspace):
     def runs():
-        return {(run.info.run_name, run.data.tags["current"]): run for run in workspace.mlflow_runs()}
+        return {
+            (run.info.run_name.split()[0], run.data.tags["current"]): run for run in workspace.mlflow_runs()
+        }
 
     workspace.mlflow().delete_run(runs()["ppmi", "true"].info.run_id)
     workspace.change_params(runs={"unigram": {"model": "unigram", "corpus": "themes", "smoothing": 2}})
@@ -124,7 +126,7 @@ def test_what_a_person_writes_in_a_description_stays_when_the_rank_changes(works
     workspace.change_params(rank_by="nmi")
     workspace.repro()
     note = notes()["nade"][1]
-    assert "Mine, above." in note and "And below." in note and note.count("Rank ") == 1 and "NMI" in note
+    assert "Mine, above." in note and "And below." in note and note.count("On test: ") == 1 and "NMI" in note
     assert notes()["ppmi"][1].endswith("Only mine.")
 
 
@@ -145,10 +147,10 @@ def test_the_ui_answers_at_once_on_the_current_runs_and_a_server_takes_every_doc
         workspace.environment["MLFLOW_TRACKING_URI"] = f"http://{HOST}:{port}"
         client, manual = workspace.mlflow(), (ROOT / "docs/comparing.md").read_text(encoding="utf-8")
         found = {
-            own: {run.info.run_name: run for run in client.search_runs(["1"], own)}
+            own: {run.info.run_name.split()[0]: run for run in client.search_runs(["1"], own)}
             for own in re.findall(r"`(tags\.\w+ (?:!?=|LIKE) '[^`]+)`", manual)
         }
-        assert len(found) >= 5 and "unigram" not in found["tags.standing != 'behind'"]
+        assert len(found) >= 5 and "unigram" not in found["tags.routing != 'behind'"]
         current = found["tags.current = 'true'"]
         assert set(current) == {"fused", "ppmi", "nade"}
         assert "Rank" not in found["tags.saw_labels = 'false'"]["unigram"].data.tags[NOTE]
@@ -162,7 +164,7 @@ def test_the_ui_answers_at_once_on_the_current_runs_and_a_server_takes_every_doc
 
         browser.set_window_size(1900, 900)
         browser.get(address)
-        best = max(current.values(), key=lambda run: run.data.metrics["validation_cv_ir_precision"])
+        best = min(current.values(), key=lambda run: run.data.tags["rank"])
         first = eventually(
             lambda: "".join(
                 row.text for row in browser.find_elements("css selector", ".ag-row[row-index='0']")
