@@ -52,12 +52,12 @@ def add_rows(desk, count, seed):
 @pytest.fixture(scope="module")
 def desk(tmp_path_factory):
     def make(path):
-        desk = create(path, promotion={"jobs": ["routing", "topics", "search"]})
+        desk = create(path, promotion={"jobs": ["routing", "topics", "search"], "margin": 0.08})
         desk.repro()
         add_rows(desk, 1200, 1)
-        assert "is the new champion, as version 2" in desk.run("reprlab", "repro")
+        assert "tickets@champion: words is the new champion, as version 2" in desk.run("reprlab", "repro")
         frame(20, 5).to_csv(path / "corrections/week3.csv", index=False)
-        assert "version 2 stays the champion" in desk.run("reprlab", "repro")
+        assert "tickets@champion: version 2 stays the champion" in desk.run("reprlab", "repro")
         desk.mlflow().set_registered_model_alias("tickets", "champion", "1")
         desk.environment["COLUMNS"] = None
         (path / "ending.txt").write_text(desk.run("reprlab", "stage", "publish"))
