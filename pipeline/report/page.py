@@ -84,9 +84,9 @@ def write(entries: list[Entry], records: list[Record], night: Night) -> None:
 
 def _breakable(text: str) -> Any:
     """Return `text` as HTML in which a long name may be broken after an underscore."""
-    from markupsafe import Markup
+    from jinja2.filters import do_mark_safe
 
-    return Markup("_<wbr>").join(text.split("_"))
+    return do_mark_safe("_<wbr>").join(text.split("_"))
 
 
 def _corpus(

@@ -59,11 +59,18 @@ def _view(query: str, rank: str, standing: str, metrics: list[str]) -> str:
 def create_app() -> Any:
     """Return MLflow's application with our landing page, for `mlflow server --app-name reprlab`."""
     from mlflow.server.fastapi_app import app
-    from starlette.responses import FileResponse
-    from starlette.routing import Route
 
-    app.router.routes.insert(0, Route("/reprlab", FileResponse(Path(__file__).with_name("landing.html"))))
-    return app
+    page = Path(__file__).with_name("landing.html").read_bytes()
+
+    async def with_landing_page(scope: dict[str, Any], receive: Any, send: Any) -> None:
+        if scope.get("path") != "/reprlab":
+            return await app(scope, receive, send)
+        await send(
+            {"type": "http.response.start", "status": 200, "headers": [(b"content-type", b"text/html")]}
+        )
+        return await send({"type": "http.response.body", "body": page})
+
+    return with_landing_page
 
 
 def serve(port: int) -> int:

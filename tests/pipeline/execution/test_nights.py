@@ -2,13 +2,13 @@
 
 import os
 import shutil
+import sys
 from datetime import date, timedelta
 
 import pytest
 
 import reprlab
 from pipeline.execution import scope
-from pipeline.execution.freeing import tidy
 from pipeline.execution.graph import Graph
 from pipeline.tracking import linking
 from reprlab.files import hash_path, read_json, write_json
@@ -51,7 +51,7 @@ def grow(workspace, rows):
             file.write(f"late{number},{text},{label}\n")
 
 
-def test_a_night_updates_the_runs_in_use_and_the_next_whole_run_gives_a_fresh_clones_bytes(field, tmp_path):
+def test_a_night_updates_only_the_runs_in_use_and_says_so(field):
     assert field.run("reprlab", "repro", "--dry").strip() == "Nothing will retrain."
     grow(field, 6)
     before = field.hashes("artifacts", "results", "reports")
@@ -78,9 +78,18 @@ def test_a_night_updates_the_runs_in_use_and_the_next_whole_run_gives_a_fresh_cl
     (field.path / "new.txt").write_text("apple pear plum")
     answer = field.run("reprlab", "predict", "spare", "new.txt")
     assert "fruit" in answer and "spare was last updated on" in answer
-    shutil.rmtree(field.path / "label_history")  # the labels just given would be one more source
     foretold = field.run("reprlab", "repro", "--dry")
     assert "data has changed: spare." in foretold and "scored again: base." in foretold
+
+
+@pytest.mark.drill
+def test_a_night_of_the_flow_tidies_up_and_the_next_whole_run_gives_a_fresh_clones_bytes(field, tmp_path):
+    grow(field, 6)
+    printed = field.run("reprlab", "run", "--nightly")
+    assert "Only the runs in use" in printed and "Freed " in printed and "train@spare" not in printed
+    assert {run.info.status for run in field.mlflow_runs()} == {"FINISHED"}
+    (spare,) = (run for run in field.mlflow_runs() if run.info.run_name == "spare")
+    assert field.mlflow().list_artifacts(spare.info.run_id, "model")
     assert "train@base" not in field.repro() and not (field.path / "reports/field.html").exists()
     field.commit()
     (clone := field.clone(tmp_path / "clone")).repro()
@@ -118,14 +127,14 @@ def test_a_schedule_runs_the_whole_field_weekly_and_after_a_large_change(field, 
     assert tonight()[0] == 5 and "of the rows of themes have changed" in tonight()[1]
 
 
-def test_tidying_removes_what_left_params_and_what_a_kill_left(field, monkeypatch):
+def test_tidying_removes_what_left_params_and_what_a_kill_left(field):
     field.change_params(runs={name: run for name, run in RUNS.items() if name != "spare"})
     field.repro()
     cut_off, busy = (field.path / f"results/.partial-{pid}-abc" for pid in (2**30, os.getpid()))
     cut_off.mkdir(), busy.mkdir()
     kept = {name: digest for name, digest in field.hashes().items() if "spare" not in name}
-    monkeypatch.chdir(field.path)
-    assert tidy() > 0 and field.hashes() == kept and busy.exists() and not cut_off.exists()
+    field.run(sys.executable, "-c", "from pipeline.execution.freeing import tidy; assert tidy() > 0")
+    assert field.hashes() == kept and busy.exists() and not cut_off.exists()
     busy.rmdir()
     assert field.repro() == {"report"}
 

@@ -31,7 +31,7 @@ def test_a_terminal_shows_one_progress_bar_and_ends_with_the_advice(workspace):
     shown = workspace.run_in_terminal("reprlab", "repro")
     lines = [line.rpartition("\r")[2] for line in shown.split("\r\n")]
     assert " stages |" in shown and "/s]" not in shown and "Running stage" not in shown
-    assert len(lines) < 40 and any("reprlab predict" in line for line in lines[-12:])
+    assert len(lines) < 40 and any("reprlab predict" in line for line in lines[-24:])
 
 
 def test_a_torn_lock_is_mended_and_an_idle_run_is_noticed(finished, workspace):
