@@ -94,7 +94,7 @@ def test_the_second_releases_export_outputs_kept_files_and_note_still_serve(tmp_
     released.run("reprlab", "stage", "publish")
     assert "Audit by ppmi" in (released.path / "reports/index.html").read_text()
     note = next(run for run in released.mlflow_runs() if run.info.run_name == "nade").data.tags[NOTE]
-    assert note.endswith(HER_NOTE) and note.count("with seed 0") == note.count("Rank ") == 1
+    assert note.endswith(HER_NOTE) and note.count("with seed 0") == note.count("On test: ") == 1
 
 
 def test_the_third_releases_corrections_champions_and_export_open_whole(tmp_path):

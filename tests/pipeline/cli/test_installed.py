@@ -28,7 +28,7 @@ def test_a_built_wheel_takes_a_corpus_to_a_leaderboard_without_git(tmp_path):
     # Every run is checked by the plan stage, and a few of each kind are trained.
     workspace.run("reprlab", "stage", "plan")
     field = YAML(typ="safe").load(workspace.path / "params.yaml")
-    runs = {name: field["runs"][name] for name in ("tfidf", "hybrid", "docnade")}
+    runs = {name: field["runs"][name] for name in ("ngrams", "hybrid", "docnade")}
     workspace.change_params(
         runs=runs, cooccurrence_runs={}, derived_runs={"fusion": field["derived_runs"]["fusion"]}
     )

@@ -55,7 +55,7 @@ def test_editing_a_model_reruns_only_that_model_and_marks_the_tree_dirty(workspa
     workspace.edit("reprlab/models/base.py", "What every model is", "What a model is")
     workspace.edit("reprlab/models/baselines/unigram.py", "+ self.options.smoothing", "+ 2.0")
     assert workspace.repro() == {"train@unigram", "topics@unigram", "evaluate@unigram", "report", "route"}
-    old, new = (run.data.tags for run in workspace.mlflow_runs() if run.info.run_name == "unigram")
+    old, new = (run.data.tags for run in workspace.mlflow_runs() if run.info.run_name.startswith("unigram"))
     assert new["reprlab.git_dirty"] == "true"
     assert old["reprlab.code_hash"] != new["reprlab.code_hash"]
 
@@ -81,7 +81,8 @@ def test_the_docs_model_and_task_work_as_one_file_each(workspace):
     assert {stage for stage in stages_run(output) if stage.startswith("train")} == {"train@random"}
     found = workspace.standings()["unigram"]["figures"]["sparsity"]
     assert 0.5 < found["low"] < found["test"] < found["high"] and found["standing"] == "best"
-    assert "Sparsity" in output and "cells that are 0" in (workspace.path / "reports/index.html").read_text()
+    assert "Sparsity" in workspace.run("reprlab", "leaderboard")
+    assert "cells that are 0" in (workspace.path / "reports/index.html").read_text()
     logged = [run for run in workspace.mlflow_runs() if run.info.run_name == "unigram"][-1]
     assert logged.data.metrics["test_sparsity"] == pytest.approx(found["test"])
 

@@ -20,7 +20,8 @@ def test_two_tokenisations_of_the_same_rows_share_a_leaderboard_but_no_likelihoo
     workspace.change_params(
         corpora={"themes": themes, "few": themes | {"vocabulary_size": 12}}, runs=CHAIN["runs"] | runs
     )
-    assert "weighed on validation" in workspace.run("dvc", "repro")
+    workspace.run("dvc", "repro")
+    assert "weighed on validation" in workspace.run("reprlab", "leaderboard")
     standings = workspace.standings()
     assert {entry["figures"]["accuracy"]["rank"] for entry in standings.values()} == {1, 2, 3, 4, 5}
     assert (

@@ -52,7 +52,7 @@ def test_eight_weeks_raise_the_champion_and_a_rollback_and_gc_keep_it(tmp_path):
     )
     (desk.path / "corrections").mkdir()
     frame(400, 0).to_csv(desk.path / "tickets.csv", index=False)
-    run, new = partial(desk.run, "reprlab"), [frame(400, seed) for seed in range(1, 9)]
+    run, new = partial(desk.run, "reprlab"), [frame(800, seed) for seed in range(1, 9)]
     played = list(
         weeks.play(
             desk.path, run, new, frame(2000, 9), scrambled=4, precision=0.8, night=lambda week: "repro"

@@ -47,4 +47,4 @@ def test_a_sweep_resumes_and_never_depends_on_the_test_split(workspace):
     assert len(histories) == 2 and histories[0] == histories[1]
     entry = YAML(typ="safe").load(workspace.path / "params.yaml")["derived_runs"]["nade"]
     # The first trial is the run as it stands, which names no rate.
-    assert str(entry.get("learning_rate", 0.005)) == best.data.params["learning_rate"]
+    assert str(entry.get("learning_rate", 0.01)) == best.data.params["learning_rate"]
