@@ -74,9 +74,10 @@ SEARCH_ENCODERS = f"""{READ}
 import reprlab
 from sentence_transformers import SentenceTransformer
 texts = [row["text"] for row in rows("corpus")][::4]
-model = reprlab.fit("sentence_encoder", reprlab.read_corpus(texts), encoder="{SEARCH_ENCODER}",
-long_texts="cut") theirs, found = SentenceTransformer("{SEARCH_ENCODER}", model_kwargs={{"dtype":
-"float32"}}), [] for encode in (theirs.encode, model.encode):
+corpus, found = reprlab.read_corpus(texts), []
+model = reprlab.fit("sentence_encoder", corpus, encoder="{SEARCH_ENCODER}", long_texts="cut")
+theirs = SentenceTransformer("{SEARCH_ENCODER}", model_kwargs={{"dtype": "float32"}})
+for encode in (theirs.encode, model.encode):
     encode(["loaded"])
     started = time.perf_counter()
     found.append(encode(texts))
