@@ -21,22 +21,20 @@ corpora:
 
 # Models that learn from a corpus alone.
 runs:
-  unigram: {model: unigram, corpus: r8}
   tfidf: {model: tfidf, corpus: r8}
-  lsa: {model: lsa, corpus: r8, hidden: 200}
-  cbow: {model: cbow, corpus: r8}
   skipgram: {model: skipgram, corpus: r8, epochs: 5}
   rbm: {model: rbm, corpus: r8, epochs: 20}
   rsm: {model: rsm, corpus: r8, epochs: 20}
   dbn: {model: dbn, corpus: r8, epochs: 25}
   ae: {model: ae, corpus: r8, epochs: 10}
-  denoising_ae: {model: denoising_ae, corpus: r8, epochs: 10}
   stacked_ae: {model: stacked_ae, corpus: r8, epochs: 6}
   from_scratch: {model: classifier, corpus: r8, hidden: [200, 100], epochs: 15}
   docnade: {model: docnade, corpus: r8, hidden: 200, cuts: 1, validate_every: 15}
   idocnade: {model: idocnade, corpus: r8, epochs: 15, cuts: 1, validate_every: 8}
   deepdne: {model: deepdne, corpus: r8, cuts: 1, validate_every: 15}
-  ideepdne: {model: ideepdne, corpus: r8, epochs: 15, cuts: 1, validate_every: 8}
+  # An optional run is left out where the model hub cannot be reached.
+  encoder: {model: sentence_encoder, corpus: r8, encoder: sentence-transformers/all-MiniLM-L6-v2, optional: true}
+  hybrid: {model: hybrid, corpus: r8, encoder: sentence-transformers/all-MiniLM-L6-v2, optional: true}
 
 # Models that learn from a co-occurrence matrix.
 cooccurrence_runs:
@@ -46,9 +44,7 @@ cooccurrence_runs:
 derived_runs:
   dbn_finetuned: {model: classifier, corpus: r8, prior: none, init_from: dbn, epochs: 15}
   docnadee: {model: docnadee, corpus: r8, prior: skipgram, init_from: none, cuts: 1, validate_every: 15}
-  idocnadee: {model: idocnadee, corpus: r8, prior: skipgram, init_from: none, epochs: 15, cuts: 1, validate_every: 8}
-  deepdnee: {model: deepdnee, corpus: r8, prior: skipgram, init_from: none, cuts: 1, validate_every: 15}
-  ideepdnee: {model: ideepdnee, corpus: r8, prior: skipgram, init_from: none, epochs: 15, cuts: 1, validate_every: 8}
+  fusion: {model: fusion, corpus: r8, prior: none, init_from: docnade, views: [{model: sentence_encoder, encoder: sentence-transformers/all-MiniLM-L6-v2}, ngrams], optional: true}
 
 evaluation:
   retrieval_fraction: 0.02

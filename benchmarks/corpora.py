@@ -1,21 +1,32 @@
 """The studies' corpora, for benchmarks."""
 
+import tempfile
+from pathlib import Path
+
 import pandas as pd
 
 import reprlab
 from pipeline.workspace.layout import shipped
 from reprlab.data.corpus import Corpus
+from reprlab.data.download import fetch
+from reprlab.data.sources import File
 from stages.planning.params import read_yaml
 
 STUDIES = {"r8": "pretraining", "20news": "density", "tmn": "paper"}
-STUDIES |= dict.fromkeys(("banking77", "tmntitle", "trec6", "newsgroups"), "field")
+STUDIES |= {"tmntitle": "topics", **dict.fromkeys(("banking77", "trec6", "newsgroups"), "field")}
 
 
 def read(name: str, **keys: object) -> Corpus:
-    if name == "reuters":  # the raw stories; docs/studies.md says how to get them
-        return reprlab.read_corpus("data/reuters21578/reuters21578.jsonl.gz", label="labels", **keys)
+    if name == "reuters":  # the raw stories
+        return reprlab.read_corpus(File(dataset="reuters"), label="labels", **keys)
     entry = read_yaml(shipped("studies") / f"{STUDIES[name]}.yaml")["corpora"][name]
     return reprlab.read_corpus(**entry | keys)
+
+
+def dataset(name: str) -> Path:
+    """The converted file or folder of a public data set."""
+    with tempfile.TemporaryDirectory() as scratch:
+        return fetch(File(dataset=name), Path(scratch))
 
 
 def labelled_rows(name: str) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -23,7 +23,6 @@ from benchmarks import corpora
 from benchmarks.measuring import Cost, measure
 from benchmarks.weeks import megabytes
 from reprlab.data.corpus import Corpus
-from reprlab.data.sources import File
 from reprlab.files import read_json
 from reprlab.metrics.clustering import fit_clusters, nmi
 from reprlab.nn.hub import DEFAULT_ENCODER, SEARCH_ENCODER
@@ -253,7 +252,7 @@ def main() -> None:
             if "int8" in arguments.parts:
                 judge_int8(name)
     if "search" in arguments.parts:
-        time_search_encoder(File(path="data/cranfield").local_path())
+        time_search_encoder(corpora.dataset("cranfield"))
     if "rbm" in arguments.parts:
         subprocess.run([sys.executable, "-m", "benchmarks.rbm", "--precision", "float32"], check=True)
 

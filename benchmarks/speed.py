@@ -36,8 +36,12 @@ from stages.costs import processor
 # The fast path trains from nothing with each of these in turn, until one reaches the target.
 EPOCHS = (1, 2, 3, 4, 6, 8, 11, 15, 20, 25, 30, 45, 70)
 FAST = {"cuts": 1, "weight_decay": 0.1, "learning_rate": 0.02, "dropout": 0.0, "l2": 1.0, "length_power": 0.5}
-# A converged perplexity takes more epochs than LDA's retrieval does, and so smaller steps.
-CHANGES: dict[str, Any] = {"ir_precision": {}, "perplexity": {"learning_rate": 0.01, "activation": "relu"}}
+# A converged perplexity takes more epochs than LDA's retrieval does, and a steadier gradient.
+CONVERGING = {
+    "activation": "relu", "cuts": 3, "learning_rate": 0.01, "dropout": 0.05, "weight_decay": 0.15, "l2": 2.0,
+    "length_power": 0.25,
+}  # fmt: skip
+CHANGES: dict[str, Any] = {"ir_precision": {}, "perplexity": CONVERGING}
 RECIPE: dict[str, Any] = {
     "activation": "sigmoid", "objective": "next_word", "batch_size": plain_docnade.BATCH,
     "learning_rate": 0.001, "schedule": "constant", "weight_decay": 0, "l2": 0, "dropout": 0,

@@ -5,6 +5,7 @@
 
 import argparse
 import json
+import re
 import subprocess
 import tempfile
 import time
@@ -58,12 +59,13 @@ def play(
         started = time.perf_counter()
         printed = run(*night(week).split())
         seconds, news = time.perf_counter() - started, json.loads((folder / ".reprlab/news.json").read_text())
-        run("predict", CHAMPION, "../untouched.csv", "-o", "../answers.csv")
+        if promoted := "new champion" in news["promotion"][0]:
+            run("predict", CHAMPION, "../untouched.csv", "-o", "../answers.csv")
         guesses = pd.read_csv(folder.parent / "answers.csv", dtype=str)["guess"].to_numpy()
         yield {
             "week": week,
             "typed": typed,
-            "promoted": "new champion" in news["promotion"][0],
+            "promoted": promoted,
             "right": guesses == untouched["label"].to_numpy(),
             "whole": "Only the runs in use" not in printed,
             "seconds": seconds,
@@ -115,6 +117,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=["weeks", "nights"])
     parser.add_argument("--folder", type=Path, help="Where to leave the workspace.")
+    parser.add_argument("--fine-tuning", action="store_true", help="Keep the run `tuned` in the field.")
     arguments = parser.parse_args()
     train, test = corpora.labelled_rows("banking77")
     if arguments.part == "nights":
@@ -134,8 +137,9 @@ def main() -> None:
 
         train[:2000].to_csv(folder / "tickets.csv", index=False)
         run("init", ".", "--corpus", "tickets.csv", "--label", "label", "--corrections", "corrections")
-        with (folder / "params.yaml").open("a") as params:
-            params.write("promotion: {jobs: [routing, search, topics]}\n")
+        field = (folder / "params.yaml").read_text()
+        field = field if arguments.fine_tuning else re.sub(r"  tuned: .*\n", "", field)
+        (folder / "params.yaml").write_text(f"{field}promotion: {{jobs: [routing, search, topics]}}\n")
         played, weeks = [], [train[start : start + 1000] for start in range(2000, 10_000, 1000)]
         print("| Week | Labels typed | Promoted | Accuracy | Runs | Time | Disk | Registered |")
         print("|---" * 8 + "|")

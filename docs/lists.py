@@ -1,4 +1,4 @@
-"""Rewrite the manual's lists of models, keys and tasks from the code: `python -m docs.lists`."""
+"""Rewrite the manual's tables from the code and the studies' results: `python -m docs.lists`."""
 
 import inspect
 import json
@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from benchmarks.studies.results import stored
+from benchmarks.studies.tables import TABLES
 from pipeline.cli.catalogue import abilities, option_comments
 from reprlab.data.corpus_options import CorpusOptions
 from reprlab.evaluation.catalogue import TASKS
@@ -14,6 +16,7 @@ from reprlab.models import registry
 from reprlab.options import Options
 
 FOLDER = Path(__file__).parent
+PAGES = sorted([*FOLDER.parent.glob("*.md"), *FOLDER.rglob("*.md")])
 MARKED_TABLE = re.compile(r"(<!-- generated: (.+?) -->\n)(?:\|.*\n)*")
 
 
@@ -48,16 +51,32 @@ def tasks() -> str:
     return table(("Task", "Measures", "Metrics that can rank"), rows)
 
 
+def study_table(name: str) -> str:
+    study, key = name.split()
+    heading, *rows = TABLES[study][key](stored(study))
+    return table(heading, rows)
+
+
+def headlines() -> str:
+    keys = (("routing", "few"), ("routing", "all"), ("search", "headline"), ("topics", "headline"))
+    rows = (row for study, key in keys for row in TABLES[study][key](stored(study)))
+    return table(("Job", "Measure", "reprlab", "Best rival", "That rival", "Verdict"), rows)
+
+
 def rewritten(page: Path) -> str:
     lists = {
         "models": models,
         "tasks": tasks,
+        "headlines": headlines,
         "corpus keys": lambda: keys(CorpusOptions),
         "evaluation keys": lambda: keys(EvaluationSettings),
     }
-    return MARKED_TABLE.sub(lambda found: found[1] + lists[found[2]](), page.read_text(encoding="utf-8"))
+    return MARKED_TABLE.sub(
+        lambda found: found[1] + (lists[found[2]]() if found[2] in lists else study_table(found[2])),
+        page.read_text(encoding="utf-8"),
+    )
 
 
 if __name__ == "__main__":
-    for page in FOLDER.glob("*.md"):
+    for page in PAGES:
         page.write_text(rewritten(page), encoding="utf-8")

@@ -29,8 +29,10 @@ def run(name: str) -> None:
     """Score the model of the job `name`, and write its results."""
     job, plan = Job(name), read_plan("evaluate")
     origin = read_json(job.lineage)
-    if not origin:  # a seed that this run does not take
-        write_json(job.results / "metrics.json", {})
+    if not origin:  # it was left out, but DVC still expects its outputs
+        with replacing(job.results) as folder:
+            for file in ("metrics", "retrieval", "learning", "details/skipped"):
+                write_json(folder / f"{file}.json", {} if file in ("metrics", "details/skipped") else [])
         return
     model = load(job.model, trust_code=True)
     assessment = assess(

@@ -30,6 +30,8 @@ def run() -> None:
             f"{', '.join(unreachable[:3])}{', ...' * (len(unreachable) > 3)}, because it "
             "takes no name that begins with a digit. Rename them, or edit params.yaml instead."
         )
+    if left_out := [name for name in plans["report"]["tiers"] if not plans[f"train/{name}"]]:
+        print(f"The model hub cannot be reached, so these runs are left out: {', '.join(left_out)}.")
     downloads = (files for name, files in plans.items() if name.startswith("download/"))
     sources = [path for files in downloads for path in local_files(files)]
     HERE.keep_private(sources)

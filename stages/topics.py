@@ -16,7 +16,7 @@ def run(name: str) -> None:
     job = Job(name)
     with replacing(job.model) as folder:
         shutil.copytree(job.trained, folder)
-        if origin := read_json(job.lineage):  # a seed that this run does not take has none
+        if origin := read_json(job.lineage):  # a job that is left out has none
             corpus = Corpus.load(HERE.corpora / origin["plan"]["corpus"])
             if readout := read_topics(load_model(job.trained, trust_code=True), corpus):
                 readout.save(folder)

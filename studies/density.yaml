@@ -1,16 +1,8 @@
 # How well does each model predict held-out data?
-# Files under data/ are not downloaded; docs/studies.md says where to get them.
 seed: 0
 extra_seeds: []
 
 corpora:
-  dna:
-    source:
-      train: data/uci/dna.train.data
-      validation: data/uci/dna.valid.data
-      test: data/uci/dna.test.data
-    format: matrix
-    values: binary
   mushrooms:
     source:
       train:
@@ -37,12 +29,6 @@ corpora:
         sha256: 48711bdaffbd43aa439679785e19d9cc80c64a157fa84eadc5dce60ee4edf7bc
     format: matrix
     values: binary
-  mnist_binary:
-    source:
-      train: data/mnist/train-images-idx3-ubyte.gz
-      test: data/mnist/t10k-images-idx3-ubyte.gz
-    binarize: sample
-    validation_size: 10000
   20news:
     source:
       train:
@@ -60,21 +46,17 @@ corpora:
     counts: log
 
 runs:
-  dna_rbm: {model: rbm, corpus: dna, hidden: 100, epochs: 100, batch_size: 32, learning_rate: 0.005, weight_decay: 0.1, persistent: true, gibbs_steps: 3, validate_every: 0}
-  dna_nade: {model: nade, corpus: dna, hidden: 200, epochs: 30}
-  dna_made: {model: made, corpus: dna, epochs: 60, l1: 5}
   mushrooms_rbm: {model: rbm, corpus: mushrooms, hidden: 400, epochs: 50, batch_size: 32, learning_rate: 0.01, gibbs_steps: 25, validate_every: 0}
   mushrooms_nade: {model: nade, corpus: mushrooms, hidden: 200, epochs: 60, learning_rate: 0.03, weight_decay: 0}
   mushrooms_made: {model: made, corpus: mushrooms, epochs: 40, learning_rate: 0.02, l1: 0.1, weight_decay: 0, validate_every: 0}
   nips_rbm: {model: rbm, corpus: nips, hidden: 100, epochs: 100, batch_size: 32, learning_rate: 0.005, weight_decay: 0.1, persistent: true, gibbs_steps: 3, validate_every: 0}
   nips_nade: {model: nade, corpus: nips, hidden: 200, epochs: 30}
   nips_made: {model: made, corpus: nips, epochs: 60, l1: 5}
-  mnist_rbm: {model: rbm, corpus: mnist_binary, hidden: 500, epochs: 70, batch_size: 100, learning_rate: 0.002, persistent: true, gibbs_steps: 10, validate_every: 0}
-  mnist_made: {model: made, corpus: mnist_binary, hidden: 1500, epochs: 14, batch_size: 256, learning_rate: 0.003}
   news_unigram: {model: unigram, corpus: 20news}
   news_rsm: {model: rsm, corpus: 20news, hidden: 50, epochs: 15}
+  news_lda: {model: lda, corpus: 20news, epochs: 300}
   news_vae: {model: vae, corpus: 20news, epochs: 15}
-  news_docnade: {model: docnade, corpus: 20news, validate_every: 10}
+  news_docnade: {model: docnade, corpus: 20news, hidden: 50, validate_every: 10}
 
 cooccurrence_runs: {}
 
@@ -83,4 +65,4 @@ derived_runs: {}
 rank_by: perplexity
 evaluation:
   ais_steps: 5000
-  skip: [classification, clustering, words]
+  skip: [classification, clustering, coherence, topics, words, confidence, few_labels, search, pictures]

@@ -1,9 +1,18 @@
-# What users would pick instead, against the models that join outside knowledge with the corpus.
-# Every corpus gets the same options. Its stop words are as `reprlab init` chooses them on validation.
+# What you would pick instead, against the models that join an encoder with the corpus.
+# Every corpus gets the same options.
 seed: 0
-extra_seeds: [1, 2]
+extra_seeds: []
 
 corpora:
+  banking77:
+    source:
+      train:
+        url: https://raw.githubusercontent.com/PolyAI-LDN/task-specific-datasets/57ec275d8078af65b7731c2a98be812d844a6d6b/banking_data/train.csv
+        sha256: b06e26ac675513959a63135f11b94ea7786ed02da65db93a5650d8838cbc664b
+      test:
+        url: https://raw.githubusercontent.com/PolyAI-LDN/task-specific-datasets/57ec275d8078af65b7731c2a98be812d844a6d6b/banking_data/test.csv
+        sha256: d12d6e3bc4c3103966ae786dc435913c0c563dfa328f5a3646d0e62cfeeb474d
+    label: category
   newsgroups:
     source:
       train:
@@ -16,39 +25,6 @@ corpora:
         url: https://raw.githubusercontent.com/pgcool/iDocNADEe/092616d2fcd9cdc6f0367d001d3c3f6865bd58fb/datasets/20NSshort/test.csv
         sha256: 74d62eba58cd47fe352ce3087c65f30d792479108f64e16761acb7ce001a9675
     format: docnade
-  trec6:
-    source:
-      train:
-        url: https://raw.githubusercontent.com/pgcool/iDocNADEe/092616d2fcd9cdc6f0367d001d3c3f6865bd58fb/datasets/TREC6/training.csv
-        sha256: 8f685c17f4de5375417a362a74f6eec38dae6a116502705a81f1c9a2f0560982
-      test:
-        url: https://raw.githubusercontent.com/pgcool/iDocNADEe/092616d2fcd9cdc6f0367d001d3c3f6865bd58fb/datasets/TREC6/test.csv
-        sha256: 1c67bc87afe7c485251e71116f880cbe06edae3d13328cb19165019c32dc0429
-    format: docnade
-    encoding: latin-1
-    validation_size: 500
-    stop_words: none
-  tmntitle:
-    source:
-      train:
-        url: https://raw.githubusercontent.com/pgcool/iDocNADEe/092616d2fcd9cdc6f0367d001d3c3f6865bd58fb/datasets/TMNtitle/training.csv
-        sha256: f43898505fcdf44ac79da3ecb8db97f9c3a8c7d04c8d292dcb23fddb2779cd74
-      validation:
-        url: https://raw.githubusercontent.com/pgcool/iDocNADEe/092616d2fcd9cdc6f0367d001d3c3f6865bd58fb/datasets/TMNtitle/validation.csv
-        sha256: 3d5a9d57cbd997886405b8dff62e6f4f5b5f32ea8f6fc28c08b6eb8f34bc226d
-      test:
-        url: https://raw.githubusercontent.com/pgcool/iDocNADEe/092616d2fcd9cdc6f0367d001d3c3f6865bd58fb/datasets/TMNtitle/test.csv
-        sha256: b58f97864f733208e9b16846d85166a2099f7e55b22af8af21f75a8aff4e1024
-    format: docnade
-  banking77:
-    source:
-      train:
-        url: https://raw.githubusercontent.com/PolyAI-LDN/task-specific-datasets/57ec275d8078af65b7731c2a98be812d844a6d6b/banking_data/train.csv
-        sha256: b06e26ac675513959a63135f11b94ea7786ed02da65db93a5650d8838cbc664b
-      test:
-        url: https://raw.githubusercontent.com/PolyAI-LDN/task-specific-datasets/57ec275d8078af65b7731c2a98be812d844a6d6b/banking_data/test.csv
-        sha256: d12d6e3bc4c3103966ae786dc435913c0c563dfa328f5a3646d0e62cfeeb474d
-    label: category
   r8:
     source:
       train:
@@ -62,6 +38,18 @@ corpora:
     format: orange
     text: Text
     label: Category
+  trec6:
+    source:
+      train:
+        url: https://raw.githubusercontent.com/pgcool/iDocNADEe/092616d2fcd9cdc6f0367d001d3c3f6865bd58fb/datasets/TREC6/training.csv
+        sha256: 8f685c17f4de5375417a362a74f6eec38dae6a116502705a81f1c9a2f0560982
+      test:
+        url: https://raw.githubusercontent.com/pgcool/iDocNADEe/092616d2fcd9cdc6f0367d001d3c3f6865bd58fb/datasets/TREC6/test.csv
+        sha256: 1c67bc87afe7c485251e71116f880cbe06edae3d13328cb19165019c32dc0429
+    format: docnade
+    encoding: latin-1
+    validation_size: 500
+    stop_words: none
   german:
     source:
       train:
@@ -88,74 +76,52 @@ corpora:
     label: category
 
 runs:
-  newsgroups_encoder: {model: sentence_encoder, corpus: newsgroups, repeat: false}
-  newsgroups_ngrams: {model: ngrams, corpus: newsgroups, repeat: false}
-  newsgroups_words: {model: pretrained, corpus: newsgroups, encoder: sentence-transformers/all-MiniLM-L6-v2, repeat: false}
-  newsgroups_docnade: {model: docnade, corpus: newsgroups, validate_every: 10}
-  newsgroups_no_docnade: {model: fusion, corpus: newsgroups, views: [sentence_encoder, ngrams]}
-  trec6_encoder: {model: sentence_encoder, corpus: trec6, repeat: false}
-  trec6_ngrams: {model: ngrams, corpus: trec6, repeat: false}
-  trec6_words: {model: pretrained, corpus: trec6, encoder: sentence-transformers/all-MiniLM-L6-v2, repeat: false}
-  trec6_docnade: {model: docnade, corpus: trec6, validate_every: 10}
-  trec6_no_docnade: {model: fusion, corpus: trec6, views: [sentence_encoder, ngrams]}
-  tmntitle_encoder: {model: sentence_encoder, corpus: tmntitle, repeat: false}
-  tmntitle_ngrams: {model: ngrams, corpus: tmntitle, repeat: false}
-  tmntitle_words: {model: pretrained, corpus: tmntitle, encoder: sentence-transformers/all-MiniLM-L6-v2, repeat: false}
-  tmntitle_docnade: {model: docnade, corpus: tmntitle, validate_every: 10}
-  tmntitle_no_docnade: {model: fusion, corpus: tmntitle, views: [sentence_encoder, ngrams]}
-  banking77_encoder: {model: sentence_encoder, corpus: banking77, repeat: false}
-  banking77_ngrams: {model: ngrams, corpus: banking77, repeat: false}
-  banking77_words: {model: pretrained, corpus: banking77, encoder: sentence-transformers/all-MiniLM-L6-v2, repeat: false}
-  banking77_docnade: {model: docnade, corpus: banking77, validate_every: 10}
+  banking77_encoder: {model: sentence_encoder, corpus: banking77}
+  banking77_ngrams: {model: ngrams, corpus: banking77}
+  banking77_docnade: {model: docnade, corpus: banking77, cuts: 1, min_steps: 500, validate_every: 10}
   banking77_no_docnade: {model: fusion, corpus: banking77, views: [sentence_encoder, ngrams]}
-  r8_encoder: {model: sentence_encoder, corpus: r8, repeat: false}
-  r8_ngrams: {model: ngrams, corpus: r8, repeat: false}
-  r8_words: {model: pretrained, corpus: r8, encoder: sentence-transformers/all-MiniLM-L6-v2, repeat: false}
-  r8_docnade: {model: docnade, corpus: r8, validate_every: 10}
+  newsgroups_encoder: {model: sentence_encoder, corpus: newsgroups}
+  newsgroups_ngrams: {model: ngrams, corpus: newsgroups}
+  newsgroups_docnade: {model: docnade, corpus: newsgroups, cuts: 1, min_steps: 500, validate_every: 10}
+  newsgroups_no_docnade: {model: fusion, corpus: newsgroups, views: [sentence_encoder, ngrams]}
+  r8_encoder: {model: sentence_encoder, corpus: r8}
+  r8_ngrams: {model: ngrams, corpus: r8}
+  r8_docnade: {model: docnade, corpus: r8, cuts: 1, min_steps: 500, validate_every: 10}
   r8_no_docnade: {model: fusion, corpus: r8, views: [sentence_encoder, ngrams]}
-  german_encoder: {model: sentence_encoder, corpus: german, repeat: false}
-  german_ngrams: {model: ngrams, corpus: german, repeat: false}
-  german_words: {model: pretrained, corpus: german, encoder: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2, repeat: false}
-  german_docnade: {model: docnade, corpus: german, validate_every: 10}
+  trec6_encoder: {model: sentence_encoder, corpus: trec6}
+  trec6_ngrams: {model: ngrams, corpus: trec6}
+  trec6_docnade: {model: docnade, corpus: trec6, cuts: 1, min_steps: 500, validate_every: 10}
+  trec6_no_docnade: {model: fusion, corpus: trec6, views: [sentence_encoder, ngrams]}
+  german_encoder: {model: sentence_encoder, corpus: german}
+  german_ngrams: {model: ngrams, corpus: german}
+  german_docnade: {model: docnade, corpus: german, cuts: 1, min_steps: 500, validate_every: 10}
   german_no_docnade: {model: fusion, corpus: german, views: [sentence_encoder, ngrams]}
-  chinese_encoder: {model: sentence_encoder, corpus: chinese, repeat: false}
-  chinese_ngrams: {model: ngrams, corpus: chinese, repeat: false}
-  chinese_words: {model: pretrained, corpus: chinese, encoder: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2, repeat: false}
-  chinese_docnade: {model: docnade, corpus: chinese, validate_every: 10}
+  chinese_encoder: {model: sentence_encoder, corpus: chinese}
+  chinese_ngrams: {model: ngrams, corpus: chinese}
+  chinese_docnade: {model: docnade, corpus: chinese, cuts: 1, min_steps: 500, validate_every: 10}
   chinese_no_docnade: {model: fusion, corpus: chinese, views: [sentence_encoder, ngrams]}
-  newsgroups_lda: {model: lda, corpus: newsgroups}
 
 cooccurrence_runs: {}
 
 derived_runs:
-  newsgroups_docnadee: {model: docnadee, corpus: newsgroups, prior: newsgroups_words, init_from: none, validate_every: 10}
-  newsgroups_fusion: {model: fusion, corpus: newsgroups, prior: none, init_from: newsgroups_docnade, views: [sentence_encoder, ngrams]}
-  newsgroups_adapted: {model: adapted, corpus: newsgroups, prior: none, init_from: newsgroups_fusion}
-  newsgroups_student: {model: student, corpus: newsgroups, prior: none, init_from: newsgroups_adapted}
-  trec6_docnadee: {model: docnadee, corpus: trec6, prior: trec6_words, init_from: none, validate_every: 10}
-  trec6_fusion: {model: fusion, corpus: trec6, prior: none, init_from: trec6_docnade, views: [sentence_encoder, ngrams]}
-  trec6_adapted: {model: adapted, corpus: trec6, prior: none, init_from: trec6_fusion}
-  trec6_student: {model: student, corpus: trec6, prior: none, init_from: trec6_adapted}
-  tmntitle_docnadee: {model: docnadee, corpus: tmntitle, prior: tmntitle_words, init_from: none, validate_every: 10}
-  tmntitle_fusion: {model: fusion, corpus: tmntitle, prior: none, init_from: tmntitle_docnade, views: [sentence_encoder, ngrams]}
-  tmntitle_adapted: {model: adapted, corpus: tmntitle, prior: none, init_from: tmntitle_fusion}
-  tmntitle_student: {model: student, corpus: tmntitle, prior: none, init_from: tmntitle_adapted}
-  banking77_docnadee: {model: docnadee, corpus: banking77, prior: banking77_words, init_from: none, validate_every: 10}
   banking77_fusion: {model: fusion, corpus: banking77, prior: none, init_from: banking77_docnade, views: [sentence_encoder, ngrams]}
   banking77_adapted: {model: adapted, corpus: banking77, prior: none, init_from: banking77_fusion}
   banking77_student: {model: student, corpus: banking77, prior: none, init_from: banking77_adapted}
-  r8_docnadee: {model: docnadee, corpus: r8, prior: r8_words, init_from: none, validate_every: 10}
+  newsgroups_fusion: {model: fusion, corpus: newsgroups, prior: none, init_from: newsgroups_docnade, views: [sentence_encoder, ngrams]}
+  newsgroups_adapted: {model: adapted, corpus: newsgroups, prior: none, init_from: newsgroups_fusion}
+  newsgroups_student: {model: student, corpus: newsgroups, prior: none, init_from: newsgroups_adapted}
   r8_fusion: {model: fusion, corpus: r8, prior: none, init_from: r8_docnade, views: [sentence_encoder, ngrams]}
   r8_adapted: {model: adapted, corpus: r8, prior: none, init_from: r8_fusion}
   r8_student: {model: student, corpus: r8, prior: none, init_from: r8_adapted}
-  german_docnadee: {model: docnadee, corpus: german, prior: german_words, init_from: none, validate_every: 10}
+  trec6_fusion: {model: fusion, corpus: trec6, prior: none, init_from: trec6_docnade, views: [sentence_encoder, ngrams]}
+  trec6_adapted: {model: adapted, corpus: trec6, prior: none, init_from: trec6_fusion}
+  trec6_student: {model: student, corpus: trec6, prior: none, init_from: trec6_adapted}
   german_fusion: {model: fusion, corpus: german, prior: none, init_from: german_docnade, views: [sentence_encoder, ngrams]}
   german_adapted: {model: adapted, corpus: german, prior: none, init_from: german_fusion}
   german_student: {model: student, corpus: german, prior: none, init_from: german_adapted}
-  chinese_docnadee: {model: docnadee, corpus: chinese, prior: chinese_words, init_from: none, validate_every: 10}
   chinese_fusion: {model: fusion, corpus: chinese, prior: none, init_from: chinese_docnade, views: [sentence_encoder, ngrams]}
   chinese_adapted: {model: adapted, corpus: chinese, prior: none, init_from: chinese_fusion}
   chinese_student: {model: student, corpus: chinese, prior: none, init_from: chinese_adapted}
 
 evaluation:
-  skip: [likelihood, clustering, coherence, topics, words, confidence, few_labels, pictures]
+  skip: [likelihood, classification, clustering, coherence, topics, words, confidence, few_labels, search, pictures]

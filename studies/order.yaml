@@ -1,5 +1,4 @@
 # What is word order worth? Every model here predicts the same running text, with the same vocabulary.
-# Files under data/ are not downloaded; docs/studies.md says where to get them.
 seed: 0
 extra_seeds: []
 
@@ -34,11 +33,12 @@ corpora:
     stop_words: null
 
 runs:
-  trec6_glove: {model: pretrained, corpus: trec6_ordered, source: data/glove/glove.6B.50d.subset.txt.gz}
+  trec6_glove: {model: pretrained, corpus: trec6_ordered, source: {dataset: glove}}
   trec6_docnade: {model: docnade, corpus: trec6_ordered, word_order: given, objective: next_word, hidden: 128, epochs: 5, patience: 5, batch_size: 32}
+  trec6_idocnade: {model: idocnade, corpus: trec6_ordered, word_order: given, objective: next_word, hidden: 128, epochs: 5, patience: 5, batch_size: 32}
   trec6_ctx_docnade: {model: ctx_docnade, corpus: trec6_ordered, hidden: 128, epochs: 5, patience: 5}
   trec6_lstm_lm: {model: lstm_lm, corpus: trec6_ordered, hidden: 128, epochs: 5, patience: 5}
-  r8_glove: {model: pretrained, corpus: r8_ordered, source: data/glove/glove.6B.50d.subset.txt.gz}
+  r8_glove: {model: pretrained, corpus: r8_ordered, source: {dataset: glove}}
   r8_docnade: {model: docnade, corpus: r8_ordered, word_order: given, objective: next_word, hidden: 128, epochs: 3, batch_size: 16, length_power: 0.5}
   r8_ctx_docnade: {model: ctx_docnade, corpus: r8_ordered, hidden: 128, epochs: 3, batch_size: 16, length_power: 0.5}
   r8_lstm_lm: {model: lstm_lm, corpus: r8_ordered, hidden: 128, epochs: 3, batch_size: 16}
@@ -51,4 +51,4 @@ derived_runs:
 
 rank_by: perplexity
 evaluation:
-  skip: [clustering, coherence, words]
+  skip: [clustering, coherence, topics, words, confidence, few_labels, search, pictures]

@@ -1,8 +1,6 @@
 # The DocNADE paper's table (Gupta et al. 2019), replicated and then contested.
-# Files under data/ are not downloaded; docs/studies.md says where to get them.
-# Runs that draw no random number have one seed.
 seed: 0
-extra_seeds: [1, 2]
+extra_seeds: []
 
 corpora:
   newsgroups:
@@ -69,81 +67,45 @@ corpora:
     counts: sets
 
 runs:
-  # newsgroups: baselines, the prior, the defaults, and the paper's recipe
-  newsgroups_unigram: {model: unigram, corpus: newsgroups, repeat: false}
-  newsgroups_tfidf: {model: tfidf, corpus: newsgroups, repeat: false}
-  newsgroups_joined: {model: pretrained, corpus: newsgroups, source: data/glove/glove.6B.50d.subset.txt.gz, encoder: sentence-transformers/all-MiniLM-L6-v2, pooling: sum, repeat: false}
-  newsgroups_glove: {model: pretrained, corpus: newsgroups, source: data/glove/glove.6B.50d.subset.txt.gz, pooling: sum, repeat: false}
-  newsgroups_defaults: {model: docnade, corpus: newsgroups}
+  newsgroups_tfidf: {model: tfidf, corpus: newsgroups}
+  newsgroups_glove: {model: pretrained, corpus: newsgroups, source: {dataset: glove}, pooling: sum}
+  newsgroups_defaults: {model: docnade, corpus: newsgroups, exclude_seen: false, validate_every: 10}
   newsgroups_paper_docnade_sigmoid: {model: docnade, corpus: newsgroups, activation: sigmoid, objective: next_word, batch_size: 100, learning_rate: 0.001, schedule: constant, weight_decay: 0, l2: 0, dropout: 0, output_bias: zero, exclude_seen: false, epochs: 1000, validate_every: 5, patience: 10}
-  newsgroups_paper_docnade_tanh: {model: docnade, corpus: newsgroups, activation: tanh, objective: next_word, batch_size: 100, learning_rate: 0.001, schedule: constant, weight_decay: 0, l2: 0, dropout: 0, output_bias: zero, exclude_seen: false, epochs: 1000, validate_every: 5, patience: 10}
-  # trec6: baselines, the prior, the defaults, and the paper's recipe
-  trec6_unigram: {model: unigram, corpus: trec6, repeat: false}
-  trec6_tfidf: {model: tfidf, corpus: trec6, repeat: false}
-  trec6_joined: {model: pretrained, corpus: trec6, source: data/glove/glove.6B.50d.subset.txt.gz, encoder: sentence-transformers/all-MiniLM-L6-v2, pooling: sum, repeat: false}
-  trec6_glove: {model: pretrained, corpus: trec6, source: data/glove/glove.6B.50d.subset.txt.gz, pooling: sum, repeat: false}
-  trec6_defaults: {model: docnade, corpus: trec6}
+  trec6_tfidf: {model: tfidf, corpus: trec6}
+  trec6_glove: {model: pretrained, corpus: trec6, source: {dataset: glove}, pooling: sum}
+  trec6_defaults: {model: docnade, corpus: trec6, exclude_seen: false, validate_every: 10}
   trec6_paper_docnade_sigmoid: {model: docnade, corpus: trec6, activation: sigmoid, objective: next_word, batch_size: 100, learning_rate: 0.001, schedule: constant, weight_decay: 0, l2: 0, dropout: 0, output_bias: zero, exclude_seen: false, epochs: 1000, validate_every: 3, patience: 4}
-  # tmntitle: baselines, the prior, the defaults, and the paper's recipe
-  tmntitle_unigram: {model: unigram, corpus: tmntitle, repeat: false}
-  tmntitle_tfidf: {model: tfidf, corpus: tmntitle, repeat: false}
-  tmntitle_joined: {model: pretrained, corpus: tmntitle, source: data/glove/glove.6B.50d.subset.txt.gz, encoder: sentence-transformers/all-MiniLM-L6-v2, pooling: sum, repeat: false}
-  tmntitle_glove: {model: pretrained, corpus: tmntitle, source: data/glove/glove.6B.50d.subset.txt.gz, pooling: sum, repeat: false}
-  tmntitle_defaults: {model: docnade, corpus: tmntitle}
-  tmntitle_paper_docnade_sigmoid: {model: docnade, corpus: tmntitle, activation: sigmoid, objective: next_word, batch_size: 100, learning_rate: 0.001, schedule: constant, weight_decay: 0, l2: 0, dropout: 0, output_bias: zero, exclude_seen: false, epochs: 1000, validate_every: 2, patience: 3}
-  # tmn: baselines, the prior, the defaults, and the paper's recipe
-  tmn_unigram: {model: unigram, corpus: tmn, repeat: false}
-  tmn_tfidf: {model: tfidf, corpus: tmn, repeat: false}
-  tmn_joined: {model: pretrained, corpus: tmn, source: data/glove/glove.6B.50d.subset.txt.gz, encoder: sentence-transformers/all-MiniLM-L6-v2, pooling: sum, repeat: false}
-  tmn_glove: {model: pretrained, corpus: tmn, source: data/glove/glove.6B.50d.subset.txt.gz, pooling: sum, repeat: false}
-  tmn_defaults: {model: docnade, corpus: tmn}
-  tmn_paper_docnade_sigmoid: {model: docnade, corpus: tmn, activation: sigmoid, objective: next_word, batch_size: 100, learning_rate: 0.001, schedule: constant, weight_decay: 0, l2: 0, dropout: 0, output_bias: zero, exclude_seen: false, epochs: 1000, validate_every: 2, patience: 3}
+  tmntitle_tfidf: {model: tfidf, corpus: tmntitle}
+  tmntitle_glove: {model: pretrained, corpus: tmntitle, source: {dataset: glove}, pooling: sum}
+  tmntitle_defaults: {model: docnade, corpus: tmntitle, exclude_seen: false, validate_every: 10}
+  tmn_tfidf: {model: tfidf, corpus: tmn}
+  tmn_glove: {model: pretrained, corpus: tmn, source: {dataset: glove}, pooling: sum}
+  tmn_defaults: {model: docnade, corpus: tmn, exclude_seen: false, validate_every: 10}
+  newsgroups_idocnade: {model: idocnade, corpus: newsgroups, exclude_seen: false, validate_every: 10}
+  newsgroups_deepdne: {model: deepdne, corpus: newsgroups, exclude_seen: false, validate_every: 10}
+  tmntitle_idocnade: {model: idocnade, corpus: tmntitle, exclude_seen: false, validate_every: 10}
+  tmntitle_deepdne: {model: deepdne, corpus: tmntitle, exclude_seen: false, validate_every: 10}
 
 cooccurrence_runs: {}
 
 derived_runs:
-  # newsgroups: the paper's three extensions, under its recipe
+  tmntitle_docnadee: {model: docnadee, corpus: tmntitle, prior: tmntitle_glove, init_from: none, exclude_seen: false, validate_every: 10}
+  newsgroups_docnadee: {model: docnadee, corpus: newsgroups, prior: newsgroups_glove, init_from: none, exclude_seen: false, validate_every: 10}
   newsgroups_paper_idocnade_sigmoid: {model: idocnade, corpus: newsgroups, prior: none, init_from: newsgroups_paper_docnade_sigmoid, activation: sigmoid, objective: next_word, batch_size: 100, learning_rate: 0.001, schedule: constant, weight_decay: 0, l2: 0, dropout: 0, output_bias: zero, exclude_seen: false, epochs: 1000, validate_every: 5, patience: 10}
   newsgroups_paper_docnadee_sigmoid: {model: docnadee, corpus: newsgroups, prior: newsgroups_glove, init_from: newsgroups_paper_docnade_sigmoid, activation: sigmoid, standardize_prior: false, prior_in_output: false, prior_weight: 0.1, objective: next_word, batch_size: 100, learning_rate: 0.001, schedule: constant, weight_decay: 0, l2: 0, dropout: 0, output_bias: zero, exclude_seen: false, epochs: 1000, validate_every: 5, patience: 10}
   newsgroups_paper_idocnadee_sigmoid: {model: idocnadee, corpus: newsgroups, prior: newsgroups_glove, init_from: newsgroups_paper_docnade_sigmoid, activation: sigmoid, standardize_prior: false, prior_in_output: false, prior_weight: 0.1, objective: next_word, batch_size: 100, learning_rate: 0.001, schedule: constant, weight_decay: 0, l2: 0, dropout: 0, output_bias: zero, exclude_seen: false, epochs: 1000, validate_every: 5, patience: 10}
-  newsgroups_paper_idocnade_tanh: {model: idocnade, corpus: newsgroups, prior: none, init_from: newsgroups_paper_docnade_tanh, activation: tanh, objective: next_word, batch_size: 100, learning_rate: 0.001, schedule: constant, weight_decay: 0, l2: 0, dropout: 0, output_bias: zero, exclude_seen: false, epochs: 1000, validate_every: 5, patience: 10}
-  newsgroups_paper_docnadee_tanh: {model: docnadee, corpus: newsgroups, prior: newsgroups_glove, init_from: newsgroups_paper_docnade_tanh, activation: tanh, standardize_prior: false, prior_in_output: false, prior_weight: 0.1, objective: next_word, batch_size: 100, learning_rate: 0.001, schedule: constant, weight_decay: 0, l2: 0, dropout: 0, output_bias: zero, exclude_seen: false, epochs: 1000, validate_every: 5, patience: 10}
-  newsgroups_paper_idocnadee_tanh: {model: idocnadee, corpus: newsgroups, prior: newsgroups_glove, init_from: newsgroups_paper_docnade_tanh, activation: tanh, standardize_prior: false, prior_in_output: false, prior_weight: 0.1, objective: next_word, batch_size: 100, learning_rate: 0.001, schedule: constant, weight_decay: 0, l2: 0, dropout: 0, output_bias: zero, exclude_seen: false, epochs: 1000, validate_every: 5, patience: 10}
-  # newsgroups: docnadee, tuned for one metric each
-  newsgroups_likelihood: {model: docnadee, corpus: newsgroups, prior: newsgroups_joined, init_from: none, hidden: 400, epochs: 120, cuts: 2, learning_rate: 0.003, l2: 0.3, weight_decay: 1, dropout: 0.8, output_bias: zero, prior_weight: 0.5, validate_every: 0}
-  newsgroups_mixture: {model: docnadee, corpus: newsgroups, prior: newsgroups_joined, init_from: none, hidden: 400, epochs: 120, cuts: 2, learning_rate: 0.003, l2: 0.3, weight_decay: 1, dropout: 0.8, output_bias: zero, prior_weight: 0.5, orders: 64, validate_every: 0}
-  newsgroups_retrieval: {model: docnadee, corpus: newsgroups, prior: newsgroups_joined, init_from: none, epochs: 50, cuts: 2, l2: 1, weight_decay: 2, dropout: 0.5, validate_every: 0, learning_rate: 0.005}
-  newsgroups_wide: {model: docnadee, corpus: newsgroups, prior: newsgroups_joined, init_from: none, hidden: 2048, epochs: 20, learning_rate: 0.001, l2: 0, length_power: 0.5, prior_weight: 0.7, validate_every: 0, cuts: 1, weight_decay: 0.1, dropout: 0.2}
-  # newsgroups: the same with the paper's own model, which has GloVe in W alone and may predict a word twice
   newsgroups_plain_likelihood: {model: docnadee, corpus: newsgroups, prior: newsgroups_glove, init_from: none, hidden: 400, epochs: 120, cuts: 2, learning_rate: 0.003, l2: 0.3, weight_decay: 1, dropout: 0.8, output_bias: zero, prior_weight: 0.5, prior_in_output: false, exclude_seen: false, validate_every: 0}
   newsgroups_plain_retrieval: {model: docnadee, corpus: newsgroups, prior: newsgroups_glove, init_from: none, epochs: 50, cuts: 2, l2: 1, weight_decay: 2, dropout: 0.5, prior_in_output: false, exclude_seen: false, validate_every: 0, learning_rate: 0.005}
   newsgroups_plain_wide: {model: docnadee, corpus: newsgroups, prior: newsgroups_glove, init_from: none, hidden: 2048, epochs: 20, learning_rate: 0.001, l2: 0, length_power: 0.5, prior_weight: 0.7, prior_in_output: false, exclude_seen: false, validate_every: 0, cuts: 1, weight_decay: 0.1, dropout: 0.2}
-  # trec6: docnadee, tuned for one metric each
-  trec6_likelihood: {model: docnadee, corpus: trec6, prior: trec6_joined, init_from: none, hidden: 400, epochs: 30, cuts: 2, learning_rate: 0.004, l2: 0.5, dropout: 0.5, validate_every: 0, weight_decay: 0.1}
-  trec6_mixture: {model: docnadee, corpus: trec6, prior: trec6_joined, init_from: none, hidden: 400, epochs: 30, cuts: 2, learning_rate: 0.004, l2: 0.5, dropout: 0.5, orders: 64, validate_every: 0, weight_decay: 0.1}
-  trec6_retrieval: {model: docnadee, corpus: trec6, prior: trec6_joined, init_from: none, epochs: 40, learning_rate: 0.01, l2: 0, weight_decay: 0.5, dropout: 0.4, validate_every: 0, cuts: 1}
-  trec6_wide: {model: docnadee, corpus: trec6, prior: trec6_joined, init_from: none, hidden: 2048, epochs: 4, learning_rate: 0.001, l2: 0, prior_weight: 0.5, validate_every: 0, cuts: 1, weight_decay: 0.1, dropout: 0.2}
-  # trec6: the same with the paper's own model, which has GloVe in W alone and may predict a word twice
   trec6_plain_likelihood: {model: docnadee, corpus: trec6, prior: trec6_glove, init_from: none, hidden: 400, epochs: 30, cuts: 2, learning_rate: 0.004, l2: 0.5, dropout: 0.5, prior_in_output: false, exclude_seen: false, validate_every: 0, weight_decay: 0.1}
   trec6_plain_retrieval: {model: docnadee, corpus: trec6, prior: trec6_glove, init_from: none, epochs: 40, learning_rate: 0.01, l2: 0, weight_decay: 0.5, dropout: 0.4, prior_in_output: false, exclude_seen: false, validate_every: 0, cuts: 1}
   trec6_plain_wide: {model: docnadee, corpus: trec6, prior: trec6_glove, init_from: none, hidden: 2048, epochs: 4, learning_rate: 0.001, l2: 0, prior_weight: 0.5, prior_in_output: false, exclude_seen: false, validate_every: 0, cuts: 1, weight_decay: 0.1, dropout: 0.2}
-  # tmntitle: docnadee, tuned for one metric each
-  tmntitle_likelihood: {model: docnadee, corpus: tmntitle, prior: tmntitle_joined, init_from: none, hidden: 400, epochs: 45, batch_size: 512, learning_rate: 0.004, l2: 1, weight_decay: 0.17, dropout: 0.3, validate_every: 0, cuts: 1}
-  tmntitle_mixture: {model: docnadee, corpus: tmntitle, prior: tmntitle_joined, init_from: none, hidden: 400, epochs: 45, batch_size: 512, learning_rate: 0.004, l2: 1, weight_decay: 0.17, dropout: 0.3, orders: 16, validate_every: 0, cuts: 1}
-  tmntitle_retrieval: {model: docnadee, corpus: tmntitle, prior: tmntitle_joined, init_from: none, epochs: 8, batch_size: 512, l2: 0, weight_decay: 2, length_power: 0.5, validate_every: 0, cuts: 1, learning_rate: 0.005, dropout: 0.2}
-  tmntitle_wide: {model: docnadee, corpus: tmntitle, prior: tmntitle_joined, init_from: none, hidden: 1024, epochs: 4, batch_size: 512, learning_rate: 0.002, l2: 0, prior_weight: 0.7, validate_every: 0, cuts: 1, weight_decay: 0.1, dropout: 0.2}
-  # tmntitle: the same with the paper's own model, which has GloVe in W alone and may predict a word twice
   tmntitle_plain_likelihood: {model: docnadee, corpus: tmntitle, prior: tmntitle_glove, init_from: none, hidden: 400, epochs: 45, batch_size: 512, learning_rate: 0.004, l2: 1, weight_decay: 0.17, dropout: 0.3, prior_in_output: false, exclude_seen: false, validate_every: 0, cuts: 1}
   tmntitle_plain_retrieval: {model: docnadee, corpus: tmntitle, prior: tmntitle_glove, init_from: none, epochs: 8, batch_size: 512, l2: 0, weight_decay: 2, length_power: 0.5, prior_in_output: false, exclude_seen: false, validate_every: 0, cuts: 1, learning_rate: 0.005, dropout: 0.2}
   tmntitle_plain_wide: {model: docnadee, corpus: tmntitle, prior: tmntitle_glove, init_from: none, hidden: 1024, epochs: 4, batch_size: 512, learning_rate: 0.002, l2: 0, prior_weight: 0.7, prior_in_output: false, exclude_seen: false, validate_every: 0, cuts: 1, weight_decay: 0.1, dropout: 0.2}
-  # tmn: docnadee, tuned for one metric each
-  tmn_likelihood: {model: docnadee, corpus: tmn, prior: tmn_joined, init_from: none, hidden: 400, epochs: 40, batch_size: 512, learning_rate: 0.004, l2: 2, dropout: 0.3, length_power: 0.3, validate_every: 0, cuts: 1, weight_decay: 0.1}
-  tmn_retrieval: {model: docnadee, corpus: tmn, prior: tmn_joined, init_from: none, epochs: 12, batch_size: 512, l2: 0, weight_decay: 1, dropout: 0.85, exclude_seen: false, validate_every: 0, cuts: 1, learning_rate: 0.005}
-  tmn_wide: {model: docnadee, corpus: tmn, prior: tmn_joined, init_from: none, hidden: 768, epochs: 10, batch_size: 512, learning_rate: 0.003, l2: 0, weight_decay: 1, dropout: 0.9, exclude_seen: false, validate_every: 0, cuts: 1}
-  # tmn: the same with the paper's own model, which has GloVe in W alone and may predict a word twice
   tmn_plain_likelihood: {model: docnadee, corpus: tmn, prior: tmn_glove, init_from: none, hidden: 400, epochs: 40, batch_size: 512, learning_rate: 0.004, l2: 2, dropout: 0.3, length_power: 0.3, prior_in_output: false, exclude_seen: false, validate_every: 0, cuts: 1, weight_decay: 0.1}
   tmn_plain_retrieval: {model: docnadee, corpus: tmn, prior: tmn_glove, init_from: none, epochs: 12, batch_size: 512, l2: 0, weight_decay: 1, dropout: 0.85, prior_in_output: false, exclude_seen: false, validate_every: 0, cuts: 1, learning_rate: 0.005}
   tmn_plain_wide: {model: docnadee, corpus: tmn, prior: tmn_glove, init_from: none, hidden: 768, epochs: 10, batch_size: 512, learning_rate: 0.003, l2: 0, weight_decay: 1, dropout: 0.9, prior_in_output: false, exclude_seen: false, validate_every: 0, cuts: 1}
 
 evaluation:
-  skip: [clustering, words, few_labels, confidence, topics, pictures]
+  skip: [clustering, coherence, topics, words, confidence, few_labels, search, pictures]

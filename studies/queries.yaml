@@ -1,10 +1,9 @@
 # Finding a news story by its headline.
-# Files under data/ are not downloaded; docs/studies.md says where to get them.
 seed: 0
 extra_seeds: []
 
 corpora:
-  headlines: {source: data/reuters21578/headlines.csv, query: headline, text: body, vocabulary_size: 20000}
+  headlines: {source: {dataset: reuters_headlines}, query: headline, text: body, vocabulary_size: 20000}
 
 runs:
   bm25: {model: bm25, corpus: headlines}

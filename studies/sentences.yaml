@@ -1,5 +1,4 @@
 # Similarity of sentence pairs, and sentiment up a parse tree.
-# Files under data/ are not downloaded; docs/studies.md says where to get them.
 seed: 0
 extra_seeds: []
 
@@ -35,43 +34,23 @@ corpora:
     format: trees
     stop_words: null
     vocabulary_size: null
-  sst2: # neutral nodes and sentences lose their label
-    source:
-      train:
-        url: https://raw.githubusercontent.com/bogatyy/cs224d/cfa36b582f681d425ae373baf61a6a1940170c9a/assignment3/trees/train.txt
-        sha256: e2f3f41b0b1e6d4dddc0effe3bfc2d27ed8928079aa9a03d652311614fc5feb7
-      validation:
-        url: https://raw.githubusercontent.com/bogatyy/cs224d/cfa36b582f681d425ae373baf61a6a1940170c9a/assignment3/trees/dev.txt
-        sha256: 0e9336aed6e4730e19f58d00a77b3f0297efdb755f7b5e598c98a05e3f97ea40
-      test:
-        url: https://raw.githubusercontent.com/bogatyy/cs224d/cfa36b582f681d425ae373baf61a6a1940170c9a/assignment3/trees/test.txt
-        sha256: 6e54806dee95cf80cd918e7dfb3f6770f6df24bf826f289a4d1f709e1c8f6761
-    format: trees
-    stop_words: null
-    vocabulary_size: null
-    label_map: {"0": negative, "1": negative, "2": null, "3": positive, "4": positive}
 
 runs:
   sick_tfidf: {model: tfidf, corpus: sick}
-  sick_glove: {model: pretrained, corpus: sick, source: data/glove/glove.6B.50d.subset.txt.gz}
+  sick_glove: {model: pretrained, corpus: sick, source: {dataset: glove}}
   sick_sentences: {model: sentence_encoder, corpus: sick}
   sick_docnade: {model: docnade, corpus: sick, validate_every: 10}
   sst5_tfidf: {model: tfidf, corpus: sst5}
-  sst5_glove: {model: pretrained, corpus: sst5, source: data/glove/glove.6B.50d.subset.txt.gz}
-  sst2_tfidf: {model: tfidf, corpus: sst2}
-  sst2_glove: {model: pretrained, corpus: sst2, source: data/glove/glove.6B.50d.subset.txt.gz}
+  sst5_glove: {model: pretrained, corpus: sst5, source: {dataset: glove}}
 
 cooccurrence_runs: {}
 
 derived_runs:
-  sick_lm: {model: lstm_lm, corpus: sick, prior: sick_glove, init_from: none, hidden: 100, epochs: 4}
   sick_seq2seq: {model: seq2seq, corpus: sick, prior: sick_glove, init_from: none, hidden: 100, epochs: 4}
   sick_siamese: {model: siamese_lstm, corpus: sick, prior: sick_glove, init_from: none}
-  sick_siamese_from_lm: {model: siamese_lstm, corpus: sick, prior: none, init_from: sick_lm}
   sick_siamese_from_seq2seq: {model: siamese_lstm, corpus: sick, prior: none, init_from: sick_seq2seq}
   sst5_recursive: {model: recursive, corpus: sst5, prior: sst5_glove, init_from: none, patience: 3}
-  sst2_recursive: {model: recursive, corpus: sst2, prior: sst2_glove, init_from: none, patience: 3}
 
 rank_by: accuracy
 evaluation:
-  skip: [retrieval, clustering, coherence]
+  skip: [likelihood, retrieval, clustering, coherence, topics, words, confidence, few_labels, search, pictures]

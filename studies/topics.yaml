@@ -1,7 +1,7 @@
-# Readable topics at 20 and at 50. `python -m benchmarks.topics` then runs NMF, LDA and BERTopic beside them.
-# Files under data/ are not downloaded; docs/studies.md says where to get them.
+# The run `topics` that `reprlab init` writes, against BERTopic, LDA and NMF, at 20 topics each.
+# BERTopic needs the extra `bench`.
 seed: 0
-extra_seeds: [1, 2]
+extra_seeds: []
 
 corpora:
   banking77:
@@ -13,6 +13,18 @@ corpora:
         url: https://raw.githubusercontent.com/PolyAI-LDN/task-specific-datasets/57ec275d8078af65b7731c2a98be812d844a6d6b/banking_data/test.csv
         sha256: d12d6e3bc4c3103966ae786dc435913c0c563dfa328f5a3646d0e62cfeeb474d
     label: category
+  newsgroups:
+    source:
+      train:
+        url: https://raw.githubusercontent.com/pgcool/iDocNADEe/092616d2fcd9cdc6f0367d001d3c3f6865bd58fb/datasets/20NSshort/training.csv
+        sha256: b233b7887b62a8eebb658ef337be36f9e1fa6f0907f809f02379467e2958f5d8
+      validation:
+        url: https://raw.githubusercontent.com/pgcool/iDocNADEe/092616d2fcd9cdc6f0367d001d3c3f6865bd58fb/datasets/20NSshort/validation.csv
+        sha256: 87587b6f7c2934f13e04616a41f178538dd2a147321ed25724d03a8d6434226c
+      test:
+        url: https://raw.githubusercontent.com/pgcool/iDocNADEe/092616d2fcd9cdc6f0367d001d3c3f6865bd58fb/datasets/20NSshort/test.csv
+        sha256: 74d62eba58cd47fe352ce3087c65f30d792479108f64e16761acb7ce001a9675
+    format: docnade
   r8:
     source:
       train:
@@ -26,18 +38,6 @@ corpora:
     format: orange
     text: Text
     label: Category
-  newsgroups:
-    source:
-      train:
-        url: https://raw.githubusercontent.com/pgcool/iDocNADEe/092616d2fcd9cdc6f0367d001d3c3f6865bd58fb/datasets/20NSshort/training.csv
-        sha256: b233b7887b62a8eebb658ef337be36f9e1fa6f0907f809f02379467e2958f5d8
-      validation:
-        url: https://raw.githubusercontent.com/pgcool/iDocNADEe/092616d2fcd9cdc6f0367d001d3c3f6865bd58fb/datasets/20NSshort/validation.csv
-        sha256: 87587b6f7c2934f13e04616a41f178538dd2a147321ed25724d03a8d6434226c
-      test:
-        url: https://raw.githubusercontent.com/pgcool/iDocNADEe/092616d2fcd9cdc6f0367d001d3c3f6865bd58fb/datasets/20NSshort/test.csv
-        sha256: 74d62eba58cd47fe352ce3087c65f30d792479108f64e16761acb7ce001a9675
-    format: docnade
   tmntitle:
     source:
       train:
@@ -50,40 +50,41 @@ corpora:
         url: https://raw.githubusercontent.com/pgcool/iDocNADEe/092616d2fcd9cdc6f0367d001d3c3f6865bd58fb/datasets/TMNtitle/test.csv
         sha256: b58f97864f733208e9b16846d85166a2099f7e55b22af8af21f75a8aff4e1024
     format: docnade
-  state_union:
-    source: data/state_union/state_union.csv.gz
 
 runs:
-  banking77_docnade: {model: docnade, corpus: banking77, validate_every: 10}
-  r8_docnade: {model: docnade, corpus: r8, validate_every: 10}
-  newsgroups_docnade: {model: docnade, corpus: newsgroups, validate_every: 10}
-  tmntitle_docnade: {model: docnade, corpus: tmntitle, validate_every: 10}
-  state_union_docnade: {model: docnade, corpus: state_union, validate_every: 10}
+  banking77_encoder: {model: sentence_encoder, corpus: banking77}
+  banking77_ngrams: {model: ngrams, corpus: banking77}
+  banking77_lda: {model: lda, corpus: banking77, hidden: 20}
+  banking77_nmf: {model: nmf, corpus: banking77, hidden: 20}
+  newsgroups_encoder: {model: sentence_encoder, corpus: newsgroups}
+  newsgroups_ngrams: {model: ngrams, corpus: newsgroups}
+  newsgroups_lda: {model: lda, corpus: newsgroups, hidden: 20}
+  newsgroups_nmf: {model: nmf, corpus: newsgroups, hidden: 20}
+  r8_encoder: {model: sentence_encoder, corpus: r8}
+  r8_ngrams: {model: ngrams, corpus: r8}
+  r8_lda: {model: lda, corpus: r8, hidden: 20}
+  r8_nmf: {model: nmf, corpus: r8, hidden: 20}
+  tmntitle_encoder: {model: sentence_encoder, corpus: tmntitle}
+  tmntitle_ngrams: {model: ngrams, corpus: tmntitle}
+  tmntitle_lda: {model: lda, corpus: tmntitle, hidden: 20}
+  tmntitle_nmf: {model: nmf, corpus: tmntitle, hidden: 20}
 
 cooccurrence_runs: {}
 
 derived_runs:
-  banking77_fusion: {model: fusion, corpus: banking77, prior: none, init_from: banking77_docnade, views: [sentence_encoder, ngrams], repeat: false}
-  banking77_adapted: {model: adapted, corpus: banking77, prior: none, init_from: banking77_fusion, repeat: false}
-  banking77_20: {model: clustered_topics, corpus: banking77, prior: none, init_from: banking77_adapted, count: 20}
-  banking77_50: {model: clustered_topics, corpus: banking77, prior: none, init_from: banking77_adapted, count: 50}
-  r8_fusion: {model: fusion, corpus: r8, prior: none, init_from: r8_docnade, views: [sentence_encoder, ngrams], repeat: false}
-  r8_adapted: {model: adapted, corpus: r8, prior: none, init_from: r8_fusion, repeat: false}
-  r8_20: {model: clustered_topics, corpus: r8, prior: none, init_from: r8_adapted, count: 20}
-  r8_50: {model: clustered_topics, corpus: r8, prior: none, init_from: r8_adapted, count: 50}
-  newsgroups_fusion: {model: fusion, corpus: newsgroups, prior: none, init_from: newsgroups_docnade, views: [sentence_encoder, ngrams], repeat: false}
-  newsgroups_adapted: {model: adapted, corpus: newsgroups, prior: none, init_from: newsgroups_fusion, repeat: false}
-  newsgroups_20: {model: clustered_topics, corpus: newsgroups, prior: none, init_from: newsgroups_adapted, count: 20}
-  newsgroups_50: {model: clustered_topics, corpus: newsgroups, prior: none, init_from: newsgroups_adapted, count: 50}
-  tmntitle_fusion: {model: fusion, corpus: tmntitle, prior: none, init_from: tmntitle_docnade, views: [sentence_encoder, ngrams], repeat: false}
-  tmntitle_adapted: {model: adapted, corpus: tmntitle, prior: none, init_from: tmntitle_fusion, repeat: false}
-  tmntitle_20: {model: clustered_topics, corpus: tmntitle, prior: none, init_from: tmntitle_adapted, count: 20}
-  tmntitle_50: {model: clustered_topics, corpus: tmntitle, prior: none, init_from: tmntitle_adapted, count: 50}
-  state_union_fusion: {model: fusion, corpus: state_union, prior: none, init_from: state_union_docnade, views: [sentence_encoder, ngrams], repeat: false}
-  state_union_adapted: {model: adapted, corpus: state_union, prior: none, init_from: state_union_fusion, repeat: false}
-  state_union_20: {model: clustered_topics, corpus: state_union, prior: none, init_from: state_union_adapted, count: 20}
-  state_union_50: {model: clustered_topics, corpus: state_union, prior: none, init_from: state_union_adapted, count: 50}
+  banking77_blend: {model: fusion, corpus: banking77, prior: none, init_from: banking77_ngrams, views: [{model: sentence_encoder, encoder: sentence-transformers/all-MiniLM-L6-v2}, {model: sentence_encoder, encoder: ibm-granite/granite-embedding-small-english-r2}], weights: [1, 1, 0.5], sparse_width: 200}
+  banking77_topics: {model: clustered_topics, corpus: banking77, prior: none, init_from: banking77_blend, count: 20}
+  banking77_bertopic: {model: "rivals.py:Bertopic", corpus: banking77, prior: none, init_from: banking77_encoder, count: 20}
+  newsgroups_blend: {model: fusion, corpus: newsgroups, prior: none, init_from: newsgroups_ngrams, views: [{model: sentence_encoder, encoder: sentence-transformers/all-MiniLM-L6-v2}, {model: sentence_encoder, encoder: ibm-granite/granite-embedding-small-english-r2}], weights: [1, 1, 0.5], sparse_width: 200}
+  newsgroups_topics: {model: clustered_topics, corpus: newsgroups, prior: none, init_from: newsgroups_blend, count: 20}
+  newsgroups_bertopic: {model: "rivals.py:Bertopic", corpus: newsgroups, prior: none, init_from: newsgroups_encoder, count: 20}
+  r8_blend: {model: fusion, corpus: r8, prior: none, init_from: r8_ngrams, views: [{model: sentence_encoder, encoder: sentence-transformers/all-MiniLM-L6-v2}, {model: sentence_encoder, encoder: ibm-granite/granite-embedding-small-english-r2}], weights: [1, 1, 0.5], sparse_width: 200}
+  r8_topics: {model: clustered_topics, corpus: r8, prior: none, init_from: r8_blend, count: 20}
+  r8_bertopic: {model: "rivals.py:Bertopic", corpus: r8, prior: none, init_from: r8_encoder, count: 20}
+  tmntitle_blend: {model: fusion, corpus: tmntitle, prior: none, init_from: tmntitle_ngrams, views: [{model: sentence_encoder, encoder: sentence-transformers/all-MiniLM-L6-v2}, {model: sentence_encoder, encoder: ibm-granite/granite-embedding-small-english-r2}], weights: [1, 1, 0.5], sparse_width: 200}
+  tmntitle_topics: {model: clustered_topics, corpus: tmntitle, prior: none, init_from: tmntitle_blend, count: 20}
+  tmntitle_bertopic: {model: "rivals.py:Bertopic", corpus: tmntitle, prior: none, init_from: tmntitle_encoder, count: 20}
 
+rank_by: topic_nmi
 evaluation:
-  topic_count: null
-  skip: [likelihood, retrieval, classification, clustering, words, few_labels, pictures]
+  skip: [likelihood, retrieval, classification, clustering, coherence, words, confidence, few_labels, search, pictures]

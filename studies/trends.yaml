@@ -1,11 +1,10 @@
 # Topics over time, in State of the Union addresses by five-year slice.
-# Files under data/ are not downloaded; docs/studies.md says where to get them.
 seed: 0
 extra_seeds: []
 
 corpora:
   state_union:
-    source: data/state_union/state_union.csv.gz
+    source: {dataset: state_union}
     time: year
     time_step: 5
     draw: random # every slice needs training text, and documents of every slice are dated
@@ -21,3 +20,5 @@ cooccurrence_runs: {}
 derived_runs: {}
 
 rank_by: perplexity
+evaluation:
+  skip: [coherence, topics, words, search, pictures]

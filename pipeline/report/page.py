@@ -19,6 +19,7 @@ from pipeline.report.seeds import Seeds
 from pipeline.report.verdict import verdict
 from reprlab.data import report
 from reprlab.data.corpus import Corpus
+from reprlab.data.sources import File
 from reprlab.evaluation.catalogue import METRICS, base_name, find_metric, plain_name
 from reprlab.files import hash_json, hash_path, read_json, replacing
 from reprlab.metrics.uncertainty import interval
@@ -201,7 +202,7 @@ def _about(run: str, seeds: dict[str, list[Record]], run_ids: dict[str, str]) ->
 
 def _lineage(record: Record, run_ids: dict[str, str]) -> dict[str, Any]:
     sources, run_id = record.recipe["options"]["source"], run_ids.get(record.job.name)
-    origins = (file["path"] or file["url"] or file["wheel"] for file in sources.values())
+    origins = (File(**file).origin for file in sources.values())
     views = record.summary.get("selection", {}).get("chosen", [])
     return {
         "seed": record.plan["seed"],

@@ -15,6 +15,7 @@ from pipeline.report.entries import Entry
 from pipeline.report.jobs import USE_CASES
 from pipeline.report.verdict import ranked_on
 from pipeline.tracking import logged_models, logging_runs, stores
+from reprlab.data.sources import File
 from reprlab.evaluation.catalogue import METRICS, find_metric, written
 from reprlab.evaluation.ranking import Standing
 from reprlab.models.registry import family_of
@@ -233,7 +234,7 @@ def _dataset(record: Record) -> Any:
 
     name, sources = record.plan["corpus"], record.recipe["options"]["source"].values()
     sizes = {f"{split}_rows": rows for split, rows in logging_runs.split_sizes(record).items()}
-    origin = ", ".join(dict.fromkeys(file["path"] or file["url"] or file["wheel"] for file in sources))
+    origin = ", ".join(dict.fromkeys(File(**file).origin for file in sources))
     profile = json.dumps({"num_rows": sum(sizes.values()), **sizes, "width": record.recipe["width"]})
     dataset = Dataset(
         name, record.lineage["data_hash"][:32], "local", json.dumps({"uri": origin}), None, profile

@@ -34,6 +34,9 @@ IGNORED = {
 # The pipeline writes to these, and DVC deletes what it finds in a stage's output.
 TAKEN = ("params.yaml", "dvc.yaml", "dvc.lock", "artifacts", "results", "reports")
 
+# The model classes with which studies run other libraries.
+RIVALS = "rivals.py"
+
 # The keys of `init`, beside the source, that may name a file.
 _FILE_KEYS = ("label_file", "classes")
 
@@ -75,6 +78,8 @@ def create(folder: Path, params: str, *, use_git: bool) -> None:
     write_text(folder / "dvc.yaml", shipped("dvc.yaml").read_text(encoding="utf-8"))
     if not (folder / "prefect.yaml").exists():
         write_text(folder / "prefect.yaml", shipped("prefect.yaml").read_text(encoding="utf-8"))
+    if f"{RIVALS}:" in params and not (folder / RIVALS).exists():
+        write_text(folder / RIVALS, (shipped("studies") / RIVALS).read_text(encoding="utf-8"))
     write_text(folder / "params.yaml", params)
 
 
@@ -88,7 +93,8 @@ def start_history(folder: Path, entry: Mapping[str, Any]) -> None:
     ignore(Workspace(folder), [*(folder / name for name in sources if name), *corrections])
     if git(folder, "rev-parse", "--show-prefix") != "" or git(folder, "rev-parse", "HEAD"):
         return
-    ours = [folder / name for name in (*IGNORED, ".dvc/config", "dvc.yaml", "prefect.yaml", "params.yaml")]
+    settings = (*IGNORED, ".dvc/config", "dvc.yaml", "prefect.yaml", "params.yaml", RIVALS)
+    ours = [folder / name for name in settings]
     ours += [*(place / PLACEHOLDER for place in corrections), *folder.glob("data/**/*.dvc")]
     ours += folder.glob("data/**/.gitignore")
     names = [str(path.relative_to(folder)) for path in ours if path.is_file()]

@@ -10,10 +10,11 @@ from pathlib import Path
 from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_exponential
 
 from reprlab.cache import shared_folder
+from reprlab.data import datasets
 from reprlab.data.readers.archives import extract_member
 from reprlab.data.sources import DATA_FOLDER, File, mirror
-from reprlab.errors import InputError
-from reprlab.files import hash_json, hash_path
+from reprlab.errors import InputError, suggest
+from reprlab.files import hash_json, hash_path, replacing
 from reprlab.progress import progress
 
 ATTEMPTS, PAUSE = 3, wait_exponential(2)
@@ -26,6 +27,8 @@ _WEB_PAGE = re.compile(
 
 def fetch(file: File, scratch: Path) -> Path:
     """Return the source as a local file or folder. An archive's member is extracted below `scratch`."""
+    if file.dataset:
+        return _member_of(_converted(file.dataset, scratch), file)
     path = file.local_path() if file.path else _find_copy(file) or _download(file)
     if file.path and not _matches(path, file):
         raise InputError(f"{path} has sha256 {hash_path(path)}, but {file.sha256} was expected.")
@@ -40,6 +43,35 @@ def hash_latest(place: str) -> str:
     return hash_path(_download(file) if file.url else file.local_path())
 
 
+def _converted(name: str, scratch: Path) -> Path:
+    """Return the data set `name`: a copy in `data/` or the mirror, or else one made from its originals."""
+    dataset = datasets.find(name)
+    for copy in (folder / dataset.place for folder in _offline_folders()):
+        if copy.exists() and datasets.content_hash(copy) == dataset.published:
+            return copy
+    made = shared_folder() / "datasets" / dataset.published / Path(dataset.place).name
+    if not made.exists():
+        originals = {key: fetch(original, scratch) for key, original in dataset.originals.items()}
+        with replacing(made) as fresh:
+            dataset.convert(originals, fresh)
+    if datasets.content_hash(made) != dataset.published:
+        print(f"Note: {name} is not byte for byte the copy behind the published figures.", file=sys.stderr)
+    return made
+
+
+def _member_of(dataset: Path, file: File) -> Path:
+    if not file.member:
+        return dataset
+    members = {path.relative_to(dataset).as_posix(): path for path in dataset.rglob("*.*")}
+    if file.member not in members:
+        raise InputError(f"{file.dataset} has no member {file.member!r}. {suggest(file.member, members)}")
+    return members[file.member]
+
+
+def _offline_folders() -> list[Path]:
+    return [DATA_FOLDER, *([Path(mirror())] if mirror() else [])]
+
+
 def _matches(path: Path, file: File) -> bool:
     return file.sha256 is None or hash_path(path) == file.sha256.lower()
 
@@ -50,9 +82,7 @@ def _slot(file: File) -> Path:
 
 def _find_copy(file: File) -> Path | None:
     """Return a copy in the cache or, if it has a checksum to tell it by, in `data/` or the mirror."""
-    folders = [_slot(file)]
-    if file.sha256:
-        folders += [DATA_FOLDER, *([Path(mirror())] if mirror() else [])]
+    folders = [_slot(file), *(_offline_folders() if file.sha256 else [])]
     # A wheel's file spells its project in any case; the checksum tells which is the right one.
     pattern = f"*-{file.name.partition('-')[2]}" if file.wheel else glob.escape(file.name)
     copies = (path for folder in folders for path in sorted(folder.rglob(pattern)))

@@ -1,4 +1,4 @@
-"""Where an input file comes from: a local path, a URL, or a wheel on the package index."""
+"""Where an input file comes from: a local path, a URL, a wheel on the package index, or a public data set."""
 
 import os
 from pathlib import Path, PurePosixPath
@@ -15,13 +15,15 @@ DATA_FOLDER = Path("data")
 
 
 class File(Options):
-    """An input file, named by exactly one of `path`, `url` and `wheel`."""
+    """An input file, named by exactly one of `path`, `url`, `wheel` and `dataset`."""
 
     path: Annotated[str, Field(min_length=1)] | None = None
     url: Annotated[str, Field(pattern=r"^https?://")] | None = None
     wheel: Annotated[str, Field(pattern=r"^[A-Za-z0-9][\w.-]*==[\w.!+]+$")] | None = None
+    # A public data set that is downloaded and converted; `reprlab.data.datasets` lists them.
+    dataset: str | None = None
     sha256: Annotated[str, Field(pattern=r"^[0-9a-fA-F]{64}$")] | None = None
-    # The one file to take, when the source is a zip, a tar or a wheel.
+    # The one file to take, when the source is a zip, a tar, a wheel or a data set's folder.
     member: str | None = None
     # For a URL whose content changes: fetch it again whenever the pipeline is planned.
     refresh: bool = False
@@ -36,8 +38,10 @@ class File(Options):
 
     @model_validator(mode="after")
     def _one_origin(self) -> Self:
-        if sum(origin is not None for origin in (self.path, self.url, self.wheel)) != 1:
-            raise ValueError("give exactly one of path, url and wheel")
+        if sum(origin is not None for origin in (self.path, self.url, self.wheel, self.dataset)) != 1:
+            raise ValueError("give exactly one of path, url, wheel and dataset")
+        if self.dataset and self.sha256:
+            raise ValueError("a dataset has its own checksum")
         if self.url and not urlsplit(self.url).hostname:
             raise ValueError(f"{self.url!r} names no host")
         if self.wheel and not (self.member and self.sha256):
@@ -47,8 +51,12 @@ class File(Options):
         return self
 
     def __str__(self) -> str:
-        origin = self.path or self.url or self.wheel or ""
-        return f"{origin}/{self.member}" if self.member else origin
+        return f"{self.origin}/{self.member}" if self.member else self.origin
+
+    @property
+    def origin(self) -> str:
+        """Return the path, URL, wheel or data set that was given."""
+        return self.path or self.url or self.wheel or self.dataset or ""
 
     @property
     def name(self) -> str:
@@ -58,7 +66,7 @@ class File(Options):
             return f"{project.replace('-', '_').replace('.', '_')}-{version}-*.whl"
         if self.url:
             return PurePosixPath(unquote(urlsplit(self.url).path)).name or "download"
-        return Path(str(self.path)).name
+        return Path(self.origin).name
 
     def local_path(self) -> Path:
         """Return where a `path` source is on this machine. A mirror stands in for a missing `data/`."""

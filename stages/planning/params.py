@@ -63,6 +63,7 @@ class _RunKeys(Options):
     corpus: str
     seed: Seed | None = None
     repeat: bool = True
+    optional: bool = False
     prior: str = NO_PARENT
     init_from: str = NO_PARENT
 
@@ -88,6 +89,8 @@ class Run:
     parents: dict[str, str]
     # Whether it is also trained under the extra seeds.
     repeat: bool
+    # Whether it is left out, and does not fail, where its encoder cannot be fetched.
+    optional: bool
 
     @property
     def key(self) -> str:
@@ -232,7 +235,7 @@ def _parse_run(
         raise InputError(f"{where}: {preset.name} does not {ability(CountsPairs)}. Move it to runs.")
     parents = {key: parent for key in PARENT_KEYS if (parent := getattr(keys, key)) != NO_PARENT}
     run_seed = seed if keys.seed is None else keys.seed
-    return Run(name, section, keys.corpus, run_seed, preset, options, parents, keys.repeat)
+    return Run(name, section, keys.corpus, run_seed, preset, options, parents, keys.repeat, keys.optional)
 
 
 def _parents_first(runs: dict[str, Run]) -> list[str]:

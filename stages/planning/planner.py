@@ -3,6 +3,7 @@
 from typing import Any
 
 from reprlab import user_code
+from reprlab.data import datasets
 from reprlab.data.download import hash_latest
 from reprlab.data.sources import File
 from reprlab.errors import InputError
@@ -56,10 +57,12 @@ class Planner:
             }
         self._pin_encoders()
         for name, entry in self.params.runs.items():
-            plans[f"train/{name}"] = training = self._training(entry)
+            is_orphan = not all(plans[f"train/{parent}"] for parent in entry.parents.values())
+            lacks_encoder = entry.optional and not all(map(self.pins.get, _addresses(entry)[0]))
+            plans[f"train/{name}"] = training = {} if is_orphan or lacks_encoder else self._training(entry)
             for seed in self.params.extra_seeds:
-                taken = entry.repeat and seed != entry.seed
-                plans[f"train/{name}.seed{seed}"] = training | {"seed": seed} if taken else {}
+                taken = training and entry.repeat and seed != entry.seed
+                plans[f"train/{name}.seed{seed}"] = {**training, "seed": seed} if taken else {}
             if entry.section == "cooccurrence_runs":
                 counter: Any = entry.preset.model
                 window = counter.cooccurrence_window(entry.options)
@@ -86,10 +89,7 @@ class Planner:
         self.encoders, self.pins = needed | possible, pins.choose(needed, possible)
 
     def _training(self, entry: Run) -> TrainingPlan:
-        trained = _trained(entry)
-        code = _code(
-            "stages.train", *(b.__module__ for name, _ in trained for b in registry.find(name).model.__mro__)
-        )
+        trained, code = _trained(entry), _code("stages.train", *model_modules(entry))
         files: dict[str, PlannedFile] = {}
         for place, (name, options) in enumerate(trained):
             code = self._with_user_code(code, name)
@@ -113,6 +113,8 @@ class Planner:
     def _file(self, file: File, where: str) -> PlannedFile:
         planned: PlannedFile = {"source": file.model_dump(exclude_none=True)}
         try:
+            if file.dataset:
+                return planned | {"version": datasets.find(file.dataset).published}
             changing = file.url if file.refresh else file.path
             return planned | {"content": self._hash(changing)} if changing else planned
         except (InputError, OSError) as error:
@@ -132,6 +134,11 @@ class Planner:
             self._hash(str(path))
         hashes = {key: syntax_hash(path) for key, path in files.items()}
         return code | {"user_code": hash_json([code.get("user_code"), hashes])}
+
+
+def model_modules(entry: Run) -> list[str]:
+    """Return the modules that define a run's model, and the models inside it."""
+    return [base.__module__ for name, _ in _trained(entry) for base in registry.find(name).model.__mro__]
 
 
 def _trained(entry: Run) -> list[tuple[str, Options]]:

@@ -16,6 +16,8 @@ class PlannedFile(TypedDict):
 
     source: dict[str, Any]
     content: NotRequired[str]
+    # Of a public data set: the hash of its published copy.
+    version: NotRequired[str]
     # Of a history of labels: the keys of its corpus.
     read_as: NotRequired[dict[str, Any]]
 

@@ -85,7 +85,8 @@ def test_the_default_runs_put_parents_first():
 
 
 @pytest.mark.parametrize("study", sorted((ROOT / "studies").glob("*.yaml")), ids=lambda path: path.stem)
-def test_a_study_is_valid(study):
+def test_a_study_is_valid(study, monkeypatch):
+    monkeypatch.chdir(study.parent)  # for rivals.py
     assert parse_params(read_yaml(study)).runs
 
 

@@ -30,7 +30,7 @@ class EnsembleOptions(Options):
 
     # A name for each view, and its model as for `fusion`. Runs that init_from and prior name come last.
     views: Annotated[dict[str, View], Field(max_length=16, validate_default=True)] = {
-        "encoder": "sentence_encoder",
+        "encoder": {"model": "sentence_encoder"},
         "words": WORDS,
         "characters": CHARACTERS,
     }

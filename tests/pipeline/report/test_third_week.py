@@ -89,14 +89,14 @@ def test_the_terminal_ends_in_one_screen_with_each_jobs_run_score_rivals_and_com
 
 @pytest.mark.drill
 def test_r8s_ending_fits_one_screen_too(tmp_path):
-    """With R8's 22 runs by their names and kinds, briefly trained on rows that need no download."""
+    """With R8's runs by their names and kinds, briefly trained on rows that need no download."""
     from ruamel.yaml import YAML
 
     from tests.pipeline.workspace import ROOT
 
     field = YAML(typ="safe").load(ROOT / "params.yaml")
     field["corpora"] = {"r8": {"source": "themes.csv", "label": "label", "counts": "sets"}}
-    field["runs"]["lsa"]["hidden"], field["evaluation"]["ais_steps"] = 4, 20
+    field["evaluation"]["ais_steps"] = 20
     workspace = Workspace.create(tmp_path / "r8", **field)
     workspace.environment["COLUMNS"] = None
     assert_fits_one_screen(workspace.run("reprlab", "repro").partition("Running stage 'publish'\n")[2])

@@ -1,0 +1,1 @@
+"""Run the studies, keep their results, and make the manual's tables from those."""
