@@ -32,9 +32,9 @@ runs:
   docnade: {model: docnade, corpus: r8, hidden: 200, cuts: 1, validate_every: 15}
   idocnade: {model: idocnade, corpus: r8, epochs: 15, cuts: 1, validate_every: 8}
   deepdne: {model: deepdne, corpus: r8, cuts: 1, validate_every: 15}
-  # An optional run is left out where the model hub cannot be reached.
-  encoder: {model: sentence_encoder, corpus: r8, encoder: sentence-transformers/all-MiniLM-L6-v2, optional: true}
-  hybrid: {model: hybrid, corpus: r8, encoder: sentence-transformers/all-MiniLM-L6-v2, optional: true}
+  # An optional run is left out where the model hub cannot be reached. To save time, MiniLM reads only the start of a story.
+  encoder: {model: sentence_encoder, corpus: r8, encoder: sentence-transformers/all-MiniLM-L6-v2, max_tokens: 48, long_texts: cut, optional: true}
+  hybrid: {model: hybrid, corpus: r8, encoder: {encoder: sentence-transformers/all-MiniLM-L6-v2, max_tokens: 48, long_texts: cut}, optional: true}
 
 # Models that learn from a co-occurrence matrix.
 cooccurrence_runs:
@@ -44,7 +44,7 @@ cooccurrence_runs:
 derived_runs:
   dbn_finetuned: {model: classifier, corpus: r8, prior: none, init_from: dbn, epochs: 15}
   docnadee: {model: docnadee, corpus: r8, prior: skipgram, init_from: none, cuts: 1, validate_every: 15}
-  fusion: {model: fusion, corpus: r8, prior: none, init_from: docnade, views: [{model: sentence_encoder, encoder: sentence-transformers/all-MiniLM-L6-v2}, ngrams], optional: true}
+  fusion: {model: fusion, corpus: r8, prior: none, init_from: docnade, views: [{model: sentence_encoder, encoder: sentence-transformers/all-MiniLM-L6-v2, max_tokens: 48, long_texts: cut}, ngrams], optional: true}
 
 evaluation:
   retrieval_fraction: 0.02

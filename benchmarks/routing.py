@@ -1,25 +1,22 @@
-"""Routing: the files and tables of its study, its rivals, the promise, and refusals."""
+"""Routing: SetFit as a rival, the promise, and classes of unequal size."""
 
 import argparse
 import os
 import time
-from pathlib import Path
 from typing import Any
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 import numpy as np
 import pandas as pd
-from sklearn.linear_model import LogisticRegression
 
 import reprlab
-from reprlab.data.sources import File
-from reprlab.files import read_json
+from benchmarks.corpora import dataset
 from reprlab.metrics.calibration import precision_curve
 from reprlab.nn.hub import DEFAULT_ENCODER, SEARCH_ENCODER
 from reprlab.routing.predict import route
 
-SETS, BUDGETS = ("banking77", "clinc150"), (0, 5, 10, "all")
+SETS = ("banking77", "clinc150")
 ENCODERS = {
     "views": ["sentence_encoder", {"model": "sentence_encoder", "encoder": SEARCH_ENCODER}],
     "weights": [1, 1],
@@ -27,16 +24,7 @@ ENCODERS = {
 
 
 def rows(name: str, part: str) -> pd.DataFrame:
-    return pd.read_csv(File(path=f"data/intents/{name}/{part}.csv").local_path(), keep_default_na=False)
-
-
-def with_labels(name: str, budget: Any) -> pd.DataFrame:
-    """All training rows, of which those of the fixed draw keep their labels. `all` has validation's too."""
-    train = rows(name, "train")
-    if budget == "all":
-        return pd.concat([train, rows(name, "valid")])
-    labelled = rows(name, f"train_{budget}") if budget else train[:0]
-    return pd.concat([labelled, train[~train["text"].isin(labelled["text"])].assign(label="")])
+    return pd.read_csv(dataset(name) / f"{part}.csv", keep_default_na=False)
 
 
 def accuracy(model: Any, test: pd.DataFrame, weights: Any = None) -> float:
@@ -44,55 +32,6 @@ def accuracy(model: Any, test: pd.DataFrame, weights: Any = None) -> float:
     return float(
         np.average(model.predict_proba(test["text"]).idxmax(axis=1) == test["label"], weights=weights)
     )
-
-
-def tables(workspace: Path) -> None:
-    (folder := workspace / "data/intents").mkdir(parents=True, exist_ok=True)
-    for name in SETS:
-        (test := rows(name, "test")).to_csv(folder / f"{name}_test.csv", index=False)
-        (folder / f"{name}_classes.txt").write_text("\n".join(sorted(set(test["label"]))), encoding="utf-8")
-        for budget in BUDGETS:
-            with_labels(name, budget).to_csv(folder / f"{name}_{budget}.csv", index=False)
-
-
-def study(workspace: Path) -> None:
-    """What each step adds, up to the router in use, and how that refuses."""
-    for name in SETS:
-        test = rows(name, "test")
-        for budget in BUDGETS:
-            stem, known = f"{name}_{budget}", with_labels(name, budget).query("label != ''")
-            encoders, router = (
-                reprlab.load(workspace / f"artifacts/models/{stem}_{run}") for run in ("encoders", "router")
-            )
-            found = {}
-            if len(known):
-                minilm = encoders.parts["00"].encode_known
-                peer = LogisticRegression(C=20, max_iter=300).fit(minilm(list(known["text"])), known["label"])
-                found["regression on MiniLM"] = peer.score(minilm(list(test["text"])), test["label"])
-            if budget != "all":
-                corpus = reprlab.Corpus.load(workspace / "artifacts/corpora" / stem)
-                found["frozen"] = accuracy(
-                    reprlab.fit("probe", corpus, init_from=remembering(encoders)), test
-                )
-            found["router"] = accuracy(remembering(router), test)
-            runs = (workspace / f"artifacts/lineage/{stem}_{run}.json" for run in ("tuned", "router"))
-            costs = (
-                workspace / f".reprlab/costs/{read_json(run)['fingerprint']}.json"
-                for run in runs
-                if run.exists()
-            )
-            seconds = [round(read_json(file)["train_seconds"]) for file in costs]
-            print(
-                stem,
-                {step: round(score, 3) for step, score in found.items()},
-                f"Seconds: {seconds}",
-                flush=True,
-            )
-    refused = [
-        np.mean(route(router, rows(name, part)["text"])["label"] == "")
-        for part in ("out_of_scope_test", "test")
-    ]
-    print(f"Without a label: {refused[0]:.1%} of the rows out of scope, and {refused[1]:.1%} of the others.")
 
 
 def remembering(model: Any) -> Any:
@@ -185,16 +124,13 @@ def setfit(name: str, budget: int, iterations: int) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["tables", "study", "promise", "unequal", "setfit"])
-    parser.add_argument("workspace", type=Path, nargs="?", default=Path(), help="For tables and study.")
+    parser.add_argument("part", choices=["promise", "unequal", "setfit"])
     parser.add_argument("--draws", type=int, default=100)
     parser.add_argument("--set", choices=SETS, default=SETS[0])
     parser.add_argument("--labels", type=int, choices=[5, 10], default=5)
     parser.add_argument("--iterations", type=int, default=20)
     asked = parser.parse_args()
     {
-        "tables": lambda: tables(asked.workspace),
-        "study": lambda: study(asked.workspace),
         "promise": lambda: promise(asked.draws),
         "unequal": unequal,
         "setfit": lambda: setfit(asked.set, asked.labels, asked.iterations),

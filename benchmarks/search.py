@@ -1,29 +1,24 @@
-"""Search: the tables of its study, long documents, a reranker, and speed at 100,000 passages."""
+"""Search: long documents, a reranker, and speed at 100,000 passages."""
 
 import argparse
 import os
 import resource
 import time
 from collections import defaultdict
-from pathlib import Path
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 import numpy as np
 import pandas as pd
-from scipy.stats import kendalltau, sem, t
+from scipy.stats import sem, t
 
 import reprlab
-from benchmarks.corpora import read
-from reprlab.data.sources import File
-from reprlab.files import read_json
+from benchmarks.corpora import dataset, read
 from reprlab.metrics import inverted_file
 from reprlab.metrics.relevance import ranking_quality
 from reprlab.search.judgements import answers_of
 from reprlab.search.ranking import Ranker
 
-COLLECTIONS = ("cranfield", "xquad_en", "xquad_de", "xquad_zh", "headlines")
-FIELD = ("bm25", "lsa", "minilm", "granite", "rrf", "hybrid")
 RERANKER, RERANKED = "cross-encoder/ms-marco-MiniLM-L6-v2", 20
 
 
@@ -31,58 +26,14 @@ def with_interval(values: np.ndarray, sign: str = "") -> str:
     return f"{values.mean():{sign}.3f} ±{t.ppf(0.975, len(values) - 1) * sem(values):.3f}"
 
 
-def study(workspace: Path) -> None:
-    """Print nDCG at 10 on test, paired differences from `hybrid`, and how made queries would rank."""
-
-    pd.options.display.width = pd.options.display.max_columns = 200
-
-    def scores(run: str, *splits: str) -> np.ndarray:
-        tables = (
-            pd.read_parquet(workspace / "results" / run / f"details/{split}.parquet") for split in splits
-        )
-        return pd.concat(tables)["ndcg_at_10"].dropna().to_numpy()
-
-    standings, cells, gaps = (
-        read_json(workspace / "reports/standings.json"),
-        defaultdict(dict),
-        defaultdict(dict),
-    )
-    figures = {entry["run"]: entry["figures"] for entry in standings["runs"]}
-    for name in COLLECTIONS:
-        runs = [
-            run.removeprefix(f"{name}_") for run in figures if run.startswith(name) and "hidden" not in run
-        ]
-        for run in runs:
-            cells[name][run] = with_interval(tested := scores(f"{name}_{run}", "test"))
-            rule = "hybrid" if run in FIELD else "fixed"
-            gaps[name][run] = with_interval(scores(f"{name}_{rule}", "test") - tested, "+")
-        real = {
-            run: scores(f"{name}_{run.replace('hybrid', 'fixed')}", "validation", "test") for run in FIELD
-        }
-        made = [figures[f"{name}_hidden_{run}"]["search_ndcg"]["validation"] for run in FIELD]
-        advised = FIELD[int(np.argmax(made))]
-        means = [values.mean() for values in real.values()]
-        print(
-            f"{name}: the fixed rule on all {len(real['hybrid'])} queries: {with_interval(real['hybrid'])}. "
-            f"Made queries put {advised} first, {max(means) - real[advised].mean():.3f} short of the best; "
-            f"Kendall's tau is {kendalltau(made, means).statistic:.2f}."
-        )
-    print(
-        pd.DataFrame(cells),
-        "The lead of hybrid, or of the fixed rule over its variants:",
-        pd.DataFrame(gaps),
-        sep="\n",
-    )
-
-
 def judged(name: str) -> reprlab.Corpus:
-    return reprlab.read_corpus(File(path=f"data/{name}").local_path(), format="beir", validation_size=0)
+    return reprlab.read_corpus(dataset(name), format="beir", validation_size=0)
 
 
 def long_documents() -> None:
     """XQuAD's paragraphs come five to an article. Each is asked for when it is first, and when it is last."""
-    corpus = judged("xquad/en")
-    paragraphs = pd.read_json(File(path="data/xquad/en/corpus.jsonl").local_path(), lines=True)["text"]
+    corpus = judged("xquad_en")
+    paragraphs = pd.read_json(dataset("xquad_en") / "corpus.jsonl", lines=True)["text"]
     articles = np.reshape([text.strip() for text in paragraphs], (-1, 5)).tolist()
     questions = pd.DataFrame({"query": corpus.test.extra("query"), "text": corpus.test.texts})
     joined = reprlab.read_corpus(list(map("\n\n".join, articles)), test_size=0, validation_size=0)
@@ -108,7 +59,7 @@ def reranker() -> None:
     from sentence_transformers import CrossEncoder
 
     judge = CrossEncoder(RERANKER, device="cpu")
-    for name in ("cranfield", "xquad/en"):
+    for name in ("cranfield", "xquad_en"):
         corpus = judged(name)
         documents = list(dict.fromkeys(corpus.train.texts))
         answers = answers_of(corpus.test, documents)
@@ -166,9 +117,8 @@ def scale(passages: int) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["study", "long", "rerank", "scale"])
-    parser.add_argument("workspace", type=Path, nargs="?", help="For study: its finished workspace.")
+    parser.add_argument("part", choices=["long", "rerank", "scale"])
     parser.add_argument("--passages", type=int, default=100_000)
     asked = parser.parse_args()
-    parts = {"study": lambda: study(asked.workspace), "long": long_documents, "rerank": reranker}
+    parts = {"long": long_documents, "rerank": reranker}
     (parts | {"scale": lambda: scale(asked.passages)})[asked.part]()

@@ -154,7 +154,7 @@ def main() -> None:
             *(
                 f"{own['week']}: {line}"
                 for own in played
-                for lines in list(own["news"].values())[1:]
+                for lines in map(own["news"].get, ("data", "promotion", "failed"))
                 for line in lines
             ),
             sep="\n",

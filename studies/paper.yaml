@@ -81,16 +81,10 @@ runs:
   tmn_tfidf: {model: tfidf, corpus: tmn}
   tmn_glove: {model: pretrained, corpus: tmn, source: {dataset: glove}, pooling: sum}
   tmn_defaults: {model: docnade, corpus: tmn, exclude_seen: false, validate_every: 10}
-  newsgroups_idocnade: {model: idocnade, corpus: newsgroups, exclude_seen: false, validate_every: 10}
-  newsgroups_deepdne: {model: deepdne, corpus: newsgroups, exclude_seen: false, validate_every: 10}
-  tmntitle_idocnade: {model: idocnade, corpus: tmntitle, exclude_seen: false, validate_every: 10}
-  tmntitle_deepdne: {model: deepdne, corpus: tmntitle, exclude_seen: false, validate_every: 10}
 
 cooccurrence_runs: {}
 
 derived_runs:
-  tmntitle_docnadee: {model: docnadee, corpus: tmntitle, prior: tmntitle_glove, init_from: none, exclude_seen: false, validate_every: 10}
-  newsgroups_docnadee: {model: docnadee, corpus: newsgroups, prior: newsgroups_glove, init_from: none, exclude_seen: false, validate_every: 10}
   newsgroups_paper_idocnade_sigmoid: {model: idocnade, corpus: newsgroups, prior: none, init_from: newsgroups_paper_docnade_sigmoid, activation: sigmoid, objective: next_word, batch_size: 100, learning_rate: 0.001, schedule: constant, weight_decay: 0, l2: 0, dropout: 0, output_bias: zero, exclude_seen: false, epochs: 1000, validate_every: 5, patience: 10}
   newsgroups_paper_docnadee_sigmoid: {model: docnadee, corpus: newsgroups, prior: newsgroups_glove, init_from: newsgroups_paper_docnade_sigmoid, activation: sigmoid, standardize_prior: false, prior_in_output: false, prior_weight: 0.1, objective: next_word, batch_size: 100, learning_rate: 0.001, schedule: constant, weight_decay: 0, l2: 0, dropout: 0, output_bias: zero, exclude_seen: false, epochs: 1000, validate_every: 5, patience: 10}
   newsgroups_paper_idocnadee_sigmoid: {model: idocnadee, corpus: newsgroups, prior: newsgroups_glove, init_from: newsgroups_paper_docnade_sigmoid, activation: sigmoid, standardize_prior: false, prior_in_output: false, prior_weight: 0.1, objective: next_word, batch_size: 100, learning_rate: 0.001, schedule: constant, weight_decay: 0, l2: 0, dropout: 0, output_bias: zero, exclude_seen: false, epochs: 1000, validate_every: 5, patience: 10}

@@ -25,6 +25,7 @@ corpora:
     label_file:
       train: {dataset: mnist_train_labels}
       test: {dataset: mnist_test_labels}
+    format: idx
     validation_size: 5000
 
 runs:

@@ -5,11 +5,12 @@ import re
 import pandas as pd
 import pytest
 
+from benchmarks.studies.results import STUDIES, fingerprint, results_file
 from docs import lists
 from tests.pipeline.workspace import ROOT
 from tests.samples import write_csv
 
-PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
+PAGES = lists.PAGES
 
 
 def examples(page):
@@ -29,8 +30,31 @@ def test_links_lead_to_a_page_and_a_heading(page):
 
 
 def test_the_generated_lists_are_current():
-    for page in ROOT.glob("docs/*.md"):
+    for page in PAGES:
         assert lists.rewritten(page) == page.read_text(encoding="utf-8"), "Run `python -m docs.lists`."
+
+
+@pytest.mark.parametrize("study", [study for study in STUDIES if results_file(study).exists()])
+def test_a_recorded_studys_page_has_no_figure_that_was_typed(study):
+    text = (ROOT / f"docs/studies/{study}.md").read_text(encoding="utf-8")
+    assert f"generated: {study} " in text
+    prose = re.sub(r"(?s)```.*?```|CC BY\S* \d\.\d", "", lists.MARKED_TABLE.sub("", text))
+    assert not re.findall(r"\d\.\d+|^\|", prose, re.MULTILINE)
+
+
+def test_a_studys_fingerprint_follows_its_settings(tmp_path, monkeypatch):
+    before, text = fingerprint("trends"), STUDIES["trends"].read_text()
+    monkeypatch.setitem(STUDIES, "trends", tmp_path / "trends.yaml")
+    STUDIES["trends"].write_text(f"# A comment\n{text}")
+    assert fingerprint("trends") == before
+    STUDIES["trends"].write_text(text.replace("seed: 0", "seed: 1"))
+    assert fingerprint("trends") != before
+
+
+def test_only_the_page_on_formats_names_a_commit():
+    for page in PAGES:
+        commits = re.findall(r"\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7}\b", page.read_text(encoding="utf-8"))
+        assert page.name == "formats.md" or not commits, page
 
 
 def test_the_python_examples_run_one_after_another(tmp_path, monkeypatch):

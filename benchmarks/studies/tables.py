@@ -112,7 +112,7 @@ def vectors(results: Results) -> Rows:
 
 def on_short_texts(variant: str) -> Table:
     return claim(*(
-        (CORPORA[corpus], f"{corpus}_{variant}", f"{corpus}_defaults", metric)
+        (CORPORA[corpus], f"{corpus}_{variant}", f"{corpus}_docnade", metric)
         for corpus in ("newsgroups", "tmntitle") for metric in ("perplexity", "ir_precision")
     ))  # fmt: skip
 
@@ -288,10 +288,8 @@ TABLES: dict[str, dict[str, Table]] = {
             ["always the median slice", f"{results.score('rnn_rsm', 'date_error_of_median').value:.1f}"],
         ],
     },
-    "paper": {
-        **{table.__name__: table for table in (paper.defaults, paper.tuned, paper.recipe, paper.tfidf)},
-        **{variant: on_short_texts(variant) for variant in ("idocnade", "docnadee", "deepdne")},
-    },
+    "paper": {table.__name__: table for table in (paper.defaults, paper.tuned, paper.recipe, paper.tfidf)},
+    "variants": {variant: on_short_texts(variant) for variant in ("idocnade", "docnadee", "deepdne")},
     "r8": {
         "scores": scores(("ir_precision", "f1_macro"), R8_RUNS),
         "depth": claim(

@@ -119,7 +119,12 @@ def _field(
         and (USE_CASES[job].allows_labels or not entry["uses_labels"])
         and runs[entry["run"]].kind(metric) == runs[best["run"]].kind(metric)
     ]
-    return [best, *sorted(rivals, key=lambda e: ("failure" in e, -merit(metric, e["figures"][metric])))]
+
+    def place(entry: Entry) -> tuple[bool, bool, float]:
+        standing = entry["figures"][metric]  # an ensemble leads its column unless it is surely beaten
+        return "failure" in entry, standing["rank"] > 1, -merit(metric, standing)
+
+    return [best, *sorted(rivals, key=place)]
 
 
 def _best(scored: list[Entry], metric: str) -> Entry:

@@ -50,9 +50,10 @@ class RoutedColumn:
                 f"{count} checks of live text" if promise.rests_on_checks else f"{count} rows of the corpus"
             )
             yield (
-                f"With {promise.confidence:.0%} confidence, {task.column} is right at least "
-                f"{100 * promise.precision:g}% of the time from a confidence of {promise.threshold:.3f}. "
-                f"That covers {promise.coverage:.1%} of the {tested} that tested it."
+                f"A row gets its {task.column} from a confidence of {promise.threshold:.3f}. At least "
+                f"{100 * promise.precision:g}% of those are right, and that is "
+                f"{promise.confidence:.0%} certain. The threshold was set on {tested}, and covers "
+                f"{promise.coverage:.1%} of them."
             )
             if short := evidence.short_labels(promise.threshold, promise.precision):
                 listed = [

@@ -30,7 +30,7 @@ function showLearning(holder, history) {
     plot(holder.appendChild(element("div")), [trace("train_loss", "accent", "y"), trace("validation_loss", "second", "y2")], {
       height: phases.length > 1 ? 200 : 320, xaxis: axis(`epoch of ${phase}`),
       yaxis: axis("training loss", { color: colour("accent") }),
-      yaxis2: axis("validation loss", { color: colour("second"), overlaying: "y", side: "right", showgrid: false, tickmode: "auto" }),
+      yaxis2: axis("validation loss", { color: colour("second"), overlaying: "y", side: "right", showgrid: false, tickmode: "auto", visible: rows.some((row) => "validation_loss" in row) }),
     });
   }
 }
