@@ -50,7 +50,7 @@ def compare(
     output: o.Table = None,
 ) -> None:
     """Give the paired difference of two runs, or of each run in two experiments, with a verdict."""
-    from pipeline.report import comparison, experiments
+    from pipeline.report import comparison, experiments, terminal
     from pipeline.report.seeds import Seeds
     from pipeline.tracking.elsewhere import find_experiment, find_records
     from reprlab.evaluation.catalogue import find_metric, written
@@ -81,7 +81,8 @@ def compare(
     rows: list[tuple[str, ...]] = [
         (split.value, first, second, "ahead", "by", "95% interval", "p", "verdict")
     ]
-    for row in results:
+    moved = {row.get("run") for row in results if changes is None or row["verdict"] != "the same"}
+    for row in (row for row in results if row.get("run") in moved):
         sign, difference = find_metric(row["metric"]).sign, row.get("difference")
         leader = (first if sign * difference > 0 else second) if difference else ""
         lead = [""] * 2
@@ -94,7 +95,10 @@ def compare(
         scores = (written(row["metric"], row[key]) for key in ("first", "second"))
         p = f"{row['p']:.3f}" if "p" in row else ""
         rows.append((f"{row.get('run', '')} {row['metric']}", *scores, leader, *lead, p, row["verdict"]))
-    print_rows(rows)
+    if moved:
+        print_rows(rows)
+    if same := dict.fromkeys(row["run"] for row in results if row.get("run") not in moved):
+        terminal.say(f"These runs score the same: {', '.join(same)}.")
     if cross_validated := [row["metric"] for row in results if "cross_validated" in row]:
         print(
             f"Validation is small, so these are cross-validated with training: {', '.join(cross_validated)}."

@@ -59,7 +59,8 @@ class Planner:
         for name, entry in self.params.runs.items():
             is_orphan = not all(plans[f"train/{parent}"] for parent in entry.parents.values())
             lacks_encoder = entry.optional and not all(map(self.pins.get, _addresses(entry)[0]))
-            plans[f"train/{name}"] = training = {} if is_orphan or lacks_encoder else self._training(entry)
+            training = {} if is_orphan or lacks_encoder else dict(self._training(entry))
+            plans[f"train/{name}"] = training
             for seed in self.params.extra_seeds:
                 taken = training and entry.repeat and seed != entry.seed
                 plans[f"train/{name}.seed{seed}"] = {**training, "seed": seed} if taken else {}

@@ -14,8 +14,8 @@ from tests.pipeline.report.test_third_week import desk  # noqa: F401
 from tests.pipeline.workspace import ROOT
 
 EXAMPLE = re.compile(r"^\$ (.+)\n((?:(?!\$ |```).*\n)*)", re.MULTILINE)
-# The commands that make a workspace or change its settings run among the drills of `init` and of experiments.
-NOT_RUN = ("reprlab init", "cd ", "dvc exp", "reprlab compare HEAD")
+# The commands that make a workspace or change its settings are run by the tests of `init` and of experiments.
+NOT_RUN = ("reprlab init", "cd ", "git ", "dvc exp", "reprlab compare HEAD")
 EXAMPLES = {}
 for page in PAGES:
     for command, shown in EXAMPLE.findall(page.read_text(encoding="utf-8")):
