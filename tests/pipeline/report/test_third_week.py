@@ -126,7 +126,8 @@ def test_the_report_leads_with_what_she_gets_and_says_what_changed_and_why(brows
     assert "Version 1" in page.find("[data-part=routing-champion] .right")[0].text
     themes, names = page.find("[data-part=lasting] tbody th"), pd.read_csv(desk.path / "themes/tickets.csv")
     assert sorted(theme.text.splitlines()[0] for theme in themes) == sorted(names["name"])
-    assert page.text("lineage").startswith(f"{run}: ") and "–" in page.rows("weakest")[0][-1]
+    assert page.text("lineage").startswith(f"{run}: ")
+    assert re.search(r"\d\.\d\d–\s*\d\.\d\d", page.text("weakest"))
     assert (
         page.script("document.documentElement.scrollWidth <= innerWidth") and browser.get_log("browser") == []
     )
