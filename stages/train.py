@@ -27,9 +27,7 @@ from stages.workspace import HERE, Job
 def run(name: str) -> None:
     """Train the job `name` by its plan, and save the model and its lineage."""
     job, plan = Job(name), read_plan("train", name)
-    if (
-        not plan
-    ):  # an optional run that is left out, or a seed that it does not take; DVC still expects its outputs
+    if not plan:  # the run or this seed of it is left out, but DVC still expects its outputs
         write_json(job.trained / "skipped.json", {})
         write_json(job.lineage, {})
         return

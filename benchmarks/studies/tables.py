@@ -84,24 +84,6 @@ def headline(job: str, data: str, metric: str, ours: str, rival: str, title: str
     return table
 
 
-def routing(results: Results) -> Rows:
-    """Which runs exist depends on the number of labels."""
-    rows = {
-        "5_regression": "5 a class: logistic regression on MiniLM",
-        "5_encoders": "5 a class: two encoders",
-        "5_tuned": "5 a class: two encoders, fine-tuned",
-        "all_regression": "all: logistic regression on MiniLM",
-        "all_ensemble": "all: `ensemble`",
-    }
-    leads = {
-        "5 a class: the lead over regression": ("5_tuned", "5_regression"),
-        "all: the lead over regression": ("all_ensemble", "all_regression"),
-    }
-    yield from grid("accuracy", INTENTS, {"0_encoders": "class names alone: two encoders", **rows}, leads)(
-        results
-    )
-
-
 def vectors(results: Results) -> Rows:
     models = ("rbm", "nade", "made")
     yield ["Nats", *(cell for model in models for cell in (f"`{model}`", "Published"))]
@@ -127,6 +109,19 @@ def pretraining(share: int) -> Table:
 FIELD = corpora("banking77", "newsgroups", "r8", "trec6", "german", "chinese")
 THEMES = corpora("banking77", "newsgroups", "tmntitle", "r8")
 TOPIC_RUNS = {"topics": "`topics`", "bertopic": "BERTopic", "lda": "LDA", "nmf": "NMF"}
+TOPIC_LEADS = {"The lead over BERTopic": ("topics", "bertopic")}
+ROUTING_RUNS = {
+    "0_encoders": "class names alone: two encoders",
+    "5_regression": "5 a class: logistic regression on MiniLM",
+    "5_encoders": "5 a class: two encoders",
+    "5_tuned": "5 a class: two encoders, fine-tuned",
+    "all_regression": "all: logistic regression on MiniLM",
+    "all_ensemble": "all: `ensemble`",
+}
+ROUTING_LEADS = {
+    "5 a class: the lead over regression": ("5_tuned", "5_regression"),
+    "all: the lead over regression": ("all_ensemble", "all_regression"),
+}
 ORDERED = {"trec6": "TREC6", "r8": "R8"}
 ORDER_RUNS = runs("docnade", "lstm_lm", "ctx_docnade", "ctx_docnadee")
 R8_RUNS = runs(
@@ -135,7 +130,7 @@ R8_RUNS = runs(
 )  # fmt: skip
 TABLES: dict[str, dict[str, Table]] = {
     "routing": {
-        "accuracy": routing,
+        "accuracy": grid("accuracy", INTENTS, ROUTING_RUNS, ROUTING_LEADS),
         "few": headline(
             "Routing",
             "accuracy on banking77, five labels a class",
@@ -186,12 +181,8 @@ TABLES: dict[str, dict[str, Table]] = {
     },
     "topics": {
         **{
-            metric: grid(f"topic_{metric}", THEMES, TOPIC_RUNS, leads)
-            for metric, leads in {
-                "nmi": {"The lead over BERTopic": ("topics", "bertopic")},
-                "completion": {"The lead over BERTopic": ("topics", "bertopic")},
-                "quality": {"The lead over BERTopic": ("topics", "bertopic")},
-            }.items()
+            metric: grid(f"topic_{metric}", THEMES, TOPIC_RUNS, TOPIC_LEADS)
+            for metric in ("nmi", "completion", "quality")
         },
         "headline": headline(
             "Topics",
