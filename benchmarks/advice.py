@@ -21,7 +21,7 @@ from reprlab.data.corpus import Corpus, Split
 from reprlab.evaluation.catalogue import TASKS
 from reprlab.nn.hub import DEFAULT_ENCODER
 
-# A corpus of the field study, and how many of its classes are drawn from.
+# A corpus of the studies, and how many of its classes are drawn from.
 SOURCES = (("banking77", 77), ("banking77", 10), ("tmntitle", 7), ("trec6", 6))
 METRICS = ("f1_macro", "ir_precision")
 

@@ -86,7 +86,7 @@ def main() -> None:
     workspace = parser.parse_args().workspace
     back_ends(read("banking77").test.texts[:TIMED_TEXTS])
     if workspace:
-        stand_ins(workspace, ["newsgroups", "trec6", "tmntitle", "banking77", "r8"])
+        stand_ins(workspace, ["newsgroups", "trec6", "banking77", "r8"])
 
 
 if __name__ == "__main__":
