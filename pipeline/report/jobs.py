@@ -122,7 +122,8 @@ def _field(
 
     def place(entry: Entry) -> tuple[bool, bool, float]:
         standing = entry["figures"][metric]  # an ensemble leads its column unless it is surely beaten
-        return "failure" in entry, standing["rank"] > 1, -merit(metric, standing)
+        leads = entry.get("usually_wins") == metric and standing["rank"] == 1
+        return "failure" in entry, not leads, -merit(metric, standing)
 
     return [best, *sorted(rivals, key=place)]
 
