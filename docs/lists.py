@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from benchmarks.studies.results import stored
-from benchmarks.studies.tables import TABLES
+from benchmarks.studies.tables import HEADLINES, TABLES
 from pipeline.cli.catalogue import abilities, option_comments
 from reprlab.data.corpus_options import CorpusOptions
 from reprlab.evaluation.catalogue import TASKS
@@ -58,9 +58,11 @@ def study_table(name: str) -> str:
 
 
 def headlines() -> str:
-    keys = (("routing", "few"), ("routing", "all"), ("search", "headline"), ("topics", "headline"))
-    rows = (row for study, key in keys for row in TABLES[study][key](stored(study)))
-    return table(("Job", "Measure", "reprlab", "Best rival", "That rival", "Verdict"), rows)
+    rows = (
+        (f"[{job}](docs/studies/{study}.md)", measure, *contest.headline(stored(study)))
+        for study, job, measure, contest in HEADLINES
+    )
+    return table(("Job", "Measure", "reprlab", "Best rival", "That rival", "Of the data sets"), rows)
 
 
 def rewritten(page: Path) -> str:

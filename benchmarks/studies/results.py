@@ -10,6 +10,7 @@ from typing import Any
 
 from pipeline.records import by_run, current_records
 from pipeline.report.seeds import Seeds
+from pipeline.report.tables import margins
 from pipeline.workspace.layout import RIVALS
 from reprlab.evaluation.catalogue import find_metric, written
 from reprlab.evaluation.settings import TASK_MODULES
@@ -60,7 +61,7 @@ class Figure:
     def __format__(self, sign: str) -> str:
         """With the specifier `+`, it shows its sign."""
         number = f"{'+' * (sign == '+' and self.value >= 0)}{written(self.metric, self.value)}"
-        return f"{number} ±{written(self.metric, (self.high - self.low) / 2)}"
+        return f"{number} {margins(self.metric, self.value, self.low, self.high)}"
 
     def against(self, other: float) -> str:
         """Return `ahead`, `behind`, or `tie` if the `other` value lies inside the interval."""
@@ -110,7 +111,7 @@ class Recording(Results):
         first, *others = (self.runs[run].scores(split, metric) for run in runs)
         found = interval(first, *others)
         numbers = [found.value, found.low, found.high] if found else [float(first.values.mean())] * 3
-        self.content["figures"][f"{split} {metric} {' - '.join(runs)}"] = [round(n, 5) for n in numbers]
+        self.content["figures"][f"{split} {metric} {' - '.join(runs)}"] = [round(n, 7) for n in numbers]
         return super()._numbers(split, metric, *runs)
 
     def save(self) -> None:

@@ -1,15 +1,10 @@
 """The tables of each study. A page shows one under the line `<!-- generated: STUDY TABLE -->`."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from benchmarks.studies import paper
+from benchmarks.studies.layouts import Contest, Rows, Table, Titles, claim, grid, runs, scores
 from benchmarks.studies.results import Results
-from reprlab.evaluation.catalogue import find_metric
-
-Rows = Iterator[list[str]]
-Table = Callable[[Results], Iterable[list[str]]]
-# Each maps a part of a run's name to its title in a table.
-Titles = Mapping[str, str]
 
 CORPORA = paper.CORPORA | {"banking77": "banking77", "r8": "R8", "german": "German", "chinese": "Chinese"}
 COLLECTIONS = {
@@ -22,66 +17,10 @@ INTENTS = {"banking77": "banking77", "clinc150": "CLINC150"}
 STACKS = ("dbn", "dbm", "stacked_ae")
 # Germain, Gregor, Murray and Larochelle 2015, in nats.
 PUBLISHED_NLL = {"mushrooms": (15.15, 9.81, 9.68), "nips": (277.37, 273.08, 280.25)}
-VERDICTS = {"ahead": "held", "tie": "no clear difference", "behind": "the opposite held"}
 
 
 def corpora(*names: str) -> Titles:
     return {name: CORPORA[name] for name in names}
-
-
-def runs(*names: str) -> Titles:
-    return {name: f"`{name}`" for name in names}
-
-
-def grid(metric: str, columns: Titles, rows: Titles, leads: Mapping[str, tuple[str, str]] = {}) -> Table:
-    """One metric, with a column for each corpus. `leads` adds rows of paired differences."""
-
-    def table(results: Results) -> Rows:
-        yield [find_metric(metric).title, *columns.values()]
-        for run, title in rows.items():
-            yield [title, *(f"{results.score(f'{column}_{run}', metric)}" for column in columns)]
-        for title, (first, second) in leads.items():
-            found = (results.lead(f"{c}_{first}", f"{c}_{second}", metric) for c in columns)
-            yield [title, *(f"{lead:+}{' (tie)' * (lead.against(0) == 'tie')}" for lead in found)]
-
-    return table
-
-
-def scores(metrics: Sequence[str], rows: Titles, prefix: str = "") -> Table:
-    """Several metrics, with a row for each run."""
-
-    def table(results: Results) -> Rows:
-        yield ["Run", *(find_metric(metric).title for metric in metrics)]
-        for run, title in rows.items():
-            yield [title, *(f"{results.score(prefix + run, metric)}" for metric in metrics)]
-
-    return table
-
-
-def claim(*tests: tuple[str, str, str, str]) -> Table:
-    """Tests of a claim. Each has the data, the run that should be better, the other run, and the metric."""
-
-    def table(results: Results) -> Rows:
-        yield ["Data", "Measure", "Run", "Score", "Against", "Score", "The claim"]
-        for data, first, second, metric in tests:
-            cells = (
-                cell for run in (first, second) for cell in (f"`{run}`", f"{results.score(run, metric)}")
-            )
-            verdict = VERDICTS[results.lead(first, second, metric).against(0)]
-            yield [data, find_metric(metric).title, *cells, verdict]
-
-    return table
-
-
-def headline(job: str, data: str, metric: str, ours: str, rival: str, title: str) -> Table:
-    """A row of the README's table."""
-
-    def table(results: Results) -> Rows:
-        verdict = results.lead(ours, rival, metric).against(0)
-        figures = (f"{results.score(run, metric).value:.3f}" for run in (ours, rival))
-        yield [job, data, *figures, title, verdict]
-
-    return table
 
 
 def vectors(results: Results) -> Rows:
@@ -108,20 +47,30 @@ def pretraining(share: int) -> Table:
 
 FIELD = corpora("banking77", "newsgroups", "r8", "trec6", "german", "chinese")
 THEMES = corpora("banking77", "newsgroups", "tmntitle", "r8")
-TOPIC_RUNS = {"topics": "`topics`", "bertopic": "BERTopic", "lda": "LDA", "nmf": "NMF"}
-TOPIC_LEADS = {"The lead over BERTopic": ("topics", "bertopic")}
-ROUTING_RUNS = {
-    "0_encoders": "class names alone: two encoders",
-    "5_regression": "5 a class: logistic regression on MiniLM",
-    "5_encoders": "5 a class: two encoders",
-    "5_tuned": "5 a class: two encoders, fine-tuned",
-    "all_regression": "all: logistic regression on MiniLM",
-    "all_ensemble": "all: `ensemble`",
-}
-ROUTING_LEADS = {
-    "5 a class: the lead over regression": ("5_tuned", "5_regression"),
-    "all: the lead over regression": ("all_ensemble", "all_regression"),
-}
+TOPIC_RIVALS = {"bertopic": "BERTopic", "lda": "LDA", "nmf": "NMF"}
+REGRESSION = "logistic regression on MiniLM"
+SEARCH_RIVALS = {"bm25": "BM25", "minilm": "MiniLM", "granite": "granite", "rrf": "rank fusion"}
+FEW_LABELS = Contest(
+    "accuracy",
+    INTENTS,
+    {f"5_{run}": title for run, title in runs("tuned", "encoders", "minilm").items()},
+    {"5_regression": REGRESSION},
+)
+ALL_LABELS = Contest(
+    "accuracy",
+    INTENTS,
+    {"all_ensemble": "`ensemble`", "all_minilm": "`minilm`"},
+    {"all_regression": REGRESSION},
+)
+SEARCH = Contest("ndcg_at_10", COLLECTIONS, runs("hybrid"), SEARCH_RIVALS)
+TOPICS = Contest("topic_nmi", THEMES, runs("topics"), TOPIC_RIVALS)
+# The README's table: the study, the job, the measure and the contest of each row.
+HEADLINES = (
+    ("routing", "Routing", "accuracy with five labels a class", FEW_LABELS),
+    ("routing", "Routing", "accuracy with all labels", ALL_LABELS),
+    ("search", "Search", "nDCG at 10", SEARCH),
+    ("topics", "Topics", "match with the labels (NMI)", TOPICS),
+)
 ORDERED = {"trec6": "TREC6", "r8": "R8"}
 ORDER_RUNS = runs("docnade", "lstm_lm", "ctx_docnade", "ctx_docnadee")
 R8_RUNS = runs(
@@ -130,78 +79,33 @@ R8_RUNS = runs(
 )  # fmt: skip
 TABLES: dict[str, dict[str, Table]] = {
     "routing": {
-        "accuracy": grid("accuracy", INTENTS, ROUTING_RUNS, ROUTING_LEADS),
-        "few": headline(
-            "Routing",
-            "accuracy on banking77, five labels a class",
-            "accuracy",
-            "banking77_5_tuned",
-            "banking77_5_regression",
-            "logistic regression on MiniLM",
-        ),
-        "all": headline(
-            "Routing",
-            "accuracy on banking77, all labels",
-            "accuracy",
-            "banking77_all_ensemble",
-            "banking77_all_regression",
-            "logistic regression on MiniLM",
-        ),
+        "few": FEW_LABELS,
+        "tuning": grid("accuracy", INTENTS, {}, {"What fine-tuning adds": ("5_tuned", "5_encoders")}),
+        "all": ALL_LABELS,
     },
     "search": {
-        "ndcg": grid(
-            "ndcg_at_10",
-            COLLECTIONS,
-            {
-                "hybrid": "`hybrid`",
-                "bm25": "BM25",
-                "minilm": "MiniLM",
-                "granite": "granite",
-                "rrf": "rank fusion",
-            },
-            {
-                f"The lead over {title}": ("hybrid", run)
-                for run, title in (("bm25", "BM25"), ("granite", "granite"), ("rrf", "rank fusion"))
-            },
-        ),
+        "ndcg": SEARCH,
         "options": grid(
             "ndcg_at_10",
             COLLECTIONS,
             {"fixed": "`hybrid` with fixed weights"},
             {"What chosen weights add": ("hybrid", "fixed"), "What an LSA view adds": ("lsa_view", "fixed")},
         ),
-        "headline": headline(
-            "Search",
-            "nDCG at 10 on Cranfield",
-            "ndcg_at_10",
-            "cranfield_hybrid",
-            "cranfield_granite",
-            "the granite encoder alone",
-        ),
     },
     "topics": {
-        **{
-            metric: grid(f"topic_{metric}", THEMES, TOPIC_RUNS, TOPIC_LEADS)
-            for metric in ("nmi", "completion", "quality")
-        },
-        "headline": headline(
-            "Topics",
-            "agreement with banking77's labels (NMI)",
-            "topic_nmi",
-            "banking77_topics",
-            "banking77_bertopic",
-            "BERTopic",
-        ),
+        metric: replace(TOPICS, metric=f"topic_{metric}") for metric in ("nmi", "completion", "quality")
     },
     "field": {
-        "retrieval": grid(
+        "retrieval": Contest(
+            "ir_precision", FIELD, runs("adapted", "fusion", "student"), runs("encoder", "docnade", "ngrams")
+        ),
+        "parts": grid(
             "ir_precision",
             FIELD,
-            runs("ngrams", "encoder", "docnade", "fusion", "adapted", "student"),
+            {},
             {
-                "`adapted` less `encoder`": ("adapted", "encoder"),
-                "`adapted` less `docnade`": ("adapted", "docnade"),
                 "What DocNADE adds to `fusion`": ("fusion", "no_docnade"),
+                "`student` less `adapted`": ("student", "adapted"),
             },
         ),
     },

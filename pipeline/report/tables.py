@@ -38,12 +38,16 @@ def legend(entries: list[Entry]) -> str:
     return " ".join(sentences)
 
 
+def margins(metric: str, value: float, low: float, high: float) -> str:
+    """Return how far an interval reaches below and above a `value`, as one figure if the two are the same."""
+    below, above = (written(metric, abs(end - value)) for end in (low, high))
+    return f"±{below}" if below == above else f"-{below}/+{above}"
+
+
 def cell(entry: Entry, metric: str) -> dict[str, str]:
     """Return the parts of a table's cell as text: the score, its interval, its mark, and the novel score."""
-    standing, span = entry["figures"].get(metric, {}), ""
-    if "low" in standing:
-        below, above = (written(metric, abs(standing[end] - standing["test"])) for end in ("low", "high"))
-        span = f"±{below}" if below == above else f"-{below}/+{above}"
+    standing = entry["figures"].get(metric, {})
+    span = margins(metric, standing["test"], standing["low"], standing["high"]) if "low" in standing else ""
     novel = written(metric, entry["figures"].get(NOVEL + metric, {}).get("test"))
     return {
         "value": written(metric, standing.get("test")),
