@@ -62,7 +62,7 @@ def headlines() -> str:
         (f"[{job}](docs/studies/{study}.md)", measure, *contest.headline(stored(study)))
         for study, job, measure, contest in HEADLINES
     )
-    return table(("Job", "Measure", "reprlab", "Best rival", "That rival", "Of the data sets"), rows)
+    return table(("Job", "Measure", "reprlab", "Best rival", "That rival", "By data set"), rows)
 
 
 def rewritten(page: Path) -> str:

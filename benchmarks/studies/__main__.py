@@ -8,7 +8,7 @@ from contextlib import chdir
 from pathlib import Path
 
 from benchmarks.studies.results import STUDIES, Recording, fingerprint, recorded_fingerprint
-from benchmarks.studies.tables import HEADLINES, TABLES
+from benchmarks.studies.tables import TABLES
 
 
 def stale() -> list[str]:
@@ -26,9 +26,6 @@ def run(study: str, workspace: Path) -> None:
         recording = Recording(study)
         for table in TABLES[study].values():
             list(table(recording))
-        for name, *_, contest in HEADLINES:
-            if name == study:
-                contest.headline(recording)
         recording.save()
 
 

@@ -80,14 +80,13 @@ class Contest:
     def __call__(self, results: Results) -> Rows:
         """Yield every run's scores, and the lead of the first of `ours` over each corpus's best rival."""
         yield from grid(self.metric, self.columns, {**self.ours, **self.rivals})(results)
-        leads = (self._lead(results, c, self._best_rival(results, [c])) for c in self.columns)
-        yield [f"The lead of {next(iter(self.ours.values()))}", *map(_lead, leads)]
+        yield [f"The lead of {next(iter(self.ours.values()))}", *map(_lead, self._leads(results))]
 
     def headline(self, results: Results) -> list[str]:
-        """Return our mean score, that of the best rival, its title, and how the corpora came out."""
+        """Return our mean score, that of the best rival, its title, and how the leads came out."""
         ours, rival = next(iter(self.ours)), self._best_rival(results, self.columns)
         means = (written(self.metric, self._mean(results, run, self.columns)) for run in (ours, rival))
-        counts = Counter(self._lead(results, column, rival).against(0) for column in self.columns)
+        counts = Counter(lead.against(0) for lead in self._leads(results))
         words = {"ahead": "ahead", "tie": "tied", "behind": "behind"}
         outcome = ", ".join(f"{word} on {counts[key]}" for key, word in words.items() if counts[key])
         return [*means, self.rivals[rival], outcome]
@@ -99,5 +98,7 @@ class Contest:
         sign = find_metric(self.metric).sign
         return max(self.rivals, key=lambda run: sign * self._mean(results, run, columns))
 
-    def _lead(self, results: Results, column: str, rival: str) -> Figure:
-        return results.lead(f"{column}_{next(iter(self.ours))}", f"{column}_{rival}", self.metric)
+    def _leads(self, results: Results) -> Iterator[Figure]:
+        for column in self.columns:
+            ours, rival = next(iter(self.ours)), self._best_rival(results, [column])
+            yield results.lead(f"{column}_{ours}", f"{column}_{rival}", self.metric)
