@@ -104,18 +104,24 @@ def _in_plain_words(best: Entry, metric: str) -> str:
     scores = {name: standing["test"] for name, standing in best["figures"].items() if "test" in standing}
     if metric == "f1_macro":
         novel = (
-            f", and {scores[key]:.0%} of those that repeat no earlier row"
+            f", and {_share(scores[key])} of those that repeat no earlier row"
             if (key := f"{NOVEL}accuracy") in scores
             else ""
         )
-        return f"It gets {scores['accuracy']:.0%} of the test rows right{novel}."
+        return f"It gets {_share(scores['accuracy'])} of the test rows right{novel}."
     if metric == "ndcg_at_10":
-        return f"It puts {scores['recall_at_10']:.0%} of a test query's answers among the first ten hits."
+        return f"It puts {_share(scores['recall_at_10'])} of a test query's answers among the first ten hits."
     if metric == "ir_precision":
-        return f"Of the texts that it puts nearest to a test row, {scores[metric]:.0%} have the same label."
+        share = _share(scores[metric])
+        return f"Of the texts that it puts nearest to a test row, {share} have the same label."
     if metric == "topic_nmi":
         return f"Its themes match your labels by {scores[metric]:.2f}, on a scale from 0 (not at all) to 1."
     return f"It is chosen by this measure: {find_metric(metric).definition}"
+
+
+def _share(value: float) -> str:
+    """Return a share as a whole percentage, which is 100% only if nothing is missing."""
+    return "over 99%" if 0.995 <= value < 1 else f"{value:.0%}"
 
 
 def _usual(promises: list[list[float]]) -> list[float]:
@@ -127,7 +133,8 @@ def _unread(promises: list[list[float]]) -> str:
     if not promises:
         return "It can promise no precision yet, so a person should read its labels."
     precision, coverage = _usual(promises)
-    return f"On text like yours, {coverage:.0%} can go unread, with at least {precision:.0%} of those right."
+    unread = _share(coverage)
+    return f"On text like yours, {unread} can go unread, with at least {precision:.0%} of those right."
 
 
 def _standing(job: str, field: list[Entry]) -> str:

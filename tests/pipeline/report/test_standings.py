@@ -5,7 +5,7 @@ import pytest
 
 from pipeline.records import Record, by_run
 from pipeline.report.advice import advise
-from pipeline.report.jobs import advised_runs
+from pipeline.report.jobs import advised_runs, field_for
 from pipeline.report.standings import standings
 from pipeline.report.verdict import verdict
 from stages.workspace import Job
@@ -26,7 +26,7 @@ def record(number, validation, test, kind="exact", corpus="c", uses_labels=False
         pq.write_table(
             pa.table({"log_likelihood": NOISE[number] - nll}), job.results / f"details/{split}.parquet"
         )
-    lineage = {"data_hash": corpus, "plan": {"corpus": corpus, "model": "m", "seed": 0}}
+    lineage = {"data_hash": corpus, "plan": {"corpus": corpus, "model": "m", "seed": 0, "parents": {}}}
     metrics = {"validation": {"nll": validation}, "test": {"nll": test}}
     return Record(
         job,
@@ -110,19 +110,30 @@ def test_made_queries_rank_nothing_and_hybrid_is_advised_as_a_rule():
     assert card.standing == "Next by that rule: run0."
 
 
+@pytest.mark.parametrize(("recall", "said"), [(0.994, "99%"), (0.998, "over 99%"), (1.0, "100%")])
+def test_the_advice_never_rounds_a_share_up_to_all(recall, said):
+    records = [scored(0, "hybrid", ndcg_at_10=0.9, recall_at_10=recall)]
+    (card,) = advise(standings(records, None), by_run(records))
+    assert card.headline.startswith(f"It puts {said} of")
+
+
+def router(number, wrong, **summary):
+    gold = [["ab"[n % 2]] for n in range(300)]
+    found = record(number, 0, 0, encodes_new_input=True, **summary)
+    predicted = [["ba"[n % 2]] if n in wrong else labels for n, labels in enumerate(gold)]
+    for split in ("validation", "test"):
+        table = pa.table({"labels": gold, "predicted": predicted})
+        pq.write_table(table, found.job.results / f"details/{split}.parquet")
+        found.metrics[split] = {"f1_macro": 1 - len(wrong) / 300}
+    return found
+
+
 @pytest.mark.parametrize(("mistakes", "advised"), [(36, "run1"), (90, "run0")])
 def test_an_ensemble_is_advised_unless_validation_surely_puts_it_behind(mistakes, advised):
-    def router(number, wrong, **summary):
-        gold, found = (
-            [["ab"[n % 2]] for n in range(300)],
-            record(number, 0, 0, encodes_new_input=True, **summary),
-        )
-        predicted = [["ba"[n % 2]] if n in wrong else labels for n, labels in enumerate(gold)]
-        for split in ("validation", "test"):
-            table = pa.table({"labels": gold, "predicted": predicted})
-            pq.write_table(table, found.job.results / f"details/{split}.parquet")
-            found.metrics[split] = {"f1_macro": 1 - len(wrong) / 300}
-        return found
-
     records = [router(0, range(30)), router(1, range(300 - mistakes, 300), usually_wins="f1_macro")]
     assert advised_runs(standings(records, None))["c"]["routing"] == advised
+
+
+def test_a_weak_run_that_saw_labels_is_listed_after_better_rivals():
+    records = [router(0, range(30)), router(1, range(60)), router(2, range(120), uses_labels=True)]
+    assert [e["run"] for e in field_for("routing", standings(records, None))] == ["run0", "run1", "run2"]
