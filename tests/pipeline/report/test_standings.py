@@ -26,7 +26,8 @@ def record(number, validation, test, kind="exact", corpus="c", uses_labels=False
         pq.write_table(
             pa.table({"log_likelihood": NOISE[number] - nll}), job.results / f"details/{split}.parquet"
         )
-    lineage = {"data_hash": corpus, "plan": {"corpus": corpus, "model": "m", "seed": 0, "parents": {}}}
+    plan = {"corpus": corpus, "model": "m", "seed": 0, "parents": {}}
+    lineage = {"data_hash": corpus, "fingerprint": job.run, "plan": plan}
     metrics = {"validation": {"nll": validation}, "test": {"nll": test}}
     return Record(
         job,
