@@ -5,7 +5,7 @@ import re
 import pandas as pd
 import pytest
 
-from benchmarks.studies.results import STUDIES, fingerprint, results_file
+from benchmarks.studies.results import STUDIES, fingerprint
 from docs import lists
 from tests.pipeline.workspace import ROOT
 from tests.samples import write_csv
@@ -34,8 +34,8 @@ def test_the_generated_lists_are_current():
         assert lists.rewritten(page) == page.read_text(encoding="utf-8"), "Run `python -m docs.lists`."
 
 
-@pytest.mark.parametrize("study", [study for study in STUDIES if results_file(study).exists()])
-def test_a_recorded_studys_page_has_no_figure_that_was_typed(study):
+@pytest.mark.parametrize("study", STUDIES)
+def test_a_studys_page_has_no_figure_that_was_typed(study):
     text = (ROOT / f"docs/studies/{study}.md").read_text(encoding="utf-8")
     assert f"generated: {study} " in text
     prose = re.sub(r"(?s)```.*?```|CC BY\S* \d\.\d", "", lists.MARKED_TABLE.sub("", text))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from benchmarks.studies.results import Results
 from reprlab.evaluation.catalogue import find_metric
 
-METRICS = {"perplexity": "Perplexity", "ir_precision": "Same kind", "f1_macro": "Macro F1"}
+METRICS = {name: find_metric(name).title for name in ("perplexity", "ir_precision", "f1_macro")}
 CORPORA = {"newsgroups": "20NSshort", "trec6": "TREC6", "tmntitle": "TMNtitle", "tmn": "TMN"}
 # Gupta, Chaudhary, Buettner and Schütze 2019, Tables 1 and 4: the full softmax, in the order of METRICS.
 MODELS = ("docnade", "idocnade", "docnadee", "idocnadee")
