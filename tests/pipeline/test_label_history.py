@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pandas as pd
+import pytest
 
 import reprlab
 from tests.samples import SHARED, THEMES, themed_rows, write_csv
@@ -29,6 +30,7 @@ def test_a_label_of_ours_in_the_export_is_no_label_here_or_in_a_clone(desk, tmp_
     )
 
 
+@pytest.mark.drill
 def test_a_file_unlike_the_corpus_is_routed_once_its_checks_are_answered(desk):
     def live(count, seed):
         """One word of the theme among words that no ticket has had."""

@@ -11,6 +11,7 @@ from tests.topics.survey import survey, themes_of
 from tests.topics.test_report import planted
 
 
+@pytest.mark.drill
 def test_edits_last_a_new_theme_is_in_the_news_and_the_export_and_a_router_have_them(tmp_path):
     topics = {
         "model": "clustered_topics",

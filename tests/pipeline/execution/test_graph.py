@@ -102,7 +102,7 @@ def test_editing_a_helper_of_the_users_model_retrains_it_unless_only_a_comment_c
     assert plan_after("FACTOR = 2") == plan_after("FACTOR = 2  # twice") != plan_after("FACTOR = 3")
 
 
-@pytest.mark.parametrize("flags", [[], ["--temp"]])
+@pytest.mark.parametrize("flags", [[], pytest.param(["--temp"], marks=pytest.mark.drill)])
 def test_an_experiment_overrides_an_option(workspace, flags):
     workspace.commit()
     output = workspace.run("dvc", "exp", "run", *flags, "-S", "+runs.unigram.smoothing=5")

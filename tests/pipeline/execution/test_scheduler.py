@@ -26,6 +26,7 @@ def test_plain_dvc_gives_the_same_bytes_and_the_same_lock_file(finished, tmp_pat
     assert clone.hashes() == finished.hashes() and clone.locked() == finished.locked()
 
 
+@pytest.mark.drill
 def test_a_terminal_shows_one_progress_bar_and_ends_with_the_advice(workspace):
     shutil.rmtree(workspace.path / "results/unigram")
     shown = workspace.run_in_terminal("reprlab", "repro")

@@ -2,6 +2,8 @@
 
 import os
 
+import pytest
+
 from pipeline import environment
 from pipeline.tracking import stores
 from tests.pipeline.workspace import CHAIN, Workspace
@@ -32,6 +34,7 @@ def test_gc_spares_a_version_that_was_registered_without_a_run_id(workspace):
     assert "apple" in workspace.run("reprlab", "search", "models:/mine/1", "apple", "themes.csv")
 
 
+@pytest.mark.drill
 def test_a_colleagues_runs_in_a_sql_store_stay_current(workspace, tmp_path):
     colleague = workspace.copy(tmp_path / "colleague")
     colleague.environment["MLFLOW_TRACKING_URI"] = f"sqlite:///{workspace.path / 'mlflow.db'}"
