@@ -105,7 +105,7 @@ TABLES: dict[str, dict[str, Table]] = {
             {},
             {
                 "What DocNADE adds to `fusion`": ("fusion", "no_docnade"),
-                "`student` less `adapted`": ("student", "adapted"),
+                "`student` minus `adapted`": ("student", "adapted"),
             },
         ),
     },
