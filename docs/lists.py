@@ -59,8 +59,8 @@ def study_table(name: str) -> str:
 
 def headlines() -> str:
     rows = (
-        (f"[{job}](docs/studies/{study}.md)", measure, *contest.headline(stored(study)))
-        for study, job, measure, contest in HEADLINES
+        (f"[{study.capitalize()}](docs/studies/{study}.md)", measure, *contest.headline(stored(study)))
+        for study, measure, contest in HEADLINES
     )
     return table(("Job", "Measure", "reprlab", "Best rival", "That rival", "By data set"), rows)
 

@@ -77,14 +77,19 @@ class Contest:
     ours: Titles
     rivals: Titles
 
+    @property
+    def contender(self) -> str:
+        """The first of `ours`. The others are shown only for comparison."""
+        return next(iter(self.ours))
+
     def __call__(self, results: Results) -> Rows:
-        """Yield every run's scores, and the lead of the first of `ours` over each corpus's best rival."""
+        """Yield every run's scores, and the contender's lead over each corpus's best rival."""
         yield from grid(self.metric, self.columns, {**self.ours, **self.rivals})(results)
-        yield [f"The lead of {next(iter(self.ours.values()))}", *map(_lead, self._leads(results))]
+        yield [f"The lead of {self.ours[self.contender]}", *map(_lead, self._leads(results))]
 
     def headline(self, results: Results) -> list[str]:
         """Return our mean score, that of the best rival, its title, and how the leads came out."""
-        ours, rival = next(iter(self.ours)), self._best_rival(results, self.columns)
+        ours, rival = self.contender, self._best_rival(results, self.columns)
         means = (written(self.metric, self._mean(results, run, self.columns)) for run in (ours, rival))
         counts = Counter(lead.against(0) for lead in self._leads(results))
         words = {"ahead": "ahead", "tie": "tied", "behind": "behind"}
@@ -100,5 +105,5 @@ class Contest:
 
     def _leads(self, results: Results) -> Iterator[Figure]:
         for column in self.columns:
-            ours, rival = next(iter(self.ours)), self._best_rival(results, [column])
-            yield results.lead(f"{column}_{ours}", f"{column}_{rival}", self.metric)
+            rival = self._best_rival(results, [column])
+            yield results.lead(f"{column}_{self.contender}", f"{column}_{rival}", self.metric)

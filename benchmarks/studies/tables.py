@@ -64,12 +64,12 @@ ALL_LABELS = Contest(
 )
 SEARCH = Contest("ndcg_at_10", COLLECTIONS, runs("hybrid"), SEARCH_RIVALS)
 TOPICS = Contest("topic_nmi", THEMES, runs("topics"), TOPIC_RIVALS)
-# The README's table: the study, the job, the measure and the contest of each row.
+# The README's table: the study, the measure and the contest of each row.
 HEADLINES = (
-    ("routing", "Routing", "accuracy with five labels a class", FEW_LABELS),
-    ("routing", "Routing", "accuracy with all labels", ALL_LABELS),
-    ("search", "Search", "nDCG at 10", SEARCH),
-    ("topics", "Topics", "match with the labels (NMI)", TOPICS),
+    ("routing", "accuracy with five labels a class", FEW_LABELS),
+    ("routing", "accuracy with all labels", ALL_LABELS),
+    ("search", "nDCG at 10", SEARCH),
+    ("topics", "match with the labels (NMI)", TOPICS),
 )
 ORDERED = {"trec6": "TREC6", "r8": "R8"}
 ORDER_RUNS = runs("docnade", "lstm_lm", "ctx_docnade", "ctx_docnadee")
