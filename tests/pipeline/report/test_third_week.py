@@ -17,7 +17,6 @@ from tests.pipeline.browsing import Page
 from tests.pipeline.conftest import shared
 from tests.pipeline.workspace import Workspace, eventually, read_until
 
-pytestmark = pytest.mark.drill
 at_both_widths = pytest.mark.parametrize("width", [390, 1280])
 
 
@@ -88,6 +87,7 @@ def test_the_terminal_ends_in_one_screen_with_each_jobs_run_score_rivals_and_com
     )
 
 
+@pytest.mark.drill
 def test_r8s_ending_fits_one_screen_too(tmp_path):
     """With R8's runs by their names and kinds, briefly trained on rows that need no download."""
     from ruamel.yaml import YAML
@@ -181,6 +181,7 @@ def test_mlflow_has_a_standing_for_each_job_every_contest_and_tells_the_nights_a
     assert len([key for key in tags if key.startswith("contest.")]) == 4
 
 
+@pytest.mark.drill
 def test_each_jobs_address_opens_on_its_runs_and_keeps_its_scores(browser, desk, tmp_path):
     copy, (port,) = desk.copy(tmp_path / "copy"), servers.free_ports(1)
 
@@ -210,6 +211,7 @@ def test_each_jobs_address_opens_on_its_runs_and_keeps_its_scores(browser, desk,
             eventually(shows_it, 60)
 
 
+@pytest.mark.drill
 def test_on_a_shared_server_her_own_champion_is_served_stays_and_falls_only_to_a_winner(tmp_path):
     import mlflow
 
